@@ -1,0 +1,39 @@
+"""Reticent finds what a table gives away, protects it, and checks the result before it leaves the owner's hands.
+
+Only the names in `__all__` are public. Each is imported on first use, so that the command line starts at once.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from reticent.core.errors import InputError, PromiseError, ReticentError
+    from reticent.core.findings import Check
+    from reticent.outcome.result import Result
+    from reticent.people.anonymize import anonymize
+    from reticent.people.risk import risk
+    from reticent.workflows.demo import demo
+
+__version__ = "0.1.0"
+__all__ = ["Check", "InputError", "PromiseError", "Result", "ReticentError", "anonymize", "demo", "risk"]
+
+_HOMES = {
+    "Check": "core.findings",
+    "InputError": "core.errors",
+    "PromiseError": "core.errors",
+    "Result": "outcome.result",
+    "ReticentError": "core.errors",
+    "anonymize": "people.anonymize",
+    "demo": "workflows.demo",
+    "risk": "people.risk",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'reticent' has no attribute {name!r}")
+    return getattr(import_module(f"reticent.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,50 @@
+"""The flags that several verbs share."""
+
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+COLUMNS = Group("Columns (comma-separated, or the flag repeated)", sort_key=1)
+SEARCH = Group("Search", sort_key=2)
+OUTPUT = Group("Output", sort_key=3)
+READING = Group("Reading the table (each is detected unless given)", sort_key=4)
+
+Cols = Annotated[list[str] | None, Parameter(group=COLUMNS, metavar="COLS")]
+Col = Annotated[str | None, Parameter(group=COLUMNS, metavar="COL")]
+Report = Annotated[
+    str | None, Parameter(group=OUTPUT, metavar="FILE.html", help="Write a report for the table's owner.")
+]
+Seed = Annotated[int | None, Parameter(group=SEARCH, metavar="N", help="Make the result repeatable.")]
+Jobs = Annotated[int | None, Parameter(group=SEARCH, metavar="N", help="Threads to use. The default is one a core.")]
+
+
+@Parameter(name="*", group=OUTPUT)
+@dataclass(frozen=True)
+class Common:
+    overwrite: Annotated[bool, Parameter(help="Replace existing output files.")] = False
+    json: Annotated[bool, Parameter(help="Print one JSON object, and nothing else.")] = False
+    quiet: Annotated[bool, Parameter(help="Print warnings and errors only.")] = False
+
+
+@Parameter(name="*", group=READING)
+@dataclass(frozen=True)
+class Reading:
+    type: Annotated[list[str] | None, Parameter(metavar="COL=TYPE", help="number, date, category or code.")] = None
+    missing: Annotated[
+        list[str] | None,
+        Parameter(metavar="MARKS", allow_leading_hyphen=True, help="What marks a gap, beside an empty cell."),
+    ] = None
+    date_order: Annotated[Literal["dmy", "mdy"] | None, Parameter(help="Whether the day or the month is first.")] = None
+    decimal: Annotated[str | None, Parameter(metavar="MARK", help="The decimal mark: . or ,")] = None
+    header: Annotated[str | None, Parameter(metavar="LINE", help="The line with the column names, or 'none'.")] = None
+    names: Annotated[str | None, Parameter(metavar="COLS", help="Names for all the columns, in order.")] = None
+    separator: Annotated[str | None, Parameter(metavar="MARK", help="Such as ';' or 'tab'.")] = None
+    encoding: Annotated[str | None, Parameter(metavar="NAME", help="Such as utf-8 or cp1252.")] = None
+    sheet: Annotated[str | None, Parameter(metavar="NAME", help="The Excel sheet, by name or number.")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        return asdict(self) | {"missing": None if self.missing is None else ",".join(self.missing)}
+
+
+DEFAULT_COMMON, DEFAULT_READING = Common(), Reading()

@@ -1,0 +1,1 @@
+"""Errors, plain result data, keys, files, randomness and compilation: what every floor may use."""

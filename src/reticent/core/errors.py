@@ -1,0 +1,52 @@
+"""The errors that users meet. Each message names the cause and the remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from reticent.core.findings import Check, Findings
+from reticent.core.words import listed, quoted
+
+
+class ReticentError(Exception):
+    """The base of every error that Reticent raises on purpose."""
+
+
+class InputError(ReticentError, ValueError):
+    """A table, file or option can't be used as given. The command line exits with 2."""
+
+
+class PromiseError(ReticentError):
+    """A promise failed its check, so nothing was written. The command line exits with 1."""
+
+    def __init__(self, message: str, findings: Findings | None = None) -> None:
+        super().__init__(message)
+        self._findings = findings
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        """Every check that ran, passed or not."""
+        return tuple(self._findings.checks) if self._findings else ()
+
+
+def findings_of(error: ReticentError) -> Findings | None:
+    """What was found before a promise failed."""
+    return error._findings if isinstance(error, PromiseError) else None
+
+
+def suggestion(wrong: str, known: Iterable[str]) -> str:
+    """A sentence with the nearest of the `known` names, or with the first few if none is near."""
+    by_key = {name.casefold(): name for name in known}
+    if near := get_close_matches(wrong.casefold(), by_key, n=3, cutoff=0.6):
+        return f"Did you mean {listed([by_key[key] for key in near], 'or')}?"
+    return f"Choose from {listed(list(by_key.values()), 'or', most=20)}."
+
+
+def need_choice(option: str, value: object, allowed: Iterable[str]) -> None:
+    choices = list(allowed)
+    if value not in choices:
+        raise InputError(f"{option} must be {listed(choices, 'or')}, not {quoted(value)}.")
+
+
+def need_whole(option: str, value: object, least: int) -> None:
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value.__index__() < least:
+        raise InputError(f"{option} must be a whole number of {least} or more, not {value!r}.")

@@ -1,0 +1,106 @@
+"""Read users' files, and write ours so that they appear whole or not at all."""
+
+import os
+import secrets
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from reticent.core.errors import InputError
+from reticent.core.words import quoted
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A file to be written. A private one is readable by its owner alone, and never replaces another."""
+
+    path: Path
+    content: bytes
+    private: bool = False
+
+
+def as_path(option: str, given: object) -> Path:
+    if not isinstance(given, str | os.PathLike) or not os.fspath(given) or "\0" in os.fspath(given):
+        raise InputError(f"{option} must be a path, not {quoted(given)}.")
+    return Path(os.path.expanduser(given))  # noqa: PTH111 - unlike Path's, it leaves an unknown ~name alone
+
+
+def read_bytes(path: Path, most: int = -1) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(most)
+    except FileNotFoundError:
+        raise InputError(f"There is no file {path}. Check the name and the folder.") from None
+    except OSError as error:
+        raise InputError(f"Can't read {path}: {error.strerror}.") from None
+
+
+def check_targets(targets: Mapping[str, Path], inputs: Sequence[Path], overwrite: bool) -> None:
+    """Refuse targets, keyed by their option, that would harm an input, each other or an existing file."""
+    taken: list[tuple[str, Path]] = []
+    for option, path in targets.items():
+        try:
+            if any(_same(path, source) for source in inputs):
+                raise InputError(
+                    f"{option} {path} is an input of this run, and inputs are never changed. Choose another name."
+                )
+            for other, other_path in taken:
+                if _same(path, other_path):
+                    raise InputError(f"{other} and {option} both name {path}. Give each its own file.")
+            if not path.parent.is_dir():
+                raise InputError(f"{option} {path}: there is no folder {path.parent}. Create it first.")
+            if path.exists() and not path.is_file():
+                raise InputError(f"{option} {path} is a folder or a device. Give the name of a file.")
+            if os.path.lexists(path) and not overwrite:
+                raise InputError(f"{path} already exists. Choose another name, or pass --overwrite to replace it.")
+        except OSError as error:
+            raise InputError(f"Can't use {option} {path}: {error.strerror}.") from None
+        taken.append((option, path))
+
+
+def _same(first: Path, second: Path) -> bool:
+    return os.path.realpath(first) == os.path.realpath(second) or (
+        first.exists() and second.exists() and first.samefile(second)
+    )
+
+
+def commit(files: Sequence[Pending], overwrite: bool) -> None:
+    """Write every file beside its target, then give each its name, in order. An error or interrupt leaves no draft."""
+    file = None
+    try:
+        with ExitStack() as cleanup:
+            drafts = []
+            for file in files:
+                draft = file.path.with_name(f".reticent-{secrets.token_hex(8)}.part")
+                cleanup.callback(draft.unlink, missing_ok=True)
+                _write_draft(draft, file)
+                drafts.append(draft)
+            for file, draft in zip(files, drafts, strict=True):
+                _rename(draft, file.path, replace=overwrite and not file.private)
+    except OSError as error:
+        raise InputError(f"Can't write {file.path if file else 'the output'}: {error.strerror}.") from None
+
+
+def _write_draft(draft: Path, file: Pending) -> None:
+    mode = 0o600 if file.private else 0o666
+    if file.path.is_file():  # a replacement is never more open than what it replaces
+        mode &= file.path.stat().st_mode
+    with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+        stream.write(file.content)
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
+def _rename(draft: Path, target: Path, replace: bool) -> None:
+    if replace:
+        draft.replace(target)
+        return
+    try:
+        os.link(draft, target)  # unlike a rename, this fails if the name was taken meanwhile
+    except OSError:
+        if os.path.lexists(target):
+            raise InputError(f"{target} appeared while this run was working, and was left as it is.") from None
+        draft.rename(target)  # a file system without hard links

@@ -1,0 +1,84 @@
+"""What a verb found, as plain data. Features fill it in, and the views draw it without knowing the feature."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Check:
+    """One promise, and what an independent count gave. `name` is stable; `promise` is a sentence for people."""
+
+    name: str
+    required: float
+    measured: float
+    passed: bool
+    promise: str = ""
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A headline figure, with its value before the protection if there was one."""
+
+    label: str
+    value: str
+    before: str = ""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A small table. The columns at the positions in `numeric` align right."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    numeric: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Shares from 0 to 1 for each label, in one series or in two to compare."""
+
+    title: str
+    labels: Sequence[str]
+    series: dict[str, Sequence[float]]
+    shape: Literal["bars", "columns"] = "bars"
+    axis: str = ""
+
+
+@dataclass(frozen=True)
+class Command:
+    """A command line to copy."""
+
+    text: str
+
+
+Block = str | Grid | Chart | Command
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass
+class Findings:
+    verb: str
+    title: str
+    subject: str  # the table's name
+    verdict: str
+    tone: Literal["good", "neutral", "bad"] = "neutral"
+    details: list[str] = field(default_factory=list)  # the sentences that qualify the verdict
+    tiles: list[Tile] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    figures: dict[str, Any] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    reading: str = ""  # how the input was read, in one line
+    limits: list[str] = field(default_factory=list)  # what is not protected, the most important first
+    summary: list[Section] = field(default_factory=list)  # for the terminal
+    sections: Callable[[], list[Section]] = list  # for the report; worked out only if one is asked for
+    written: list[str] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return all(check.passed for check in self.checks)

@@ -1,0 +1,59 @@
+"""The owner's secret key, and the file that holds it."""
+
+import json
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cryptography.hazmat.primitives import hashes, hmac
+
+from reticent.core.errors import InputError
+from reticent.core.files import Pending, read_bytes
+
+_FORMAT = 1
+_KIND = "reticent-key"
+_BYTES = 32
+
+
+@dataclass(frozen=True)
+class Key:
+    path: Path
+    secret: bytes = field(repr=False)
+    is_new: bool = False
+
+    def digests(self, purpose: str, texts: Iterable[str]) -> list[bytes]:
+        """HMAC-SHA256 of the purpose, a zero byte and each text. Digests for one purpose say nothing of another's."""
+        start = hmac.HMAC(self.secret, hashes.SHA256())
+        start.update(purpose.encode() + b"\0")
+        digests = []
+        for text in texts:
+            digest = start.copy()
+            digest.update(text.encode())
+            digests.append(digest.finalize())
+        return digests
+
+    def as_file(self) -> Pending:
+        content = json.dumps({"format": _FORMAT, "kind": _KIND, "secret": self.secret.hex()}, indent=2) + "\n"
+        return Pending(self.path, content.encode(), private=True)
+
+
+def open_key(path: Path) -> Key:
+    """The key in `path`, or a fresh one if there is no such file. The caller saves that, once its run has succeeded."""
+    if not path.exists():
+        return Key(path, secrets.token_bytes(_BYTES), is_new=True)
+    content = read_bytes(path, most=65536)
+    try:
+        stored = json.loads(content)
+        version = stored["format"] if stored["kind"] == _KIND else None
+        secret = bytes.fromhex(stored["secret"]) if version == _FORMAT else b""
+    except (ValueError, KeyError, TypeError, RecursionError):
+        version, secret = None, b""
+    if isinstance(version, int) and version > _FORMAT:
+        raise InputError(f"{path} is a key of format {version}, from a newer Reticent. Upgrade to use it.")
+    if len(secret) != _BYTES:
+        raise InputError(
+            f"{path} is not a Reticent key file, or is damaged. Restore it from a backup, "
+            "or name a file that does not exist yet to get a new key."
+        )
+    return Key(path, secret)

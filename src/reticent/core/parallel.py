@@ -1,0 +1,23 @@
+"""Spread independent pieces of work over threads. Results keep their order, so they never depend on the count."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def cores() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_threads(work: Callable[[T], R], pieces: Iterable[T], jobs: int | None) -> list[R]:
+    """Apply `work`, which should release the GIL, to each piece. An interrupt drops the pieces not yet begun."""
+    pool = ThreadPoolExecutor(jobs or cores())
+    try:
+        return list(pool.map(work, pieces))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

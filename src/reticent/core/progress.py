@@ -1,0 +1,43 @@
+"""Where long work says how far it is. The command line installs a listener that draws it."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+
+class Progress:
+    """The listener that draws nothing, and the base of the others."""
+
+    def __init__(self, quiet: bool = False) -> None:
+        self.quiet = quiet
+
+    def step(self, what: str, done: float | None = None) -> None:
+        """Name the work in hand, with the share of it that is done if that is known."""
+
+    def notice(self, text: str) -> None:
+        """Explain a wait that the user would not expect."""
+        if not self.quiet:
+            print(text, file=sys.stderr, flush=True)
+
+
+_listener: ContextVar[Progress | None] = ContextVar("progress", default=None)
+
+
+def current() -> Progress:
+    return _listener.get() or Progress()
+
+
+@contextmanager
+def reporting_to(listener: Progress) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+@contextmanager
+def quiet_if(quiet: bool) -> Iterator[None]:
+    with reporting_to(Progress(quiet=True) if quiet else current()):
+        yield

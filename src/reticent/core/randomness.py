@@ -1,0 +1,23 @@
+"""Random streams: from the operating system, or from the user's seed."""
+
+import hashlib
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.core.errors import need_whole
+
+
+def generator(seed: int | None) -> np.random.Generator:
+    if seed is not None:
+        need_whole("--seed", seed, 0)
+    return np.random.default_rng(seed)
+
+
+def secret_order(count: int, rng: np.random.Generator, secret: bytes) -> NDArray[np.int64]:
+    """A shuffle of `count` rows that can't be undone by guessing a seed such as 1.
+
+    It also depends on `secret`, which is data that the recipient does not get.
+    """
+    digest = hashlib.sha256(rng.bytes(32) + secret).digest()
+    return np.random.default_rng(int.from_bytes(digest)).permutation(count)

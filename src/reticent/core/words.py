@@ -1,0 +1,44 @@
+"""Put users' names, values and counts into sentences."""
+
+import re
+from collections.abc import Sequence
+
+# Control characters, the marks that reorder or hide text, and halves of surrogate pairs.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """The text with whatever could steer a terminal spelt out, as in `\\x1b`."""
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def quoted(value: object) -> str:
+    return f"'{printable(shortened(str(value), 80))}'"
+
+
+def joined(parts: Sequence[str], word: str = "and", most: int = 12) -> str:
+    """`a, b and c`, with a count in place of the parts past `most`."""
+    if len(parts) > most:
+        parts = [*parts[:most], f"{len(parts) - most:,} more"]
+    return f"{', '.join(parts[:-1])} {word} {parts[-1]}" if len(parts) > 1 else "".join(parts)
+
+
+def listed(values: Sequence[object], word: str = "and", most: int = 12) -> str:
+    return joined([quoted(value) for value in values], word, most)
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def percent(share: float) -> str:
+    """A share that never rounds to none or all unless it is so."""
+    if 0 < share < 0.001:
+        return "under 0.1%"
+    if 0.999 < share < 1:
+        return "over 99.9%"
+    return f"{100 * share:.1f}".removesuffix(".0") + "%"

@@ -1,0 +1,82 @@
+"""Improve one block's groups by simulated annealing. Effort is counted in operations, never in seconds."""
+
+import numpy as np
+
+from reticent.core.jit import kernel, pasted
+from reticent.grouping.moves import dissolve, eject, exchange, found
+from reticent.grouping.space import Floats, Ints, Space, Units, cost
+from reticent.grouping.state import WORK, State, below, new_state, refresh
+
+_NEAR = 12  # the groups that each unit keeps in view
+_COMPOUND_SHARE = 0.6  # of the work, for the moves of several steps
+
+
+def anneal(
+    units: Units, chosen: Ints, labels: Ints, k: int, work: int, heats: tuple[float, float], seed: int
+) -> tuple[Ints, float]:
+    """New labels for the `chosen` units, whose groups are numbered from 0, and their summed loss.
+
+    `work` is the operations for each unit. The heat falls from the first of `heats` to the second.
+    """
+    state = new_state(labels, units.rows[chosen], units.kinds[chosen], k, _NEAR, seed)
+    space = units.block(chosen, spare=len(chosen) + len(state.groups) + 2)
+    _run(space, state, int(k), work * len(chosen), heats[0], heats[1], np.zeros(_NEAR))
+    return state.units["group"].copy(), float(np.sum(state.groups["rows"] * state.groups["cost"]))
+
+
+@pasted
+def _find_near(space: Space, state: State, groups: int, unit: int, rises: Floats) -> None:
+    """Note the groups that the unit would widen least. It keeps a member of each, since groups come and go."""
+    count, last = len(state.units), len(rises) - 1
+    for place in range(last + 1):
+        rises[place], state.near[unit, place] = np.inf, unit
+    for group in range(groups):
+        rise = cost(space, 2 * count + group, unit) - state.groups[group]["cost"]
+        if rise < rises[last] and group != state.units[unit]["group"]:
+            place = last
+            while place and rises[place - 1] > rise:
+                rises[place], state.near[unit, place] = rises[place - 1], state.near[unit, place - 1]
+                place -= 1
+            rises[place] = rise
+            state.near[unit, place] = state.members[group, below(state, state.groups[group]["size"])]
+
+
+@kernel
+def _run(space: Space, state: State, k: int, budget: int, first_heat: float, last_heat: float, rises: Floats) -> None:
+    count, groups = len(state.units), 0
+    for unit in range(count):
+        group = state.units[unit]["group"]
+        groups += state.groups[group]["size"] == 0
+        state.members[group, state.groups[group]["size"]] = unit
+        state.groups[group]["size"] += 1
+    for group in range(groups):
+        refresh(space, state, group)
+    for unit in range(count):
+        _find_near(space, state, groups, unit, rises)
+
+    regrouping = 3 * k**0.3  # a whole group's move shifts more loss than one unit's, so it gets more heat
+    compound_work = 0
+    while state.counters[WORK] < budget:
+        heat = first_heat + (last_heat - first_heat) * state.counters[WORK] / budget
+        for unit in range(count):
+            loss = state.groups[state.units[unit]["group"]]["cost"]
+            state.counters[WORK] += 1
+            # Mostly the units that hold their group's range open.
+            if loss > 0 and (state.units[unit]["cost_without"] < loss or below(state, 5) == 0):
+                exchange(space, state, k, unit, heat)
+            if state.counters[WORK] >= budget:
+                break
+        while compound_work < _COMPOUND_SHARE * state.counters[WORK] and state.counters[WORK] < budget:
+            before, unit, choice = state.counters[WORK], below(state, count), below(state, 10)
+            group = state.units[unit]["group"]
+            record = state.groups[group]
+            state.counters[WORK] += 4
+            if choice == 0 and record["size"] > k and k * k < budget:
+                if record["cost"] > 0:
+                    found(space, state, k, unit, heat * regrouping)
+            elif record["cost"] > 0:
+                if choice < 2:
+                    dissolve(space, state, k, group, heat * regrouping)
+                else:
+                    eject(space, state, k, unit, heat)
+            compound_work += state.counters[WORK] - before

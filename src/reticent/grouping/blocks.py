@@ -1,0 +1,42 @@
+"""Cut a table into blocks of near rows. Blocks bound the quadratic work, fit the cache, and run side by side."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.grouping.space import Floats, Ints
+
+_SAMPLE = 256
+
+
+def cut(points: NDArray[np.float32], weights: Floats, most: int, least: int, rng: np.random.Generator) -> list[Ints]:
+    """Positions of `points` in blocks of `least` to `most`, largest first. `most` must be at least twice `least`.
+
+    Each cut falls where it parts the rows least likely to share a group. The choice is jittered, so that the next
+    call puts its borders elsewhere.
+    """
+    blocks, pending = [], [np.arange(len(points))]
+    while pending:
+        part = pending.pop()
+        if len(part) <= most:
+            blocks.append(part)
+            continue
+        axis, border = _best_border(points[rng.choice(part, _SAMPLE)], weights, rng)
+        values = points[part, axis]
+        below = values <= border
+        if least <= np.count_nonzero(below) <= len(part) - least:
+            pending += [part[below], part[~below]]
+        else:
+            pending += np.array_split(part[np.argsort(values, kind="stable")], 2)
+    return sorted(blocks, key=len, reverse=True)
+
+
+def _best_border(sample: NDArray[np.float32], weights: Floats, rng: np.random.Generator) -> tuple[int, float]:
+    ranked = np.sort(sample, axis=0).astype(np.float64)
+    left = np.arange(1, len(ranked))[:, None]
+    right = len(ranked) - left
+    sums = np.cumsum(ranked, axis=0)
+    apart = np.minimum((sums[-1] - sums[:-1]) / right - sums[:-1] / left, 1.0)
+    balance = np.sqrt(left * right) * (ranked[1:] > ranked[:-1])
+    score = apart * balance * weights * rng.uniform(0.5, 1.0, len(weights)) * rng.uniform(0.9, 1.0, left.shape)
+    place, axis = np.unravel_index(np.argmax(score), score.shape)
+    return int(axis), float(ranked[place, axis])

@@ -1,0 +1,118 @@
+"""Put a whole table's units into groups of at least k: greedily, and then in rounds of annealing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reticent.core import progress
+from reticent.core.jit import announcing_compiles
+from reticent.core.parallel import in_threads
+from reticent.grouping.anneal import anneal
+from reticent.grouping.blocks import cut
+from reticent.grouping.greedy import greedy
+from reticent.grouping.space import Ints, Units
+
+_PAPER_BLOCK = 16_384
+_GREEDY_BLOCK = 4_096
+_USUAL_UNITS = 30_000
+
+
+@dataclass(frozen=True)
+class Effort:
+    """For a table of the usual size. A smaller one gets more rounds, and a larger one fewer."""
+
+    rounds: int
+    work: int  # operations for each unit in each round
+    block_groups: int
+    first_heat: float = 0.3
+    last_heat: float = 0.06
+
+
+EFFORTS = {
+    "fast": Effort(rounds=1, work=150, block_groups=256, first_heat=0.1),
+    "normal": Effort(rounds=11, work=600, block_groups=700),
+    "best": Effort(rounds=48, work=1300, block_groups=1000),
+}
+
+
+def sangreea(units: Units, k: int, rng: np.random.Generator, jobs: int | None) -> Ints:
+    """Each unit's group, by the paper's method."""
+    with announcing_compiles():
+        return _greedy_in_blocks(units, np.arange(len(units)), k, _PAPER_BLOCK, rng, jobs)
+
+
+def refined(units: Units, k: int, effort: Effort, rng: np.random.Generator, jobs: int | None) -> Ints:
+    """Each unit's group, by the best method that we have."""
+    crowd = _crowds(units, k)
+    active = np.flatnonzero(~crowd)
+    rounds = max(1, round(effort.rounds * min(4.0, (_USUAL_UNITS / len(active)) ** 0.5)))
+    heats = np.append(np.geomspace(effort.first_heat, effort.last_heat, rounds), 0.0)
+    with announcing_compiles():
+        labels = best = _greedy_in_blocks(units, active, k, _GREEDY_BLOCK, rng, jobs)
+        least = np.inf
+        for done in range(rounds):
+            progress.current().step("Improving the groups", done / rounds)
+            labels, loss = _round(units, active, labels, k, effort, (heats[done], heats[done + 1]), rng, jobs)
+            if loss < least:
+                best, least = labels, loss
+            if least == 0:
+                break
+    everyone = len(active) + units.kinds
+    everyone[active] = best
+    return _renumbered(everyone)
+
+
+def _crowds(units: Units, k: int) -> np.ndarray:
+    """The units that need no search: where many are equal, all but 2k of them form a group that loses nothing."""
+    order = np.argsort(units.kinds, kind="stable")
+    _, starts, counts = np.unique(units.kinds[order], return_index=True, return_counts=True)
+    crowd = np.zeros(len(units), bool)
+    crowd[order] = (np.arange(len(units)) - np.repeat(starts, counts) >= 2 * k) & np.repeat(counts >= 3 * k, counts)
+    return crowd
+
+
+def _greedy_in_blocks(
+    units: Units, active: Ints, k: int, size: int, rng: np.random.Generator, jobs: int | None
+) -> Ints:
+    progress.current().step("Forming groups")
+    blocks = [rng.permutation(b) for b in cut(units.points[active], units.point_weights, max(size, 8 * k), k, rng)]
+    return _merged(blocks, in_threads(lambda block: greedy(units, active[block], k), blocks, jobs))
+
+
+def _round(
+    units: Units,
+    active: Ints,
+    labels: Ints,
+    k: int,
+    effort: Effort,
+    heats: tuple[float, float],
+    rng: np.random.Generator,
+    jobs: int | None,
+) -> tuple[Ints, float]:
+    """Deal whole groups into fresh blocks, each by the place of a random member, and anneal each block."""
+    by_group = np.argsort(labels, kind="stable")
+    sizes = np.bincount(labels)
+    starts = np.cumsum(sizes) - sizes
+    places = units.points[active[by_group[starts + rng.integers(sizes)]]]
+    most = min(effort.block_groups, max(len(sizes) * 2 // 3, 64))  # two blocks at least, for two cores
+    blocks, tasks = [], []
+    for groups in cut(places, units.point_weights, most, 2, rng):
+        local = np.repeat(np.arange(len(groups)), sizes[groups])
+        within = np.arange(len(local)) - (np.cumsum(sizes[groups]) - sizes[groups])[local]
+        blocks.append(by_group[starts[groups][local] + within])
+        tasks.append((active[blocks[-1]], local, int(rng.integers(2**62))))
+    results = in_threads(lambda task: anneal(units, task[0], task[1], k, effort.work, heats, task[2]), tasks, jobs)
+    return _merged(blocks, [local for local, _ in results]), sum(loss for _, loss in results)
+
+
+def _merged(blocks: list[Ints], block_labels: list[Ints]) -> Ints:
+    labels, offset = np.zeros(sum(map(len, blocks)), np.int64), 0
+    for block, local in zip(blocks, block_labels, strict=True):
+        labels[block] = offset + local
+        offset += int(local.max()) + 1
+    return _renumbered(labels)
+
+
+def _renumbered(labels: Ints) -> Ints:
+    """From 0, with no number left out."""
+    return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]

@@ -1,0 +1,87 @@
+"""Where a verb's files go, and the rule that none goes there unchecked."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from reticent.core import progress
+from reticent.core.errors import InputError, PromiseError
+from reticent.core.files import PathLike, Pending, as_path, check_targets, commit
+from reticent.core.findings import Check, Findings
+from reticent.core.keys import Key
+from reticent.outcome.readback import ReadBack, read_back
+from reticent.tables.files import need_writable
+from reticent.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Release:
+    """A table for a recipient, with the test of its promises. The test is given the cells as they read back."""
+
+    table: Table
+    verify: Callable[[pl.DataFrame], list[Check]]
+    formula_guard: bool = True
+
+    def checked(self, path: Path | None) -> tuple[ReadBack, list[Check]]:
+        progress.current().step("Checking the result")
+        seen = read_back(self.table, path, self.formula_guard)
+        return seen, self.verify(seen.cells)
+
+
+@dataclass(frozen=True)
+class Destination:
+    output: Path | None
+    report: Path | None
+    overwrite: bool
+    inputs: tuple[Path, ...]
+
+    def guarding(self, inputs: Sequence[Path]) -> "Destination":
+        """The same, checked against inputs that came to light later."""
+        return destination(self.output, self.report, self.overwrite, [*self.inputs, *inputs])
+
+    def deliver(self, findings: Findings, content: bytes = b"", key: Key | None = None) -> None:
+        """Write everything or, if a check failed, nothing. A new key goes first, as tokens are useless without it."""
+        need_promises_kept(findings)
+        files = [key.as_file()] if key and key.is_new else []
+        if self.output:
+            files.append(Pending(self.output, content))
+        findings.written = [str(file.path) for file in files] + [str(self.report)] * bool(self.report)
+        if self.report:
+            progress.current().step("Drawing the report")
+            files.append(Pending(self.report, report_page(findings).encode()))
+        commit(files, self.overwrite)
+
+
+def destination(
+    output: PathLike | None, report: PathLike | None, overwrite: bool, inputs: Sequence[object]
+) -> Destination:
+    """Check the targets before any work is done. Those `inputs` that are paths are never written to."""
+    given = {"-o": output, "--report": report}
+    targets = {option: as_path(option, path) for option, path in given.items() if path is not None}
+    sources = tuple(
+        as_path("An input", path) for path in inputs if isinstance(path, str) or hasattr(type(path), "__fspath__")
+    )
+    check_targets(targets, sources, overwrite)
+    if "-o" in targets:
+        need_writable(targets["-o"])
+    if "--report" in targets and targets["--report"].suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--report {report}: the report is a web page, so end its name in .html.")
+    return Destination(targets.get("-o"), targets.get("--report"), overwrite, sources)
+
+
+def need_promises_kept(findings: Findings) -> None:
+    if failed := [check for check in findings.checks if not check.passed]:
+        broken = " ".join(f"'{c.promise}' gave {c.measured:,}, where {c.required:,} is required." for c in failed)
+        raise PromiseError(
+            f"Nothing was written, because the result fails its check. {broken} If the format can't hold some of the "
+            "cells, write CSV or Parquet instead. Otherwise this is a fault in Reticent: please report it.",
+            findings,
+        )
+
+
+def report_page(findings: Findings) -> str:
+    from reticent.reports.html import page  # Matplotlib is slow to import
+
+    return page(findings)

@@ -1,0 +1,64 @@
+"""See a table as its recipient will: written out, and read again."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from reticent.core.errors import InputError, PromiseError
+from reticent.tables.files import parse, render
+from reticent.tables.frames import from_frame, to_frame
+from reticent.tables.options import Reading
+from reticent.tables.table import Table
+
+
+@dataclass(frozen=True)
+class ReadBack:
+    cells: pl.DataFrame  # all text
+    content: bytes = b""
+    warnings: tuple[str, ...] = ()
+
+
+def read_back(table: Table, path: Path | None, formula_guard: bool) -> ReadBack:
+    """Through the format that `path` names, or without one through the frame that the caller will get.
+
+    Nothing touches the disk, so a table that fails its checks was never in a file.
+    """
+    if path is None:
+        return ReadBack(_cells(table, from_frame(to_frame(table), Reading()), None))
+    written = render(table, path, formula_guard)
+    try:
+        seen = parse(written.content, path, written.reading)
+    except InputError as error:
+        raise PromiseError(f"Nothing was written, because the table would not read back: {error}") from None
+    return ReadBack(_cells(table, seen, written.cells), written.content, tuple(written.warnings))
+
+
+def _cells(meant: Table, seen: Table, announced: pl.DataFrame | None) -> pl.DataFrame:
+    if seen.frame.shape != meant.frame.shape:
+        raise PromiseError(
+            f"Nothing was written: a table of {len(meant):,} rows and {meant.frame.width} columns read back with "
+            f"{len(seen):,} and {seen.frame.width}. Choose another format."
+        )
+    pairs = zip(meant.names, seen.names, strict=True)
+    return pl.DataFrame({name: _respelt(meant, name, seen, other, announced) for name, other in pairs})
+
+
+def _respelt(meant: Table, name: str, seen: Table, seen_name: str, announced: pl.DataFrame | None) -> pl.Series:
+    """The column as it was read, but in our spelling where the format merely spells a cell its own way.
+
+    That covers an announced change such as the apostrophe before a formula, a null for a gap, and 1.5 for 1.50. It
+    never covers one text that comes back as two, since that would split a group.
+    """
+    ours, theirs = meant.text(name), seen.text(seen_name)
+    if ours.equals(theirs):
+        return theirs
+    frame = pl.DataFrame({"ours": ours, "theirs": theirs, "announced": ours if announced is None else announced[name]})
+    harmless = pl.col("theirs") == pl.col("announced")
+    if seen.origin.is_typed:
+        first, second = meant.column(name), seen.column(seen_name)
+        harmless |= first.values.is_null() & (theirs == "")
+        if first.is_ordered and first.kind is second.kind:
+            harmless |= (first.values == second.values).fill_null(False)
+    one_spelling = pl.col("theirs").n_unique().over("ours") == 1
+    return frame.select(pl.when(harmless & one_spelling).then("ours").otherwise("theirs")).to_series()

@@ -1,0 +1,91 @@
+"""What every verb returns."""
+
+import html
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from reticent.core.errors import InputError
+from reticent.core.files import PathLike, Pending, as_path, check_targets, commit
+from reticent.core.findings import Check, Findings
+from reticent.outcome.delivery import Release, need_promises_kept, report_page
+from reticent.reports import data
+from reticent.tables.frames import to_frame
+
+
+class Result:
+    """A verb's checks and figures, and the table that it made if it makes one. Only verbs create it."""
+
+    def __init__(self, findings: Findings, inputs: tuple[Path, ...] = (), release: Release | None = None) -> None:
+        self._findings, self._inputs, self._release = findings, inputs, release
+
+    @property
+    def verb(self) -> str:
+        return self._findings.verb
+
+    @property
+    def ok(self) -> bool:
+        """Whether every check passed."""
+        return self._findings.ok
+
+    @property
+    def checks(self) -> list[Check]:
+        return list(self._findings.checks)
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """The measurements, as in the JSON output."""
+        return self._findings.figures
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self._findings.warnings)
+
+    @cached_property
+    def table(self) -> Any:
+        """The table for the recipient: a pandas frame if one came in, otherwise a Polars frame. None if there is none.
+
+        It is a copy. Changing it does not change what `save` writes.
+        """
+        return None if self._release is None else to_frame(self._release.table)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that `--json` prints."""
+        return data.as_object(self._findings)
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> Path:
+        """Write the report if `path` ends in .html, the figures if in .json, and otherwise the table.
+
+        The table's promises are checked again on that very format. What the format changed is added to `warnings`.
+        """
+        target = as_path("The file to save", path)
+        check_targets({"The file": target}, self._inputs, overwrite)
+        if target.suffix.lower() in (".html", ".htm"):
+            content = report_page(self._findings).encode()
+        elif target.suffix.lower() == ".json":
+            content = data.as_json(self.to_dict()).encode()
+        elif self._release is None:
+            raise InputError(f"{self.verb} makes no table. Save its report as .html, or its figures as .json.")
+        else:
+            seen, checks = self._release.checked(target)
+            need_promises_kept(replace(self._findings, checks=checks))
+            self._findings.warnings += [text for text in seen.warnings if text not in self._findings.warnings]
+            content = seen.content
+        commit([Pending(target, content)], overwrite)
+        return target
+
+    def __repr__(self) -> str:
+        from reticent.reports.terminal import as_text
+
+        return as_text(self._findings)
+
+    def _repr_html_(self) -> str:
+        """The report, in a frame of its own so that its styles and the notebook's leave each other alone."""
+        page = html.escape(report_page(self._findings))
+        return f'<iframe sandbox srcdoc="{page}" title="Report" style="width:100%;height:44rem;border:0"></iframe>'
+
+
+def findings_in(result: Result) -> Findings:
+    """For the command line and the workflows, which draw more than the public attributes hold."""
+    return result._findings

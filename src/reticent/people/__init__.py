@@ -1,0 +1,1 @@
+"""People: who a row is. `risk` measures it, and `anonymize` protects it."""

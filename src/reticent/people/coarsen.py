@@ -1,0 +1,71 @@
+"""House policies that blunt a column before any grouping: `year`, `month`, `prefix:N` and `top:N`."""
+
+import re
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from reticent.core.errors import InputError
+from reticent.core.words import quoted
+from reticent.tables.column import Column
+from reticent.tables.dates import spell_dates
+from reticent.tables.interpret import tidy
+from reticent.tables.options import Kind
+
+_RULE = re.compile(r"(year|month)|(prefix):([1-9][0-9]{0,3})|(top):(-?[0-9]{1,15}(?:\.[0-9]+)?)")
+_NEEDS = {"year": Kind.DATE, "month": Kind.DATE, "top": Kind.NUMBER}
+
+
+@dataclass(frozen=True)
+class Policy:
+    rule: str
+    amount: str = ""
+
+    @property
+    def meaning(self) -> str:
+        return {
+            "year": "the year only",
+            "month": "the year and month only",
+            "prefix": f"at most its first {self.amount} characters",
+            "top": f"nothing above {self.amount}, which stands for {self.amount} or more",
+        }[self.rule]
+
+
+def parse_policy(column: str, text: str) -> Policy:
+    if not (found := _RULE.fullmatch(text.lower())):
+        raise InputError(f"--coarsen for {quoted(column)} must be year, month, prefix:N or top:N, not {quoted(text)}.")
+    return Policy(*(part for part in found.groups() if part))
+
+
+def coarsen(column: Column, policy: Policy) -> Column:
+    if (kind := _NEEDS.get(policy.rule, column.kind)) is not column.kind:
+        raise InputError(
+            f"--coarsen {policy.rule} needs a column of {kind}s, but {quoted(column.name)} was read as a {column.kind}. "
+            f"Pass --type {quoted(f'{column.name}={kind}')} to read it so, or to see which cell is in the way."
+        )
+    old = (column if policy.rule == "prefix" else column.settled()).lexicon
+    value, texts = old["value"], old["text"]
+    if policy.rule == "year":
+        value = value.dt.year().cast(pl.Float64)
+        text, column = value.cast(pl.Int64).cast(pl.String), replace(column, kind=Kind.NUMBER, style="")
+    elif policy.rule == "month":
+        value = value.dt.truncate("1mo")
+        text, column = spell_dates(value, "month"), replace(column, precision="month", style="")
+    elif policy.rule == "top":
+        cap = policy.amount.replace(".", ",") if "comma" in column.style else policy.amount
+        text = texts.set((value >= float(policy.amount)).fill_null(False), cap)
+        value = value.clip(upper_bound=float(policy.amount))
+    else:
+        whole = tidy(texts).set(value.is_null(), None)
+        value = whole.str.slice(0, int(policy.amount))
+        text = value.str.pad_end(
+            int(whole.str.len_chars().to_numpy()[whole.is_not_null().to_numpy()].max(initial=0)), "*"
+        )
+        column = replace(column, kind=Kind.CODE, doubt="", order=(), style="")
+    text = text.fill_null(texts)
+    lexicon = old.with_columns(text=text, value=value).group_by("text", maintain_order=True)
+    return replace(
+        column,
+        text=column.text.replace_strict(texts, text, return_dtype=pl.String),
+        lexicon=lexicon.agg(pl.col("rows").sum(), pl.col("value").first()),
+    )

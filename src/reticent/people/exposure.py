@@ -1,0 +1,95 @@
+"""Count how many people share each combination of values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+
+_BANDS = (1, 2, 3, 5, 10, 20, 50)
+
+
+@dataclass(frozen=True)
+class Exposure:
+    groups: Ints  # of each row, numbered from 0
+    owners: Ints | None = None  # each row's person, where people are counted
+
+    @cached_property
+    def rows(self) -> Ints:
+        return np.bincount(self.groups)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """Of each group, in people."""
+        if self.owners is None:
+            return self.rows
+        return np.bincount(np.unique(self.groups * len(self.groups) + self.owners) // len(self.groups))
+
+    @property
+    def k(self) -> int:
+        return int(self.sizes.min())
+
+    @property
+    def unique_rows(self) -> int:
+        """The rows whose values no other person has."""
+        return int(self.rows[self.sizes == 1].sum())
+
+    @property
+    def average_risk(self) -> float:
+        """The mean over rows of one in the group's size."""
+        return float((self.rows / self.sizes).sum() / len(self.groups))
+
+    def figures(self) -> dict[str, Any]:
+        sizes, which, groups = np.unique(self.sizes, return_inverse=True, return_counts=True)
+        rows = np.bincount(which, self.rows)
+        return {
+            "k": self.k,
+            "groups": len(self.sizes),
+            "unique_rows": self.unique_rows,
+            "highest_risk": 1 / self.k,
+            "average_risk": self.average_risk,
+            "group_sizes": [
+                {"size": int(size), "groups": int(count), "rows": int(held)}
+                for size, count, held in zip(sizes, groups, rows, strict=True)
+            ],
+        }
+
+    def bands(self, split_at: int = 1) -> dict[str, int]:
+        """The rows in groups of 1, 2, 3 to 4 people and so on. One band starts at `split_at`."""
+        starts = sorted({*_BANDS, split_at})
+        rows = np.bincount(np.searchsorted(starts, self.sizes, side="right") - 1, self.rows, len(starts))
+        labels = [f"{a}\u2013{b - 1}" if b - a > 1 else str(a) for a, b in zip(starts, starts[1:], strict=False)]
+        return dict(zip([*labels, f"{starts[-1]}+"], map(int, rows), strict=True))
+
+
+def text_codes(text: pl.Series) -> Ints:
+    """Equal numbers for equal texts, from 0."""
+    distinct = text.unique()
+    return text.replace_strict(distinct, pl.int_range(len(distinct), eager=True)).to_numpy(writable=True)
+
+
+def combine(columns: Sequence[Ints]) -> Ints:
+    """One number from 0 for each combination of codes. Codes may be -1."""
+    key, room = np.zeros(len(columns[0]), np.int64), 1
+    for codes in columns:
+        width = int(codes.max()) + 2
+        if room * width >= 2**62:
+            key, room = np.unique(key, return_inverse=True)[1], len(key)
+        key, room = key * width + codes + 1, room * width
+    return np.unique(key, return_inverse=True)[1]
+
+
+def without_each(columns: Sequence[Ints]) -> list[Ints]:
+    """For each column, the groups that all the others make."""
+    nothing = np.zeros_like(columns[0])
+
+    def running(some: Sequence[Ints]) -> list[Ints]:
+        return list(accumulate(some[:-1], lambda groups, codes: combine([groups, codes]), initial=nothing))
+
+    return [combine(pair) for pair in zip(running(columns), reversed(running(columns[::-1])), strict=True)]

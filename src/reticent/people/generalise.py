@@ -1,0 +1,95 @@
+"""From columns to the arrays that the search sees, and from its groups back to published cells."""
+
+import numpy as np
+import polars as pl
+
+from reticent.grouping.space import Attribute, Ordered, Tree, Unordered
+from reticent.people.exposure import Ints
+from reticent.tables.cells import ANY, plain_cells, range_cells, set_cells
+from reticent.tables.column import Column, pick
+from reticent.tables.hierarchies import Hierarchy
+
+
+def attribute(column: Column, hierarchy: Hierarchy | None, weight: float) -> Attribute:
+    if column.is_ordered and len(column.known):
+        halves = column.known.to_physical().to_numpy() / 2  # so that no difference overflows
+        places = (halves - halves[0]) / ((halves[-1] - halves[0]) or 1.0)
+        return Ordered(np.append(places, np.nan)[column.codes], weight)
+    if hierarchy:
+        return Tree([np.append(nodes, -1)[column.codes] for nodes in _levels(column, hierarchy)], weight)
+    return Unordered(column.codes, weight)
+
+
+def _levels(column: Column, hierarchy: Hierarchy) -> list[Ints]:
+    """For each level below the root, the node of each known value. Nodes are numbered so that siblings are adjacent."""
+    paths = [hierarchy.paths[value] for value in column.known]
+    walk = sorted(range(len(paths)), key=lambda place: paths[place][::-1])
+    levels, keys = [], [(0, path[0]) for path in paths]
+    for level in range(hierarchy.height):
+        # An early * is as bad as the root, so nothing meets there.
+        keys = [key if path[level] == ANY else (level, path[level]) for key, path in zip(keys, paths, strict=True)]
+        numbers = {key: number for number, key in enumerate(dict.fromkeys(keys[place] for place in walk))}
+        levels.append(np.array([numbers[key] for key in keys], np.int64))
+    return levels
+
+
+class Groups:
+    """The rows of each group, for working out one cell a group."""
+
+    def __init__(self, labels: Ints) -> None:
+        self.labels = labels
+        self.order = np.argsort(labels, kind="stable")
+        self.sizes = np.bincount(labels)
+        self.starts = np.cumsum(self.sizes) - self.sizes
+
+    def extremes(self, codes: Ints) -> tuple[Ints, Ints]:
+        ranked = codes[self.order]
+        return np.minimum.reduceat(ranked, self.starts), np.maximum.reduceat(ranked, self.starts)
+
+    def covering_cells(self, column: Column, hierarchy: Hierarchy | None) -> pl.Series:
+        """For each row, the narrowest cell that covers its whole group."""
+        low, high = self.extremes(column.codes)
+        cells = plain_cells(column.spellings).gather(low)
+        if (varied := np.flatnonzero((low != high) & (low >= 0))).size:
+            if column.is_ordered:
+                bounds = column.spell(column.known)
+                wide = range_cells(bounds.gather(low[varied]), bounds.gather(high[varied]))
+            elif hierarchy:
+                wide = self._labels(column, hierarchy, low).gather(varied)
+            else:
+                wide = self._sets(column, varied)
+            cells = cells.scatter(varied, wide)
+        return cells.set(pl.Series((low < 0) & (high >= 0)), ANY).gather(self.labels).alias(column.name)
+
+    def _labels(self, column: Column, hierarchy: Hierarchy, member: Ints) -> pl.Series:
+        splits = [np.not_equal(*self.extremes(nodes[column.codes])) for nodes in _levels(column, hierarchy)]
+        labels = pl.Series([label for value in column.known for label in hierarchy.paths[value]])
+        chosen = labels.gather(np.maximum(member, 0) * (hierarchy.height + 1) + np.sum(splits, axis=0))
+        return plain_cells(chosen).set(chosen == ANY, ANY)
+
+    def _sets(self, column: Column, varied: Ints) -> pl.Series:
+        pairs = pl.DataFrame({"group": self.labels, "code": column.codes}).filter(np.isin(self.labels, varied))
+        pairs = pairs.unique().sort("group", "code")
+        members = pairs.with_columns(value=pick(column.known, pairs["code"].to_numpy()))
+        return set_cells(members.group_by("group", maintain_order=True).agg("value")["value"])
+
+    def typical_rows(self, column: Column) -> Ints:
+        """For each row, a row that holds its group's median or mode.
+
+        The median is the lower one, so it is always a real value of the column's own type. It is a gap if most of
+        the group's cells are.
+        """
+        if column.is_ordered:
+            ranked = column.codes[np.lexsort((column.codes, self.labels))]
+            gaps = np.bincount(self.labels, column.codes < 0).astype(np.int64)
+            chosen = ranked[self.starts + np.where(2 * gaps > self.sizes, 0, gaps + (self.sizes - gaps - 1) // 2)]
+        else:  # a tie goes to the value that is commoner in the table, and so less telling
+            counts = pl.DataFrame({"group": self.labels, "code": column.codes}).with_columns(
+                overall=pl.len().over("code")
+            )
+            counts = counts.group_by("group", "code", "overall").len()
+            best = counts.sort("group", "len", "overall", "code", descending=[False, True, True, False])
+            chosen = best.unique("group", keep="first", maintain_order=True)["code"].to_numpy()
+        first_rows = column.text.to_frame("text").with_row_index("row").unique("text", keep="first")
+        donors = column.spellings.replace_strict(first_rows["text"], first_rows["row"], default=0)
+        return donors.to_numpy().astype(np.int64)[chosen][self.labels]

@@ -1,0 +1,97 @@
+"""Read published cells as a recipient would, and hold them against the true values.
+
+This is the judge of `generalise` and of the search, so it shares no code with either: it has its own parser, and
+works out the loss from the text alone.
+"""
+
+import re
+from dataclasses import dataclass
+
+import polars as pl
+
+from reticent.tables.column import Column
+from reticent.tables.hierarchies import Hierarchy
+from reticent.tables.options import Kind
+
+_MEMBER = re.compile(r"(?:\\.|[^\\|])+", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """For each distinct pair of `cell` and true `value`: its `rows`, whether the cell is `true` of it, and its `cost`.
+
+    An ordered column also has the `low` and `high` end of the cell, as plain numbers.
+    """
+
+    pairs: pl.DataFrame
+
+    @property
+    def false_cells(self) -> int:
+        return int(self.pairs.filter(~pl.col("true"))["rows"].sum())
+
+    @property
+    def loss(self) -> float:
+        return float((self.pairs["cost"] * self.pairs["rows"]).to_numpy().sum() / self.pairs["rows"].sum())
+
+    @property
+    def unchanged(self) -> float:
+        return float(self.pairs.filter(pl.col("cost") == 0)["rows"].sum() / self.pairs["rows"].sum())
+
+
+def judge(cells: pl.Series, truth: pl.Series, column: Column, hierarchy: Hierarchy | None) -> Verdicts:
+    """`truth` has the value that each of the `cells` was made from."""
+    pairs = pl.DataFrame({"cell": cells, "value": truth}).group_by("cell", "value").len("rows").sort("cell", "value")
+    if column.is_ordered:
+        return Verdicts(_judge_ordered(pairs, column))
+    values = {"": None} | dict(column.lexicon.select("text", "value").iter_rows())
+    distinct = column.lexicon["value"].drop_nulls().n_unique()
+    costs = [_cost(cell, value, values, distinct, hierarchy) for cell, value, _ in pairs.iter_rows()]
+    cost = pl.Series(costs, dtype=pl.Float64)
+    return Verdicts(pairs.with_columns(true=cost.is_not_null(), cost=cost.fill_null(1.0)))
+
+
+def plain_values(cells: pl.Series, column: Column) -> tuple[pl.Series, pl.Series]:
+    """The value of each cell that is spelt as in the input, and which cells are so."""
+    known = column.lexicon
+    return cells.replace_strict(known["text"], known["value"], default=None), cells.is_in([*known["text"], ""])
+
+
+def _judge_ordered(pairs: pl.DataFrame, column: Column) -> pl.DataFrame:
+    cells = pairs["cell"]
+    ends = cells.str.extract_groups(r"^\[([^ ]+), ([^ ]+)\]$").struct.unnest()
+    same, is_plain = plain_values(cells.str.replace(r"^\\([\\*\[{])", "$1"), column)
+    low, high = (_bound(end, column).fill_null(same.to_physical()) for end in ends.iter_columns())
+    value, every = pairs["value"].to_physical(), column.lexicon["value"].to_physical().drop_nulls().to_numpy()
+    width = every.max() / 2 - every.min() / 2 if len(every) else 0.0
+    inside = ((low <= value) & (value <= high)).fill_null(False)
+    cost = ((high / 2 - low / 2) / (width or 1.0)).fill_null(0.0).set(cells == "*", 1.0)
+    true = (cells == "*") | inside | (is_plain & same.is_null() & value.is_null())
+    return pairs.with_columns(true=true, cost=cost, low=low, high=high)
+
+
+def _bound(text: pl.Series, column: Column) -> pl.Series:
+    if column.kind is Kind.NUMBER:
+        return text.cast(pl.Float64, strict=False)
+    full = text.str.strip_suffix("Z").str.replace(r"^(\d+-\d+)$", "$1-01").str.replace(r"^([\d-]+)$", "${1}T00:00:00")
+    return full.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False).to_physical()
+
+
+def _cost(
+    cell: str, value: str | None, values: dict[str, str | None], distinct: int, hierarchy: Hierarchy | None
+) -> float | None:
+    """None if the cell does not cover the value."""
+    if cell == "*":
+        return 1.0
+    if cell.startswith("{") and cell.endswith("}"):
+        members = {re.sub(r"\\(.)", r"\1", member, flags=re.DOTALL) for member in _MEMBER.findall(cell[1:-1])}
+        return (len(members) - 1) / max(distinct - 1, 1) if value in members else None
+    text = cell.removeprefix("\\")
+    if text in values and values[text] == value:
+        return 0.0
+    if hierarchy is None or value is None:
+        return None
+    if hierarchy.path is None:  # a prefix is judged by its own letters, not by the tree that was built from them
+        stems = [n for n in range(1, hierarchy.height) if text[:n] == value[:n] and set(text[n:]) == {"*"}]
+        return 1 - max(n for n in stems if n <= len(value)) / hierarchy.height if stems else None
+    labels = hierarchy.paths[value]
+    return labels.index(text) / hierarchy.height if text in labels else None

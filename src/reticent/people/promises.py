@@ -1,0 +1,92 @@
+"""The promises of `anonymize`, tested on the text of the cells as they read back. Nothing here knows the groups."""
+
+import re
+
+import polars as pl
+
+from reticent.core.findings import Check
+from reticent.core.words import quoted
+from reticent.people.coarsen import Policy
+from reticent.people.exposure import Ints
+from reticent.people.meanings import judge, plain_values
+from reticent.people.task import Task
+from reticent.tables.ids import column_ids
+
+
+def verify(task: Task, sources: Ints, cells: pl.DataFrame) -> list[Check]:
+    """`sources` has the input row that each row of `cells` claims to come from."""
+    roles, table = task.roles, task.table
+    groups = cells.select(pl.struct(*map(cells.get_column, roles.quasi)).rank("dense")).to_series()
+    people = column_ids(task.original.column(roles.person)).gather(sources) if roles.person else pl.Series(sources)
+    rows = pl.DataFrame({"group": groups, "person": people})
+    k = rows.group_by("group").agg(pl.col("person").n_unique()).select(pl.col("person").min()).item()
+    present = pl.Series(sources).n_unique() if cells.height == len(sources) else 0
+    who = "people" if roles.person else "rows"
+    checks = [
+        Check(
+            "k", task.k, k, k >= task.k, f"Every combination of quasi-identifiers is shared by {task.k} {who} or more"
+        ),
+        Check("rows", len(table), present, present == len(table) == cells.height, "Every row is there, once"),
+    ]
+    if task.typical:
+        strangers = sum(_untypical(task, name, sources, cells[name], groups) for name in roles.quasi)
+        checks.append(_none("typical_values", strangers, "No published value lies outside its group's true values"))
+    else:
+        columns = map(table.column, roles.quasi)
+        false = sum(
+            judge(cells[c.name], c.values.gather(sources), c, task.hierarchies.get(c.name)).false_cells for c in columns
+        )
+        checks.append(_none("true_values", false, "No range, set or label leaves out its true value"))
+    if roles.person:
+        split = rows.group_by("person").agg(pl.col("group").n_unique()).filter(pl.col("group") > 1).height
+        checks.append(_none("one_group_per_person", split, "Nobody's rows are split between groups"))
+    for name, policy in roles.policies.items():
+        finer = _finer_than(policy, cells[name], task, name)
+        checks.append(_none(f"coarsen:{name}", finer, f"{quoted(name)} shows {policy.meaning}"))
+    if roles.dropped or roles.tokenised:
+        left = sum(name in cells.columns for name in roles.dropped)
+        left += sum(
+            _bad_tokens(column_ids(table.column(name)).gather(sources), cells[name]) for name in roles.tokenised
+        )
+        checks.append(_none("identifiers", left, "No dropped column or pseudonymized value is left"))
+    if roles.passed:
+        changed = sum(int((cells[name] != table.text(name).gather(sources)).sum()) for name in roles.passed)
+        checks.append(_none("other_columns", changed, "No cell of the other columns has changed"))
+    return checks
+
+
+def _none(name: str, found: int, promise: str) -> Check:
+    return Check(name, 0, found, found == 0, promise)
+
+
+def _untypical(task: Task, name: str, sources: Ints, cells: pl.Series, groups: pl.Series) -> int:
+    column = task.table.column(name)
+    shown, is_plain = plain_values(cells, column)
+    rows = pl.DataFrame({"group": groups, "held": shown.eq_missing(column.values.gather(sources)) & is_plain})
+    return rows.filter(~pl.col("held").any().over("group")).height
+
+
+def _bad_tokens(ids: pl.Series, tokens: pl.Series) -> int:
+    """Cells that are no token, or give an id away, plus ids and tokens that fail to pair off one to one."""
+    pairs = pl.DataFrame({"id": ids, "token": tokens}).unique()
+    shaped = pl.col("token").str.contains("^p[a-z2-7]{24}$") & (pl.col("token") != pl.col("id"))
+    wrong = pairs.filter(~pl.when(pl.col("id").is_null()).then(pl.col("token") == "").otherwise(shaped)).height
+    return wrong + 2 * pairs.height - pairs["id"].n_unique() - pairs["token"].n_unique()
+
+
+def _finer_than(policy: Policy, cells: pl.Series, task: Task, name: str) -> int:
+    values = dict(task.table.column(name).lexicon.select("text", "value").iter_rows())
+    finer = 0
+    for cell, count in cells.to_frame("cell").group_by("cell").len().iter_rows():
+        if cell in ("", "*") or values.get(cell, "") is None:
+            continue
+        ends = cell[1:-1].split(", ") if cell.startswith("[") else [cell]
+        if policy.rule == "prefix":
+            fits = len(cell.removeprefix("\\").rstrip("*")) <= int(policy.amount)
+        elif policy.rule == "top":
+            top = ends[-1] if len(ends) > 1 else values.get(cell, cell)
+            fits = bool(re.fullmatch(r"[0-9e.+-]+", str(top))) and float(top) <= float(policy.amount)
+        else:
+            fits = all(re.fullmatch(r"\d{1,4}" if policy.rule == "year" else r"\d{4}-\d\d", end) for end in ends)
+        finer += 0 if fits else count
+    return finer

@@ -1,0 +1,31 @@
+"""The HTML view: one page that needs no other file, no script and no network."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from itertools import groupby
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from reticent.core.findings import Block, Findings
+from reticent.core.words import printable
+from reticent.reports.charts import svg
+
+
+def page(findings: Findings) -> str:
+    environment = Environment(
+        loader=PackageLoader("reticent.reports", ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    return environment.get_template("page.html").render(
+        findings=findings, today=date.today().isoformat(), runs=_runs, svg=lambda chart: Markup(svg(chart))
+    )
+
+
+def _runs(blocks: Sequence[Block]) -> Iterator[tuple[str, list[Block]]]:
+    """Neighbouring blocks of one type, by its name, so that charts can stand side by side."""
+    return ((name, list(run)) for name, run in groupby(blocks, lambda block: type(block).__name__))

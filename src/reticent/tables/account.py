@@ -1,0 +1,62 @@
+"""Tell the user how a table was read, and what in it deserves a second look."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import polars as pl
+
+from reticent.core.words import counted, joined, listed, quoted
+from reticent.tables.column import Column
+from reticent.tables.interpret import tidy
+from reticent.tables.options import Kind
+from reticent.tables.table import Table
+
+_PLURALS = {Kind.NUMBER: "numbers", Kind.DATE: "dates", Kind.CATEGORY: "categories", Kind.CODE: "codes"}
+_MOST_CATEGORIES = 50_000  # a column with more values than this holds names or notes, not categories
+
+
+def how_it_was_read(table: Table) -> str:
+    """One line."""
+    columns = [table.column(name) for name in table.names]
+    kinds = Counter(column.kind for column in columns)
+    contents = ", ".join(f"{kinds[kind]} of {_PLURALS[kind]}" for kind in Kind if kinds[kind])
+    parts = [f"{counted(len(table), 'row')}, {counted(len(columns), 'column')} ({contents})", *table.origin.how[1:]]
+    for style in dict.fromkeys(column.style for column in columns if column.style):
+        parts.append(f"{listed([column.name for column in columns if column.style == style], most=3)} with {style}")
+    marks = {text.strip() for column in columns for text in column.lexicon.filter(pl.col("value").is_null())["text"]}
+    if marks:
+        parts.append(f"gaps marked {joined([quoted(mark) if mark else 'by empty cells' for mark in sorted(marks)])}")
+    return f"Read {table.origin.name} as {table.origin.how[0]}: {'; '.join(parts)}."
+
+
+def reading_warnings(table: Table, used: Sequence[str]) -> list[str]:
+    """Those of the file, and of the `used` columns: the ones whose values count in the result."""
+    warnings = list(table.origin.warnings)
+    for column in map(table.column, used):
+        warnings += column.warnings + _near_twins(column)
+    last = [table.text(name)[-1].strip().casefold().rstrip(":") for name in table.names[:2]]
+    if {"total", "totals", "sum", "grand total", "subtotal"} & set(last):
+        place = table.origin.place(len(table) - 1)
+        warnings.append(f"{table.origin.name}, {place}: this looks like a row of totals, but was read as data.")
+    return warnings
+
+
+def _near_twins(column: Column) -> list[str]:
+    if column.is_ordered or column.lexicon.height > _MOST_CATEGORIES:
+        return []
+    known = column.lexicon.drop_nulls("value").sort("rows", descending=True, maintain_order=True)
+    folded = tidy(known["text"].str.normalize("NFKC")).str.to_lowercase().str.replace_all(r"\s+|\.$", "")
+    twins = known.group_by(folded.alias("folded"), maintain_order=True).agg("text", values=pl.col("value").n_unique())
+    twins = twins.filter(pl.col("text").list.len() > 1)
+    warnings = []
+    for some, outcome in (
+        (twins.filter(pl.col("values") > 1), "They count as different values: correct them if they mean the same."),
+        (twins.filter(pl.col("values") == 1), "They count as one value."),
+    ):
+        if some.height:
+            more = f", and {counted(some.height - 1, 'more such set')}" if some.height > 1 else ""
+            warnings.append(
+                f"{quoted(column.name)} has values that differ only in case, spaces or form: "
+                f"{listed(some['text'][0].to_list(), most=4)}{more}. {outcome}"
+            )
+    return warnings

@@ -1,0 +1,82 @@
+"""One column: the exact text of its cells, and the value that each text stands for."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from reticent.core.errors import InputError
+from reticent.tables.dates import Precision, spell_dates
+from reticent.tables.numbers import spell_numbers
+from reticent.tables.options import Kind
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    text: pl.Series  # of each row; empty where a typed source has a null
+    lexicon: pl.DataFrame  # each distinct `text` with its `rows` and its `value`, which is null for a gap
+    precision: Precision = "day"
+    order: tuple[str, ...] = ()  # of the values, if the file declares one
+    style: str = ""  # how its numbers or dates are written, if not plainly
+    doubt: str = ""  # why its values can't be trusted, though equal texts are still equal values
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.kind in (Kind.NUMBER, Kind.DATE)
+
+    def settled(self) -> "Column":
+        """This column, for a use that depends on the size of its values."""
+        if self.doubt:
+            raise InputError(self.doubt)
+        return self
+
+    @cached_property
+    def known(self) -> pl.Series:
+        """The distinct values, in the declared order or else sorted."""
+        values = self.lexicon["value"].drop_nulls().unique().sort()
+        if not self.order or self.is_ordered:
+            return values
+        place = {value: place for place, value in enumerate(self.order)}
+        return pl.Series("value", sorted(values, key=lambda value: place.get(value, len(place))), pl.String)
+
+    @cached_property
+    def codes(self) -> NDArray[np.int64]:
+        """Each row's position in `known`, or -1 for a gap."""
+        positions = self.known.to_frame().with_row_index("code")
+        coded = self.lexicon.join(positions, on="value", how="left").select("text", pl.col("code").cast(pl.Int64))
+        rows = self.text.to_frame("text").join(coded, on="text", how="left", maintain_order="left")
+        return rows["code"].fill_null(-1).to_numpy(writable=True)
+
+    @cached_property
+    def values(self) -> pl.Series:
+        return pick(self.known, self.codes).alias(self.name)
+
+    @cached_property
+    def spellings(self) -> pl.Series:
+        """The commonest text of each known value, followed by that of a gap."""
+        ranked = self.lexicon.sort(["rows", "text"], descending=[True, False]).unique("value", keep="first")
+        wanted = self.known.extend_constant(None, 1).to_frame()
+        return wanted.join(ranked, on="value", how="left", nulls_equal=True, maintain_order="left")["text"].fill_null(
+            ""
+        )
+
+    def spell(self, values: pl.Series) -> pl.Series:
+        """Values of this column in their one standard form."""
+        if self.kind is Kind.NUMBER:
+            return spell_numbers(values)
+        return spell_dates(values, self.precision) if self.kind is Kind.DATE else values
+
+
+def pick(series: pl.Series, positions: NDArray[np.int64]) -> pl.Series:
+    """The items at `positions`, with a null for each -1."""
+    return series.extend_constant(None, 1).gather(positions)
+
+
+def tally(text: pl.Series) -> pl.DataFrame:
+    """Each distinct `text` with its `rows`, in order of first appearance."""
+    return text.to_frame("text").group_by("text", maintain_order=True).len("rows")

@@ -1,0 +1,117 @@
+"""The one reader and the one writer. The extension picks the format."""
+
+import gzip
+import io
+import zlib
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from reticent.core import progress
+from reticent.core.errors import InputError
+from reticent.core.files import as_path, read_bytes
+from reticent.core.words import joined
+from reticent.tables import limits
+from reticent.tables.formats import delimited, delimited_writer
+from reticent.tables.formats.written import Written
+from reticent.tables.frames import from_frame
+from reticent.tables.options import Reading, ReadOptions, checked
+from reticent.tables.table import Dialect, Origin, Table
+
+_TEXT = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": ",", ".data": ",", ".test": ",", ".dat": ","}
+_MODULES = {".parquet": "parquet", ".pq": "parquet"}
+_REFUSED = {
+    (".pkl", ".pickle"): "Opening a pickle can run any code. Load it yourself if you trust it, and save it as Parquet",
+    (".json", ".jsonl", ".xml", ".html", ".feather", ".rds", ".zip", ".bz2", ".xz"): "Save the table as CSV or Parquet",
+}
+
+
+def read_table(given: Any, options: ReadOptions) -> Table:
+    """A table with at least one row, from a path or a frame."""
+    reading = checked(options)
+    if isinstance(given, str) or hasattr(given, "__fspath__"):
+        path = as_path("The table", given)
+        progress.current().step(f"Reading {path.name}")
+        table = parse(read_bytes(path), path, reading)
+    else:
+        table = from_frame(given, reading)
+    if not table.frame.height or not table.frame.width:
+        raise InputError(f"{table.origin.name} is empty: it has no rows. Check that the export finished.")
+    _need_limits(table)
+    return replace(
+        table, reading=replace(reading, kinds={table.find("--type", n): k for n, k in reading.kinds.items()})
+    )
+
+
+def parse(data: bytes, path: Path, reading: Reading) -> Table:
+    origin = Origin(path.name, path=path)
+    suffix, is_packed = _suffix(path)
+    for suffixes, advice in _REFUSED.items():
+        if suffix in suffixes:
+            raise InputError(f"{path.name}: {suffix} files are not read. {advice}.")
+    if is_packed:
+        data = _unpack(data, path.name)
+    if suffix not in _MODULES:
+        return delimited.read(data, origin, reading, _TEXT.get(suffix, ","))
+    table: Table = import_module(f"reticent.tables.formats.{_MODULES[suffix]}").read(data, origin, reading)
+    return table
+
+
+def need_writable(path: Path) -> None:
+    """Refuse a name that picks no format, before any work is done."""
+    suffix, _ = _suffix(path)
+    if suffix not in _TEXT and suffix not in _MODULES:
+        known = [".csv", ".tsv", ".csv.gz", ".parquet"]
+        raise InputError(f"Can't tell the format of {path.name} from its name. End it in {joined(known, 'or')}.")
+
+
+def render(table: Table, path: Path, formula_guard: bool = True) -> Written:
+    """The bytes of `table` in the format that `path` names."""
+    need_writable(path)
+    suffix, is_packed = _suffix(path)
+    if suffix in _TEXT:
+        written = delimited_writer.write(table, _dialect(table, suffix), formula_guard)
+    else:
+        written = import_module(f"reticent.tables.formats.{_MODULES[suffix]}").write(table)
+    # No name and no time go into the gzip header.
+    return replace(written, content=gzip.compress(written.content, 6, mtime=0)) if is_packed else written
+
+
+def _suffix(path: Path) -> tuple[str, bool]:
+    is_packed = path.suffix.lower() == ".gz"
+    return (Path(path.stem) if is_packed else path).suffix.lower(), is_packed
+
+
+def _dialect(table: Table, suffix: str) -> Dialect:
+    """The input's, but for the separator where the new extension asks for another."""
+    dialect = table.origin.dialect or Dialect()
+    was = _suffix(table.origin.path)[0] if table.origin.path else ""
+    if _TEXT[suffix] == "\t" or (suffix == ".csv" and _TEXT.get(was) == "\t"):
+        if dialect.separator != _TEXT[suffix]:
+            return replace(dialect, separator=_TEXT[suffix], padded=False, sep_line=False)
+    return dialect
+
+
+def _unpack(data: bytes, name: str) -> bytes:
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            size = 0
+            while chunk := stream.read(2**22):  # measure first, keeping nothing
+                size += len(chunk)
+                limits.need_unpacked(name, size, len(data))
+            stream.seek(0)
+            return stream.read(size)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{name} is not a whole gzip file ({error}). Copy or export it again.") from None
+
+
+def _need_limits(table: Table) -> None:
+    limits.need_columns(table.origin.name, table.frame.width)
+    for column in table.frame.iter_columns():
+        if column.dtype == pl.String and (column.str.len_bytes() > limits.MOST_CELL).any():
+            too_long = column.str.len_chars() > limits.MOST_CELL
+            if too_long.any():
+                raise limits.cell_too_long(f"{table.origin.name}, {table.origin.place(too_long.arg_true()[0])}")

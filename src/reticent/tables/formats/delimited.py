@@ -1,0 +1,164 @@
+"""Read CSV and its relatives. Polars reads the files that are provably regular; the rest go record by record."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
+
+import numpy as np
+import polars as pl
+
+from reticent.core.errors import InputError
+from reticent.core.words import counted
+from reticent.tables import limits
+from reticent.tables.formats.encoding import decode
+from reticent.tables.formats.layout import SAMPLE, Layout, Record, find_layout, named
+from reticent.tables.formats.records import SEPARATORS, Records, declared_separator, find_separator, is_padded
+from reticent.tables.options import Reading
+from reticent.tables.table import Dialect, Origin, Table
+
+_BATCH_CELLS = 500_000
+_QUOTE = ord('"')
+
+
+def read(data: bytes, origin: Origin, reading: Reading, default_separator: str = ",") -> Table:
+    decoded = decode(data, origin.name, reading.encoding)
+    utf8 = decoded.utf8.removesuffix(b"\x1a")  # the end-of-file mark of old DOS programs
+    if separator := reading.separator or declared_separator(utf8):
+        padded = is_padded(utf8, separator)
+    else:
+        separator, padded = find_separator(utf8, origin.name, default_separator)
+    records = Records(utf8, origin.name, separator, padded)
+    stream = iter(records)
+    sample = list(islice(stream, SAMPLE))
+    layout = _with_trailing_separators(find_layout(sample, reading, origin), sample)
+    rows = sample[layout.first_row :]
+    start = records.offsets[rows[0].line - 1] if rows and rows[0].line <= len(records.offsets) else None
+
+    how = [f"{decoded.label} text separated by {SEPARATORS.get(separator, repr(separator))}"]
+    frame = None if start is None or padded else read_regular(utf8, start, separator, layout.width)
+    if frame is not None:
+        lines = rows[0].line + _line_offsets(frame, utf8)
+    else:
+        frame, lines = _read_records(chain(rows, stream), layout, origin.name)
+        if len(lines) and (skipped := lines[-1] - lines[0] - _line_offsets(frame, utf8)[-1]):
+            how.append(f"{counted(skipped, 'empty row')} skipped")
+    line_end = re.search(rb"\r\n|\n|\r", utf8[max(0, (start or 0) - 2) :][: limits.MOST_LINE])
+    dialect = Dialect(
+        separator,
+        padded,
+        decoded.encoding,
+        decoded.bom,
+        line_end[0].decode() if line_end else "\n",
+        utf8.endswith((b"\n", b"\r")),
+        _quoting(utf8[start or 0 : (start or 0) + 65536], separator, rows),
+        declared_separator(utf8) is not None,
+        has_header=layout.header is not None or reading.names is not None,
+    )
+    origin = replace(origin, how=how, warnings=decoded.warnings, is_typed=False, dialect=dialect, lines=lines)
+    return Table(*named(frame, layout, reading, origin), reading)
+
+
+def _with_trailing_separators(layout: Layout, sample: list[Record]) -> Layout:
+    """Some programs end every row with a separator, but not the header, or the other way round."""
+    rows = sample[layout.first_row :]
+    if layout.header and len(rows) > 2:
+        if all(len(row.cells) == layout.width + 1 and not row.cells[-1] for row in rows):
+            return replace(layout, width=layout.width + 1)
+        if not layout.header.cells[-1] and all(len(row.cells) == layout.width - 1 for row in rows):
+            header = replace(layout.header, cells=layout.header.cells[:-1])
+            return replace(layout, header=header, width=layout.width - 1)
+    return layout
+
+
+def read_regular(utf8: bytes, start: int, separator: str, width: int) -> pl.DataFrame | None:
+    """The cells from byte `start` on, or None unless every row has `width` cells and every quote is where it belongs.
+
+    Polars pads short rows and is lenient about quotes, so both are ruled out by counting.
+    """
+    end = len(utf8)
+    while end > start and utf8[end - 1] in b"\r\n":
+        end -= 1
+    body = np.frombuffer(utf8, np.uint8)[start:end]
+    if b"\r" in utf8 and (body[_positions(body, ord("\r")) + 1] != ord("\n")).any():
+        return None
+    separators = _count(body, ord(separator))
+    if has_quotes := utf8.find(b'"', start) >= 0:
+        quotes = _positions(body, _QUOTE)
+        opening, closing = quotes[0::2], quotes[1::2]
+        beside = np.concatenate([body[opening[opening > 0] - 1], body[closing[closing < len(body) - 1] + 1]])
+        if len(quotes) % 2 or not np.isin(beside, [ord(separator), _QUOTE, ord("\n"), ord("\r")]).all():
+            return None
+    if utf8.startswith(b"\xef\xbb\xbf", start):  # Polars would take it for a byte order mark
+        return None
+    try:
+        schema = {str(place): pl.String for place in range(width)}
+        frame = pl.read_csv(
+            b"".join([b"\n", body.data, b"\n"]), has_header=False, separator=separator, schema=schema, skip_lines=1
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    if has_quotes:
+        inside = frame.select(pl.sum_horizontal(pl.all().str.count_matches(separator, literal=True).sum()))
+        separators -= inside.item()
+    return frame if separators == frame.height * (width - 1) else None
+
+
+def _chunks(body: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Pieces that fit the processor's cache."""
+    return ((at, body[at : at + 2**18]) for at in range(0, len(body), 2**18))
+
+
+def _count(body: np.ndarray, byte: int) -> int:
+    return sum(int(np.count_nonzero(chunk == byte)) for _, chunk in _chunks(body))
+
+
+def _positions(body: np.ndarray, byte: int) -> np.ndarray:
+    return np.concatenate([np.zeros(0, np.int64), *(at + np.flatnonzero(chunk == byte) for at, chunk in _chunks(body))])
+
+
+def _line_offsets(frame: pl.DataFrame, utf8: bytes) -> np.ndarray:
+    """How many lines below the first row each row starts, if no empty line comes between."""
+    offsets = np.arange(frame.height)
+    if b'"' in utf8 and _count(np.frombuffer(utf8, np.uint8), ord("\n")) not in (frame.height, frame.height + 1):
+        breaks = frame.select(pl.sum_horizontal(pl.all().str.count_matches(r"\r\n|\n|\r"))).to_series().to_numpy()
+        offsets[1:] += np.cumsum(breaks[:-1], dtype=np.int64)
+    return offsets
+
+
+def _read_records(rows: Iterator[Record], layout: Layout, name: str) -> tuple[pl.DataFrame, np.ndarray]:
+    schema = {str(place): pl.String for place in range(layout.width)}
+    frames, lines = [pl.DataFrame(schema=schema)], [np.zeros(0, np.int64)]
+    while batch := list(islice(rows, _BATCH_CELLS // layout.width)):
+        for row in batch:
+            if len(row.cells) != layout.width:
+                model = f"the header on line {layout.header.line}" if layout.header else "the first row"
+                advice = "Put quotes around cells that hold the separator"
+                if len(row.cells) < layout.width:
+                    advice = "Complete the row, or delete it if it is a note"
+                raise InputError(
+                    f"{name}, line {row.line}: {counted(len(row.cells), 'cell')}, but {model} has {layout.width}. "
+                    f"{advice}; or pass --separator or --header if those were misjudged."
+                )
+        frames.append(pl.DataFrame(list(zip(*(row.cells for row in batch), strict=True)), schema, orient="col"))
+        lines.append(np.array([row.line for row in batch]))
+    return pl.concat(frames), np.concatenate(lines)
+
+
+def _quoting(head: bytes, separator: str, rows: list[Record]) -> str:
+    """Whether the first rows quote every cell, every word, or only what they must."""
+    if b'"' not in head:
+        return "minimal"
+    bare = re.sub(rb'"[^"]*("|$)', b'"', head).decode(errors="ignore")
+    lines = [line for line in re.split(r"[\r\n]+", bare)[: max(len(rows), 1)] if '"' in line or line.strip(separator)]
+    unquoted = [cell.strip() for line in lines[:-1] or lines for cell in line.split(separator) if '"' not in cell]
+    needless = any(
+        cell and not re.search(f'[{re.escape(separator)}"\r\n]', cell) and f'"{cell}"'.encode() in head
+        for row in rows[:5]
+        for cell in row.cells[:50]
+    )
+    if not needless:
+        return "minimal"
+    if not unquoted:
+        return "all"
+    return "text" if all(re.fullmatch(r"NA|[0-9eE.,+-]*", cell) for cell in unquoted) else "minimal"

@@ -1,0 +1,242 @@
+"""Find the table in a sheet or a text file: the titles above it, its header if it has one, and its empty margins."""
+
+import re
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from reticent.core.errors import InputError
+from reticent.core.words import counted, listed
+from reticent.tables import names
+from reticent.tables.interpret import GAPS
+from reticent.tables.options import Reading
+from reticent.tables.table import Origin
+
+SAMPLE = 250  # the records that the layout is judged on
+_MOST_TITLES = 50
+_HEADINGS = names.vocabulary("id name age sex gender country city region date year email class label value type")
+_NUMERAL = re.compile(r"[^\w]*(?:[A-Z]{3} )?\d[\d\W]*(?:[eET][+-]?[\d:.]+Z?|[AP]M|[A-Z]{3})?[^\w]*")
+
+
+@dataclass(frozen=True)
+class Record:
+    line: int
+    cells: Sequence[str]
+    after_blank: bool = False
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+
+@dataclass(frozen=True)
+class Layout:
+    titles: int  # the records before the header, or before the first row if there is no header
+    header: Record | None
+    width: int
+
+    @property
+    def first_row(self) -> int:
+        """Its position among the records."""
+        return self.titles + (self.header is not None)
+
+
+def common_width(records: Sequence[Record]) -> tuple[int, int]:
+    """The commonest number of cells, and how many records have it."""
+    return max(Counter(len(record.cells) for record in records).items(), key=lambda pair: pair[::-1])
+
+
+def find_layout(records: Sequence[Record], reading: Reading, origin: Origin) -> Layout:
+    """`records` are the first ones that hold anything."""
+    if not records:
+        raise InputError(f"{origin.name} is empty. Check that the export finished.")
+    if isinstance(reading.header, int):
+        for start, record in enumerate(records):
+            if record.line == reading.header:
+                return Layout(start, record, len(record.cells))
+        raise InputError(f"--header {reading.header}: that {origin.line_word} of {origin.name} holds no column names.")
+
+    start = _skip_titles(records)
+    first = records[start]
+    for_header, for_data = _votes(first, records[start + 1 :])
+    if reading.header == "none" or (reading.names and not for_header and not _spells(first, reading.names)):
+        return Layout(start, None, len(first.cells))
+    if for_data > for_header:
+        if not for_header and 4 * for_data >= first.filled:
+            return Layout(start, None, len(first.cells))
+        raise InputError(
+            f"{origin.name}, {origin.line_word} {first.line}: this could be the column names or a row of data. "
+            f"Pass --header {first.line} or --header none."
+        )
+    _refuse_second_header(records[start:], origin)
+    return Layout(start, first, len(first.cells))
+
+
+def _spells(record: Record, given: Sequence[str]) -> bool:
+    return [names.key(cell) for cell in record.cells] == [names.key(name) for name in given]
+
+
+def _skip_titles(records: Sequence[Record]) -> int:
+    width, _ = common_width(records)
+    full = statistics.median_high([record.filled for record in records[len(records) // 2 :]])
+
+    def is_sparse(record: Record) -> bool:
+        blank_index_name = len(record.cells) == 2 and not record.cells[0]
+        return len(record.cells) < width or (2 * record.filled <= full and not blank_index_name)
+
+    start = 0
+    while start < min(_MOST_TITLES, len(records) - 1) and is_sparse(records[start]):
+        start += 1
+    for later in range(start + 1, min(start + 12, len(records) - 1)):  # export details as wide as the table
+        record = records[later]
+        if record.after_blank and record.filled >= full and record.cells != records[start].cells:
+            for_header, for_data = _votes(record, records[later + 1 :])
+            if for_header and not for_data:
+                return later
+    if not start:
+        return 0
+    for_header, for_data = _votes(records[start], records[start + 1 :])
+    clearly_titles = records[start].after_blank or all(record.filled == 1 for record in records[:start])
+    if for_header > for_data or (not for_data and clearly_titles):
+        return start
+    # No header follows, so only lines without any separator are titles. The rest is the header, or a short row.
+    return next((place for place in range(start) if len(records[place].cells) > 1 or width == 2), start)
+
+
+def _shape(cell: str) -> str:
+    """A pattern that cells of one kind share, or nothing for plain words."""
+    if _NUMERAL.fullmatch(cell):
+        return "9"
+    if "@" in cell:
+        return "@"
+    return re.sub(r"[^\W\d]+", "a", re.sub(r"\d", "0", cell)) if re.search(r"\d{3}", cell) else ""
+
+
+def _votes(record: Record, body: Sequence[Record]) -> tuple[int, int]:
+    """How many of a record's cells look like names over their columns, and how many like the cells below them."""
+    body = [row for row in body[:100] if len(row.cells) == len(record.cells) and row.cells != record.cells]
+    for_header = for_data = 0
+    numerals = []
+    for place, cell in enumerate(cell.strip() for cell in record.cells[:200]):
+        below = [text for row in body if (text := row.cells[place].strip()) not in GAPS and text != "*"]
+        if cell in GAPS or cell == "*" or not below:
+            continue
+        shapes = Counter(map(_shape, below))
+        usual, count = shapes.most_common(1)[0]
+        if usual and count >= 0.8 * len(below):
+            if _shape(cell) == usual == "9":
+                numerals.append(cell)
+            elif _shape(cell) == usual:
+                for_data += 1
+            elif not _shape(cell):
+                for_header += 1
+        elif cell in below:
+            for_data += 1
+        elif cell.casefold() in _HEADINGS:
+            for_header += 1
+    if not _label_a_series(numerals, bool(for_header)):
+        for_data += len(numerals)
+    return for_header, for_data
+
+
+def _label_a_series(numerals: Sequence[str], beside_names: bool) -> bool:
+    """Years, or items numbered 1, 2, 3, head columns too."""
+    if not all(text.isdecimal() and len(text) < 5 for text in numerals):
+        return False
+    numbers = [int(text) for text in numerals]
+    steps = {after - before for before, after in pairwise(numbers)}
+    if all(1900 <= number <= 2100 for number in numbers):
+        return len(steps) <= 1 and 0 not in steps and (beside_names or len(numbers) > 2)
+    return steps == {1} and (beside_names or (numbers[0] == 0 and len(numbers) > 2))
+
+
+def _refuse_second_header(records: Sequence[Record], origin: Origin) -> None:
+    if len(records) > 4:
+        for_header, for_data = _votes(records[1], records[2:])
+        if for_header >= 2 and not for_data:
+            word, first, second = origin.line_word, records[0].line, records[1].line
+            raise InputError(
+                f"{origin.name}, {word} {second}: this looks like a second header or a row of units. Pass --header "
+                f"{second} if it holds the column names, delete it if it holds units, or pass --header {first} "
+                "if it is data."
+            )
+
+
+def named(frame: pl.DataFrame, layout: Layout, reading: Reading, origin: Origin) -> tuple[pl.DataFrame, Origin]:
+    """Give the text cells below the header their column names, without the empty rows and the nameless empty columns."""
+    how, warnings = list(origin.how), list(origin.warnings)
+    if layout.titles:
+        how.append(f"{counted(layout.titles, 'title ' + origin.line_word)} skipped")
+    written = list(layout.header.cells) if layout.header else []
+    written += [""] * (frame.width - len(written))
+    lines = np.asarray(origin.lines) if origin.lines is not None else None
+
+    if (empty := _rows_equal_to(frame, [""] * frame.width)).size:
+        how.append(f"{counted(empty.size, 'empty row')} skipped")
+        frame = frame.filter(~pl.int_range(pl.len()).is_in(empty))
+        lines = None if lines is None else np.delete(lines, empty)
+    origin = replace(origin, lines=lines)
+    if layout.header and frame.width > 1 and (again := _rows_equal_to(frame, written)).size:
+        raise InputError(f"{origin.name}, {origin.place(again[0])}: the header is repeated here. Delete that line.")
+    kept = [
+        place
+        for place, column in enumerate(frame.iter_columns())
+        if written[place].strip() or len(reading.names or ()) == frame.width or (column.str.strip_chars() != "").any()
+    ]
+    if len(kept) < frame.width and frame.height:
+        how.append(f"{counted(frame.width - len(kept), 'empty column')} skipped")
+        frame, written = frame[:, kept], [written[place] for place in kept]
+
+    if reading.names is not None:
+        if len(reading.names) != frame.width:
+            raise InputError(f"--names gives {len(reading.names)} names, but {origin.name} has {frame.width} columns.")
+        written = list(reading.names)
+    mended = unique_names(written)
+    if layout.header is None:
+        how.append("no header")
+    if layout.header is None and reading.names is None:
+        if reading.header is None:
+            warnings.append(
+                f"{origin.name} was read as having no header, so its columns are called column1, column2 and so on. "
+                "Name them with --names, or pass --header and a line number if there is a header."
+            )
+    else:
+        warnings += renaming(written, mended)
+    headings = {name: text for name, text in zip(mended, written, strict=True) if name != text}
+    frame.columns = mended
+    return frame, replace(origin, how=how, warnings=warnings, headings=headings)
+
+
+def _rows_equal_to(frame: pl.DataFrame, cells: Sequence[str]) -> np.ndarray:
+    rows = None
+    for column, cell in zip(frame.iter_columns(), cells, strict=True):
+        matches = (column if rows is None else column.gather(rows)).fill_null("").str.strip_chars() == cell.strip()
+        rows = matches.arg_true() if rows is None else rows.filter(matches)
+        if not len(rows):
+            break
+    return np.array([] if rows is None else rows, np.int64)
+
+
+def unique_names(written: Sequence[str]) -> list[str]:
+    """The names without outer spaces, a blank one as `column3`, and a repeated one as `name_2`."""
+    wanted = [text.strip() for text in written]
+    taken, found = set(wanted), {}
+    for place, name in enumerate(wanted, start=1):
+        if not name or name in found:
+            stem, number = name or f"column{place}", 2
+            name = stem
+            while name in taken:
+                name, number = f"{stem}_{number}", number + 1
+            taken.add(name)
+        found[name] = place
+    return list(found)
+
+
+def renaming(written: Sequence[str], mended: Sequence[str]) -> list[str]:
+    changed = [name for name, text in zip(mended, written, strict=True) if name != text.strip()]
+    return [f"Blank or repeated column names were read as {listed(changed)}."] if changed else []

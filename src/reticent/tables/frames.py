@@ -1,0 +1,95 @@
+"""Take a caller's Polars or pandas frame, and give back the same kind. pandas is never imported unless it came in."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from reticent.core.errors import InputError
+from reticent.tables.formats.layout import renaming, unique_names
+from reticent.tables.options import Reading
+from reticent.tables.table import Origin, Table, Taken
+from reticent.tables.typed import typed_frame
+
+
+@dataclass(frozen=True)
+class PandasColumns:
+    """The caller's own series, so that the columns that we pass on keep their exact types."""
+
+    series: Mapping[str, Any]
+    labels: Mapping[str, Any]  # a column's label need not be text
+
+    def rebuilt(self, parts: Mapping[str, Taken | pl.Series]) -> "PandasColumns":
+        pandas = sys.modules["pandas"]
+        series = {}
+        for name, part in parts.items():
+            if isinstance(part, Taken):
+                series[name] = self.series[name].take(part.rows).reset_index(drop=True)
+                if not part.whole and isinstance(series[name].dtype, pandas.CategoricalDtype):
+                    series[name] = series[name].cat.remove_unused_categories()
+            else:
+                cells = part.replace("", None) if part.dtype == pl.String else part
+                series[name] = pandas.Series(cells.to_list(), dtype="Int64" if part.dtype.is_integer() else None)
+        return replace(self, series=series)
+
+    def frame(self) -> Any:
+        """With a fresh index and no `attrs`: the old ones could name the rows, or give away their order."""
+        pandas = sys.modules["pandas"]
+        frame = pandas.DataFrame({name: series.copy() for name, series in self.series.items()})
+        frame.columns = pandas.Index([self.labels[name] for name in self.series])
+        frame.attrs = {}
+        return frame
+
+
+def from_frame(frame: Any, reading: Reading) -> Table:
+    if isinstance(frame, pl.LazyFrame):
+        frame = frame.collect()
+    if isinstance(frame, pl.DataFrame):
+        return Table(frame, Origin("the table", ["a Polars frame"]), reading)
+    if (pandas := sys.modules.get("pandas")) and isinstance(frame, pandas.DataFrame):
+        return _from_pandas(frame, reading)
+    raise InputError(f"The table must be a path, a Polars frame or a pandas frame, not a {type(frame).__name__}.")
+
+
+def to_frame(table: Table) -> Any:
+    if table.pandas is not None:
+        return table.pandas.frame()
+    return table.frame.clone() if table.origin.is_typed else typed_frame(table)
+
+
+def _from_pandas(frame: Any, reading: Reading) -> Table:
+    levels = [
+        (label, frame.index.get_level_values(place).to_series())
+        for place, label in enumerate(frame.index.names)
+        if label is not None and label not in list(frame.columns)
+    ]
+    columns = levels + [(label, frame.iloc[:, place]) for place, label in enumerate(frame.columns)]
+    written = ["_".join(map(str, label)) if isinstance(label, tuple) else str(label) for label, _ in columns]
+    names = unique_names(written)
+    held = PandasColumns(
+        {name: series for name, (_, series) in zip(names, columns, strict=True)},
+        {name: label for name, (label, _) in zip(names, columns, strict=True)},
+    )
+    cells = pl.DataFrame({name: _to_polars(series) for name, series in held.series.items()})
+    origin = Origin("the table", ["a pandas frame"], renaming(written, names), index=names[: len(levels)])
+    return Table(cells, origin, reading, pandas=held)
+
+
+def _to_polars(series: Any) -> pl.Series:
+    try:
+        if series.dtype.kind in "biufM" or str(series.dtype).startswith("str"):
+            return pl.from_pandas(series, nan_to_null=True)  # type: ignore[no-any-return]
+    except (ImportError, TypeError, ValueError):  # some types need pyarrow, which the caller may not have
+        pass
+    cells = [None if gap else cell for cell, gap in zip(series.astype(object), series.isna(), strict=True)]
+    try:
+        if len({type(cell) for cell in cells if cell is not None}) == 1:
+            typed = pl.Series(cells)
+            if typed.dtype != pl.Object and not typed.dtype.is_nested():
+                return typed
+    except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+        pass
+    texts = [None if cell is None else str(cell).encode(errors="backslashreplace").decode() for cell in cells]
+    return pl.Series(texts, dtype=pl.String)

@@ -1,0 +1,20 @@
+"""When two spellings of an identifier name the same person."""
+
+import polars as pl
+
+from reticent.tables.column import Column
+
+
+def normal_ids(texts: pl.Series) -> pl.Series:
+    """NFKC, lower case, single inner spaces and no outer ones, and 123.0 as 123. Leading zeros stay.
+
+    Tokens are computed from this form, so changing it would change every token that users have handed out.
+    """
+    folded = texts.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
+    return folded.str.replace(r"^(-?[0-9]+)\.0*$", "$1")
+
+
+def column_ids(column: Column) -> pl.Series:
+    """Each row's identifier in its normal form, or null for a gap."""
+    known = column.lexicon.drop_nulls("value")["text"]
+    return column.text.replace_strict(known, normal_ids(known), default=None, return_dtype=pl.String)

@@ -1,0 +1,248 @@
+"""Work out what a column's texts stand for: which are gaps, and whether the rest are numbers, dates or categories."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from reticent.core.errors import InputError
+from reticent.core.words import counted, listed, quoted
+from reticent.tables import names
+from reticent.tables.cells import holds_published_cells
+from reticent.tables.column import Column, tally
+from reticent.tables.dates import CENTURY_RULE, read_dates
+from reticent.tables.numbers import NOT_A_QUANTITY, read_numbers
+from reticent.tables.options import Kind
+
+if TYPE_CHECKING:
+    from reticent.tables.table import Table
+
+GAPS = ("", "?", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "Null", "NaN", "\\N", "<NA>")
+# Among numbers and dates these are gaps too. Among words they may be words.
+_GAPS_AMONG_NUMBERS = ("na", "nan", "NAN", "NaT", "None", "-", "--", ".", "\u2013", "\u2014")
+_PLACES = names.vocabulary("country continent region market territory iso nationality")
+_POSTCODE = r"^(?:[A-Z]{1,2}[0-9][A-Z0-9]? ?[0-9][A-Z]{2}|[A-Z][0-9][A-Z] ?[0-9][A-Z][0-9]|[0-9]{4} ?[A-Z]{2}|[0-9]{5}-[0-9]{4})$"
+_SAMPLE = 300
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What a file says about a column, beyond its cells."""
+
+    kind: Kind | None = None
+    order: tuple[str, ...] = ()
+    labels: Mapping[float | str, str] = field(default_factory=dict)  # SPSS and Stata: the text for each stored code
+    gaps: tuple[str, ...] = ()  # texts that the file calls missing
+    title: str = ""
+
+    def narrowed(self, present: set[str]) -> "Declared":
+        """Without the values that no cell holds any more."""
+        labels = {code: label for code, label in self.labels.items() if label in present}
+        return replace(self, order=tuple(value for value in self.order if value in present), labels=labels)
+
+    def retyped(self, present: set[str]) -> "Declared":
+        """For a column whose cells were written anew."""
+        return Declared(order=tuple(value for value in self.order if value in present), title=self.title)
+
+
+def tidy(texts: pl.Series) -> pl.Series:
+    """Without the differences that nobody sees: outer spaces, and how an accent is encoded."""
+    texts = texts.str.strip_chars()
+    return texts if (texts.str.len_bytes() == texts.str.len_chars()).all() else texts.str.normalize("NFC")
+
+
+def looks_like_postcodes(name: str, values: pl.Series) -> bool:
+    return bool(names.words(name) & names.POSTCODE) or _share(values.head(_SAMPLE).str.contains(_POSTCODE)) > 0.8
+
+
+def _share(flags: pl.Series) -> float:
+    return int(flags.sum()) / max(len(flags), 1)
+
+
+class Interpreter:
+    """Reads the columns of one table. It holds the table because one column's numbers can settle another's."""
+
+    def __init__(self, table: "Table") -> None:
+        self.table = table
+        self.reading = table.reading
+
+    def column(self, name: str) -> Column:
+        declared = self.table.declared.get(name, Declared())
+        asked = self.reading.kinds.get(name)
+        text = self.table.text(name)
+        lexicon = tally(text).with_columns(value=pl.col("text").map_batches(tidy, pl.String))
+        gaps, warnings = self._gaps(name, lexicon["value"], declared)
+        plain = Column(name, Kind.CATEGORY, text, _blanked(lexicon, gaps), order=declared.order, warnings=warnings)
+        if asked in (Kind.CATEGORY, Kind.CODE):
+            return self._category(plain, asked)
+        wanted = asked or declared.kind
+        if asked or (wanted is not Kind.CATEGORY and not names.words(name) & names.POSTCODE):
+            bare = plain
+            if self.reading.missing is None:
+                bare = replace(plain, lexicon=_blanked(plain.lexicon, ("NA", *_GAPS_AMONG_NUMBERS)), warnings=[])
+            for kind, read in ((Kind.DATE, self._dates), (Kind.NUMBER, self._numbers)):
+                if wanted in (None, kind) and (column := read(bare, wanted)):
+                    if column.kind is kind:
+                        return column
+                    plain = replace(plain, warnings=plain.warnings + column.warnings)
+        return self._category(plain, None)
+
+    def _gaps(self, name: str, values: pl.Series, declared: Declared) -> tuple[tuple[str, ...], list[str]]:
+        if self.reading.missing is not None:
+            return ("", *self.reading.missing, *declared.gaps), []
+        if declared.order:  # the file lists its values, and has its own mark for a gap
+            return ("", *declared.gaps), []
+        if (values == "NA").any():
+            others = values.filter(~values.is_in(GAPS))
+            shape = "^[A-Z]{2,5}$" if names.words(name) & _PLACES else "^[A-Z]{2}$"
+            codes = others.str.contains(shape)
+            if codes.any() and (codes | others.str.contains(r"^(\*|\{.*\})$")).all():
+                warning = (
+                    f"'NA' in {quoted(name)} was read as a value, because the others are codes like it. "
+                    "If it marks a gap, pass --missing NA."
+                )
+                return tuple(gap for gap in GAPS if gap != "NA"), [warning]
+        return (*GAPS, *declared.gaps), []
+
+    def _numbers(self, column: Column, wanted: Kind | None) -> Column | None:
+        texts = column.lexicon["value"].drop_nulls()
+        if not wanted and not _mostly(
+            read_numbers(texts.head(_SAMPLE)).with_point, read_numbers(texts.head(_SAMPLE)).with_comma
+        ):
+            return None
+        stored = self.table.frame.schema[column.name]
+        if column.name not in self.reading.kinds and not stored.is_float() and texts.str.contains(NOT_A_QUANTITY).any():
+            return None
+        numbers = read_numbers(texts)
+        if len(numbers.units) > 1:
+            why = f"{quoted(column.name)} mixes {listed(numbers.units)}, so its numbers can't be compared."
+            if wanted:
+                raise InputError(f"{why} Convert them to one unit.")
+            return replace(column, warnings=[f"{why} It was read as categories."])
+        marks = ["."] if stored.is_numeric() or column.name in self._declared_numbers else numbers.marks
+        mark, doubt, warnings = marks[0], "", []
+        if self.reading.decimal and not stored.is_numeric():
+            mark = self.reading.decimal
+        elif len(marks) > 1:
+            example = texts.filter(numbers.with_point.ne_missing(numbers.with_comma))[0]
+            mark, doubt, warnings = self._settle_mark(column, example)
+        styles = ["a decimal comma"] * (mark == ",") + [f"the sign {unit}" for unit in numbers.units]
+        read = replace(column, style=" and ".join(styles), doubt=doubt, warnings=warnings)
+        return self._typed(read, Kind.NUMBER, numbers.under(mark))
+
+    def _settle_mark(self, column: Column, example: str) -> tuple[str, str, list[str]]:
+        """The mark, the doubt and the warnings for a column in which every number reads both ways, as 1,234 does."""
+        if len(self._marks_elsewhere) == 1:
+            mark = next(iter(self._marks_elsewhere))
+            if mark == "." and "," not in example:
+                return mark, "", []
+            how = f"with {quoted(mark)} as the decimal mark, as in the other columns"
+            return mark, "", [f"{quoted(example)} in {quoted(column.name)} was read {how}. --decimal overrides that."]
+        dialect = self.table.origin.dialect
+        if "," not in example and not self._marks_elsewhere and (dialect is None or dialect.separator != ";"):
+            how = "with a decimal point. If the point separates thousands, pass --decimal ','."
+            return ".", "", [f"{quoted(example)} in {quoted(column.name)} was read {how}"]
+        doubt = (
+            f"{self._where(column, example)} could have a decimal mark or a thousands separator, and nothing in the "
+            "table tells which. Pass --decimal '.' or --decimal ','."
+        )
+        return ".", doubt, []
+
+    @cached_property
+    def _declared_numbers(self) -> set[str]:
+        return {name for name, declared in self.table.declared.items() if declared.kind is Kind.NUMBER}
+
+    @cached_property
+    def _marks_elsewhere(self) -> set[str]:
+        """The decimal marks of the columns that leave no doubt."""
+        marks = set()
+        for name, dtype in self.table.frame.schema.items():
+            if dtype == pl.String:
+                texts = tidy(self.table.text(name).head(10_000).unique())
+                numbers = read_numbers(texts.filter(~texts.is_in(GAPS)))
+                if numbers.with_point.has_nulls() != numbers.with_comma.has_nulls():
+                    marks.add(numbers.marks[0])
+        return marks
+
+    def _dates(self, column: Column, wanted: Kind | None) -> Column | None:
+        texts = column.lexicon["value"].drop_nulls()
+        compact = bool(wanted or names.words(column.name) & names.DATE)
+        if not wanted:
+            sample = texts.head(_SAMPLE)
+            shaped = sample.str.contains("[0-9].*[-/. a-zA-Z年].*[0-9]" + "|^[0-9]{8}$" * compact)
+            if _share(shaped) < 0.5 or sample.cast(pl.Float64, strict=False).count() > len(sample) / 2 * (1 + compact):
+                return None
+            if not _mostly(read_dates(sample, self.reading.date_order, compact).values):
+                return None
+        dates = read_dates(texts, self.reading.date_order, compact)
+        doubt, warnings, values = "", [], dates.values
+        if dates.doubt:
+            doubt = (
+                f"{self._where(column, dates.doubt)} could have the day or the month first, and no date in the "
+                "column tells which. Pass --date-order dmy or --date-order mdy."
+            )
+        elif dates.clash:
+            doubt = (
+                f"{self._where(column, dates.clash[0])} has the day first, but {quoted(dates.clash[1])} has the month "
+                f"first. Write the dates one way, or pass --type {quoted(column.name + '=category')}."
+            )
+            values = values.fill_null(read_dates(texts, "mdy" if dates.order == "dmy" else "dmy", compact).values)
+        if dates.short_years:
+            warnings.append(f"{quoted(column.name)} has two-digit years, which were read {CENTURY_RULE}.")
+        style = "" if doubt else {"dmy": "the day first", "mdy": "the month first", "": ""}[dates.order]
+        read = replace(column, precision=dates.precision, style=style, doubt=doubt, warnings=warnings)
+        return self._typed(read, Kind.DATE, values)
+
+    def _typed(self, column: Column, kind: Kind, values: pl.Series) -> Column | None:
+        """The column with `values` for its known texts. If some have none: an error, a warning, or None if many."""
+        known = column.lexicon["value"].is_not_null()
+        if not values.has_nulls():
+            spread = values.clear(len(known)).scatter(known.arg_true(), values) if len(values) < len(known) else values
+            return replace(column, kind=kind, lexicon=column.lexicon.with_columns(value=spread))
+        odd = column.lexicon.filter(known).filter(values.is_null())
+        rows = int(odd["rows"].sum())
+        problem = f"{self._where(column, odd['value'][0])} is not a {kind}"
+        if rows > 1:
+            problem += f", like {counted(rows - 1, 'other cell')}"
+        if column.name in self.reading.kinds:
+            raise InputError(f"{problem}. Correct it, list it in --missing, or leave out --type for this column.")
+        if holds_published_cells(odd["text"]) or rows > column.lexicon.filter(known)["rows"].sum() / 2:
+            return None
+        warning = (
+            f"{problem}, so the whole column was read as categories. To read it as {kind}s, correct the cell or list "
+            f"it in --missing; to keep categories, pass --type {quoted(column.name + '=category')}."
+        )
+        return replace(column, warnings=[warning])
+
+    def _category(self, column: Column, asked: Kind | None) -> Column:
+        values = column.lexicon["value"].drop_nulls()
+        kind = asked or (Kind.CODE if _are_codes(column.name, values) else Kind.CATEGORY)
+        return replace(column, kind=kind)
+
+    def _where(self, column: Column, value: str) -> str:
+        row = int((tidy(column.text) == value).arg_max() or 0)
+        return f"{self.table.origin.name}, {self.table.origin.place(row)}: {quoted(value)} in {quoted(column.name)}"
+
+
+def _blanked(lexicon: pl.DataFrame, gaps: tuple[str, ...]) -> pl.DataFrame:
+    return lexicon.with_columns(pl.when(~pl.col("value").is_in(gaps)).then("value").alias("value"))
+
+
+def _mostly(*readings: pl.Series) -> bool:
+    return any(0 < len(values) <= 2 * values.count() for values in readings)
+
+
+def _are_codes(name: str, values: pl.Series) -> bool:
+    sample = values.head(_SAMPLE)
+    if not len(sample) or _share(sample.str.contains("^[0-9A-Za-z][0-9A-Za-z .*/-]{1,11}$")) < 0.9:
+        return False
+    if looks_like_postcodes(name, sample):
+        return True
+    if names.words(name) & names.CODE and _share(sample.str.contains(r"^[A-Z]{0,3}[0-9][0-9A-Z.]+$")) >= 0.9:
+        return True
+    return bool(re.fullmatch(r"\[([3-9]|10)\]", str(sample.str.len_chars().unique().to_list()))) and bool(
+        sample.str.contains("^[0-9]+$").all()
+    )

@@ -1,0 +1,43 @@
+"""The largest inputs that are read. They stand far above real tables, and stop a small file from filling the memory."""
+
+from reticent.core.errors import InputError
+
+MOST_COLUMNS = 20_000
+MOST_CELL = 5_000_000  # characters
+MOST_LINE = 32_000_000  # characters
+_ALWAYS_UNPACKED = 256 * 2**20  # bytes
+_ALWAYS_CELLS = 50_000_000
+_MOST_RATIO = 100  # unpacked bytes, or cells, for each byte of the file
+
+
+def most_unpacked(packed: int) -> int:
+    return max(_ALWAYS_UNPACKED, _MOST_RATIO * packed)
+
+
+def need_unpacked(name: str, unpacked: int, packed: int) -> None:
+    if unpacked > most_unpacked(packed):
+        raise InputError(
+            f"{name} unpacks to more than the limit of {most_unpacked(packed) // 2**20:,} MB for a file of its size. "
+            "If it is a real table, save it as plain CSV, which has no such limit."
+        )
+
+
+def need_columns(name: str, columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise InputError(f"{name} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. Leave some out first.")
+
+
+def need_cells(name: str, rows: int, columns: int, packed: int) -> None:
+    need_columns(name, columns)
+    if rows * columns > (most := max(_ALWAYS_CELLS, _MOST_RATIO * packed)):
+        raise InputError(
+            f"{name} unpacks to more than the limit of {most:,} cells for a file of its size. "
+            "If it is a real table, save it as plain CSV, which has no such limit."
+        )
+
+
+def cell_too_long(where: str) -> InputError:
+    return InputError(
+        f"{where}: a cell is longer than the limit of {MOST_CELL:,} characters. "
+        "Look for a quote that is never closed, or shorten the cell."
+    )

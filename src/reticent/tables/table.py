@@ -1,0 +1,160 @@
+"""A table in memory, with enough of its origin to name a cell in a message and to write it back as it came."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from reticent.core.errors import InputError, suggestion
+from reticent.core.words import quoted
+from reticent.tables import names
+from reticent.tables.column import Column
+from reticent.tables.interpret import Declared, Interpreter
+from reticent.tables.options import Names, Reading, items
+from reticent.tables.texts import as_text, as_typed
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a delimited file is written."""
+
+    separator: str = ","
+    padded: bool = False  # a space follows each separator
+    encoding: str = "utf-8"
+    bom: bool = False
+    line_end: str = "\n"
+    final_line_end: bool = True
+    quoting: str = "minimal"  # or "all", or "text": all but numbers and gaps
+    sep_line: bool = False
+    has_header: bool = True
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a table came from, and what the reader made of it."""
+
+    name: str
+    how: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    path: Path | None = None
+    is_typed: bool = True  # false if the format holds text alone
+    dialect: Dialect | None = None
+    headings: Mapping[str, str] = field(default_factory=dict)  # names as written, where they had to be mended
+    lines: Sequence[int] | NDArray[np.int64] | None = None  # of each row
+    line_word: str = "line"
+    index: Sequence[str] = ()  # columns that were a pandas index
+
+    def place(self, row: int) -> str:
+        return f"row {row + 1}" if self.lines is None else f"{self.line_word} {self.lines[row]}"
+
+
+@dataclass(frozen=True)
+class Taken:
+    """A column made of the source column's own cells, from these rows. It keeps its type."""
+
+    rows: NDArray[np.int64]
+    whole: bool = True  # every cell is there, so what the file declares of its values is true and no secret
+
+
+@dataclass(frozen=True)
+class Table:
+    frame: pl.DataFrame  # the cells as stored
+    origin: Origin
+    reading: Reading = field(default_factory=Reading)
+    declared: Mapping[str, Declared] = field(default_factory=dict)
+    pandas: Any = None  # the same columns as the caller's pandas frame held them
+    _cache: dict[tuple[str, str], Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    @property
+    def names(self) -> list[str]:
+        return self.frame.columns
+
+    def text(self, name: str) -> pl.Series:
+        """The exact text of a column's cells."""
+        return self._cached("text", name, lambda: as_text(self.frame.get_column(name)))  # type: ignore[no-any-return]
+
+    def column(self, name: str) -> Column:
+        interpreter: Interpreter = self._cached("interpreter", "", lambda: Interpreter(self))
+        return self._cached("column", name, lambda: interpreter.column(name))  # type: ignore[no-any-return]
+
+    def _cached(self, what: str, name: str, make: Callable[[], Any]) -> Any:
+        if (what, name) not in self._cache:
+            self._cache[what, name] = make()
+        return self._cache[what, name]
+
+    def find(self, option: str, wanted: str) -> str:
+        """The column that the user means. Case and spacing may differ where that leaves one choice."""
+        if found := self._match(wanted):
+            return found
+        advice = suggestion(wanted, self.names)
+        if self.origin.dialect and not self.origin.dialect.has_header:
+            advice += " The file was read as having no header: name its columns with --names, or pass --header 1."
+        raise InputError(f"{option}: {self.origin.name} has no column {quoted(wanted)}. {advice}")
+
+    def find_all(self, option: str, wanted: Names) -> list[str]:
+        """The columns in comma-separated lists, once each. A name may itself hold commas."""
+        found = []
+        for item in items(wanted):
+            parts = item.split(",")
+            while parts:
+                take = next((n for n in range(len(parts), 1, -1) if self._match(",".join(parts[:n]))), 1)
+                if name := ",".join(parts[:take]).strip():
+                    found.append(self.find(option, name))
+                parts = parts[take:]
+        return list(dict.fromkeys(found))
+
+    def _match(self, wanted: str) -> str | None:
+        if wanted in self.names:
+            return wanted
+        alike = [name for name in self.names if names.key(name) == names.key(wanted)]
+        return alike[0] if len(alike) == 1 else None
+
+    def rebuilt(self, parts: Mapping[str, Taken | pl.Series]) -> "Table":
+        """A table of the given columns, each taken from this one or made of new text, to be written like this one."""
+        cells, declared = {}, {}
+        for name, part in parts.items():
+            known = self.declared.get(name, Declared())
+            if isinstance(part, Taken):
+                cells[name] = self.frame.get_column(name).gather(part.rows)
+                if not part.whole:
+                    cells[name] = _without_unused(cells[name])
+                declared[name] = known if part.whole else known.narrowed(set(as_text(cells[name]).unique()))
+            else:
+                cells[name] = part.replace("", None) if part.dtype == pl.String else part
+                declared[name] = known.retyped(set(part.unique()) if known.order else set())
+        pandas = None if self.pandas is None else self.pandas.rebuilt(parts)
+        origin = replace(self.origin, lines=None, how=(), warnings=(), index=())
+        reading = replace(
+            self.reading, kinds={n: k for n, k in self.reading.kinds.items() if isinstance(parts.get(n), Taken)}
+        )
+        return Table(pl.DataFrame(cells), origin, reading, declared, pandas)
+
+    def with_columns(self, columns: Sequence[Column]) -> "Table":
+        """This table with the cells of some columns changed, row for row."""
+        changed = {column.name: column for column in columns}
+        if not changed:
+            return self
+        stored = {name: column.text.replace("", None) for name, column in changed.items()}
+        if self.origin.is_typed:
+            stored = {name: as_typed(text) if changed[name].is_ordered else text for name, text in stored.items()}
+        every_row = Taken(np.arange(len(self)))
+        table = replace(self.rebuilt({name: stored.get(name, every_row) for name in self.names}), origin=self.origin)
+        for name in self.names:
+            table._cache["column", name] = column = changed.get(name) or self.column(name)
+            table._cache["text", name] = column.text
+        return table
+
+
+def _without_unused(series: pl.Series) -> pl.Series:
+    """An enum's type lists its values, and would give away those that no cell holds any more."""
+    if not isinstance(series.dtype, pl.Enum):
+        return series
+    present = set(series.drop_nulls().unique())
+    return series.cast(pl.String).cast(pl.Enum([value for value in series.dtype.categories if value in present]))
