@@ -1,5 +1,6 @@
 """Parse the arguments, and turn each way that a run can end into an exit code."""
 
+import gc
 import io
 import os
 import signal
@@ -63,6 +64,7 @@ def _perform(call: Call) -> int:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(200_000)  # collections during the imports would take a tenth of a short run
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -77,4 +79,5 @@ def main() -> NoReturn:
         os._exit(INTERRUPTED)  # a kernel may still be running, and can't be interrupted
     except BrokenPipeError:  # as with `| head`
         os._exit(128 + 13)
+    gc.freeze()  # and so would the one on the way out
     sys.exit(code)

@@ -128,4 +128,4 @@ def demo(
     return _call("demo", locals())
 
 
-VERBS = (risk, anonymize, demo)
+VERBS: tuple[Callable[..., Call], ...] = (risk, anonymize, demo)

@@ -1,6 +1,6 @@
 """What a verb found, as plain data. Features fill it in, and the views draw it without knowing the feature."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -40,7 +40,7 @@ class Chart:
 
     title: str
     labels: Sequence[str]
-    series: dict[str, Sequence[float]]
+    series: Mapping[str, Sequence[float]]
     shape: Literal["bars", "columns"] = "bars"
     axis: str = ""
 

@@ -6,27 +6,36 @@ from reticent.core.jit import kernel
 from reticent.grouping.space import Floats, Ints, Space, Units, cost, join
 
 
-def greedy(units: Units, chosen: Ints, k: int) -> Ints:
-    """Number the groups of the `chosen` units from 0. Their order picks each group's seed, and settles ties."""
+def greedy(units: Units, chosen: Ints, k: int) -> tuple[Ints, float]:
+    """Number the groups of the `chosen` units from 0, and give their summed loss.
+
+    The first unit that is still free starts the next group, and the first of equally good candidates joins it.
+    """
     count = len(chosen)
-    labels = np.full(count, -1, np.int64)
+    labels, group_rows = np.full(count, -1, np.int64), np.zeros(count // k, np.int64)
     space = units.block(chosen, spare=count // k)
-    _grow(space, units.rows[chosen], k, labels, np.arange(count), np.zeros(count), np.zeros(count // k, np.int64))
-    return labels
+    return labels, _grow(space, units.rows[chosen], int(k), labels, np.arange(count), np.zeros(count), group_rows)
+
+
+def common_first(units: Units, chosen: Ints) -> Ints:
+    """Places in `chosen`, of the units with the commonest values first. That order leaves tighter groups."""
+    commonness = np.zeros(len(chosen))
+    for values in units.points[chosen].T:
+        _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+        commonness += np.log(counts)[which]
+    return np.argsort(-commonness, kind="stable")
 
 
 @kernel
-def _grow(space: Space, rows: Ints, k: int, labels: Ints, free: Ints, floors: Floats, group_rows: Ints) -> None:
+def _grow(space: Space, rows: Ints, k: int, labels: Ints, free: Ints, floors: Floats, group_rows: Ints) -> float:
     count = left = len(labels)
     for group in range(len(group_rows)):
-        box = count + group
-        kept = 0
+        box, kept, pick = count + group, 0, 0
         for place in range(left):
             free[kept] = free[place]
             floors[kept] = 0.0
             kept += labels[free[place]] < 0
         left = kept
-        pick = 0
         for size in range(1, k + 1):
             unit = free[pick]
             labels[unit] = group
@@ -56,3 +65,8 @@ def _grow(space: Space, rows: Ints, k: int, labels: Ints, free: Ints, floors: Fl
                     best, labels[unit] = rise, group
             group_rows[labels[unit]] += rows[unit]
             join(space, count + labels[unit], count + labels[unit], unit)
+
+    total = 0.0
+    for group in range(len(group_rows)):
+        total += group_rows[group] * cost(space, count + group, count + group)
+    return total

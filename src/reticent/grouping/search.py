@@ -1,6 +1,8 @@
 """Put a whole table's units into groups of at least k: greedily, and then in rounds of annealing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,11 +11,13 @@ from reticent.core.jit import announcing_compiles
 from reticent.core.parallel import in_threads
 from reticent.grouping.anneal import anneal
 from reticent.grouping.blocks import cut
-from reticent.grouping.greedy import greedy
+from reticent.grouping.greedy import common_first, greedy
 from reticent.grouping.space import Ints, Units
+from reticent.grouping.split import split
 
 _PAPER_BLOCK = 16_384
-_GREEDY_BLOCK = 4_096
+_START_BLOCK = 4_096
+_LEAST_K_TO_SPLIT, _MOST_AXES_TO_SPLIT = 8, 6
 _USUAL_UNITS = 30_000
 
 
@@ -30,15 +34,16 @@ class Effort:
 
 EFFORTS = {
     "fast": Effort(rounds=1, work=150, block_groups=256, first_heat=0.1),
-    "normal": Effort(rounds=11, work=600, block_groups=700),
-    "best": Effort(rounds=48, work=1300, block_groups=1000),
+    "normal": Effort(rounds=10, work=600, block_groups=700),
+    "best": Effort(rounds=38, work=1200, block_groups=1000),
 }
 
 
 def sangreea(units: Units, k: int, rng: np.random.Generator, jobs: int | None) -> Ints:
     """Each unit's group, by the paper's method."""
     with announcing_compiles():
-        return _greedy_in_blocks(units, np.arange(len(units)), k, _PAPER_BLOCK, rng, jobs)
+        everyone = np.arange(len(units))
+        return _in_blocks(units, everyone, k, _PAPER_BLOCK, lambda chosen: greedy(units, chosen, k)[0], rng, jobs)
 
 
 def refined(units: Units, k: int, effort: Effort, rng: np.random.Generator, jobs: int | None) -> Ints:
@@ -48,7 +53,7 @@ def refined(units: Units, k: int, effort: Effort, rng: np.random.Generator, jobs
     rounds = max(1, round(effort.rounds * min(4.0, (_USUAL_UNITS / len(active)) ** 0.5)))
     heats = np.append(np.geomspace(effort.first_heat, effort.last_heat, rounds), 0.0)
     with announcing_compiles():
-        labels = best = _greedy_in_blocks(units, active, k, _GREEDY_BLOCK, rng, jobs)
+        labels = best = _in_blocks(units, active, k, _START_BLOCK, partial(_start, units, k), rng, jobs)
         least = np.inf
         for done in range(rounds):
             progress.current().step("Improving the groups", done / rounds)
@@ -71,12 +76,28 @@ def _crowds(units: Units, k: int) -> np.ndarray:
     return crowd
 
 
-def _greedy_in_blocks(
-    units: Units, active: Ints, k: int, size: int, rng: np.random.Generator, jobs: int | None
+def _start(units: Units, k: int, chosen: Ints) -> Ints:
+    """The greedy grouping of one block, or a top-down one if that is better. It can be with few axes and a large k."""
+    order = common_first(units, chosen)
+    starts = [greedy(units, chosen[order], k)]
+    if k >= _LEAST_K_TO_SPLIT and units.points.shape[1] <= _MOST_AXES_TO_SPLIT:
+        starts += [split(units, chosen[order], k, dimensions) for dimensions in (2.5, 4, 8)]
+    return min(starts, key=lambda start: start[1])[0][np.argsort(order)]
+
+
+def _in_blocks(
+    units: Units,
+    active: Ints,
+    k: int,
+    size: int,
+    group: Callable[[Ints], Ints],
+    rng: np.random.Generator,
+    jobs: int | None,
 ) -> Ints:
+    """Apply `group` to blocks of the `active` units, each in random order."""
     progress.current().step("Forming groups")
     blocks = [rng.permutation(b) for b in cut(units.points[active], units.point_weights, max(size, 8 * k), k, rng)]
-    return _merged(blocks, in_threads(lambda block: greedy(units, active[block], k), blocks, jobs))
+    return _merged(blocks, in_threads(lambda block: group(active[block]), blocks, jobs))
 
 
 def _round(

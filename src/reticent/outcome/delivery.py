@@ -4,14 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import polars as pl
-
 from reticent.core import progress
 from reticent.core.errors import InputError, PromiseError
 from reticent.core.files import PathLike, Pending, as_path, check_targets, commit
 from reticent.core.findings import Check, Findings
 from reticent.core.keys import Key
-from reticent.outcome.readback import ReadBack, read_back
+from reticent.outcome.readback import Cells, ReadBack, read_back
 from reticent.tables.files import need_writable
 from reticent.tables.table import Table
 
@@ -21,7 +19,7 @@ class Release:
     """A table for a recipient, with the test of its promises. The test is given the cells as they read back."""
 
     table: Table
-    verify: Callable[[pl.DataFrame], list[Check]]
+    verify: Callable[[Cells], list[Check]]
     formula_guard: bool = True
 
     def checked(self, path: Path | None) -> tuple[ReadBack, list[Check]]:

@@ -1,5 +1,6 @@
 """See a table as its recipient will: written out, and read again."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,10 +12,12 @@ from reticent.tables.frames import from_frame, to_frame
 from reticent.tables.options import Reading
 from reticent.tables.table import Table
 
+Cells = Mapping[str, pl.Series]  # the text of each column
+
 
 @dataclass(frozen=True)
 class ReadBack:
-    cells: pl.DataFrame  # all text
+    cells: Cells
     content: bytes = b""
     warnings: tuple[str, ...] = ()
 
@@ -22,10 +25,10 @@ class ReadBack:
 def read_back(table: Table, path: Path | None, formula_guard: bool) -> ReadBack:
     """Through the format that `path` names, or without one through the frame that the caller will get.
 
-    Nothing touches the disk, so a table that fails its checks was never in a file.
+    This happens in memory, so a table that fails its checks never stands beside the output.
     """
     if path is None:
-        return ReadBack(_cells(table, from_frame(to_frame(table), Reading()), None))
+        return ReadBack(_cells(table, from_frame(to_frame(table), Reading()), ()))
     written = render(table, path, formula_guard)
     try:
         seen = parse(written.content, path, written.reading)
@@ -34,17 +37,17 @@ def read_back(table: Table, path: Path | None, formula_guard: bool) -> ReadBack:
     return ReadBack(_cells(table, seen, written.cells), written.content, tuple(written.warnings))
 
 
-def _cells(meant: Table, seen: Table, announced: pl.DataFrame | None) -> pl.DataFrame:
+def _cells(meant: Table, seen: Table, announced: Sequence[pl.Series]) -> Cells:
     if seen.frame.shape != meant.frame.shape:
         raise PromiseError(
             f"Nothing was written: a table of {len(meant):,} rows and {meant.frame.width} columns read back with "
             f"{len(seen):,} and {seen.frame.width}. Choose another format."
         )
-    pairs = zip(meant.names, seen.names, strict=True)
-    return pl.DataFrame({name: _respelt(meant, name, seen, other, announced) for name, other in pairs})
+    columns = zip(meant.names, seen.names, announced or map(meant.text, meant.names), strict=True)
+    return {name: _respelt(meant, name, seen, seen_name, text) for name, seen_name, text in columns}
 
 
-def _respelt(meant: Table, name: str, seen: Table, seen_name: str, announced: pl.DataFrame | None) -> pl.Series:
+def _respelt(meant: Table, name: str, seen: Table, seen_name: str, announced: pl.Series) -> pl.Series:
     """The column as it was read, but in our spelling where the format merely spells a cell its own way.
 
     That covers an announced change such as the apostrophe before a formula, a null for a gap, and 1.5 for 1.50. It
@@ -53,9 +56,9 @@ def _respelt(meant: Table, name: str, seen: Table, seen_name: str, announced: pl
     ours, theirs = meant.text(name), seen.text(seen_name)
     if ours.equals(theirs):
         return theirs
-    frame = pl.DataFrame({"ours": ours, "theirs": theirs, "announced": ours if announced is None else announced[name]})
+    frame = pl.DataFrame({"ours": ours, "theirs": theirs, "announced": announced})
     harmless = pl.col("theirs") == pl.col("announced")
-    if seen.origin.is_typed:
+    if seen.origin.dialect is None:
         first, second = meant.column(name), seen.column(seen_name)
         harmless |= first.values.is_null() & (theirs == "")
         if first.is_ordered and first.kind is second.kind:

@@ -8,7 +8,7 @@ import polars as pl
 
 from reticent.core.findings import Block, Chart, Check, Findings, Grid, Section, Tile
 from reticent.core.words import counted, listed, percent, quoted
-from reticent.outcome.readback import ReadBack
+from reticent.outcome.readback import Cells, ReadBack
 from reticent.people.distributions import distribution
 from reticent.people.exposure import Exposure, Ints, combine, text_codes
 from reticent.people.meanings import Verdicts, judge
@@ -28,7 +28,7 @@ def describe(
     roles, before, after = task.roles, story.before, story.after
     loss = float(np.mean([verdicts.loss for verdicts in story.verdicts.values()]))
     figures = {
-        "rows": seen.cells.height,
+        "rows": len(after.groups),
         "people": task.people if roles.person else None,
         **after.figures(),
         "loss": loss,
@@ -72,7 +72,7 @@ class _Story:
     task: Task
     covering: dict[str, pl.Series]
     sources: Ints
-    cells: pl.DataFrame
+    cells: Cells
     method: str
 
     @cached_property
@@ -123,11 +123,29 @@ class _Story:
         for name in task.roles.kept:
             if name not in task.roles.policies and (found := suspicion(task.original.column(name))):
                 lines.append(f"{quoted(name)} is passed on as you asked, but {found.reason}. k does not cover it.")
+        lines += self._undoing()
         if task.key and task.key.is_new:
             lines.append(
                 f"{task.key.path} is a new key, so these tokens match no earlier ones. Back it up, and never send it "
                 "with the table."
             )
+        return lines
+
+    def _undoing(self) -> list[str]:
+        """A warning for each unprotected column that is a quasi-identifier under another name."""
+        table, lines = self.task.table, []
+        blurred = [table.column(name) for name, verdicts in self.verdicts.items() if verdicts.loss > 0]
+        for other in map(table.column, self.task.roles.passed):
+            values = len(other.known) + 1
+            if 1 < len(other.known) <= len(table) / 10:
+                for column in blurred:
+                    implied = np.zeros(values, np.int64)
+                    implied[other.codes] = column.codes
+                    if (implied[other.codes] == column.codes).all():
+                        lines.append(
+                            f"{quoted(other.name)} is unprotected, and each of its values goes with one value of "
+                            f"{quoted(column.name)}, so it undoes that column's grouping. Add it to --quasi or --drop."
+                        )
         return lines
 
     def sections(self) -> list[Section]:
@@ -189,7 +207,7 @@ class _Story:
         blocks: list[Block] = ["The share of rows with each value."]
         if not self.task.typical:
             blocks = [
-                "The share of rows with each value. A range counts at its middle; labels and sets have a bar of their own."
+                "The share of rows with each value. A range counts at its middle; labels and sets have their own bar."
             ]
         for column in map(self.task.table.column, self.task.roles.quasi[:_MOST_CHARTS]):
             shown = judge(

@@ -40,7 +40,7 @@ def parse_policy(column: str, text: str) -> Policy:
 def coarsen(column: Column, policy: Policy) -> Column:
     if (kind := _NEEDS.get(policy.rule, column.kind)) is not column.kind:
         raise InputError(
-            f"--coarsen {policy.rule} needs a column of {kind}s, but {quoted(column.name)} was read as a {column.kind}. "
+            f"--coarsen {policy.rule} needs {kind}s, but {quoted(column.name)} was read as a {column.kind} column. "
             f"Pass --type {quoted(f'{column.name}={kind}')} to read it so, or to see which cell is in the way."
         )
     old = (column if policy.rule == "prefix" else column.settled()).lexicon

@@ -21,7 +21,7 @@ def distribution(column: Column, shown: Verdicts, k: int, typical: bool) -> Char
     hidden = (pairs["cell"] == "*").to_numpy() & (not typical)
     before = np.where(pairs["value"].is_null().to_numpy(), len(labels), before)
     after = np.where(hidden, len(labels) + 1, np.where(after < 0, len(labels), after))
-    every, rows = [*labels, "gap", "*"], pairs["rows"].to_numpy()
+    every, rows = [*labels, "gap", "*" if column.is_ordered else "(hidden as *)"], pairs["rows"].to_numpy()
     shares = [np.bincount(places, rows, len(every)) / rows.sum() for places in (before, after)]
     used = [i for i in range(len(every)) if shares[0][i] or shares[1][i] or (column.is_ordered and i < len(labels))]
     series = {"Before": shares[0][used].tolist(), "After": shares[1][used].tolist()}

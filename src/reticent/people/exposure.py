@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -64,7 +64,7 @@ class Exposure:
         """The rows in groups of 1, 2, 3 to 4 people and so on. One band starts at `split_at`."""
         starts = sorted({*_BANDS, split_at})
         rows = np.bincount(np.searchsorted(starts, self.sizes, side="right") - 1, self.rows, len(starts))
-        labels = [f"{a}\u2013{b - 1}" if b - a > 1 else str(a) for a, b in zip(starts, starts[1:], strict=False)]
+        labels = [f"{a}\u2013{b - 1}" if b - a > 1 else str(a) for a, b in pairwise(starts)]
         return dict(zip([*labels, f"{starts[-1]}+"], map(int, rows), strict=True))
 
 

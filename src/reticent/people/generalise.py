@@ -59,7 +59,7 @@ class Groups:
             else:
                 wide = self._sets(column, varied)
             cells = cells.scatter(varied, wide)
-        return cells.set(pl.Series((low < 0) & (high >= 0)), ANY).gather(self.labels).alias(column.name)
+        return cells.set(pl.Series((low < 0) & (high >= 0)), ANY).gather(self.labels)
 
     def _labels(self, column: Column, hierarchy: Hierarchy, member: Ints) -> pl.Series:
         splits = [np.not_equal(*self.extremes(nodes[column.codes])) for nodes in _levels(column, hierarchy)]
@@ -92,4 +92,4 @@ class Groups:
             chosen = best.unique("group", keep="first", maintain_order=True)["code"].to_numpy()
         first_rows = column.text.to_frame("text").with_row_index("row").unique("text", keep="first")
         donors = column.spellings.replace_strict(first_rows["text"], first_rows["row"], default=0)
-        return donors.to_numpy().astype(np.int64)[chosen][self.labels]
+        return np.asarray(donors, np.int64).take(chosen).take(self.labels)

@@ -35,7 +35,7 @@ class Verdicts:
 
     @property
     def unchanged(self) -> float:
-        return float(self.pairs.filter(pl.col("cost") == 0)["rows"].sum() / self.pairs["rows"].sum())
+        return int(self.pairs.filter(pl.col("cost") == 0)["rows"].sum()) / int(self.pairs["rows"].sum())
 
 
 def judge(cells: pl.Series, truth: pl.Series, column: Column, hierarchy: Hierarchy | None) -> Verdicts:

@@ -6,6 +6,7 @@ import polars as pl
 
 from reticent.core.findings import Check
 from reticent.core.words import quoted
+from reticent.outcome.readback import Cells
 from reticent.people.coarsen import Policy
 from reticent.people.exposure import Ints
 from reticent.people.meanings import judge, plain_values
@@ -13,20 +14,20 @@ from reticent.people.task import Task
 from reticent.tables.ids import column_ids
 
 
-def verify(task: Task, sources: Ints, cells: pl.DataFrame) -> list[Check]:
+def verify(task: Task, sources: Ints, cells: Cells) -> list[Check]:
     """`sources` has the input row that each row of `cells` claims to come from."""
     roles, table = task.roles, task.table
-    groups = cells.select(pl.struct(*map(cells.get_column, roles.quasi)).rank("dense")).to_series()
+    groups = pl.DataFrame({str(n): cells[name] for n, name in enumerate(roles.quasi)}).to_struct().rank("dense")
     people = column_ids(task.original.column(roles.person)).gather(sources) if roles.person else pl.Series(sources)
     rows = pl.DataFrame({"group": groups, "person": people})
     k = rows.group_by("group").agg(pl.col("person").n_unique()).select(pl.col("person").min()).item()
-    present = pl.Series(sources).n_unique() if cells.height == len(sources) else 0
+    present = pl.Series(sources).n_unique()
     who = "people" if roles.person else "rows"
     checks = [
         Check(
             "k", task.k, k, k >= task.k, f"Every combination of quasi-identifiers is shared by {task.k} {who} or more"
         ),
-        Check("rows", len(table), present, present == len(table) == cells.height, "Every row is there, once"),
+        Check("rows", len(table), present, present == len(table) == len(groups), "Every row is there, once"),
     ]
     if task.typical:
         strangers = sum(_untypical(task, name, sources, cells[name], groups) for name in roles.quasi)
@@ -44,7 +45,7 @@ def verify(task: Task, sources: Ints, cells: pl.DataFrame) -> list[Check]:
         finer = _finer_than(policy, cells[name], task, name)
         checks.append(_none(f"coarsen:{name}", finer, f"{quoted(name)} shows {policy.meaning}"))
     if roles.dropped or roles.tokenised:
-        left = sum(name in cells.columns for name in roles.dropped)
+        left = sum(name in cells for name in roles.dropped)
         left += sum(
             _bad_tokens(column_ids(table.column(name)).gather(sources), cells[name]) for name in roles.tokenised
         )

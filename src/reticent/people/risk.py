@@ -28,7 +28,7 @@ _LIMITS = [
     "These figures hold for someone who knows only those columns, and knows that the person is in the table. "
     "Knowing more raises the risk.",
     "A large group still discloses a sensitive value that all its members share.",
-    "A row that is unique in this table may not be unique in the population, so for a sample the risk is an upper bound.",
+    "A row that is unique in this table may not be unique in the population, so a sample's risk is an upper bound.",
 ]
 
 
@@ -116,7 +116,8 @@ def _describe(table: Table, quasi: list[str], owners: Ints | None, shared: list[
         details.append(f"Not counted, but likely to identify people: {listed(naming)}.")
     if exposure.k == 1:
         share = percent(exposure.unique_rows / rows)
-        verdict = f"{exposure.unique_rows:,} of {counted(rows, 'row')} ({share}) can be singled out by their quasi-identifiers."
+        unique = f"{exposure.unique_rows:,} of {counted(rows, 'row')} ({share})"
+        verdict = f"{unique} can be singled out by their quasi-identifiers."
     else:
         verdict = f"Every combination of quasi-identifiers is shared by at least {exposure.k:,} {unit}."
     bands = exposure.bands()

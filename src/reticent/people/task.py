@@ -123,7 +123,8 @@ def _hierarchies(table: Table, roles: Roles, folder: PathLike | None) -> tuple[d
     columns = [column for column in map(table.column, roles.quasi) if not column.is_ordered and len(column.known)]
     wanted = [column.name for column in columns if column.name not in roles.policies]
     files = {} if folder is None else hierarchy_files(as_path("--hierarchies", folder), wanted)
-    found, warnings = {}, []
+    found = {}
+    warnings: list[str] = []
     for column in columns:
         if column.name in files:
             found[column.name] = read_hierarchy(files[column.name], column, table.reading.encoding)

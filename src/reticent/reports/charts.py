@@ -7,7 +7,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from reticent.core.findings import Chart
 from reticent.core.words import printable, shortened
@@ -63,7 +63,7 @@ def _draw(axes: Axes, chart: Chart, labels: list[str], lying: bool) -> None:
     shown = places[::-1][::every][::-1]  # the last label always shows: it may be that of the gaps
     names.set_ticks(shown, [labels[place] for place in shown])
     scale.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    scale.set_major_formatter(PercentFormatter(1.0))
+    scale.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     scale.grid(color=_RULE)
     highest = 1.05 * max(0.01, *(max(shares) for shares in chart.series.values()))
     if lying:

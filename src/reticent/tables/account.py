@@ -19,7 +19,7 @@ def how_it_was_read(table: Table) -> str:
     """One line."""
     columns = [table.column(name) for name in table.names]
     kinds = Counter(column.kind for column in columns)
-    contents = ", ".join(f"{kinds[kind]} of {_PLURALS[kind]}" for kind in Kind if kinds[kind])
+    contents = ", ".join(f"{_PLURALS[kind]}: {kinds[kind]:,}" for kind in Kind if kinds[kind])
     parts = [f"{counted(len(table), 'row')}, {counted(len(columns), 'column')} ({contents})", *table.origin.how[1:]]
     for style in dict.fromkeys(column.style for column in columns if column.style):
         parts.append(f"{listed([column.name for column in columns if column.style == style], most=3)} with {style}")

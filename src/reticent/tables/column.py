@@ -54,7 +54,7 @@ class Column:
 
     @cached_property
     def values(self) -> pl.Series:
-        return pick(self.known, self.codes).alias(self.name)
+        return pick(self.known, self.codes)
 
     @cached_property
     def spellings(self) -> pl.Series:

@@ -4,6 +4,7 @@ import gzip
 import io
 import zlib
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,21 @@ from reticent.tables.options import Reading, ReadOptions, checked
 from reticent.tables.table import Dialect, Origin, Table
 
 _TEXT = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": ",", ".data": ",", ".test": ",", ".dat": ","}
-_MODULES = {".parquet": "parquet", ".pq": "parquet"}
+# The modules in `formats` that read and write each, imported on first use. `stats` is told which of its forms.
+_OTHERS = {
+    ".parquet": ("parquet", "parquet"),
+    ".pq": ("parquet", "parquet"),
+    ".xlsx": ("excel", "excel_writer"),
+    ".xlsm": ("excel", None),
+    ".arff": ("arff", "arff_writer"),
+    ".sav": ("stats", "stats"),
+    ".zsav": ("stats", "stats"),
+    ".dta": ("stats", "stats"),
+    ".sas7bdat": ("stats", None),
+    ".xpt": ("stats", None),
+}
 _REFUSED = {
+    (".xls", ".xlsb", ".ods", ".numbers"): "Save the sheet as .xlsx or CSV",
     (".pkl", ".pickle"): "Opening a pickle can run any code. Load it yourself if you trust it, and save it as Parquet",
     (".json", ".jsonl", ".xml", ".html", ".feather", ".rds", ".zip", ".bz2", ".xz"): "Save the table as CSV or Parquet",
 }
@@ -54,18 +68,23 @@ def parse(data: bytes, path: Path, reading: Reading) -> Table:
             raise InputError(f"{path.name}: {suffix} files are not read. {advice}.")
     if is_packed:
         data = _unpack(data, path.name)
-    if suffix not in _MODULES:
+    if reading.sheet is not None and suffix not in (".xlsx", ".xlsm"):
+        raise InputError(f"--sheet is for Excel workbooks, and {path.name} is not one.")
+    if suffix not in _OTHERS:
         return delimited.read(data, origin, reading, _TEXT.get(suffix, ","))
-    table: Table = import_module(f"reticent.tables.formats.{_MODULES[suffix]}").read(data, origin, reading)
+    table: Table = _function(suffix, "read")(data, origin, reading)
     return table
 
 
 def need_writable(path: Path) -> None:
-    """Refuse a name that picks no format, before any work is done."""
+    """Refuse a name that picks no format that we can write, before any work is done."""
     suffix, _ = _suffix(path)
-    if suffix not in _TEXT and suffix not in _MODULES:
-        known = [".csv", ".tsv", ".csv.gz", ".parquet"]
-        raise InputError(f"Can't tell the format of {path.name} from its name. End it in {joined(known, 'or')}.")
+    if suffix in _TEXT:
+        return
+    if suffix not in _OTHERS or _OTHERS[suffix][1] is None:
+        known = [".csv", ".tsv", ".csv.gz", ".parquet", ".xlsx", ".arff", ".sav", ".dta"]
+        raise InputError(f"{path.name} names no format that can be written. End it in {joined(known, 'or')}.")
+    _function(suffix, "write")
 
 
 def render(table: Table, path: Path, formula_guard: bool = True) -> Written:
@@ -75,9 +94,18 @@ def render(table: Table, path: Path, formula_guard: bool = True) -> Written:
     if suffix in _TEXT:
         written = delimited_writer.write(table, _dialect(table, suffix), formula_guard)
     else:
-        written = import_module(f"reticent.tables.formats.{_MODULES[suffix]}").write(table)
+        written = _function(suffix, "write")(table)
     # No name and no time go into the gzip header.
     return replace(written, content=gzip.compress(written.content, 6, mtime=0)) if is_packed else written
+
+
+def _function(suffix: str, verb: str) -> Any:
+    name = _OTHERS[suffix][verb == "write"]
+    module = import_module(f"reticent.tables.formats.{name}")
+    if name != "stats":
+        return getattr(module, verb)
+    module.library()
+    return partial(getattr(module, verb), suffix[1:])
 
 
 def _suffix(path: Path) -> tuple[str, bool]:
@@ -89,9 +117,9 @@ def _dialect(table: Table, suffix: str) -> Dialect:
     """The input's, but for the separator where the new extension asks for another."""
     dialect = table.origin.dialect or Dialect()
     was = _suffix(table.origin.path)[0] if table.origin.path else ""
-    if _TEXT[suffix] == "\t" or (suffix == ".csv" and _TEXT.get(was) == "\t"):
-        if dialect.separator != _TEXT[suffix]:
-            return replace(dialect, separator=_TEXT[suffix], padded=False, sep_line=False)
+    is_asked = _TEXT[suffix] == "\t" or (suffix == ".csv" and _TEXT.get(was) == "\t")
+    if is_asked and dialect.separator != _TEXT[suffix]:
+        return replace(dialect, separator=_TEXT[suffix], padded=False, sep_line=False)
     return dialect
 
 
@@ -110,7 +138,7 @@ def _unpack(data: bytes, name: str) -> bytes:
 
 def _need_limits(table: Table) -> None:
     limits.need_columns(table.origin.name, table.frame.width)
-    for column in table.frame.iter_columns():
+    for column in map(table.cells, table.names):
         if column.dtype == pl.String and (column.str.len_bytes() > limits.MOST_CELL).any():
             too_long = column.str.len_chars() > limits.MOST_CELL
             if too_long.any():

@@ -80,7 +80,7 @@ def _from_pandas(frame: Any, reading: Reading) -> Table:
 def _to_polars(series: Any) -> pl.Series:
     try:
         if series.dtype.kind in "biufM" or str(series.dtype).startswith("str"):
-            return pl.from_pandas(series, nan_to_null=True)  # type: ignore[no-any-return]
+            return pl.from_pandas(series.to_frame("cells").reset_index(drop=True)).to_series()
     except (ImportError, TypeError, ValueError):  # some types need pyarrow, which the caller may not have
         pass
     cells = [None if gap else cell for cell, gap in zip(series.astype(object), series.isna(), strict=True)]

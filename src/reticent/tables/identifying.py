@@ -83,7 +83,8 @@ _ANYWHERE = {
 _MOSTLY = {
     Sign.ID: r"^(?:[0-9]{1,3}\.){3}[0-9]{1,3}$|^[0-9A-Fa-f:-]{16,}$|^https?://|^@\w+$",
     Sign.PHONE: r"^(?:\+|\(|0[1-9]|00[1-9])(?:[ ()/.-]*[0-9]){7,14}$|^[0-9]{3}-[0-9]{4}$",
-    Sign.ADDRESS: r"(?i)^[0-9]+\w? .*\b(?:st|street|rd|road|ave|avenue|lane|ln|drive|way|blvd)\b|(?:stra(?:ss|ß)e|str\.|weg) [0-9]",
+    Sign.ADDRESS: r"(?i)^[0-9]+\w? .*\b(?:st|street|rd|road|ave|avenue|lane|ln|drive|way|blvd)\b"
+    r"|(?:stra(?:ss|ß)e|str\.|weg) [0-9]",
     Sign.DATE: r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}",
 }
 _FULL_NAME = r"^\p{Lu}[\p{L}'.-]*,?(?: (?:\p{Lu}[\p{L}'.-]*|van|von|de|der|da|di|bin)){1,3}$"
@@ -130,10 +131,8 @@ def _by_name(column: Column, words: frozenset[str], texts: pl.Series, rows: int)
                 return sign
             if not is_number and sign is not Sign.PHONE:
                 return sign
-    if words & _WHO and is_whole and not words & (_MEASURES | _THINGS):
-        if words & _NUMBERED or (len(words) == 1 and len(texts) > 10):
-            return Sign.ID
-    return None
+    is_numbered = bool(words & _NUMBERED) or (len(words) == 1 and len(texts) > 10)
+    return Sign.ID if words & _WHO and is_numbered and is_whole and not words & (_MEASURES | _THINGS) else None
 
 
 def _in_numbers(values: pl.Series, texts: pl.Series, rows: int, words: frozenset[str]) -> Sign | None:
@@ -173,11 +172,12 @@ def _in_text(texts: pl.Series, rows: int) -> Sign | None:
         return Sign.TEXT
     if (sample.str.len_chars() > 120).any():
         return Sign.TEXT
-    if _most(sample, r"^\S*[0-9]{3}\S*$|^[\w-]*(?:[0-9][A-Za-z]|[A-Za-z][0-9])[\w-]{4,}$") and not _most(
-        sample, r"^[<>]|^[0-9]+-[0-9]+$|\.[0-9]"
+    if (
+        _most(sample, r"^\S*[0-9]{3}\S*$|^[\w-]*(?:[0-9][A-Za-z]|[A-Za-z][0-9])[\w-]{4,}$")
+        and not _most(sample, r"^[<>]|^[0-9]+-[0-9]+$|\.[0-9]")
+        and (len(texts) >= 20 or (variety > 0.2 and len(texts) >= 4))
     ):
-        if len(texts) >= 20 or (variety > 0.2 and len(texts) >= 4):
-            return Sign.ID
+        return Sign.ID
     if _most(sample, r"^[A-Za-z_#-]+[0-9]+$") and len(texts) >= 30:
         return Sign.ID
     if variety > 0.5 and len(texts) >= 20:

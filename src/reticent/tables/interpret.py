@@ -1,10 +1,9 @@
 """Work out what a column's texts stand for: which are gaps, and whether the rest are numbers, dates or categories."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -24,7 +23,10 @@ GAPS = ("", "?", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "Null", "NaN", "\\N
 # Among numbers and dates these are gaps too. Among words they may be words.
 _GAPS_AMONG_NUMBERS = ("na", "nan", "NAN", "NaT", "None", "-", "--", ".", "\u2013", "\u2014")
 _PLACES = names.vocabulary("country continent region market territory iso nationality")
-_POSTCODE = r"^(?:[A-Z]{1,2}[0-9][A-Z0-9]? ?[0-9][A-Z]{2}|[A-Z][0-9][A-Z] ?[0-9][A-Z][0-9]|[0-9]{4} ?[A-Z]{2}|[0-9]{5}-[0-9]{4})$"
+_POSTCODE = (  # British, Canadian, Dutch and the long American form
+    r"^(?:[A-Z]{1,2}[0-9][A-Z0-9]? ?[0-9][A-Z]{2}|[A-Z][0-9][A-Z] ?[0-9][A-Z][0-9]"
+    r"|[0-9]{4} ?[A-Z]{2}|[0-9]{5}-[0-9]{4})$"
+)
 _SAMPLE = 300
 
 
@@ -34,18 +36,27 @@ class Declared:
 
     kind: Kind | None = None
     order: tuple[str, ...] = ()
-    labels: Mapping[float | str, str] = field(default_factory=dict)  # SPSS and Stata: the text for each stored code
     gaps: tuple[str, ...] = ()  # texts that the file calls missing
-    title: str = ""
+    is_text: bool = False  # stored as text, even if it reads as numbers
+    title: str = ""  # SPSS and Stata: the variable's label
+    labels: Mapping[Any, str] = field(default_factory=dict)  # SPSS and Stata: the label of each stored code
+    missing_ranges: tuple[tuple[Any, Any], ...] = ()  # SPSS: the codes that stand for gaps
+    number_format: str = ""  # Excel
+    date_pattern: str = ""  # ARFF
 
     def narrowed(self, present: set[str]) -> "Declared":
-        """Without the values that no cell holds any more."""
-        labels = {code: label for code, label in self.labels.items() if label in present}
-        return replace(self, order=tuple(value for value in self.order if value in present), labels=labels)
+        """Without the values that no cell holds any more: a list of them would give them away."""
+        held = {
+            code: label
+            for code, label in self.labels.items()
+            if (label if self.order else str(code).removesuffix(".0")) in present
+        }
+        return replace(self, order=tuple(value for value in self.order if value in present), labels=held)
 
     def retyped(self, present: set[str]) -> "Declared":
         """For a column whose cells were written anew."""
-        return Declared(order=tuple(value for value in self.order if value in present), title=self.title)
+        order = tuple(value for value in self.order if value in present)
+        return Declared(Kind.CATEGORY if order else None, order, title=self.title)
 
 
 def tidy(texts: pl.Series) -> pl.Series:
@@ -109,9 +120,8 @@ class Interpreter:
 
     def _numbers(self, column: Column, wanted: Kind | None) -> Column | None:
         texts = column.lexicon["value"].drop_nulls()
-        if not wanted and not _mostly(
-            read_numbers(texts.head(_SAMPLE)).with_point, read_numbers(texts.head(_SAMPLE)).with_comma
-        ):
+        sample = read_numbers(texts.head(_SAMPLE))
+        if not wanted and not _mostly(sample.with_point, sample.with_comma):
             return None
         stored = self.table.frame.schema[column.name]
         if column.name not in self.reading.kinds and not stored.is_float() and texts.str.contains(NOT_A_QUANTITY).any():
@@ -123,7 +133,8 @@ class Interpreter:
                 raise InputError(f"{why} Convert them to one unit.")
             return replace(column, warnings=[f"{why} It was read as categories."])
         marks = ["."] if stored.is_numeric() or column.name in self._declared_numbers else numbers.marks
-        mark, doubt, warnings = marks[0], "", []
+        mark, doubt = marks[0], ""
+        warnings: list[str] = []
         if self.reading.decimal and not stored.is_numeric():
             mark = self.reading.decimal
         elif len(marks) > 1:
@@ -243,6 +254,6 @@ def _are_codes(name: str, values: pl.Series) -> bool:
         return True
     if names.words(name) & names.CODE and _share(sample.str.contains(r"^[A-Z]{0,3}[0-9][0-9A-Z.]+$")) >= 0.9:
         return True
-    return bool(re.fullmatch(r"\[([3-9]|10)\]", str(sample.str.len_chars().unique().to_list()))) and bool(
-        sample.str.contains("^[0-9]+$").all()
-    )
+    lengths = sample.str.len_chars()
+    is_one_length = lengths.n_unique() == 1 and 3 <= lengths[0] <= 10
+    return is_one_length and bool(sample.str.contains("^[0-9]+$").all()) and bool(values.str.starts_with("0").any())

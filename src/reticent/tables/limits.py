@@ -5,6 +5,7 @@ from reticent.core.errors import InputError
 MOST_COLUMNS = 20_000
 MOST_CELL = 5_000_000  # characters
 MOST_LINE = 32_000_000  # characters
+EXCEL_ROWS = 1_048_576
 _ALWAYS_UNPACKED = 256 * 2**20  # bytes
 _ALWAYS_CELLS = 50_000_000
 _MOST_RATIO = 100  # unpacked bytes, or cells, for each byte of the file

@@ -1,5 +1,6 @@
 """What a column's name says about it."""
 
+import itertools
 import re
 import unicodedata
 from functools import lru_cache
@@ -15,7 +16,7 @@ def words(name: str) -> frozenset[str]:
     """The name's words in lower case without accents, and each two neighbours run together."""
     plain = "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
     parts = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", plain).casefold())
-    return frozenset([*parts, *map("".join, zip(parts, parts[1:], strict=False)), "".join(parts)])
+    return frozenset([*parts, *map("".join, itertools.pairwise(parts)), "".join(parts)])
 
 
 def vocabulary(text: str) -> frozenset[str]:

@@ -39,6 +39,9 @@ def read_numbers(texts: pl.Series) -> Numbers:
         values = _finite(texts.cast(pl.Float64, strict=False))
         if not texts.head(200).str.contains(_grammar(",")).all():  # such as 1.25, which no comma reading explains
             return Numbers(values, values.clear(len(values)), [])
+    if not texts.str.contains(r"\d").any():
+        nothing = texts.clear(len(texts)).cast(pl.Float64)
+        return Numbers(nothing, nothing, [])
     folded = texts.str.normalize("NFKC").str.replace_many(["\u2212", "\u2019"], ["-", "'"])
     bare = folded.str.replace(r"^\((.*)\)$", "-$1").str.replace(rf"^([+-]?){_UNIT} ?| ?{_UNIT}$", "$1")
     point, comma = _read(bare, "."), _read(bare, ",")

@@ -76,9 +76,13 @@ class Table:
     def names(self) -> list[str]:
         return self.frame.columns
 
+    def cells(self, name: str) -> pl.Series:
+        """A column as stored, under a plain name: Polars would take a name such as ^a.*$ for a pattern."""
+        return self.frame.get_column(name).alias("cells")
+
     def text(self, name: str) -> pl.Series:
         """The exact text of a column's cells."""
-        return self._cached("text", name, lambda: as_text(self.frame.get_column(name)))  # type: ignore[no-any-return]
+        return self._cached("text", name, lambda: as_text(self.cells(name)))  # type: ignore[no-any-return]
 
     def column(self, name: str) -> Column:
         interpreter: Interpreter = self._cached("interpreter", "", lambda: Interpreter(self))
@@ -122,7 +126,7 @@ class Table:
         for name, part in parts.items():
             known = self.declared.get(name, Declared())
             if isinstance(part, Taken):
-                cells[name] = self.frame.get_column(name).gather(part.rows)
+                cells[name] = self.cells(name).gather(part.rows)
                 if not part.whole:
                     cells[name] = _without_unused(cells[name])
                 declared[name] = known if part.whole else known.narrowed(set(as_text(cells[name]).unique()))

@@ -24,7 +24,7 @@ def as_text(series: pl.Series) -> pl.Series:
         text = pl.Series([None if cell is None else str(cell) for cell in series.to_list()], dtype=pl.String)
     else:
         text = series.cast(pl.String)
-    return text.fill_null("").alias(series.name)
+    return text.fill_null("") if text.has_nulls() else text
 
 
 def as_typed(text: pl.Series) -> pl.Series:

@@ -3,26 +3,39 @@
 import polars as pl
 
 from reticent.tables.table import Table
-from reticent.tables.texts import as_text, as_typed
+from reticent.tables.texts import as_typed
 
 
 def typed_frame(table: Table) -> pl.DataFrame:
     """Numbers and dates as such wherever that loses no digit and no spelling, with nulls for their gaps."""
-    return pl.DataFrame([_typed(table, name) for name in table.names])
+    return pl.DataFrame({name: _typed(table, name) for name in table.names})
+
+
+def portable(table: Table, name: str) -> pl.Series:
+    """A column in the types that every program has: a number that a float holds, a date, a local time, or text."""
+    typed = _typed(table, name)
+    if typed.dtype == pl.Date or (isinstance(typed.dtype, pl.Datetime) and typed.dtype.time_zone is None):
+        return typed
+    if typed.dtype.is_numeric():
+        text = table.text(name).set(typed.is_null(), None)
+        numbers = text.cast(pl.Float64, strict=False)
+        digits = text.str.replace_all(r"^[-0.]*|\D", "").str.len_chars()
+        if numbers.is_finite().all() and (typed.dtype.is_float() or (digits <= 15).all()):
+            return numbers.cast(pl.Int64) if typed.dtype.is_integer() else numbers
+    return table.text(name)
 
 
 def _typed(table: Table, name: str) -> pl.Series:
-    stored = table.frame.get_column(name)
+    stored = table.cells(name)
     if stored.dtype == pl.Object:
-        return as_text(stored).replace("", None)
+        return table.text(name).replace("", None)
     if table.origin.is_typed or stored.dtype != pl.String:
         return stored
     column = table.column(name)
-    if column.is_ordered:
-        gaps = column.lexicon.filter(pl.col("value").is_null())["text"]
-        text = stored.set(stored.is_in(gaps.implode()).fill_null(True), None)
-        typed = as_typed(text)
-        # 1.234 may be a thousand and more, which is not what a cast makes of it.
-        if typed.dtype != pl.String and not column.doubt and "comma" not in column.style:
+    is_text = name in table.declared and table.declared[name].is_text
+    # With a decimal comma, 1.234 is a thousand and more, which is not what a cast would make of it.
+    if column.is_ordered and not is_text and not column.doubt and "comma" not in column.style:
+        typed = as_typed(column.text.set(column.values.is_null(), None))
+        if typed.dtype != pl.String:
             return typed
     return stored.replace("", None)

@@ -5,78 +5,12 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-_WOMEN = [
-    "Anna",
-    "Maria",
-    "Sofia",
-    "Emma",
-    "Leila",
-    "Hannah",
-    "Priya",
-    "Chloé",
-    "Mei",
-    "Amara",
-    "Ingrid",
-    "Lucía",
-    "Olga",
-    "Fatima",
-    "Grace",
-    "Noor",
-    "Elena",
-    "Yuki",
-]
-_MEN = [
-    "Daniel",
-    "Omar",
-    "Lukas",
-    "James",
-    "Mateo",
-    "Arjun",
-    "Wei",
-    "Tomás",
-    "Kwame",
-    "Henrik",
-    "Ivan",
-    "Samuel",
-    "Yusuf",
-    "Marco",
-    "Felix",
-    "Kenji",
-    "David",
-    "Amir",
-]
-_SURNAMES = [
-    "Okafor",
-    "Schmidt",
-    "Nguyen",
-    "García",
-    "Patel",
-    "Novak",
-    "Larsen",
-    "Rossi",
-    "Khan",
-    "Miller",
-    "Dubois",
-    "Kowalski",
-    "Tanaka",
-    "Silva",
-    "Haddad",
-    "Brown",
-    "Petrov",
-    "Jansen",
-    "Murphy",
-    "Chen",
-    "Yilmaz",
-    "Mensah",
-    "Costa",
-    "Berg",
-    "Cohen",
-    "Walker",
-    "Moreno",
-    "Fischer",
-    "Singh",
-    "Evans",
-]
+_WOMEN = "Anna Maria Sofia Emma Leila Hannah Priya Chloé Mei Amara Ingrid Lucía Olga Fatima Grace Noor Yuki".split()
+_MEN = "Daniel Omar Lukas James Mateo Arjun Wei Tomás Kwame Henrik Ivan Samuel Yusuf Marco Felix Kenji Amir".split()
+_SURNAMES = (
+    "Okafor Schmidt Nguyen García Patel Novak Larsen Rossi Khan Miller Dubois Kowalski Tanaka Silva Haddad Brown "
+    "Petrov Jansen Murphy Chen Yilmaz Mensah Costa Berg Cohen Walker Moreno Fischer Singh Evans"
+).split()
 _SCHOOLING = {"Primary": 0.1, "Secondary": 0.37, "Vocational": 0.25, "Bachelor": 0.19, "Master": 0.09}
 _TODAY = date(2025, 1, 1)
 
@@ -94,7 +28,7 @@ def generated_patients(count: int = 3000, seed: int = 0) -> pl.DataFrame:
     odds = -1.9 + 0.03 * (age - 50) + 0.11 * (bmi - 27) + 1.2 * (glucose - 5.5) + 0.6 * smoker
     postcodes = [f"{town}{rng.integers(100):02}" for town in ("021", "024", "410", "411", "606") for _ in range(9)]
 
-    def with_gaps(values: object, share: float) -> pl.Series:
+    def with_gaps(values: np.ndarray | pl.Series, share: float) -> pl.Series:
         return pl.Series(values).scatter(np.flatnonzero(rng.random(count) < share), None)
 
     first = pl.Series(np.where(female, rng.choice(_WOMEN, count), rng.choice(_MEN, count)))

@@ -10,7 +10,6 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.words import counted
-from reticent.tables import limits
 from reticent.tables.formats.encoding import decode
 from reticent.tables.formats.layout import SAMPLE, Layout, Record, find_layout, named
 from reticent.tables.formats.records import SEPARATORS, Records, declared_separator, find_separator, is_padded
@@ -18,6 +17,7 @@ from reticent.tables.options import Reading
 from reticent.tables.table import Dialect, Origin, Table
 
 _BATCH_CELLS = 500_000
+_LINE_END = re.compile(rb"\r\n|\n|\r")
 _QUOTE = ord('"')
 
 
@@ -43,7 +43,7 @@ def read(data: bytes, origin: Origin, reading: Reading, default_separator: str =
         frame, lines = _read_records(chain(rows, stream), layout, origin.name)
         if len(lines) and (skipped := lines[-1] - lines[0] - _line_offsets(frame, utf8)[-1]):
             how.append(f"{counted(skipped, 'empty row')} skipped")
-    line_end = re.search(rb"\r\n|\n|\r", utf8[max(0, (start or 0) - 2) :][: limits.MOST_LINE])
+    line_end = _LINE_END.search(utf8, max(0, (start or 0) - 2))
     dialect = Dialect(
         separator,
         padded,
@@ -56,7 +56,8 @@ def read(data: bytes, origin: Origin, reading: Reading, default_separator: str =
         has_header=layout.header is not None or reading.names is not None,
     )
     origin = replace(origin, how=how, warnings=decoded.warnings, is_typed=False, dialect=dialect, lines=lines)
-    return Table(*named(frame, layout, reading, origin), reading)
+    frame, origin, _ = named(frame, layout, reading, origin)
+    return Table(frame, origin, reading)
 
 
 def _with_trailing_separators(layout: Layout, sample: list[Record]) -> Layout:
@@ -76,31 +77,34 @@ def read_regular(utf8: bytes, start: int, separator: str, width: int) -> pl.Data
 
     Polars pads short rows and is lenient about quotes, so both are ruled out by counting.
     """
-    end = len(utf8)
-    while end > start and utf8[end - 1] in b"\r\n":
-        end -= 1
-    body = np.frombuffer(utf8, np.uint8)[start:end]
-    if b"\r" in utf8 and (body[_positions(body, ord("\r")) + 1] != ord("\n")).any():
-        return None
-    separators = _count(body, ord(separator))
+    body = np.frombuffer(utf8, np.uint8)[start:]
+    if b"\r" in utf8:
+        returns = _positions(np.frombuffer(utf8, np.uint8), ord("\r"))
+        if utf8.endswith(b"\r") or (np.frombuffer(utf8, np.uint8)[returns + 1] != ord("\n")).any():
+            return None
     if has_quotes := utf8.find(b'"', start) >= 0:
         quotes = _positions(body, _QUOTE)
         opening, closing = quotes[0::2], quotes[1::2]
         beside = np.concatenate([body[opening[opening > 0] - 1], body[closing[closing < len(body) - 1] + 1]])
         if len(quotes) % 2 or not np.isin(beside, [ord(separator), _QUOTE, ord("\n"), ord("\r")]).all():
             return None
-    if utf8.startswith(b"\xef\xbb\xbf", start):  # Polars would take it for a byte order mark
-        return None
+    if utf8.startswith((b"\xef\xbb\xbf", b"x")) or utf8.endswith(separator.encode()):
+        # Polars would take the first two for a byte order mark and a zlib header, and be lenient with the third.
+        utf8, start = b"".join([b"\n", utf8, b"\n"]), start + 1
+    schema = {str(place): pl.String for place in range(width)}
     try:
-        schema = {str(place): pl.String for place in range(width)}
+        skipped = utf8.count(b"\n", 0, start)
         frame = pl.read_csv(
-            b"".join([b"\n", body.data, b"\n"]), has_header=False, separator=separator, schema=schema, skip_lines=1
+            utf8, has_header=False, separator=separator, schema=schema, skip_lines=skipped, empty_string_is_null=False
         )
-    except pl.exceptions.PolarsError:
+    except (pl.exceptions.PolarsError, OSError):
         return None
+    tail = utf8[-4096:]
+    frame = frame.head(frame.height - max(0, tail[len(tail.rstrip(b"\r\n")) :].count(b"\n") - 1))
+    separators = _count(body, ord(separator))
     if has_quotes:
-        inside = frame.select(pl.sum_horizontal(pl.all().str.count_matches(separator, literal=True).sum()))
-        separators -= inside.item()
+        inside = pl.sum_horizontal(pl.all().str.count_matches(separator, literal=True).sum())
+        separators -= frame.select(inside).item()
     return frame if separators == frame.height * (width - 1) else None
 
 

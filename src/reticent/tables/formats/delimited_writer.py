@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from reticent.core.words import counted, listed
-from reticent.tables.formats.written import Written
+from reticent.tables.formats.written import Written, without_empty_rows
 from reticent.tables.numbers import read_numbers
 from reticent.tables.options import Reading
 from reticent.tables.table import Dialect, Table
@@ -14,20 +14,15 @@ _RUNS_AS_FORMULA = r"^(?:[\t\r]|\s*[=+@-].)"
 
 
 def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
-    warnings = []
+    warnings: list[str] = []
     cells = pl.DataFrame({str(place): table.text(name) for place, name in enumerate(table.names)})
     header = pl.Series([table.origin.headings.get(name, name) for name in table.names], dtype=pl.String)
     if not header.str.strip_chars().str.len_bytes().sum():
         header = pl.Series(table.names)
     if formula_guard:
         cells, header, warnings = _guarded(cells, header, table.names)
-    if _has_empty_row(cells):
-        cells = cells.with_columns(
-            pl.when(pl.col("0").str.strip_chars() == "").then(pl.lit("?")).otherwise("0").alias("0")
-        )
-        warnings.append(
-            f"Gaps in {listed(table.names[:1])} are written as '?', as readers skip a row that is all empty."
-        )
+    cells, marked = without_empty_rows(cells, table.names[0])
+    warnings += marked
 
     text = (
         _lines(pl.DataFrame([header.to_list()], cells.schema, orient="row"), dialect) if dialect.has_header else b""
@@ -45,7 +40,7 @@ def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
     reading = Reading(
         encoding, dialect.separator, 1 + dialect.sep_line if dialect.has_header else "none", tuple(table.names)
     )
-    return Written(content, warnings, reading, cells.rename(dict(zip(cells.columns, table.names, strict=True))))
+    return Written(content, warnings, reading, cells.get_columns())
 
 
 def _guarded(cells: pl.DataFrame, header: pl.Series, names: list[str]) -> tuple[pl.DataFrame, pl.Series, list[str]]:
@@ -65,19 +60,12 @@ def _guarded(cells: pl.DataFrame, header: pl.Series, names: list[str]) -> tuple[
     ]
     if not any(counts):
         return cells, header, []
+    changed = [name for name, count in zip(names, counts, strict=True) if count]
     warning = (
-        f"{counted(sum(counts), 'cell')} in {listed([name for name, count in zip(names, counts, strict=True) if count])} "
-        "got a leading apostrophe, so that a spreadsheet won't run them as formulas. --no-formula-guard turns that off."
+        f"{counted(sum(counts), 'cell')} in {listed(changed)} got a leading apostrophe, so that a spreadsheet won't "
+        "run them as formulas. --no-formula-guard turns that off."
     )
     return safe_cells, safe_header, [warning]
-
-
-def _has_empty_row(cells: pl.DataFrame) -> bool:
-    for key in cells.columns:
-        cells = cells.filter(pl.col(key).str.strip_chars() == "")
-        if not cells.height:
-            return False
-    return True
 
 
 def _lines(cells: pl.DataFrame, dialect: Dialect) -> bytes:

@@ -46,8 +46,8 @@ def decode(data: bytes, name: str, asked: str | None) -> Decoded:
     try:
         if encoding != "utf-8":
             return Decoded(data.decode(encoding).encode(), encoding, bool(mark))
-        if not data.isascii():
-            data.decode()
+        if not _is_utf8(data):
+            data.decode()  # raises, with the place
         return Decoded(data, encoding, bool(mark))
     except UnicodeError as error:
         if mark or asked or encoding != "utf-8" or _is_damaged_utf8(data):
@@ -58,6 +58,18 @@ def decode(data: bytes, name: str, asked: str | None) -> Decoded:
         raise _undecodable(name, data, "UTF-8 or Windows-1252", error) from None
     warning = f"{name} is not UTF-8, and was read as Windows-1252. If its letters look wrong, pass --encoding."
     return Decoded(text.encode(), "cp1252", False, (warning,))
+
+
+def _is_utf8(data: bytes) -> bool:
+    """In pieces, which is several times faster than making one large string."""
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        for start in range(0, len(data), 2**15):
+            decoder.decode(data[start : start + 2**15])
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _wide(data: bytes) -> str | None:

@@ -167,8 +167,13 @@ def _refuse_second_header(records: Sequence[Record], origin: Origin) -> None:
             )
 
 
-def named(frame: pl.DataFrame, layout: Layout, reading: Reading, origin: Origin) -> tuple[pl.DataFrame, Origin]:
-    """Give the text cells below the header their column names, without the empty rows and the nameless empty columns."""
+def named(
+    frame: pl.DataFrame, layout: Layout, reading: Reading, origin: Origin
+) -> tuple[pl.DataFrame, Origin, list[int]]:
+    """Name the columns of the cells below the header, and drop the empty rows and the nameless empty columns.
+
+    Also gives the places of the columns that are left.
+    """
     how, warnings = list(origin.how), list(origin.warnings)
     if layout.titles:
         how.append(f"{counted(layout.titles, 'title ' + origin.line_word)} skipped")
@@ -186,9 +191,12 @@ def named(frame: pl.DataFrame, layout: Layout, reading: Reading, origin: Origin)
     kept = [
         place
         for place, column in enumerate(frame.iter_columns())
-        if written[place].strip() or len(reading.names or ()) == frame.width or (column.str.strip_chars() != "").any()
+        if written[place].strip()
+        or len(reading.names or ()) == frame.width
+        or (column.str.strip_chars() != "").any()
+        or not frame.height
     ]
-    if len(kept) < frame.width and frame.height:
+    if len(kept) < frame.width:
         how.append(f"{counted(frame.width - len(kept), 'empty column')} skipped")
         frame, written = frame[:, kept], [written[place] for place in kept]
 
@@ -209,7 +217,7 @@ def named(frame: pl.DataFrame, layout: Layout, reading: Reading, origin: Origin)
         warnings += renaming(written, mended)
     headings = {name: text for name, text in zip(mended, written, strict=True) if name != text}
     frame.columns = mended
-    return frame, replace(origin, how=how, warnings=warnings, headings=headings)
+    return frame, replace(origin, how=how, warnings=warnings, headings=headings), kept
 
 
 def _rows_equal_to(frame: pl.DataFrame, cells: Sequence[str]) -> np.ndarray:

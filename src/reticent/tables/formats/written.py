@@ -1,10 +1,11 @@
-"""What a writer hands back."""
+"""What the writers share."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
+from reticent.core.words import quoted
 from reticent.tables.options import Reading
 
 
@@ -13,4 +14,16 @@ class Written:
     content: bytes
     warnings: Sequence[str] = ()
     reading: Reading = field(default_factory=Reading)  # the options that read it back, where it can't say itself
-    cells: pl.DataFrame | None = None  # the text that it should read back as, where the writer changed some on purpose
+    cells: Sequence[pl.Series] = ()  # each column's text as it should read back, if the writer changes some on purpose
+
+
+def without_empty_rows(cells: pl.DataFrame, first_name: str) -> tuple[pl.DataFrame, list[str]]:
+    """Readers skip an empty row. If there is one, the first column marks all its gaps, to keep groups whole."""
+    empty = cells
+    for place in range(cells.width):
+        empty = empty.filter(empty.to_series(place).str.strip_chars() == "")
+        if not empty.height:
+            return cells, []
+    first = cells.to_series(0)
+    warning = f"Gaps in {quoted(first_name)} are written as '?', as readers skip a row that is all empty."
+    return cells.with_columns(first.set(first.str.strip_chars() == "", "?")), [warning]

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+# Leave this empty to take the newest version of every dependency.
+CONSTRAINTS ?= constraints.txt
+BIN = $(VENV)/bin
+INSTALL = $(BIN)/python -m pip install --quiet $(if $(CONSTRAINTS),--constraint $(CONSTRAINTS),--upgrade --upgrade-strategy eager)
+
+.PHONY: demo test lint benchmark clean
+
+demo: $(VENV)/.installed
+	$(BIN)/reticent demo --overwrite
+
+test: $(VENV)/.developer
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/.developer
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: $(VENV)/.developer
+	$(BIN)/python benchmarks/adult.py
+	$(BIN)/python benchmarks/surveys.py
+
+clean:
+	rm -rf $(VENV) .venv-newest benchmarks/.work reticent-demo
+
+$(VENV)/.installed: pyproject.toml $(CONSTRAINTS)
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Reticent needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet 'pip>=25.1'
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.developer: $(VENV)/.installed
+	$(INSTALL) --editable '.[all]' --group test --group lint
+	touch $@

@@ -1,0 +1,200 @@
+"""Read Weka's ARFF. Both Python readers refuse files that Weka takes, so this is the one format that we parse."""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+import polars as pl
+
+from reticent.core.errors import InputError
+from reticent.core.words import counted, quoted
+from reticent.tables import limits
+from reticent.tables.formats.encoding import decode
+from reticent.tables.formats.java_dates import ISO_PATTERN, strftime_layout
+from reticent.tables.formats.layout import renaming, unique_names
+from reticent.tables.interpret import Declared
+from reticent.tables.numbers import PLAIN
+from reticent.tables.options import Kind, Reading
+from reticent.tables.table import Origin, Table
+from reticent.tables.texts import as_text
+
+# Commas count as white space, as they do for Weka. A lone quote is one that is never closed.
+_TOKEN = re.compile(r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|%.*|[{}'"]|[^\x00-\x20,{}%'"]+""")
+_ESCAPE = re.compile(r"\\(u001E|[0-3][0-7]{0,2}|.)")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "b": "\b", "u001E": "\x1e"}
+_BATCH_CELLS = 500_000
+
+
+@dataclass
+class _Attribute:
+    name: str
+    type: str  # numeric, nominal, string or date
+    values: list[str] = field(default_factory=list)
+    pattern: str = ""
+
+    @property
+    def zero(self) -> str:
+        """The token for a cell that a sparse row leaves out."""
+        if self.type == "date":
+            return "\0"
+        first = self.values[0].replace("\\", "\\\\") if self.values else None
+        return "0" if self.type == "numeric" else "?" if first is None else f"'{first}'"
+
+
+def read(data: bytes, origin: Origin, reading: Reading) -> Table:
+    decoded = decode(data, origin.name, reading.encoding)
+    lines = _Lines(decoded.utf8, origin.name)
+    attributes = _header(lines)
+    written = [attribute.name for attribute in attributes]
+    names = unique_names(written)
+    schema = dict.fromkeys(names, pl.String)
+    frames, numbers, batch = [pl.DataFrame(schema=schema)], [], []
+    zeros, weighted = [attribute.zero for attribute in attributes], 0
+    limits.need_cells(origin.name, decoded.utf8.count(b"}"), len(names), len(data))  # sparse rows are small
+    for tokens in lines:
+        if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
+            tokens, weighted = tokens[:-3], weighted + 1
+        batch.append(_sparse_row(tokens, zeros, lines) if tokens[0] == "{" else _dense_row(tokens, len(names), lines))
+        numbers.append(lines.number)
+        if len(batch) * len(names) >= _BATCH_CELLS:
+            frames.append(pl.DataFrame(batch, schema, orient="row"))
+            batch = []
+    raw = pl.concat([*frames, pl.DataFrame(batch, schema, orient="row")])
+
+    warnings = [*decoded.warnings, *renaming(written, names)]
+    if weighted:
+        warnings.append(f"{counted(weighted, 'row')} of {origin.name} had a weight. Each row counts once, without it.")
+    origin = replace(origin, how=["ARFF"], warnings=warnings, is_typed=False, lines=numbers)
+    pairs = list(zip(names, attributes, strict=True))
+    frame = pl.DataFrame({name: _cells(raw[name].alias("tokens"), attribute, origin) for name, attribute in pairs})
+    return Table(frame, origin, reading, {name: _declared(attribute) for name, attribute in pairs})
+
+
+class _Lines:
+    """The tokens of each line that has any. Quoted ones keep their quotes, which tell '?' from a gap."""
+
+    def __init__(self, utf8: bytes, name: str) -> None:
+        self.stream = io.TextIOWrapper(io.BytesIO(utf8), encoding="utf-8", newline=None)
+        self.name, self.number = name, 0
+
+    def __iter__(self) -> Iterator[list[str]]:
+        while line := self.stream.readline(limits.MOST_LINE):
+            self.number += 1
+            if len(line) == limits.MOST_LINE:
+                raise self.error(f"longer than the limit of {limits.MOST_LINE:,} characters")
+            tokens = []
+            for found in _TOKEN.finditer(line):
+                if found[0] in ("'", '"'):
+                    raise self.error("a quote is never closed. Close it, and write a quote inside a value as \\'")
+                if found[0][0] != "%":
+                    tokens.append(found[0])
+            if tokens:
+                yield tokens
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.name}, line {self.number}: {problem}.")
+
+
+def _unquoted(token: str) -> str:
+    def unescaped(found: re.Match[str]) -> str:
+        return chr(int(found[1], 8)) if found[1][0] in "0123" else _ESCAPES.get(found[1], found[1])
+
+    return _ESCAPE.sub(unescaped, token[1:-1]) if token[0] in "'\"" else token
+
+
+def _header(lines: _Lines) -> list[_Attribute]:
+    attributes: list[_Attribute] = []
+    for keyword, *rest in lines:
+        if keyword.lower() == "@attribute":
+            attributes.append(_attribute(rest, lines))
+            limits.need_columns(lines.name, len(attributes))
+        elif keyword.lower() == "@data" and attributes and not rest:
+            return attributes
+        elif keyword.lower() != "@relation" or attributes:
+            raise lines.error(
+                f"expected @attribute{', or @data alone' * bool(attributes)}, but found {quoted(keyword)}"
+            )
+    raise InputError(f"{lines.name} has no @data line. It is empty, cut short, or not an ARFF file.")
+
+
+def _attribute(tokens: list[str], lines: _Lines) -> _Attribute:
+    if len(tokens) < 2 or tokens[0] in "{}":
+        raise lines.error("an attribute needs a name and a type")
+    name, kind = _unquoted(tokens[0]), tokens[1].lower()
+    if kind in ("numeric", "real", "integer"):
+        return _Attribute(name, "numeric")
+    if kind == "string":
+        return _Attribute(name, "string")
+    if kind == "date":
+        pattern = _unquoted(tokens[2]) if len(tokens) > 2 else ISO_PATTERN
+        if strftime_layout(pattern) is None:
+            raise lines.error(f"the date pattern {quoted(pattern)} can't be read. Declare the attribute as string")
+        return _Attribute(name, "date", pattern=pattern)
+    if kind != "{":
+        raise lines.error(
+            f"{quoted(name)} has the type {quoted(tokens[1])}, but only numeric, string, date and {{a,b}} are read. "
+            "Put quotes around a name with spaces"
+        )
+    if "}" not in tokens or "{" in tokens[2:]:
+        raise lines.error(f"the values of {quoted(name)} need one {{ before them and one }} after them")
+    return _Attribute(name, "nominal", list(dict.fromkeys(map(_unquoted, tokens[2 : tokens.index("}")]))))
+
+
+def _dense_row(tokens: list[str], width: int, lines: _Lines) -> list[str]:
+    if len(tokens) != width or "{" in tokens or "}" in tokens:
+        raise lines.error(
+            f"{counted(len(tokens), 'value')}, but the header declares {width}. "
+            "Write ? for a gap, and put quotes around a value with spaces, commas or braces"
+        )
+    return tokens
+
+
+def _sparse_row(tokens: list[str], zeros: list[str], lines: _Lines) -> list[str]:
+    if tokens[-1] != "}" or len(tokens) % 2:
+        raise lines.error("a sparse row is pairs of an index and a value, between { and }")
+    row, last = list(zeros), -1
+    for index, token in zip(tokens[1:-1:2], tokens[2:-1:2], strict=True):
+        if not re.fullmatch("[0-9]{1,9}", index) or not last < int(index) < len(row) or token in ("{", "}"):
+            raise lines.error(f"{quoted(index)} is no index here. They must rise, from 0 to at most {len(row) - 1}")
+        last = int(index)
+        row[last] = token
+    return row
+
+
+def _cells(tokens: pl.Series, attribute: _Attribute, origin: Origin) -> pl.Series:
+    distinct = tokens.unique(maintain_order=True)
+    distinct = distinct.filter(distinct != "?")
+    texts = pl.Series([_unquoted(token) for token in distinct], dtype=pl.String)
+    valid, wanted = texts.is_not_null(), ""
+    if attribute.type == "nominal":
+        valid, wanted = texts.is_in(attribute.values), "one of its declared values"
+    elif attribute.type == "numeric":
+        valid, wanted = texts.str.contains(f"{PLAIN}|^(?:NaN|[+-]?Infinity)$"), "a number"
+    elif attribute.type == "date":
+        moments = pl.Series([_moment(text, attribute.pattern) for text in texts], dtype=pl.Datetime("us"))
+        texts, valid, wanted = as_text(moments), moments.is_not_null(), f"a date like {quoted(attribute.pattern)}"
+    if not valid.all():
+        token = distinct.filter(~valid)[0]
+        place = origin.place((tokens == token).arg_true()[0])
+        raise InputError(
+            f"{origin.name}, {place}: {quoted(_unquoted(token))} in {quoted(attribute.name)} is not {wanted}. "
+            "Correct it, or the attribute."
+        )
+    return tokens.replace_strict(distinct, texts, default=None, return_dtype=pl.String)
+
+
+def _moment(text: str, pattern: str) -> datetime | None:
+    if text == "\0":
+        return datetime(1970, 1, 1)
+    try:
+        moment = datetime.strptime(text, strftime_layout(pattern) or "")
+        return (moment - offset).replace(tzinfo=None) if (offset := moment.utcoffset()) is not None else moment
+    except (ValueError, OverflowError, re.error):
+        return None
+
+
+def _declared(attribute: _Attribute) -> Declared:
+    kind = {"numeric": Kind.NUMBER, "date": Kind.DATE, "nominal": Kind.CATEGORY}.get(attribute.type)
+    return Declared(kind, tuple(attribute.values), date_pattern=attribute.pattern, is_text=attribute.type == "string")

@@ -1,0 +1,88 @@
+"""Write an Excel workbook, in which text stays text and no number loses a digit."""
+
+import io
+from datetime import date, datetime
+from typing import Any
+
+import polars as pl
+import xlsxwriter
+
+from reticent.core.errors import InputError
+from reticent.core.words import quoted
+from reticent.tables import limits
+from reticent.tables.formats.written import Written, without_empty_rows
+from reticent.tables.interpret import Declared
+from reticent.tables.options import Reading
+from reticent.tables.table import Table
+from reticent.tables.typed import portable
+
+_MOST_COLUMNS, _MOST_CELL = 16_384, 32_767
+_FIRST_DAY = date(1900, 3, 1)  # Excel's calendar is wrong before it
+
+
+class _Exact(float):
+    """XlsxWriter formats a number to 16 digits, and some need 17."""
+
+    def __format__(self, _: str) -> str:
+        return repr(float(self)).removesuffix(".0").upper()
+
+
+def write(table: Table) -> Written:
+    if len(table) >= limits.EXCEL_ROWS or len(table.names) > _MOST_COLUMNS:
+        raise InputError(
+            f"An Excel sheet holds {limits.EXCEL_ROWS - 1:,} rows of {_MOST_COLUMNS:,} columns, and this table has "
+            f"{len(table):,} of {len(table.names):,}. Write CSV or Parquet instead."
+        )
+    texts = pl.DataFrame({str(place): table.text(name) for place, name in enumerate(table.names)})
+    texts, warnings = without_empty_rows(texts, table.names[0])
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"in_memory": True, "use_zip64": True}) as book:  # no temporary files
+        book.set_properties({"created": datetime(2000, 1, 1)})
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        bold = book.add_format({"bold": True})
+        for place, name in enumerate(table.names):
+            text = texts.to_series(place)
+            longest = max(len(name), int(text.str.len_chars().to_numpy().max()))
+            if longest > _MOST_CELL:
+                raise InputError(f"{quoted(name)} has a cell longer than Excel's {_MOST_CELL:,} characters. Write CSV.")
+            sheet.set_column(place, place, min(max(longest, 6) + 2, 40))
+            _write_text(sheet, 0, place, name, bold)
+            _write_column(
+                book, sheet, place, _storable(portable(table, name)), text, table.declared.get(name, Declared())
+            )
+    return Written(buffer.getvalue(), warnings, Reading(header=1, names=tuple(table.names)), texts.get_columns())
+
+
+def _storable(values: pl.Series) -> pl.Series | None:
+    """None if Excel would change the values, which must then go in as text."""
+    if values.dtype.is_temporal():
+        has_fractions = values.dtype != pl.Date and (values.dt.microsecond() > 0).any()
+        return None if has_fractions or (values.dt.date() < _FIRST_DAY).any() else values
+    return values if values.dtype.is_numeric() else None
+
+
+def _write_column(
+    book: Any, sheet: Any, place: int, values: pl.Series | None, text: pl.Series, declared: Declared
+) -> None:
+    layout = "@"
+    if values is not None and values.dtype.is_temporal():
+        layout = "yyyy-mm-dd" if values.dtype == pl.Date else "yyyy-mm-dd hh:mm:ss"
+    elif values is not None:
+        decimals = text.str.extract(r"\.([0-9]*0)$").str.len_chars().drop_nulls()  # 12.50 shows its zero
+        layout = declared.number_format or ("0." + "0" * decimals[0] if (decimals > 1).any() else "General")
+    style = book.add_format({"num_format": layout})
+    for row, (value, cell) in enumerate(zip([None] * len(text) if values is None else values, text, strict=True), 1):
+        if isinstance(value, date):
+            sheet.write_datetime(row, place, value, style)
+        elif value is not None:
+            sheet.write_number(row, place, _Exact(value), style)
+        elif cell:
+            _write_text(sheet, row, place, cell, style)
+
+
+def _write_text(sheet: Any, row: int, place: int, text: str, style: Any) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own XML
+        sheet.write_rich_string(row, place, text[0], text[1], text[2:], style)
+    else:
+        sheet.write_string(row, place, text, style)

@@ -1,0 +1,38 @@
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import people, write_rows
+
+from reticent.cli.app import run
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def rows():
+    """Some people, also saved as in.csv."""
+    made = people()
+    write_rows("in.csv", made)
+    return made
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command line in this process."""
+
+    def call(*arguments):
+        capsys.readouterr()
+        code = run([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=code, out=out, err=err)
+
+    return call

@@ -1,0 +1,99 @@
+from datetime import date, datetime
+from pathlib import Path
+
+import openpyxl
+import polars as pl
+import pytest
+
+import reticent
+from reticent import InputError
+from reticent.tables.files import read_table, render
+
+ROWS = [
+    ["zip", "pay", "born"],
+    [2139, 0.1 + 0.25, date(1980, 1, 31)],
+    [41074, 1.234, datetime(1990, 5, 1)],
+    [None, "NA", None],
+]
+
+
+def workbook(formats=(), **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+        for cell, layout in dict(formats).items():
+            sheet[cell].number_format = layout
+    book.save("in.xlsx")
+
+
+def test_titles_and_margins_are_skipped_and_cells_keep_their_meaning():
+    workbook(Data=[["Staff"], [], *([None, *row] for row in ROWS[:2]), [], *([None, *row] for row in ROWS[2:])])
+    table = read_table("in.xlsx", {})
+    assert table.frame.rows() == [("2139", "0.35", "1980-01-31"), ("41074", "1.234", "1990-05-01"), ("", "NA", "")]
+    assert [table.column(name).kind for name in table.names] == ["code", "number", "date"]
+    assert table.origin.place(1) == "row 6"
+
+
+@pytest.mark.parametrize(
+    ("layout", "shown"),
+    [
+        ("00000", "02139"),
+        ("000", "2139"),
+        ("000\\-00\\-0000", "000-00-2139"),
+        ('"D-"00000;@', "D-02139"),
+        ("[<=99999]00000;00000-0000", "02139"),
+        ("#,##0.00", "2139"),
+        ("0.00", "2139"),
+    ],
+)
+def test_a_number_formatted_as_a_code_is_read_as_shown(layout, shown):
+    workbook({"A2": layout}, Data=ROWS)
+    assert read_table("in.xlsx", {}).text("zip")[0] == shown
+
+
+def test_sheets_are_chosen_only_when_there_is_no_doubt():
+    workbook(Cover=[["Confidential"]], Data=ROWS)
+    assert len(read_table("in.xlsx", {})) == 3
+    workbook(Old=ROWS[:2], New=ROWS)
+    with pytest.raises(InputError, match=r"'Old' and 'New'\. Pick one with --sheet"):
+        read_table("in.xlsx", {})
+    with pytest.raises(InputError, match="Did you mean 'New'"):
+        read_table("in.xlsx", {"sheet": "Nwe"})
+    assert [len(read_table("in.xlsx", {"sheet": sheet})) for sheet in ("new", 1)] == [3, 1]
+
+
+def test_formulas_without_a_result_are_pointed_out():
+    workbook(Data=[*ROWS, [1, "=1+1", None]])
+    assert "formulas with no saved result" in read_table("in.xlsx", {}).origin.warnings[0]
+
+
+def test_text_stays_text_and_numbers_keep_every_digit():
+    cells = {
+        "formula": "=1+1",
+        "link": "http://example.org",
+        "code": "007",
+        "long": 2**60,
+        "fine": 0.1 + 0.2,
+        "old": date(1850, 1, 1),
+    }
+    frame = pl.DataFrame([cells | {"n": 1}, cells | {"n": 2}])
+    reticent.anonymize(frame, quasi="n", k=2, keep=list(cells), output="out.xlsx")
+    row = openpyxl.load_workbook("out.xlsx").active[2]
+    assert [cell.value for cell in row] == [
+        "=1+1",
+        "http://example.org",
+        "007",
+        str(2**60),
+        0.1 + 0.2,
+        "1850-01-01",
+        "[1, 2]",
+    ]
+    assert [cell.data_type for cell in row] == list("ssssnss")
+
+
+def test_what_excel_cannot_hold_is_refused():
+    with pytest.raises(InputError, match="'note' has a cell longer than Excel's"):
+        render(read_table(pl.DataFrame({"note": ["x" * 40_000]}), {}), Path("out.xlsx"))

@@ -1,0 +1,90 @@
+import random
+import uuid
+
+import polars as pl
+import pytest
+from support import DATA, need
+
+from reticent.tables.files import read_table
+from reticent.tables.identifying import suspicion
+
+rng = random.Random(0)
+COUNT = 300
+
+
+def made(cell):
+    return [cell(n) for n in range(COUNT)]
+
+
+def word():
+    return "".join(rng.choice("bcdfgklmnprst") + rng.choice("aeiou") for _ in range(3))
+
+
+def sign(name, cells):
+    found = suspicion(read_table(pl.DataFrame({name: list(map(str, cells))}), {}).column(name))
+    return found and found.sign
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "expected"),
+    [
+        ("x", made(lambda n: f"{word().title()} {word().title()}"), "names"),
+        ("x", made(lambda n: rng.choice(["Anna", "Omar", "Zbigniew", "Mary"])), "names"),
+        ("Nachname", made(lambda n: rng.choice("ABCDEFG")), "names"),
+        ("x", made(lambda n: "none" if n < COUNT - 1 else "a@example.org"), "e-mail addresses"),
+        ("x", made(lambda n: f"+49 170 {rng.randrange(10**7):07}"), "phone numbers"),
+        ("x", made(lambda n: f"(555) 010-{n:04}"), "phone numbers"),
+        ("x", made(lambda n: f"{n} {word()} Street"), "addresses"),
+        ("x", made(lambda n: n + 1), "ids"),
+        ("x", made(lambda n: 5000 + n // 4), "ids"),
+        ("x", made(lambda n: f"P{n % 40:04}"), "ids"),
+        ("x", made(lambda n: uuid.UUID(int=rng.getrandbits(128))), "ids"),
+        ("x", made(lambda n: 10**8 + 7919 * (n % 50) + 1), "ids"),
+        ("customerID", made(lambda n: n % 9), "ids"),
+        ("patient no.", made(lambda n: n % 9), "ids"),
+        ("x", made(lambda n: " ".join(word() for _ in range(8))), "free text"),
+        ("x", made(lambda n: f"{n % 9 + 1}/02/2020"), "dates"),
+        ("x", made(lambda n: rng.choice(["SW1A 1AA", "M1 1AE"])), "postcodes"),
+        ("PLZ", made(lambda n: 41074), "postcodes"),
+        ("lat", made(lambda n: 50 + rng.random()), "map coordinates"),
+    ],
+)
+def test_identifying_columns_are_found(name, cells, expected):
+    assert sign(name, cells) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("age", made(lambda n: rng.randint(18, 90))),
+        ("year", made(lambda n: rng.randint(1950, 2020))),
+        ("salary", made(lambda n: rng.randint(100_000, 900_000))),
+        ("x", made(lambda n: rng.random())),
+        ("paid", made(lambda n: rng.randint(0, 50))),
+        ("has_email", made(lambda n: rng.choice(["yes", "no"]))),
+        ("product name", made(lambda n: rng.choice(["Tea", "Rice", "Oil", "Salt"]))),
+        ("country", made(lambda n: rng.choice(["United States", "South Africa", "New Zealand"]))),
+        ("band", made(lambda n: rng.choice(["0-100", "100-200", "200-500", "500+"]))),
+        ("name", made(lambda n: "")),
+    ],
+)
+def test_ordinary_columns_are_not(name, cells):
+    assert sign(name, cells) is None
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("adult/adult.csv", []),
+        ("footprints/bodyPerformance.csv", []),
+        ("footprints/customerTargeting.csv", []),
+        ("footprints/ecom-user-churn-14col.csv", ["visitorid"]),
+        ("graphs/lazega/nodes.csv", ["id"]),
+        ("rules/credit-g.arff", []),
+        ("rules/mushroom.arff", []),
+        ("clusters/segment.csv", []),
+    ],
+)
+def test_real_tables(path, expected):
+    table = read_table(need(DATA / path, "the real tables"), {})
+    assert [name for name in table.names if suspicion(table.column(name))] == expected
