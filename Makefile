@@ -22,6 +22,7 @@ lint: $(VENV)/.developer
 benchmark: $(VENV)/.developer
 	$(BIN)/python benchmarks/adult.py
 	$(BIN)/python benchmarks/surveys.py
+	$(BIN)/python benchmarks/reading.py
 
 clean:
 	rm -rf $(VENV) .venv-newest benchmarks/.work reticent-demo

@@ -37,7 +37,7 @@ def generated_patients(count: int = 3000, seed: int = 0) -> pl.DataFrame:
     numbers = pl.Series(rng.permutation(count) + 1).cast(pl.String)
     return pl.DataFrame(
         {
-            "patient_id": "P" + pl.Series(rng.choice(900_000, count, replace=False) + 100_000).cast(pl.String),
+            "patient_id": "P" + pl.Series(rng.choice(9_000_000, count, replace=False) + 1_000_000).cast(pl.String),
             "name": first + " " + last,
             "email": with_gaps(mailbox + numbers + "@example.org", 0.06),
             "postcode": with_gaps(rng.choice(postcodes, count, p=rng.dirichlet([2.0] * len(postcodes))), 0.01),

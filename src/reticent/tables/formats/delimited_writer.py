@@ -7,7 +7,7 @@ import polars as pl
 from reticent.core.words import counted, listed
 from reticent.tables.formats.written import Written, without_empty_rows
 from reticent.tables.numbers import read_numbers
-from reticent.tables.options import Reading
+from reticent.tables.options import Kind, Reading
 from reticent.tables.table import Dialect, Table
 
 _RUNS_AS_FORMULA = r"^(?:[\t\r]|\s*[=+@-].)"
@@ -24,9 +24,12 @@ def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
     cells, marked = without_empty_rows(cells, table.names[0])
     warnings += marked
 
-    text = (
-        _lines(pl.DataFrame([header.to_list()], cells.schema, orient="row"), dialect) if dialect.has_header else b""
-    ) + _lines(cells, dialect)
+    numeric = [dialect.quoting == "text" and table.column(name).kind is Kind.NUMBER for name in table.names]
+    text = _lines(cells, dialect, numeric)
+    if dialect.has_header:
+        text = (
+            _lines(pl.DataFrame([header.to_list()], cells.schema, orient="row"), dialect, [False] * len(header)) + text
+        )
     if dialect.sep_line:
         text = f"sep={dialect.separator}{dialect.line_end}".encode() + text
     if not dialect.final_line_end:
@@ -68,15 +71,15 @@ def _guarded(cells: pl.DataFrame, header: pl.Series, names: list[str]) -> tuple[
     return safe_cells, safe_header, [warning]
 
 
-def _lines(cells: pl.DataFrame, dialect: Dialect) -> bytes:
+def _lines(cells: pl.DataFrame, dialect: Dialect, numeric: list[bool]) -> bytes:
     fields = []
     for place, key in enumerate(cells.columns):
         cell = pl.col(key)
         needed = cell.str.contains(f'[{re.escape(dialect.separator)}"\r\n]|^[ \ufeff]')
         if dialect.quoting == "all":
             needed = pl.lit(True)
-        elif dialect.quoting == "text":
-            needed |= ~cell.str.contains(r"^(?:NA|[+-]?(?:0|[1-9][0-9]*)(?:[.,][0-9]+)?(?:[eE][+-]?[0-9]+)?)?$")
+        elif dialect.quoting == "text" and not numeric[place]:
+            needed |= ~cell.is_in(["", "NA"])
         # No space goes before a quote: most readers would then take the quote for part of the cell.
         bare = " " + cell if dialect.padded and place else cell
         fields.append(

@@ -1,0 +1,17 @@
+import re
+import shlex
+
+from support import ROOT, read_rows, smallest_group
+
+import reticent
+
+README = (ROOT / "README.md").read_text(encoding="utf-8")
+
+
+def test_the_examples_run(cli):
+    reticent.demo()
+    commands = re.findall(r"^reticent .*", README.replace("\\\n", ""), re.MULTILINE)
+    assert [cli(*shlex.split(command)[1:]).code for command in commands] == [0, 0]
+    assert smallest_group(read_rows("release.csv"), ["postcode", "birth_date", "sex", "education"]) >= 5
+    exec(re.search(r"```python\n(.*?)```", README, re.DOTALL)[1], {})
+    assert reticent.risk("release.parquet", quasi="postcode,birth_date,sex").figures["k"] >= 5
