@@ -84,7 +84,8 @@ def test_every_example_of_wekas_loads_as_weka_loads_it():
 @pytest.mark.parametrize("publish", ["ranges", "typical"])
 def test_a_release_opens_in_weka_and_its_header_names_no_hidden_value(publish):
     read(
-        "@relation secret\n@attribute who {ann,bob,cy}\n@attribute job {spy,cook}\n@attribute n real\n@data\nann,cook,1\nbob,cook,2\ncy,spy,?\n"
+        "@relation secret\n@attribute who {ann,bob,cy}\n@attribute job {spy,cook}\n@attribute n real\n"
+        "@data\nann,cook,1\nbob,cook,2\ncy,spy,?\n"
     )
     Path("job.csv").write_text("spy;*\ncook;*\n")
     options = {"pseudonymize": "who", "key": "my.key", "hierarchies": ".", "publish": publish}

@@ -82,9 +82,9 @@ def test_the_extension_picks_the_separator_and_the_packing():
 
 
 def test_a_guessed_encoding_is_announced_and_can_be_overridden():
-    content = "name,n\nЖанна,1\n".encode("cp1251")
+    content = "name,n\nЮля,1\n".encode("cp1251")
     assert "Windows-1252" in read(content).origin.warnings[0]
-    assert grid(read(content, encoding="cp1251"))[1][0] == "Жанна"
+    assert grid(read(content, encoding="cp1251"))[1][0] == "Юля"
 
 
 def test_no_header_is_detected_announced_and_kept():

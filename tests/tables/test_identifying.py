@@ -45,6 +45,7 @@ def sign(name, cells):
         ("x", made(lambda n: " ".join(word() for _ in range(8))), "free text"),
         ("x", made(lambda n: f"{n % 9 + 1}/02/2020"), "dates"),
         ("x", made(lambda n: rng.choice(["SW1A 1AA", "M1 1AE"])), "postcodes"),
+        ("admission date", made(lambda n: 45000 + 7 * n), "dates"),
         ("PLZ", made(lambda n: 41074), "postcodes"),
         ("lat", made(lambda n: 50 + rng.random()), "map coordinates"),
     ],

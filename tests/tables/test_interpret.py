@@ -28,6 +28,7 @@ def values(cells, name="x", **options):
         (["1\u00a0234,5", "2 000", "3'000"], [1234.5, 2000, 3000]),
         (["$1,200.00", "-$5", "($7.25)"], [1200, -5, -7.25]),
         (["12,50 €", "3 €"], [12.5, 3]),
+        (["181 cm", "170,5cm", "2-"], [181, 170.5, -2]),
         (["12%", "7.5 %"], [12, 7.5]),
         (["\uff13\uff19", "\u22124"], [39, -4]),
         (["5", "", "?", "NA", "N/A", "null", "NaN", "-"], [5, *[None] * 7]),
@@ -91,6 +92,11 @@ def test_day_and_month_are_never_guessed():
     assert "'x' with the day first" in how_it_was_read(table(["13/01/2024", "01/02/2024"]))
 
 
+def test_a_spreadsheets_day_numbers_are_pointed_out_and_read_on_request():
+    assert "--type 'dob=date'" in reading_warnings(table(["29251"], "dob"), ["dob"])[0]
+    assert values(["29251", "29251.5"], type="x=date") == [datetime(1980, 1, 31), datetime(1980, 1, 31, 12)]
+
+
 def test_na_is_a_value_among_codes_and_a_gap_elsewhere():
     assert values(["DE", "NA", "", "?"]) == ["DE", "NA", None, None]
     assert values(["EMEA", "NA"], "region") == ["EMEA", "NA"]
@@ -106,6 +112,7 @@ def test_na_is_a_value_among_codes_and_a_gap_elsewhere():
         (["Male", "male", "Female"], "'Male' and 'male'. They count as different values"),
         (["New York", "New  York"], "They count as different values"),
         (["Male", "Male ", "Male", "x"], "'Male' and 'Male '. They count as one value"),
+        (["a b", "a\u00a0b"], "They count as one value"),
         (["é", "e\u0301"], "They count as one value"),
         (["1", "2", "about 3"], "line 4: 'about 3' in 'x' is not a number"),
         (["1", "2", "inf"], "'inf' in 'x' is not a number"),

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
 
+_COUNTABLE = 2**23  # keys, up to which marking those present beats sorting them
 _BANDS = (1, 2, 3, 5, 10, 20, 50)
 
 
@@ -79,10 +80,23 @@ def combine(columns: Sequence[Ints]) -> Ints:
     key, room = np.zeros(len(columns[0]), np.int64), 1
     for codes in columns:
         width = int(codes.max()) + 2
-        if room * width >= 2**62:
-            key, room = np.unique(key, return_inverse=True)[1], len(key)
-        key, room = key * width + codes + 1, room * width
-    return np.unique(key, return_inverse=True)[1]
+        if room * width > _COUNTABLE:
+            key = _renumbered(key, room)
+            room = int(key.max()) + 1
+        key *= width
+        key += codes
+        key += 1
+        room *= width
+    return _renumbered(key, room)
+
+
+def _renumbered(key: Ints, room: int) -> Ints:
+    """From 0 with no number left out. Each key is under `room`."""
+    if room > min(_COUNTABLE, 16 * len(key)):
+        return np.unique(key, return_inverse=True)[1]
+    present = np.zeros(room, bool)
+    present[key] = True
+    return np.cumsum(present)[key] - 1
 
 
 def without_each(columns: Sequence[Ints]) -> list[Ints]:

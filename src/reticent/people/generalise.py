@@ -92,4 +92,4 @@ class Groups:
             chosen = best.unique("group", keep="first", maintain_order=True)["code"].to_numpy()
         first_rows = column.text.to_frame("text").with_row_index("row").unique("text", keep="first")
         donors = column.spellings.replace_strict(first_rows["text"], first_rows["row"], default=0)
-        return np.asarray(donors, np.int64).take(chosen).take(self.labels)
+        return np.array(donors.gather(chosen).gather(self.labels), np.int64)

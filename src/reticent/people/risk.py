@@ -16,6 +16,7 @@ from reticent.people.exposure import Exposure, Ints, combine, text_codes, withou
 from reticent.people.persons import owners_of, repeat_warnings
 from reticent.people.suggest import Suggestion, as_released, generalised_columns, next_command, suggest_roles
 from reticent.tables.account import how_it_was_read, reading_warnings
+from reticent.tables.column import Column
 from reticent.tables.files import read_table
 from reticent.tables.identifying import suspicion
 from reticent.tables.options import Names, ReadOptions
@@ -88,7 +89,7 @@ def risk(
 
 
 def _describe(table: Table, quasi: list[str], owners: Ints | None, shared: list[str]) -> Findings:
-    written = [text_codes(table.text(name)) for name in quasi]
+    written = [_written_codes(table.column(name)) for name in quasi]
     # A release is counted on its raw text: its recipient can tell any two spellings apart.
     is_release = bool(generalised_columns(table, quasi))
     codes = written if is_release else [table.column(name).codes for name in quasi]
@@ -178,6 +179,11 @@ def _describe(table: Table, quasi: list[str], owners: Ints | None, shared: list[
     )
     findings.sections = lambda: [Section("Who is exposed", [meaning, *charts]), *summary]
     return findings
+
+
+def _written_codes(column: Column) -> Ints:
+    has_one_spelling_each = column.lexicon.height == column.lexicon["value"].n_unique()
+    return column.codes if has_one_spelling_each else text_codes(column.text)
 
 
 def _telling_columns(quasi: list[str], codes: list[Ints], owners: Ints | None) -> list[dict[str, Any]]:

@@ -111,6 +111,11 @@ def _precision(parts: pl.DataFrame, values: pl.Series) -> Precision:
     return "month" if (parts["form"] == "month").all() else "day"
 
 
+def spreadsheet_dates(days: pl.Series) -> pl.Series:
+    """From days since the end of 1899, to the second."""
+    return (((days - 25_569) * 86_400).round().cast(pl.Int64) * 1_000_000).cast(pl.Datetime("us"))
+
+
 def spell_dates(values: pl.Series, precision: Precision) -> pl.Series:
     """ISO 8601, to the column's precision."""
     layouts = {"month": "%Y-%m", "day": "%Y-%m-%d", "time": "%Y-%m-%dT%H:%M:%S%.f", "zoned": "%Y-%m-%dT%H:%M:%S%.fZ"}

@@ -7,7 +7,7 @@ import polars as pl
 
 from reticent.tables import names
 from reticent.tables.column import Column
-from reticent.tables.interpret import looks_like_postcodes
+from reticent.tables.interpret import is_day_count, looks_like_postcodes
 from reticent.tables.names import vocabulary
 from reticent.tables.options import Kind
 
@@ -121,6 +121,8 @@ def _by_name(column: Column, words: frozenset[str], texts: pl.Series, rows: int)
         return Sign.ID
     if is_flag:
         return None
+    if is_number and is_day_count(column.name, column.known):
+        return Sign.DATE
     if words & {"dob", "birthdate", "dateofbirth", "birthday", "geburtsdatum", "date"} and not is_short:
         return Sign.DATE
     for sign, known in _BY_NAME.items():

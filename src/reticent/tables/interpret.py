@@ -12,7 +12,7 @@ from reticent.core.words import counted, listed, quoted
 from reticent.tables import names
 from reticent.tables.cells import holds_published_cells
 from reticent.tables.column import Column, tally
-from reticent.tables.dates import CENTURY_RULE, read_dates
+from reticent.tables.dates import CENTURY_RULE, read_dates, spreadsheet_dates
 from reticent.tables.numbers import NOT_A_QUANTITY, read_numbers
 from reticent.tables.options import Kind
 
@@ -60,13 +60,22 @@ class Declared:
 
 
 def tidy(texts: pl.Series) -> pl.Series:
-    """Without the differences that nobody sees: outer spaces, and how an accent is encoded."""
+    """Without the differences that nobody sees: outer spaces, no-break spaces, and how an accent is encoded."""
     texts = texts.str.strip_chars()
-    return texts if (texts.str.len_bytes() == texts.str.len_chars()).all() else texts.str.normalize("NFC")
+    if (texts.str.len_bytes() == texts.str.len_chars()).all():
+        return texts
+    return texts.str.normalize("NFC").str.replace_many(["\u00a0", "\u202f"], [" ", " "])
 
 
 def looks_like_postcodes(name: str, values: pl.Series) -> bool:
     return bool(names.words(name) & names.POSTCODE) or _share(values.head(_SAMPLE).str.contains(_POSTCODE)) > 0.8
+
+
+def is_day_count(name: str, numbers: pl.Series) -> bool:
+    """Whether a column named like a date holds the numbers that spreadsheets keep dates as, rather than years."""
+    if not names.words(name) & names.DATE - {"birth", "born"} or not len(numbers) or numbers.has_nulls():
+        return False
+    return bool(numbers.is_between(61, 80_000).all() and (numbers > 10_000).any())
 
 
 def _share(flags: pl.Series) -> float:
@@ -140,7 +149,12 @@ class Interpreter:
         elif len(marks) > 1:
             example = texts.filter(numbers.with_point.ne_missing(numbers.with_comma))[0]
             mark, doubt, warnings = self._settle_mark(column, example)
-        styles = ["a decimal comma"] * (mark == ",") + [f"the sign {unit}" for unit in numbers.units]
+        if is_day_count(column.name, numbers.under(mark)) and column.name not in self.reading.kinds:
+            as_dates = quoted(column.name + "=date")
+            warnings.append(
+                f"{quoted(column.name)} was read as numbers. If they are a spreadsheet's dates, pass --type {as_dates}."
+            )
+        styles = ["a decimal comma"] * (mark == ",") + [f"the unit {unit}" for unit in numbers.units]
         read = replace(column, style=" and ".join(styles), doubt=doubt, warnings=warnings)
         return self._typed(read, Kind.NUMBER, numbers.under(mark))
 
@@ -188,6 +202,11 @@ class Interpreter:
                 return None
             if not _mostly(read_dates(sample, self.reading.date_order, compact).values):
                 return None
+        if wanted and is_day_count("date", days := texts.cast(pl.Float64, strict=False)):
+            read = replace(
+                column, style="days counted as in spreadsheets", precision="time" if (days % 1).sum() else "day"
+            )
+            return self._typed(read, Kind.DATE, spreadsheet_dates(days))
         dates = read_dates(texts, self.reading.date_order, compact)
         doubt, warnings, values = "", [], dates.values
         if dates.doubt:

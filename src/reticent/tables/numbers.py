@@ -6,6 +6,7 @@ from decimal import Decimal
 import polars as pl
 
 _UNIT = r"(?:(?:US|R|A|C)?\p{Sc}|%|EUR|USD|GBP|CHF|kr\.?|zł|Kč)"
+_MEASURE = r"(?:mmHg|[kcm]m|[km]?g|lbs?|ml|years|yrs|°C)"
 _EXPONENT = r"(?:[eE][+-]?[0-9]{1,3})?"
 PLAIN = rf"^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+){_EXPONENT}$"
 # Text that a number can't carry: a leading zero, or more digits than a float keeps apart.
@@ -43,9 +44,10 @@ def read_numbers(texts: pl.Series) -> Numbers:
         nothing = texts.clear(len(texts)).cast(pl.Float64)
         return Numbers(nothing, nothing, [])
     folded = texts.str.normalize("NFKC").str.replace_many(["\u2212", "\u2019"], ["-", "'"])
-    bare = folded.str.replace(r"^\((.*)\)$", "-$1").str.replace(rf"^([+-]?){_UNIT} ?| ?{_UNIT}$", "$1")
+    bare = folded.str.replace(r"^\((.*)\)$", "-$1").str.replace(r"^([0-9][^-]*)-$", "-$1")
+    bare = bare.str.replace(rf"^([+-]?){_UNIT} ?| ?(?:{_UNIT}|{_MEASURE})$", "$1")
     point, comma = _read(bare, "."), _read(bare, ",")
-    units = folded.filter(point.is_not_null() | comma.is_not_null()).str.extract(f"({_UNIT})")
+    units = folded.filter(point.is_not_null() | comma.is_not_null()).str.extract(f"({_UNIT}|{_MEASURE}$)")
     return Numbers(point, comma, units.drop_nulls().unique().sort().to_list())
 
 

@@ -27,9 +27,8 @@ def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
     numeric = [dialect.quoting == "text" and table.column(name).kind is Kind.NUMBER for name in table.names]
     text = _lines(cells, dialect, numeric)
     if dialect.has_header:
-        text = (
-            _lines(pl.DataFrame([header.to_list()], cells.schema, orient="row"), dialect, [False] * len(header)) + text
-        )
+        names = pl.DataFrame([header.to_list()], cells.schema, orient="row")
+        text = _lines(names, dialect, [False] * names.width) + text
     if dialect.sep_line:
         text = f"sep={dialect.separator}{dialect.line_end}".encode() + text
     if not dialect.final_line_end:
