@@ -156,13 +156,6 @@ def test_thirty_oddly_named_columns_and_thousands_of_values():
     assert result.figures["loss"] == pytest.approx(loss_of(rows, released, ["town", *names]))
 
 
-def test_a_column_that_undoes_the_grouping_is_pointed_out():
-    write_rows("in.csv", [row | {"grade": row["job"][:2]} for row in people()])
-    warnings = [warning for warning in anonymize()[0].warnings if "undoes" in warning]
-    assert len(warnings) == 1
-    assert warnings[0].startswith("'grade'")
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -175,7 +168,7 @@ def test_a_column_that_undoes_the_grouping_is_pointed_out():
         ({"person": "age"}, "both --quasi and --person"),
         ({"quasi": "job", "person": "age", "drop": "born,zip"}, r"line \d+: --person column 'age' has no value"),
         ({"quasi": "age"}, "(?s)'born': its cells look like dates.*'zip': its name suggests postcodes"),
-        ({"weight": "age=-1"}, "0 or more"),
+        ({"weight": "age=-1"}, "from 0 to"),
         ({"weight": "illness=2"}, "not in --quasi"),
         ({"coarsen": "age=decade"}, "must be year, month"),
         ({"coarsen": "job=year"}, "needs dates"),

@@ -127,6 +127,10 @@ def test_what_deserves_a_look_is_pointed_out(cells, warning):
     assert [text for text in reading_warnings(table(cells), ["x"]) if warning in text]
 
 
+def test_a_postcode_that_may_have_lost_its_zero_is_pointed_out():
+    assert "line 3: '2139' in 'zip' is shorter" in reading_warnings(table(["41074", "2139"], "zip"), ["zip"])[0]
+
+
 def test_a_clean_file_gets_one_line_and_no_warning():
     Path("in.csv").write_text("n;when;kind\n1,5;2020-01-01;a\n?;2020-01-02;b\n")
     clean = read_table("in.csv", {})

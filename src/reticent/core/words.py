@@ -38,7 +38,7 @@ def counted(count: int, one: str, many: str = "") -> str:
 def percent(share: float) -> str:
     """A share that never rounds to none or all unless it is so."""
     if 0 < share < 0.001:
-        return "under 0.1%"
+        return "<0.1%"
     if 0.999 < share < 1:
-        return "over 99.9%"
+        return ">99.9%"
     return f"{100 * share:.1f}".removesuffix(".0") + "%"

@@ -17,6 +17,7 @@ from reticent.outcome.result import Result
 from reticent.people.anonymize_findings import describe
 from reticent.people.exposure import Ints
 from reticent.people.generalise import Groups, attribute
+from reticent.people.loopholes import refuse_loopholes
 from reticent.people.promises import verify
 from reticent.people.pseudonyms import tokens
 from reticent.people.task import Task, assign_roles, define_task
@@ -93,6 +94,7 @@ def anonymize(
         source = read_table(table, reading)
         roles = assign_roles(source, quasi, person, pseudonymize, drop, keep, coarsen)
         task = define_task(source, roles, k, hierarchies, weight, key, publish == "typical")
+        refuse_loopholes(task)
         target = target.guarding(task.files)
 
         columns = [task.table.column(name) for name in roles.quasi]

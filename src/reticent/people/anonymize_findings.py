@@ -7,14 +7,16 @@ import numpy as np
 import polars as pl
 
 from reticent.core.findings import Block, Chart, Check, Findings, Grid, Section, Tile
-from reticent.core.words import counted, listed, percent, quoted
+from reticent.core.words import counted, joined, listed, percent, quoted
 from reticent.outcome.readback import Cells, ReadBack
 from reticent.people.distributions import distribution
 from reticent.people.exposure import Exposure, Ints, combine, text_codes
+from reticent.people.loopholes import loophole_warnings
 from reticent.people.meanings import Verdicts, judge
+from reticent.people.persons import caveat_on_people
 from reticent.people.task import Task
+from reticent.tables import names
 from reticent.tables.account import how_it_was_read
-from reticent.tables.identifying import suspicion
 
 _MOST_CHARTS = 30
 _MOST_UNIFORM = 12
@@ -45,6 +47,8 @@ def describe(
         Tile("Average risk", percent(after.average_risk), percent(before.average_risk)),
         Tile("Information loss", percent(loss)),
     ]
+    if roles.passed:
+        tiles.append(Tile("Unique with all columns", f"{story.with_unprotected.unique_rows:,}"))
     others = counted(after.k - 1, "other person", "other people") if roles.person else counted(after.k - 1, "other row")
     verdict = (
         f"The release is {after.k}-anonymous: each {'person' if roles.person else 'row'} looks the same as at least "
@@ -55,12 +59,12 @@ def describe(
         "Anonymization report",
         task.original.origin.name,
         verdict,
-        tone="good",
+        tone="neutral" if story.caveat else "good",
         details=story.details(),
         tiles=tiles,
         checks=checks,
         figures=figures,
-        warnings=[*task.warnings, *story.warnings(), *seen.warnings],
+        warnings=[*story.warnings(), *seen.warnings],
         reading=how_it_was_read(task.original),
         limits=_limits(task),
         sections=story.sections,
@@ -97,33 +101,54 @@ class _Story:
 
     def details(self) -> list[str]:
         roles, everything = self.task.roles, self.with_unprotected
-        lines = []
+        lines = list(self.caveat)
         if roles.passed:
+            those = "that column" if len(roles.passed) == 1 else "those columns"
+            unique = f", and {counted(everything.unique_rows, 'row is', 'rows are')} unique" * (everything.k == 1)
             lines.append(
-                f"Unprotected, and passed on without grouping: {listed(roles.passed, most=40)}. With "
-                f"{'that column' if len(roles.passed) == 1 else 'those columns'} counted too, k is {everything.k:,}"
-                + (
-                    f", and {counted(everything.unique_rows, 'row is', 'rows are')} unique."
-                    if everything.k == 1
-                    else "."
-                )
+                f"Unprotected, and passed on without grouping: {listed(roles.passed, most=40)}. "
+                f"With {those} counted too, k is {everything.k:,}{unique}."
             )
+        private = {name: rows for name, rows in self.uniform.items() if rows and names.words(name) & names.SENSITIVE}
+        if private:
+            shares = [f"{quoted(name)} for {percent(rows / len(self.sources))}" for name, rows in private.items()]
+            lines.append(f"Knowing a person's group is enough to learn {joined(shares, most=4)} of rows.")
         if roles.dropped:
             lines.append(f"Removed: {listed(roles.dropped)}.")
         if roles.tokenised:
             lines.append(f"Replaced by keyed tokens: {listed(roles.tokenised)}.")
+        for name, policy in roles.policies.items():
+            if policy.rule == "top":
+                lines.append(f"Tell the recipient that in {quoted(name)}, {policy.amount} means that or more.")
         if self.task.typical:
-            lines.append("Those values are each group's median or mode, so most are not the person's own.")
+            lines.append("The quasi-identifiers show each group's median or mode, so many are not the person's own.")
         people = f" of {counted(self.task.people, 'person', 'people')}" if roles.person else ""
         groups = counted(len(self.after.sizes), "group")
         return [*lines, f"All {len(self.sources):,} rows{people} are kept, shuffled, in {groups}."]
 
+    @cached_property
+    def in_input_order(self) -> Exposure:
+        return Exposure(self.after.groups[np.argsort(self.sources)], self.task.owners)
+
+    @cached_property
+    def caveat(self) -> list[str]:
+        roles = self.task.roles
+        others = [*roles.tokenised, *roles.dropped, *roles.kept]
+        return [] if roles.person else caveat_on_people(self.task.original, others, self.in_input_order.groups)
+
+    @cached_property
+    def uniform(self) -> dict[str, int]:
+        """For each unprotected column, the rows whose whole group has one value there. The most come first."""
+        groups, counts = self.after.groups, {}
+        for name in self.task.roles.passed:
+            pairs = combine([groups, self.task.table.column(name).codes[self.sources]])
+            counts[name] = int((np.bincount(pairs)[pairs] == self.after.rows[groups]).sum())
+        return dict(sorted(counts.items(), key=lambda pair: -pair[1]))
+
     def warnings(self) -> list[str]:
-        task, lines = self.task, []
-        for name in task.roles.kept:
-            if name not in task.roles.policies and (found := suspicion(task.original.column(name))):
-                lines.append(f"{quoted(name)} is passed on as you asked, but {found.reason}. k does not cover it.")
-        lines += self._undoing()
+        task = self.task
+        blurred = [name for name, verdicts in self.verdicts.items() if verdicts.loss > 0]
+        lines = [*task.warnings, *self.caveat, *loophole_warnings(task, self.in_input_order, blurred)]
         if task.key and task.key.is_new:
             lines.append(
                 f"{task.key.path} is a new key, so these tokens match no earlier ones. Back it up, and never send it "
@@ -131,25 +156,8 @@ class _Story:
             )
         return lines
 
-    def _undoing(self) -> list[str]:
-        """A warning for each unprotected column that is a quasi-identifier under another name."""
-        table, lines = self.task.table, []
-        blurred = [table.column(name) for name, verdicts in self.verdicts.items() if verdicts.loss > 0]
-        for other in map(table.column, self.task.roles.passed):
-            values = len(other.known) + 1
-            if 1 < len(other.known) <= len(table) / 10:
-                for column in blurred:
-                    implied = np.zeros(values, np.int64)
-                    implied[other.codes] = column.codes
-                    if (implied[other.codes] == column.codes).all():
-                        lines.append(
-                            f"{quoted(other.name)} is unprotected, and each of its values goes with one value of "
-                            f"{quoted(column.name)}, so it undoes that column's grouping. Add it to --quasi or --drop."
-                        )
-        return lines
-
     def sections(self) -> list[Section]:
-        return [self._risk(), self._columns(), self._distributions(), *self._uniform()]
+        return [self._risk(), *self._uniform(), self._columns(), self._distributions()]
 
     def _risk(self) -> Section:
         before, after = self.before.bands(self.task.k), self.after.bands(self.task.k)
@@ -220,12 +228,8 @@ class _Story:
         return Section("Distributions before and after", blocks)
 
     def _uniform(self) -> list[Section]:
-        groups, rows = self.after.groups, []
-        for name in self.task.roles.passed:
-            pairs = combine([groups, self.task.table.column(name).codes[self.sources]])
-            rows.append((int((np.bincount(pairs)[pairs] == self.after.rows[groups]).sum()), name))
-        rows.sort(key=lambda row: -row[0])
-        table = [[name, f"{count:,}", percent(count / len(groups))] for count, name in rows[:_MOST_UNIFORM]]
+        rows = list(self.uniform.items())[:_MOST_UNIFORM]
+        table = [[name, f"{count:,}", percent(count / len(self.sources))] for name, count in rows]
         text = (
             "Where everyone in a group has the same value, knowing a person's group is enough to learn it. "
             "That matters if the column is sensitive."
@@ -237,9 +241,8 @@ class _Story:
 def _limits(task: Task) -> list[str]:
     limits = [
         "k-anonymity hides which row is a person's, not what their group has in common: if all its rows share a "
-        "sensitive value, that value is disclosed. Nor does it hold across two releases of the same people.",
-        "Two releases, even of one table with other settings, group people differently. Whoever holds both can "
-        "intersect the groups, and may be left with one person.",
+        "sensitive value, that value is disclosed. Two releases of the same people, even of one table, can be "
+        "combined, and k then no longer holds.",
         "Only the quasi-identifiers are grouped. Someone who also knows an unprotected column may single a person out.",
         "The ends of a range and the members of a set are real values, so they show that somebody has them. "
         "Whether a person is in the table at all is not hidden.",

@@ -96,7 +96,7 @@ def _renumbered(key: Ints, room: int) -> Ints:
         return np.unique(key, return_inverse=True)[1]
     present = np.zeros(room, bool)
     present[key] = True
-    return np.cumsum(present)[key] - 1
+    return np.cumsum(present, dtype=np.int64).take(key) - 1
 
 
 def without_each(columns: Sequence[Ints]) -> list[Ints]:

@@ -13,6 +13,7 @@ from reticent.tables.identifying import Sign, suspicion
 from reticent.tables.ids import column_ids, normal_ids
 from reticent.tables.table import Table
 
+_NOBODY = ["unknown", "missing", "none", "null", "nan", "n/a", "-", "--", "."]
 _NOT_PEOPLE = names.vocabulary(
     "order visit admission encounter product item store shop site hospital clinic ward doctor physician provider "
     "school class session transaction invoice region branch department group category household row record"
@@ -22,6 +23,7 @@ _NOT_PEOPLE = names.vocabulary(
 def owners_of(table: Table, person: str) -> Ints:
     """Each row's person, numbered from 0 in order of appearance."""
     ids = column_ids(table.column(person))
+    ids = ids.set(ids.is_in(_NOBODY).fill_null(False), None)
     if ids.has_nulls():
         place = table.origin.place(ids.is_null().arg_true()[0])
         raise InputError(
@@ -48,12 +50,16 @@ def repeating_people(table: Table, among: Sequence[str]) -> dict[str, Sign]:
     return {name: sign for name, sign in signs.items() if sign is Sign.NAME and _share_distinct(table, name) < 0.8}
 
 
-def repeat_warnings(table: Table, among: Sequence[str]) -> list[str]:
-    return [
-        f"{quoted(name)} repeats, so one person may have several rows. k counts rows here, and a group could be a "
-        f"single person. To count people, pass --person {quoted(name)}."
-        for name in list(repeating_people(table, among))[:1]
-    ]
+def caveat_on_people(table: Table, among: Sequence[str], groups: Ints) -> list[str]:
+    """For a run that counts rows: what k comes to in people, if one of these columns seems to tell them."""
+    for name in repeating_people(table, among):
+        rows = pl.DataFrame({"group": groups, "id": column_ids(table.column(name))})
+        k = rows.group_by("group").agg(pl.col("id").n_unique()).select(pl.col("id").min()).item()
+        return [
+            f"{quoted(name)} repeats, and k counts rows here. If it tells whose row it is, the smallest group has "
+            f"{counted(k, 'person', 'people')}. To count people, pass --person {quoted(name)}."
+        ]
+    return []
 
 
 def _share_distinct(table: Table, name: str) -> float:

@@ -13,7 +13,7 @@ from reticent.core.words import counted, listed, percent
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
 from reticent.people.exposure import Exposure, Ints, combine, text_codes, without_each
-from reticent.people.persons import owners_of, repeat_warnings
+from reticent.people.persons import caveat_on_people, owners_of
 from reticent.people.suggest import Suggestion, as_released, generalised_columns, next_command, suggest_roles
 from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.column import Column
@@ -104,15 +104,17 @@ def _describe(table: Table, quasi: list[str], owners: Ints | None, shared: list[
             f"Some equal values are spelt in several ways, which tells rows apart. Counted on the exact text, k is "
             f"{as_written.k} and {counted(as_written.unique_rows, 'row is', 'rows are')} unique."
         )
+    caveat: list[str] = []
     if owners is None:
-        warnings += repeat_warnings(table, [name for name in table.names if name not in quasi])
+        caveat = caveat_on_people(table, [name for name in table.names if name not in quasi], exposure.groups)
+        warnings += caveat
     elif len(np.unique(owners * len(owners) + exposure.groups)) > owners.max() + 1:
         warnings.append(
             "Some people have rows in more than one group. Whoever can link a person's rows learns more than these "
             "figures assume."
         )
 
-    details = [f"The quasi-identifiers are {listed(quasi, most=40)}."]
+    details = [f"The quasi-identifiers are {listed(quasi, most=40)}.", *caveat * (exposure.k > 1)]
     if naming := [name for name in shared if name not in quasi and suspicion(table.column(name))]:
         details.append(f"Not counted, but likely to identify people: {listed(naming)}.")
     if exposure.k == 1:

@@ -10,7 +10,7 @@ from reticent.people.persons import repeating_people
 from reticent.tables import names
 from reticent.tables.cells import holds_published_cells
 from reticent.tables.column import Column
-from reticent.tables.identifying import Sign, suspicion
+from reticent.tables.identifying import Sign, is_named_like_an_id, suspicion
 from reticent.tables.options import Kind, ReadOptions, items, settings
 from reticent.tables.table import Table
 
@@ -19,11 +19,6 @@ _KNOWABLE = names.vocabulary(
     "relationship familienstand education educ degree school occupation job profession beruf workclass employment "
     "employer industry department country nationality citizenship native birthplace birth born yob city town "
     "village ort stadt county district region state province municipality borough language children childs height"
-)
-_SENSITIVE = names.vocabulary(
-    "diagnosis diagnose disease illness condition icd treatment medication drug hiv cancer diabetes pregnant "
-    "disability mental outcome died death income salary wage wages earnings debt gain loss religion religious "
-    "orientation vote party union offence offense conviction"
 )
 
 
@@ -55,7 +50,7 @@ def _role(column: Column) -> Suggestion:
     if found := suspicion(column):
         knowable = found.sign in (Sign.DATE, Sign.POSTCODE, Sign.PLACE)
         return Suggestion(name, "quasi" if knowable else "identifier", found.reason)
-    if words & _SENSITIVE:
+    if words & names.SENSITIVE:
         return Suggestion(name, "sensitive", "its name suggests a private fact")
     if words & _KNOWABLE:
         return Suggestion(name, "quasi", "its name suggests a fact that others know")
@@ -68,7 +63,12 @@ def _role(column: Column) -> Suggestion:
 def _likely_person(table: Table, kept: Sequence[str]) -> str | None:
     for name, sign in repeating_people(table, [name for name in table.names if name not in kept]).items():
         column = table.column(name)
-        if sign is Sign.ID and not column.lexicon["value"].has_nulls() and len(column.known) >= 5:
+        if (
+            sign is Sign.ID
+            and is_named_like_an_id(name)
+            and not column.lexicon["value"].has_nulls()
+            and len(column.known) >= 5
+        ):
             return name
     return None
 

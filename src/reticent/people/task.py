@@ -12,11 +12,10 @@ from reticent.core.keys import Key, open_key
 from reticent.core.words import counted, listed, quoted
 from reticent.people.coarsen import Policy, coarsen, parse_policy
 from reticent.people.exposure import Ints
-from reticent.people.persons import owners_of, repeat_warnings
+from reticent.people.persons import owners_of
 from reticent.tables.account import reading_warnings
 from reticent.tables.hierarchies import Hierarchy, hierarchy_files, prefix_hierarchy, read_hierarchy
 from reticent.tables.identifying import Sign
-from reticent.tables.ids import normal_ids
 from reticent.tables.options import Kind, Names, Settings, settings
 from reticent.tables.roles import guard, need_one_role_each
 from reticent.tables.table import Table
@@ -114,7 +113,6 @@ def define_task(
         table.column(name).settled()
     hierarchies, warnings = _hierarchies(table, roles, folder)
     warnings += reading_warnings(original, list(dict.fromkeys([*roles.quasi, *roles.policies])))
-    warnings += _identity_warnings(original, roles)
     weights = _weights(table, roles, weight)
     return Task(original, table, roles, int(k), owners, hierarchies, weights, _key(roles, key), typical, warnings)
 
@@ -132,7 +130,9 @@ def _hierarchies(table: Table, roles: Roles, folder: PathLike | None) -> tuple[d
         elif column.kind is Kind.CODE:
             width = column.lexicon.drop_nulls("value").select(pl.col("text").str.strip_chars().str.len_chars().max())
             found[column.name] = prefix_hierarchy(column.known.to_list(), width.item())
-    if folder is not None and (without := [name for name in wanted if name not in found]):
+    if folder is not None and not wanted:
+        warnings.append(f"{folder} was not used: numbers and dates become ranges, unless --type makes them categories.")
+    elif folder is not None and (without := [name for name in wanted if name not in found]):
         warnings.append(f"{folder} has no file for {listed(without)}, so any values grouped there form sets.")
     return found, warnings
 
@@ -147,7 +147,7 @@ def _weights(table: Table, roles: Roles, given: Settings) -> dict[str, float]:
         except ValueError:
             weights[name] = math.nan
         if not 0 <= weights[name] <= 1e12:
-            raise InputError(f"--weight for {quoted(name)} must be a number of 0 or more, not {quoted(text)}.")
+            raise InputError(f"--weight for {quoted(name)} must be a number from 0 to 1e12, not {quoted(text)}.")
     if not any(weights.values()):
         raise InputError("--weight gives every column 0. At least one must be above 0.")
     return weights
@@ -164,23 +164,3 @@ def _key(roles: Roles, given: PathLike | None) -> Key | None:
     if key.is_new:
         check_targets({"--key": key.path}, [], overwrite=False)
     return key
-
-
-def _identity_warnings(table: Table, roles: Roles) -> list[str]:
-    warnings = []
-    for name in dict.fromkeys([*roles.tokenised, *([roles.person] if roles.person else [])]):
-        texts = table.column(name).lexicon.drop_nulls("value")["text"]
-        if merged := len(texts) - normal_ids(texts).n_unique():
-            warnings.append(
-                f"In {quoted(name)}, {counted(merged, 'id')} differed from another only in case, spaces or a final .0, "
-                "and counted as the same person."
-            )
-    if roles.person is None:
-        warnings += repeat_warnings(table, [*roles.tokenised, *roles.dropped, *roles.kept])
-    elif roles.person not in roles.dropped:
-        shown = "token" if roles.person in roles.tokenised else "id"
-        warnings.append(
-            f"The {shown} in {quoted(roles.person)} links a person's rows, and so shows how many rows each has. "
-            "Someone who knows that number may pick the person out of their group."
-        )
-    return warnings

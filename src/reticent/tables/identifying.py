@@ -1,5 +1,6 @@
 """Spot the columns that could name a person, by their names and by what they hold."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -24,6 +25,9 @@ class Sign(StrEnum):
     PLACE = "map coordinates"
 
 
+DIRECT = (Sign.NAME, Sign.EMAIL, Sign.PHONE, Sign.ADDRESS, Sign.ID, Sign.TEXT)  # the signs that need no other column
+
+
 @dataclass(frozen=True)
 class Suspicion:
     sign: Sign
@@ -40,7 +44,7 @@ _BY_NAME = {
     Sign.NAME: vocabulary(
         "name names firstname lastname fullname surname forename givenname familyname middlename maidenname fname "
         "lname nickname initials username vorname nachname familienname nom prenom nombre apellido apellidos nome "
-        "cognome naam achternaam voornaam"
+        "cognome naam achternaam voornaam createdby updatedby modifiedby 姓名 氏名 名前 이름 фио имя фамилия"
     ),
     Sign.ADDRESS: vocabulary("address addr street strasse adresse anschrift direccion indirizzo"),
     Sign.ID: vocabulary(
@@ -54,9 +58,15 @@ _BY_NAME = {
 }
 _WHO = vocabulary(
     "patient person customer client member user subject participant respondent employee student account household "
-    "case record visitor donor holder doctor physician owner card policy badge staff pupil applicant serial ticket"
+    "case record visitor donor holder doctor physician owner card policy badge staff pupil applicant serial ticket "
+    "order invoice"
 )
 _NUMBERED = vocabulary("no nr num number nummer key ref code")
+_RUN_TOGETHER = re.compile(
+    r"(?:emp|empl|employee|cust|customer|pat|patient|hosp|per|pers|person|acc|acct|mem|member|stud|staff|case|client)"
+    r"(?:no|nr|num|number|id|key)"
+)
+_CLASSIFICATIONS = names.CODE - {"code"}
 _THINGS = vocabulary(
     "product item drug country city state region county district category class brand model department dept test "
     "disease diagnosis species file job course plan colour color month day group team type variable"
@@ -103,11 +113,24 @@ def suspicion(column: Column) -> Suspicion | None:
     if looks_like_postcodes(column.name, texts):
         return Suspicion(Sign.POSTCODE, bool(words & names.POSTCODE))
     rows = int(known["rows"].sum())
-    sign = _in_numbers(known["value"], texts, rows, words) if column.kind is Kind.NUMBER else _in_text(texts, rows)
+    if column.kind is Kind.NUMBER:
+        sign = _in_numbers(known["value"], texts, rows, words)
+    else:
+        sign = _in_text(texts, texts.filter(known["rows"] == 1).head(_SAMPLE), rows)
+    if sign is Sign.ID and column.kind is Kind.CODE and words & _CLASSIFICATIONS:
+        sign = None
     named = _by_name(column, words, texts, rows)
     if named and (sign is None or sign in (Sign.ID, Sign.TEXT)) and named is not sign:
         return Suspicion(named, by_name=True)
     return Suspicion(sign) if sign else None
+
+
+def is_named_like_an_id(name: str) -> bool:
+    return _has_id_word(names.words(name)) or bool(names.words(name) & _WHO)
+
+
+def _has_id_word(words: frozenset[str]) -> bool:
+    return bool(words & _BY_NAME[Sign.ID]) or any(map(_RUN_TOGETHER.fullmatch, words))
 
 
 def _by_name(column: Column, words: frozenset[str], texts: pl.Series, rows: int) -> Sign | None:
@@ -117,7 +140,7 @@ def _by_name(column: Column, words: frozenset[str], texts: pl.Series, rows: int)
     )
     is_short = is_number and not texts.str.contains("[0-9]{6}").any()
     is_whole = not is_number or bool((column.known == column.known.round()).all())
-    if words & _BY_NAME[Sign.ID] and is_whole and (not is_flag or "id" in words):
+    if _has_id_word(words) and is_whole and (not is_flag or "id" in words):
         return Sign.ID
     if is_flag:
         return None
@@ -153,10 +176,12 @@ def _in_numbers(values: pl.Series, texts: pl.Series, rows: int, words: frozenset
         distinct >= 400 or (low >= 1000 and distinct >= 30 and not 1800 < low <= high < 2200)
     )
     is_even = numbers_the_people and rows < 200 * distinct
-    return Sign.ID if numbers_the_rows or one_length or long_and_unique or is_even else None
+    never_collides = distinct == rows >= 30 and rows**2 > 6 * (high - low)  # a measurement would have, three times
+    return Sign.ID if numbers_the_rows or one_length or long_and_unique or is_even or never_collides else None
 
 
-def _in_text(texts: pl.Series, rows: int) -> Sign | None:
+def _in_text(texts: pl.Series, once: pl.Series, rows: int) -> Sign | None:
+    """`once` has the texts that stand in one row only."""
     for sign, pattern in _ANYWHERE.items():
         if texts.str.contains(pattern).any():
             return sign if sign is Sign.ID or _most(texts, pattern) or not _most(texts, r"\w+ \w+ \w+ ") else Sign.TEXT
@@ -164,6 +189,8 @@ def _in_text(texts: pl.Series, rows: int) -> Sign | None:
     for sign, pattern in _MOSTLY.items():
         if _most(sample, pattern):
             return sign
+    if _most(sample, r"^[0-9]{2,3}/[0-9]{2,3}$"):  # blood pressure
+        return None
     variety = len(texts) / rows
     familiar = sample.str.to_lowercase().str.extract_all(r"\p{L}+").list.eval(pl.element().is_in(list(_FIRST_NAMES)))
     if len(texts) >= 3 and familiar.list.any().sum() >= max(2, 0.2 * len(sample)) and not _most(sample, r"(?:\S+ ){4}"):
@@ -172,7 +199,7 @@ def _in_text(texts: pl.Series, rows: int) -> Sign | None:
         return Sign.NAME
     if _most(sample, r"(?:\S+\s+){3}\S") and (variety > 0.3 or len(texts) > 100) and len(texts) >= 3:
         return Sign.TEXT
-    if (sample.str.len_chars() > 120).any():
+    if (sample.str.len_chars() > 120).any() or _most(once, r"(?:\S+\s+){5}\S"):
         return Sign.TEXT
     if (
         _most(sample, r"^\S*[0-9]{3}\S*$|^[\w-]*(?:[0-9][A-Za-z]|[A-Za-z][0-9])[\w-]{4,}$")

@@ -223,6 +223,8 @@ class Interpreter:
         if dates.short_years:
             warnings.append(f"{quoted(column.name)} has two-digit years, which were read {CENTURY_RULE}.")
         style = "" if doubt else {"dmy": "the day first", "mdy": "the month first", "": ""}[dates.order]
+        if dates.precision == "zoned":
+            style = " and ".join(filter(None, [style, "times moved to UTC"]))
         read = replace(column, precision=dates.precision, style=style, doubt=doubt, warnings=warnings)
         return self._typed(read, Kind.DATE, values)
 
@@ -250,6 +252,10 @@ class Interpreter:
     def _category(self, column: Column, asked: Kind | None) -> Column:
         values = column.lexicon["value"].drop_nulls()
         kind = asked or (Kind.CODE if _are_codes(column.name, values) else Kind.CATEGORY)
+        if kind is Kind.CODE and values.str.contains("^[0-9]{3,5}$").all() and values.str.len_bytes().n_unique() > 1:
+            short = values.sort().gather(values.sort().str.len_bytes().arg_min() or 0)[0]
+            warning = f"{self._where(column, short)} is shorter than other codes. It may have lost a leading zero."
+            return replace(column, kind=kind, warnings=[*column.warnings, warning])
         return replace(column, kind=kind)
 
     def _where(self, column: Column, value: str) -> str:

@@ -25,7 +25,14 @@ def vocabulary(text: str) -> frozenset[str]:
 
 POSTCODE = vocabulary(
     "zip zipcode zipcodes zcta postcode postcodes postalcode postal plz postleitzahl codepostal codigopostal cep "
-    "postnummer postnr pincode eircode"
+    "pcode outcode postnummer postnr pincode eircode"
 )
 CODE = vocabulary("code icd naics nace isco sic soc fips nuts atc cpt drg diagnosis dx")
-DATE = vocabulary("date dob birth birthdate birthday born datum geburtsdatum fecha naissance nacimiento")
+DATE = vocabulary(
+    "date dt hired admitted discharged dob birth birthdate birthday born datum geburtsdatum fecha naissance nacimiento"
+)
+SENSITIVE = vocabulary(
+    "diagnosis diagnose disease illness condition icd treatment medication drug hiv cancer diabetes pregnant "
+    "disability mental outcome died death income salary wage wages earnings debt gain loss religion religious "
+    "orientation vote party union offence offense conviction"
+)

@@ -57,7 +57,7 @@ def demo(
         )
         protected = findings_in(result)
         protected.verb = "demo"
-        protected.details.insert(0, f"Before, {exposed.verdict}")
+        protected.details.insert(0, f"In the original, {exposed.verdict}")
         for findings in (exposed, protected):
             findings.details.append(_GENERATED)
         protected.written = [str(table), str(risk_report), *protected.written, str(report)]
