@@ -103,6 +103,27 @@ def test_numbers_can_be_column_names(header):
     assert len(read(header + "\nx,5,6,9\ny,7,8,9\nz,1,4,2\n")) == 3
 
 
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("Zed,NA,Rome\nPip,31,Oslo\nCy,32,Bern\n", 3),
+        ("Ann Lee,Paris,flu\nBob Ray,Rome,cold\nCy Doe,Rome,cold\n", 3),
+        ("Staff,\nsex,note\nm,\nf,\nm,late\nf,\n", 4),
+        ("name,,\nAl,,\nBo,vet,Rome\nCy,nun,Oslo\n", 3),
+        ("Survey,,\nq,r,s\n" + "yes,no,no\nno,yes,no\n" * 6, 12),
+        ("sex\n{f|m}\n{f|m}\n", 2),
+    ],
+)
+def test_no_row_is_taken_for_a_header_and_no_header_for_a_row(content, rows):
+    assert len(read(content)) == rows
+
+
+def test_rows_swallowed_by_stray_quotes_are_pointed_out():
+    table = read('city\tjob\nRome\t"big\nOslo\tnun\nBern\t5"\nBonn\tvet\n')
+    assert "line 2: a quoted cell seems to hold whole rows" in table.origin.warnings[0]
+    assert not read('city,note\nRome,"two\nlines"\n').origin.warnings
+
+
 def test_blank_and_repeated_names_are_mended_and_written_back_as_they_were():
     table = read("a,,a,a_2\n1,2,3,4\n")
     assert table.names == ["a", "column2", "a_3", "a_2"]
@@ -131,6 +152,11 @@ def test_the_uci_files_as_they_are(name, rows):
         (CLEAN + CLEAN, "line 7: the header is repeated"),
         (CLEAN.replace("town\n", "town\n,years,code,\n"), "line 2: this looks like a second header or a row of units"),
         (CLEAN.encode() + b"Ed,3,1,\xff\n", "line 7: the bytes are not valid utf-8"),
+        ("name,pay\nAnn,10\nBob,20\n\nCy,tbd\nDi,5\nEd,6\n", "line 5: this could be .* --header 5 or --header 1"),
+        ("city,job\nRome,vet\nOslo,nun\n\njob,count\nvet,4\nnun,1\n", "--header 5 or --header 1"),
+        ("Staff, March\ncity,job\nRome,vet\nOslo,nun\nRome,cook\nOslo,vet\n", "Pass --header 2"),
+        ("name\nDoe, Zed\nRoe, Pip\nPoe, Al\n", "--header 2 or --header 1"),
+        ("job\nvet\na, b\n", "line 3"),
         ("", "is empty"),
         ("a,b\n", "has no rows"),
         (b"PK\x03\x04rest", "Excel workbook"),

@@ -42,6 +42,8 @@ def test_titles_and_margins_are_skipped_and_cells_keep_their_meaning():
     [
         ("00000", "02139"),
         ("000", "2139"),
+        ("0####", "02139"),
+        ("\\0####", "02139"),
         ("000\\-00\\-0000", "000-00-2139"),
         ('"D-"00000;@', "D-02139"),
         ("[<=99999]00000;00000-0000", "02139"),
@@ -63,6 +65,22 @@ def test_sheets_are_chosen_only_when_there_is_no_doubt():
     with pytest.raises(InputError, match="Did you mean 'New'"):
         read_table("in.xlsx", {"sheet": "Nwe"})
     assert [len(read_table("in.xlsx", {"sheet": sheet})) for sheet in ("new", 1)] == [3, 1]
+
+
+def test_a_stored_number_is_never_read_with_a_decimal_comma():
+    workbook(Data=[["pay", "mixed"], [1.234, 1.234], [2.5, "2,5"], [7.125, 7.125]])
+    table = read_table("in.xlsx", {"decimal": ","})
+    assert table.column("pay").values.to_list() == [1.234, 2.5, 7.125]
+    assert "'2,5' in 'mixed' is not a number" in table.column("mixed").warnings[0]
+    workbook(Data=[["pay", "n"], [4, 1], ["2,5", 2]])
+    assert read_table("in.xlsx", {}).column("pay").values.to_list() == [4, 2.5]
+
+
+def test_flags_and_numbers_among_words_keep_their_types():
+    workbook(Data=[["age", "flag", "mixed"], [1, True, 1.25], [2, False, "n.d."], [3, True, 7]])
+    reticent.anonymize("in.xlsx", quasi="age", k=3, output="out.xlsx")
+    rows = openpyxl.load_workbook("out.xlsx").active.iter_rows(min_row=2, min_col=2, values_only=True)
+    assert sorted(map(repr, rows)) == ["(False, 'n.d.')", "(True, 1.25)", "(True, 7)"]
 
 
 def test_formulas_without_a_result_are_pointed_out():

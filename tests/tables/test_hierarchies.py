@@ -48,7 +48,7 @@ def test_ordinary_variants_give_the_same_tree(content):
         (TREE + "Ulm;West, big;*\n", "not a tree: 'Ulm' is under 'South' on line 3 and under 'West, big' on line 5"),
         (TREE + "Kiel;North;all\n", "not a tree: line 1 ends in '\\*' and line 5 in 'all'"),
         (TREE + "Kiel;*\n", "line 5: 2 levels, but most lines have 3"),
-        (TREE + "Kiel;;*\n", "line 5: 2 levels"),
+        (TREE + "Kiel;;*\n", "line 5: a label is empty"),
         (TREE.replace("Ulm", "Kiel"), "no line for 'Ulm', found in column 'town'"),
         (TREE.replace("Ulm", "ULM"), "It has 'ULM'"),
         ("Köln\nUlm\n", "no levels"),

@@ -72,6 +72,7 @@ def test_a_postcodes_name_or_an_override_makes_numbers_text():
         ["31.01.80", "5.12.01"],
         ["31-Jan-1980", "5 December 2001"],
         ["Jan 31, 1980", "Wednesday, December 5th, 2001"],
+        ["80-01-31", "01-12-05"],
         ["31JAN1980", "05dec2001"],
         ["1980-01-31 00:00:00", "12/05/2001 12:00 AM"],
         ["1980-01-31T02:00:00+02:00", "2001-12-05T00:00Z"],
@@ -88,6 +89,12 @@ def test_day_and_month_are_never_guessed():
         values(["03/03/2024", "01/02/2024"])
     with pytest.raises(InputError, match="has the day first, but '01/13/2024' has the month first"):
         values(["13/01/2024", "01/13/2024"])
+    with pytest.raises(InputError, match="dmy, mdy or ymd"):
+        values(["20-01-13", "21-02-14"])
+    assert values(["20-01-13"], date_order="ymd") == [datetime(2020, 1, 13)]
+    assert values(["01/1980", "Feb 1980"]) == [datetime(1980, 1, 1), datetime(1980, 2, 1)]
+    assert "under --date-order mdy" in reading_warnings(table(["13/02/1980"], date_order="mdy"), ["x"])[0]
+    assert "under --decimal ." in reading_warnings(table(["1,5"], decimal="."), ["x"])[0]
     assert values(["01/02/2024"], date_order="mdy") == [datetime(2024, 1, 2)]
     assert "'x' with the day first" in how_it_was_read(table(["13/01/2024", "01/02/2024"]))
 

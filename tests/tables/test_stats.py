@@ -49,6 +49,25 @@ def test_spss_missing_codes_are_gaps_and_are_written_back():
     assert 9 in pyreadstat.read_sav("out.sav", user_missing=True)[0]["mood"].tolist()
 
 
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet", "out.xlsx", "out.arff", "out.dta", "out.sav"])
+def test_spss_missing_codes_never_become_values(name):
+    pyreadstat.write_sav(pd.DataFrame({"age": [1, 2], "pay": [100, -9]}), "in.sav", missing_ranges={"pay": [-9]})
+    result = reticent.anonymize("in.sav", quasi="age", k=2, output=name)
+    assert read_table(name, {}).column("pay").known.to_list() == [100]
+    assert ("-9" in read_table(name, {}).text("pay")) == (name == "out.sav") == (not result.warnings)
+    assert result.table["pay"].drop_nulls().to_list() == [100]
+
+
+def test_statas_short_floats_and_periods():
+    pd.DataFrame(
+        {"age": [1, 2], "kg": pd.array([1.1, 70.3], "float32"), "month": pd.to_datetime(["1980-01", "1990-05"])}
+    ).to_stata("in.dta", write_index=False, convert_dates={"month": "tm"})
+    result = reticent.anonymize("in.dta", quasi="kg", k=2, output="out.dta")
+    assert set(result.table["kg"]) == {"[1.1, 70.3]"}
+    assert "periods since 1960" in result.warnings[0]
+    assert sorted(pd.read_stata("out.dta")["month"].dt.year) == [1980, 1990]
+
+
 def test_sas_is_read_but_not_written():
     pyreadstat.write_xport(SURVEY, "in.xpt")
     assert read_table("in.xpt", {}).column("age").values.to_list() == [30.5, 41, None, 29]

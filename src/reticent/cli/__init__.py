@@ -1,5 +1,11 @@
 """The command line: parse, call, print. Nothing heavy is imported until a verb runs."""
 
-from reticent.cli.app import main
+import sys
 
-__all__ = ["main"]
+
+def main() -> None:
+    try:
+        from reticent.cli.app import main as start
+    except KeyboardInterrupt:
+        sys.exit(130)
+    start()

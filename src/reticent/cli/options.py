@@ -35,7 +35,9 @@ class Reading:
         list[str] | None,
         Parameter(metavar="MARKS", allow_leading_hyphen=True, help="What marks a gap, beside an empty cell."),
     ] = None
-    date_order: Annotated[Literal["dmy", "mdy"] | None, Parameter(help="Whether the day or the month is first.")] = None
+    date_order: Annotated[Literal["dmy", "mdy", "ymd"] | None, Parameter(help="The order of day, month and year.")] = (
+        None
+    )
     decimal: Annotated[str | None, Parameter(metavar="MARK", help="The decimal mark: . or ,")] = None
     header: Annotated[str | None, Parameter(metavar="LINE", help="The line with the column names, or 'none'.")] = None
     names: Annotated[str | None, Parameter(metavar="COLS", help="Names for all the columns, in order.")] = None

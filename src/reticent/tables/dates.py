@@ -36,8 +36,10 @@ _FORMS = {
     "name first": rf"{_WEEKDAY}{_NAME}[-/ ]{_DAY}[-/, ]+{_YEAR}",
     "ideographs": r"(?P<y>[0-9]{4})年(?P<m>[0-9]{1,2})月(?P<d>[0-9]{1,2})日",
     "month": r"(?P<y>(?:1[89]|2[01])[0-9]{2})-(?P<m>0[1-9]|1[0-2])(?P<d>)",
+    "month first": r"(?P<m>0?[1-9]|1[0-2]|\p{L}{3,9})[-/ ](?P<y>(?:1[89]|2[01])[0-9]{2})(?P<d>)",
     "compact": r"(?P<y>(?:1[89]|2[01])[0-9]{2})(?P<m>[0-9]{2})(?P<d>[0-9]{2})",
 }
+_YEAR_MAY_LEAD = r"^[0-9]{2}[-/](?:0[1-9]|1[0-2])[-/](?:0[1-9]|[12][0-9]|3[01])(?:$|[^0-9])"
 CENTURY_RULE = "00 to 29 as 2000 to 2029, and 30 to 99 as 1930 to 1999"
 
 
@@ -45,7 +47,7 @@ CENTURY_RULE = "00 to 29 as 2000 to 2029, and 30 to 99 as 1930 to 1999"
 class Dates:
     values: pl.Series  # microseconds, in UTC if zoned; null where a text is no date
     precision: Precision = "day"
-    order: str = ""  # dmy or mdy, if some text needed one
+    order: str = ""  # dmy, mdy or ymd, if some text needed one
     doubt: str = ""  # a text that reads both ways, if nothing settles the order
     clash: tuple[str, str] | None = None  # two texts that need opposite orders
     short_years: bool = False
@@ -56,13 +58,21 @@ def read_dates(texts: pl.Series, order: str | None = None, compact: bool = False
     if texts.str.contains("^[0-9]{4}-[0-9]{2}-[0-9]{2}$").all():
         return Dates(texts.str.to_date("%Y-%m-%d", strict=False).cast(pl.Datetime("us")))
     parts = _parts(texts, compact)
-    either = parts.filter(pl.col("form") == "either", pl.col("d") != pl.col("m"))
+    numeric = parts.filter(pl.col("form") == "either")
+    year_may_lead = len(numeric) > 0 and numeric["text"].str.contains(_YEAR_MAY_LEAD).all()
+    if order == "ymd" or (order is None and year_may_lead and not numeric["d"].is_between(1, 31).all()):
+        order, swap = "ymd", (pl.col("form") == "either") & (pl.col("y").str.len_chars() == 2)
+        parts = parts.with_columns(
+            y=pl.when(swap).then(pl.col("d").cast(pl.String).str.zfill(2)).when(pl.col("form") != "either").then("y"),
+            d=pl.when(swap).then(pl.col("y").cast(pl.Int64)).otherwise("d"),
+        )
+    either = numeric if year_may_lead else numeric.filter(pl.col("d") != pl.col("m"))
     day_first = either.filter(pl.col("d").is_between(13, 31), pl.col("m") <= 12)["text"]
     month_first = either.filter(pl.col("m").is_between(13, 31), pl.col("d") <= 12)["text"]
     doubt, clash = "", None
     if order is None and len(day_first) and len(month_first):
         clash = day_first[0], month_first[0]
-    elif order is None and len(either) and not len(day_first) and not len(month_first):
+    elif order is None and len(either) and (year_may_lead or not len(day_first) + len(month_first)):
         doubt = either["text"][0]
     order = order or ("mdy" if len(month_first) > len(day_first) else "dmy")
     if order == "mdy":
@@ -108,7 +118,7 @@ def _precision(parts: pl.DataFrame, values: pl.Series) -> Precision:
         return "zoned"
     if (values != values.dt.truncate("1d")).any():
         return "time"
-    return "month" if (parts["form"] == "month").all() else "day"
+    return "month" if parts["form"].str.starts_with("month").all() else "day"
 
 
 def spreadsheet_dates(days: pl.Series) -> pl.Series:

@@ -14,7 +14,7 @@ import polars as pl
 from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.files import as_path, read_bytes
-from reticent.core.words import joined
+from reticent.core.words import joined, listed
 from reticent.tables import limits
 from reticent.tables.formats import delimited, delimited_writer
 from reticent.tables.formats.written import Written
@@ -91,10 +91,15 @@ def render(table: Table, path: Path, formula_guard: bool = True) -> Written:
     """The bytes of `table` in the format that `path` names."""
     need_writable(path)
     suffix, is_packed = _suffix(path)
+    warnings = []
+    if suffix not in (".sav", ".zsav") and (coded := [name for name, known in table.declared.items() if known.gaps]):
+        table = table.without_gap_codes()
+        warnings.append(f"SPSS's missing codes in {listed(coded)} are written as plain gaps.")
     if suffix in _TEXT:
         written = delimited_writer.write(table, _dialect(table, suffix), formula_guard)
     else:
         written = _function(suffix, "write")(table)
+    written = replace(written, warnings=[*warnings, *written.warnings])
     # No name and no time go into the gzip header.
     return replace(written, content=gzip.compress(written.content, 6, mtime=0)) if is_packed else written
 

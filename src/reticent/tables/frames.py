@@ -56,7 +56,7 @@ def from_frame(frame: Any, reading: Reading) -> Table:
 def to_frame(table: Table) -> Any:
     if table.pandas is not None:
         return table.pandas.frame()
-    return table.frame.clone() if table.origin.is_typed else typed_frame(table)
+    return table.without_gap_codes().frame.clone() if table.origin.is_typed else typed_frame(table)
 
 
 def _from_pandas(frame: Any, reading: Reading) -> Table:

@@ -92,9 +92,13 @@ def _lines(records: list[Record], values: set[str], path: Path) -> list[Record]:
     if not lines or (width := common_width(lines)[0]) < 2:
         raise InputError(f"{path} has no levels above its values. Give each value a line such as value;group;*.")
     for line in lines:
-        if len(line.cells) != width or not all(line.cells[1:]):
+        if not all(line.cells[1:]):
             raise InputError(
-                f"{path}, line {line.line}: {counted(line.filled, 'level')}, but most lines have {width}. "
+                f"{path}, line {line.line}: a label is empty. Repeat the one before it, if there is no other."
+            )
+        if len(line.cells) != width:
+            raise InputError(
+                f"{path}, line {line.line}: {counted(len(line.cells), 'level')}, but most lines have {width}. "
                 "Give every line the same number, repeating a label where a branch is shorter."
             )
     return lines

@@ -76,15 +76,6 @@ _MEASURES = vocabulary(
     "value total sum count weight wgt fnlwgt score population area gain loss debt loan credit rent duration steps "
     "distance rate ratio pct percent per of minutes calls years platelets mileage"
 )
-_FIRST_NAMES = vocabulary(
-    "james john robert michael william david richard joseph thomas charles daniel matthew mark paul peter andrew "
-    "george kevin brian jack oliver harry noah liam lucas luca ben sam tom bob carl frank henry eric adam alex chris "
-    "mary patricia jennifer linda elizabeth barbara susan jessica sarah sara karen nancy lisa emma olivia sophie "
-    "sophia anna anne ann alice laura julia emily hannah maria marie eva eve mia jane carol helen kate lena nina "
-    "hans klaus stefan jan jean pierre jose juan carlos luis ana carmen marco giulia ivan olga ali omar ahmed "
-    "mohammed muhammad fatima aisha priya raj wei yuki smith johnson williams brown jones garcia miller davis wilson "
-    "taylor martinez rodriguez lopez anderson muller müller schmidt meyer nguyen kim lee wang chen patel singh khan"
-)
 _ANYWHERE = {
     Sign.EMAIL: r"[\w.+-]+@[\w-]+\.[\w.-]*\w",
     Sign.ID: r"\b[0-9]{3}-[0-9]{2}-[0-9]{4}\b|\b[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]{4}){3,7}\b",
@@ -192,7 +183,7 @@ def _in_text(texts: pl.Series, once: pl.Series, rows: int) -> Sign | None:
     if _most(sample, r"^[0-9]{2,3}/[0-9]{2,3}$"):  # blood pressure
         return None
     variety = len(texts) / rows
-    familiar = sample.str.to_lowercase().str.extract_all(r"\p{L}+").list.eval(pl.element().is_in(list(_FIRST_NAMES)))
+    familiar = sample.str.to_lowercase().str.extract_all(r"\p{L}+").list.eval(pl.element().is_in(list(names.PERSONAL)))
     if len(texts) >= 3 and familiar.list.any().sum() >= max(2, 0.2 * len(sample)) and not _most(sample, r"(?:\S+ ){4}"):
         return Sign.NAME
     if _most(sample, _FULL_NAME) and len(texts) >= 5 and (variety > 0.5 or (len(texts) >= 50 and variety > 0.05)):

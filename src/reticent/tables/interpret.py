@@ -38,10 +38,12 @@ class Declared:
     order: tuple[str, ...] = ()
     gaps: tuple[str, ...] = ()  # texts that the file calls missing
     is_text: bool = False  # stored as text, even if it reads as numbers
+    is_flag: bool = False  # Excel: TRUE and FALSE
     title: str = ""  # SPSS and Stata: the variable's label
     labels: Mapping[Any, str] = field(default_factory=dict)  # SPSS and Stata: the label of each stored code
     missing_ranges: tuple[tuple[Any, Any], ...] = ()  # SPSS: the codes that stand for gaps
     number_format: str = ""  # Excel
+    period_format: str = ""  # Stata: such as %tm, for months since 1960
     date_pattern: str = ""  # ARFF
 
     def narrowed(self, present: set[str]) -> "Declared":
@@ -141,10 +143,11 @@ class Interpreter:
             if wanted:
                 raise InputError(f"{why} Convert them to one unit.")
             return replace(column, warnings=[f"{why} It was read as categories."])
-        marks = ["."] if stored.is_numeric() or column.name in self._declared_numbers else numbers.marks
+        is_stored = stored.is_numeric() or self.table.declared.get(column.name, Declared()).kind is Kind.NUMBER
+        marks = ["."] if is_stored else numbers.marks
         mark, doubt = marks[0], ""
         warnings: list[str] = []
-        if self.reading.decimal and not stored.is_numeric():
+        if self.reading.decimal and not is_stored:
             mark = self.reading.decimal
         elif len(marks) > 1:
             example = texts.filter(numbers.with_point.ne_missing(numbers.with_comma))[0]
@@ -177,15 +180,11 @@ class Interpreter:
         return ".", doubt, []
 
     @cached_property
-    def _declared_numbers(self) -> set[str]:
-        return {name for name, declared in self.table.declared.items() if declared.kind is Kind.NUMBER}
-
-    @cached_property
     def _marks_elsewhere(self) -> set[str]:
         """The decimal marks of the columns that leave no doubt."""
         marks = set()
         for name, dtype in self.table.frame.schema.items():
-            if dtype == pl.String:
+            if dtype == pl.String and self.table.declared.get(name, Declared()).kind is None:
                 texts = tidy(self.table.text(name).head(10_000).unique())
                 numbers = read_numbers(texts.filter(~texts.is_in(GAPS)))
                 if numbers.with_point.has_nulls() != numbers.with_comma.has_nulls():
@@ -200,7 +199,7 @@ class Interpreter:
             shaped = sample.str.contains("[0-9].*[-/. a-zA-Z年].*[0-9]" + "|^[0-9]{8}$" * compact)
             if _share(shaped) < 0.5 or sample.cast(pl.Float64, strict=False).count() > len(sample) / 2 * (1 + compact):
                 return None
-            if not _mostly(read_dates(sample, self.reading.date_order, compact).values):
+            if not _mostly(*(read_dates(sample, order, compact).values for order in {None, self.reading.date_order})):
                 return None
         if wanted and is_day_count("date", days := texts.cast(pl.Float64, strict=False)):
             read = replace(
@@ -211,8 +210,8 @@ class Interpreter:
         doubt, warnings, values = "", [], dates.values
         if dates.doubt:
             doubt = (
-                f"{self._where(column, dates.doubt)} could have the day or the month first, and no date in the "
-                "column tells which. Pass --date-order dmy or --date-order mdy."
+                f"{self._where(column, dates.doubt)} can be read in more than one order, and no date in the "
+                "column tells which. Pass --date-order dmy, mdy or ymd."
             )
         elif dates.clash:
             doubt = (
@@ -222,7 +221,11 @@ class Interpreter:
             values = values.fill_null(read_dates(texts, "mdy" if dates.order == "dmy" else "dmy", compact).values)
         if dates.short_years:
             warnings.append(f"{quoted(column.name)} has two-digit years, which were read {CENTURY_RULE}.")
-        style = "" if doubt else {"dmy": "the day first", "mdy": "the month first", "": ""}[dates.order]
+        style = (
+            ""
+            if doubt
+            else {"dmy": "the day first", "mdy": "the month first", "ymd": "the year first", "": ""}[dates.order]
+        )
         if dates.precision == "zoned":
             style = " and ".join(filter(None, [style, "times moved to UTC"]))
         read = replace(column, precision=dates.precision, style=style, doubt=doubt, warnings=warnings)
@@ -241,7 +244,16 @@ class Interpreter:
             problem += f", like {counted(rows - 1, 'other cell')}"
         if column.name in self.reading.kinds:
             raise InputError(f"{problem}. Correct it, list it in --missing, or leave out --type for this column.")
-        if holds_published_cells(odd["text"]) or rows > column.lexicon.filter(known)["rows"].sum() / 2:
+        option = {
+            Kind.NUMBER: ("--decimal", self.reading.decimal),
+            Kind.DATE: ("--date-order", self.reading.date_order),
+        }
+        flag, given = option[kind]
+        if given:
+            problem += f" under {flag} {given}"
+        is_expected = given or self.table.declared.get(column.name, Declared()).kind is kind
+        are_many = 2 * rows > column.lexicon.filter(known)["rows"].sum()
+        if holds_published_cells(odd["text"]) or (are_many and not is_expected):
             return None
         warning = (
             f"{problem}, so the whole column was read as categories. To read it as {kind}s, correct the cell or list "

@@ -36,3 +36,12 @@ SENSITIVE = vocabulary(
     "disability mental outcome died death income salary wage wages earnings debt gain loss religion religious "
     "orientation vote party union offence offense conviction"
 )
+PERSONAL = vocabulary(
+    "james john robert michael william david richard joseph thomas charles daniel matthew mark paul peter andrew "
+    "george kevin brian jack oliver harry noah liam lucas luca ben sam tom bob carl frank henry eric adam alex chris "
+    "mary patricia jennifer linda elizabeth barbara susan jessica sarah sara karen nancy lisa emma olivia sophie "
+    "sophia anna anne ann alice laura julia emily hannah maria marie eva eve mia jane carol helen kate lena nina "
+    "hans klaus stefan jan jean pierre jose juan carlos luis ana carmen marco giulia ivan olga ali omar ahmed "
+    "mohammed muhammad fatima aisha priya raj wei yuki smith johnson williams brown jones garcia miller davis wilson "
+    "taylor martinez rodriguez lopez anderson muller müller schmidt meyer nguyen kim lee wang chen patel singh khan"
+)

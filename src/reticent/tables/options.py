@@ -60,7 +60,7 @@ def checked(options: ReadOptions) -> Reading:
     if decimal is not None:
         need_choice("--decimal", decimal, (".", ","))
     if date_order is not None:
-        need_choice("--date-order", date_order, ("dmy", "mdy"))
+        need_choice("--date-order", date_order, ("dmy", "mdy", "ymd"))
     kinds = settings("--type", options.get("type"))
     for column, kind in kinds.items():
         need_choice(f"--type for {quoted(column)}", kind, [kind.value for kind in Kind])

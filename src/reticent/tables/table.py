@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from reticent.core.errors import InputError, suggestion
 from reticent.core.words import quoted
 from reticent.tables import names
-from reticent.tables.column import Column
+from reticent.tables.column import Column, pick
 from reticent.tables.interpret import Declared, Interpreter
 from reticent.tables.options import Names, Reading, items
 from reticent.tables.texts import as_text, as_typed
@@ -139,6 +139,16 @@ class Table:
             self.reading, kinds={n: k for n, k in self.reading.kinds.items() if isinstance(parts.get(n), Taken)}
         )
         return Table(pl.DataFrame(cells), origin, reading, declared, pandas)
+
+    def without_gap_codes(self) -> "Table":
+        """With nulls for SPSS's missing codes, which would pass for values anywhere else."""
+        coded = [name for name, known in self.declared.items() if known.gaps]
+        cells = {name: self.cells(name) for name in self.names}
+        for name in coded:
+            kept = np.where(self.text(name).is_in(self.declared[name].gaps), -1, np.arange(len(self)))
+            cells[name] = pick(cells[name], kept)
+        declared = {name: replace(known, gaps=(), missing_ranges=()) for name, known in self.declared.items()}
+        return replace(self, frame=pl.DataFrame(cells), declared=declared) if coded else self
 
     def with_columns(self, columns: Sequence[Column]) -> "Table":
         """This table with the cells of some columns changed, row for row."""

@@ -43,6 +43,7 @@ def read(data: bytes, origin: Origin, reading: Reading, default_separator: str =
         frame, lines = _read_records(chain(rows, stream), layout, origin.name)
         if len(lines) and (skipped := lines[-1] - lines[0] - _line_offsets(frame, utf8)[-1]):
             how.append(f"{counted(skipped, 'empty row')} skipped")
+    warnings = [*decoded.warnings, *_doubts(frame, lines, separator, sample, origin.name)]
     line_end = _LINE_END.search(utf8, max(0, (start or 0) - 2))
     dialect = Dialect(
         separator,
@@ -55,9 +56,23 @@ def read(data: bytes, origin: Origin, reading: Reading, default_separator: str =
         declared_separator(utf8) is not None,
         has_header=layout.header is not None or reading.names is not None,
     )
-    origin = replace(origin, how=how, warnings=decoded.warnings, is_typed=False, dialect=dialect, lines=lines)
+    origin = replace(origin, how=how, warnings=warnings, is_typed=False, dialect=dialect, lines=lines)
     frame, origin, _ = named(frame, layout, reading, origin)
     return Table(frame, origin, reading)
+
+
+def _doubts(frame: pl.DataFrame, lines: np.ndarray, separator: str, sample: list[Record], name: str) -> Iterator[str]:
+    if frame.width == 1:
+        if len(spaces := {len(record.cells[0].split()) for record in sample}) == 1 and spaces != {1}:
+            yield f"{name} was read as one column. If spaces separate its columns, pass --separator space."
+        return
+    mark = re.escape(separator)
+    whole_row = re.compile(rf"[\r\n](?:[^\r\n{mark}]*{mark}){{{min(frame.width, 50) - 1}}}")
+    tall = np.flatnonzero(np.diff(lines, append=np.inf) > 1) if len(lines) else []  # the last row may be, too
+    for row in tall[:1000]:
+        if any(cell and whole_row.search(cell) for cell in frame.row(int(row))):
+            yield f"{name}, line {lines[row]}: a quoted cell seems to hold whole rows. Look for a stray quote there."
+            return
 
 
 def _with_trailing_separators(layout: Layout, sample: list[Record]) -> Layout:

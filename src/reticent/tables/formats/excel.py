@@ -60,7 +60,10 @@ def read(data: bytes, origin: Origin, reading: Reading) -> Table:
     rows, formats = records[layout.first_row :], sheet.formats[layout.first_row :]
     frame = pl.DataFrame([row.cells for row in rows], {str(place): pl.String for place in range(width)}, orient="row")
     frame, origin, places = named(frame, layout, reading, replace(origin, lines=[row.line for row in rows]))
-    declared = {name: _declared(formats, place) for name, place in zip(frame.columns, places, strict=True)}
+    declared = {
+        name: _declared(formats, place, frame[name].alias("text"))
+        for name, place in zip(frame.columns, places, strict=True)
+    }
     return Table(frame, origin, reading, declared)
 
 
@@ -132,7 +135,7 @@ def _shown(cell: Any) -> tuple[str, str]:
     if isinstance(value, str):
         return _CONTROL.sub(lambda found: chr(int(found[1], 16)), value), "" if value.strip() in GAPS else "@"
     if isinstance(value, bool):
-        return str(value).upper(), "@"
+        return str(value).upper(), "flag"
     if isinstance(value, datetime):
         return value.date().isoformat() if value.time() == time() else value.isoformat(" "), "date"
     if not isinstance(value, int | float):
@@ -141,25 +144,29 @@ def _shown(cell: Any) -> tuple[str, str]:
     if value % 1 or abs(value) >= 1e21:
         return repr(value), layout
     text = str(int(value))
-    padded = _padded(text, layout) if "00" in layout and value >= 0 else None
+    padded = _padded(text, layout) if "0" in layout and value >= 0 else None
     return (text, layout) if padded is None else (padded, "@")
 
 
 def _padded(digits: str, layout: str) -> str | None:
     """The digits in a format that makes a code of them, such as 00000 or 000-00-0000. None for any other format."""
     parts = _FORMAT_PART.findall(layout.partition(";")[0])
-    if set(parts) & set(".,%Ee?@") or not re.search("0.*0", "".join(part for part in parts if len(part) == 1)):
-        return None
     slots = [place for place, part in enumerate(parts) if part in "0#"]
+    if set(parts) & set(".,%Ee?@") or len(slots) < 2:
+        return None
     shown = ["" if part[0] in "[_*" else part.strip('"').removeprefix("\\") for part in parts]
+    zeros = min((place for place in slots if parts[place] == "0"), default=len(parts))
     for place in reversed(slots):
         take = len(digits) if place == slots[0] else 1
-        shown[place], digits = digits[-take:] or parts[place].strip("#"), digits[:-take]
+        shown[place], digits = digits[-take:] or "0" * (place >= zeros), digits[:-take]
     return "".join(shown)
 
 
-def _declared(formats: list[tuple[str, ...]], place: int) -> Declared:
+def _declared(formats: list[tuple[str, ...]], place: int, text: pl.Series) -> Declared:
     found = Counter(row[place] for row in formats if place < len(row) and row[place])
-    if found and not found.keys() & {"@", "date"}:
-        return Declared(Kind.NUMBER, number_format=found.most_common(1)[0][0])
-    return Declared(is_text=found.keys() == {"@"})
+    numbers = Counter({layout: count for layout, count in found.items() if layout not in ("@", "date", "flag")})
+    if numbers and "date" not in found:
+        # A stored fraction has a decimal point, whatever the text beside it has. Whole numbers settle nothing.
+        is_settled = "@" not in found or text.str.contains(".", literal=True).any()
+        return Declared(Kind.NUMBER if is_settled else None, number_format=numbers.most_common(1)[0][0])
+    return Declared(is_text=found.keys() == {"@"}, is_flag=found.keys() == {"flag"})

@@ -1,6 +1,7 @@
 """Write an Excel workbook, in which text stays text and no number loses a digit."""
 
 import io
+import re
 from datetime import date, datetime
 from typing import Any
 
@@ -17,6 +18,7 @@ from reticent.tables.table import Table
 from reticent.tables.typed import portable
 
 _MOST_COLUMNS, _MOST_CELL = 16_384, 32_767
+_STORED_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}|-?(?=[0-9.]{3,16}$)(?!0\.0000)(?:0|[1-9][0-9]*)\.[0-9]*[1-9]")
 _FIRST_DAY = date(1900, 3, 1)  # Excel's calendar is wrong before it
 
 
@@ -72,11 +74,16 @@ def _write_column(
         decimals = text.str.extract(r"\.([0-9]*0)$").str.len_chars().drop_nulls()  # 12.50 shows its zero
         layout = declared.number_format or ("0." + "0" * decimals[0] if (decimals > 1).any() else "General")
     style = book.add_format({"num_format": layout})
+    among_words = book.add_format({"num_format": declared.number_format or "General"})
     for row, (value, cell) in enumerate(zip([None] * len(text) if values is None else values, text, strict=True), 1):
         if isinstance(value, date):
             sheet.write_datetime(row, place, value, style)
         elif value is not None:
             sheet.write_number(row, place, _Exact(value), style)
+        elif declared.is_flag and cell in ("TRUE", "FALSE"):
+            sheet.write_boolean(row, place, cell == "TRUE")
+        elif declared.number_format and _STORED_NUMBER.fullmatch(cell):  # among words, in a sheet that had it so
+            sheet.write_number(row, place, _Exact(cell), among_words)
         elif cell:
             _write_text(sheet, row, place, cell, style)
 

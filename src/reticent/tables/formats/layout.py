@@ -1,7 +1,6 @@
 """Find the table in a sheet or a text file: the titles above it, its header if it has one, and its empty margins."""
 
 import re
-import statistics
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +18,9 @@ from reticent.tables.table import Origin
 
 SAMPLE = 250  # the records that the layout is judged on
 _MOST_TITLES = 50
-_HEADINGS = names.vocabulary("id name age sex gender country city region date year email class label value type")
+_HEADINGS = names.vocabulary(
+    "id name age sex gender country city region date year email class label value type job note"
+)
 _NUMERAL = re.compile(r"[^\w]*(?:[A-Z]{3} )?\d[\d\W]*(?:[eET][+-]?[\d:.]+Z?|[AP]M|[A-Z]{3})?[^\w]*")
 
 
@@ -61,7 +62,7 @@ def find_layout(records: Sequence[Record], reading: Reading, origin: Origin) -> 
                 return Layout(start, record, len(record.cells))
         raise InputError(f"--header {reading.header}: that {origin.line_word} of {origin.name} holds no column names.")
 
-    start = _skip_titles(records)
+    start = _skip_titles(records, origin)
     first = records[start]
     for_header, for_data = _votes(first, records[start + 1 :])
     if reading.header == "none" or (reading.names and not for_header and not _spells(first, reading.names)):
@@ -69,10 +70,7 @@ def find_layout(records: Sequence[Record], reading: Reading, origin: Origin) -> 
     if for_data > for_header:
         if not for_header and 4 * for_data >= first.filled:
             return Layout(start, None, len(first.cells))
-        raise InputError(
-            f"{origin.name}, {origin.line_word} {first.line}: this could be the column names or a row of data. "
-            f"Pass --header {first.line} or --header none."
-        )
+        raise _in_doubt(first, origin, "none")
     _refuse_second_header(records[start:], origin)
     return Layout(start, first, len(first.cells))
 
@@ -81,9 +79,17 @@ def _spells(record: Record, given: Sequence[str]) -> bool:
     return [names.key(cell) for cell in record.cells] == [names.key(name) for name in given]
 
 
-def _skip_titles(records: Sequence[Record]) -> int:
+def _in_doubt(record: Record, origin: Origin, other: str) -> InputError:
+    return InputError(
+        f"{origin.name}, {origin.line_word} {record.line}: this could be the column names or a row of data. "
+        f"Pass --header {record.line} or --header {other}."
+    )
+
+
+def _skip_titles(records: Sequence[Record], origin: Origin) -> int:
+    """The place of the header or the first row. Nothing that could be a person's row is skipped on a guess."""
     width, _ = common_width(records)
-    full = statistics.median_high([record.filled for record in records[len(records) // 2 :]])
+    full = max((record.filled for record in records if len(record.cells) == width), default=0)
 
     def is_sparse(record: Record) -> bool:
         blank_index_name = len(record.cells) == 2 and not record.cells[0]
@@ -96,14 +102,19 @@ def _skip_titles(records: Sequence[Record]) -> int:
         record = records[later]
         if record.after_blank and record.filled >= full and record.cells != records[start].cells:
             for_header, for_data = _votes(record, records[later + 1 :])
-            if for_header and not for_data:
+            if for_header > 1 and not for_data and later == start + 1:
                 return later
+            if for_header and not for_data:
+                raise _in_doubt(record, origin, str(records[start].line))
     if not start:
         return 0
     for_header, for_data = _votes(records[start], records[start + 1 :])
-    clearly_titles = records[start].after_blank or all(record.filled == 1 for record in records[:start])
-    if for_header > for_data or (not for_data and clearly_titles):
+    if for_header > for_data or (not for_data and records[start].after_blank):
         return start
+    if not for_data and all(record.filled == 1 for record in records[:start]):
+        if not _votes(records[0], records[1:])[0]:
+            raise _in_doubt(records[start], origin, str(records[0].line))
+        return 0
     # No header follows, so only lines without any separator are titles. The rest is the header, or a short row.
     return next((place for place in range(start) if len(records[place].cells) > 1 or width == 2), start)
 
@@ -120,11 +131,14 @@ def _shape(cell: str) -> str:
 def _votes(record: Record, body: Sequence[Record]) -> tuple[int, int]:
     """How many of a record's cells look like names over their columns, and how many like the cells below them."""
     body = [row for row in body[:100] if len(row.cells) == len(record.cells) and row.cells != record.cells]
-    for_header = for_data = 0
+    for_header = for_data = strangers = 0
     numerals = []
     for place, cell in enumerate(cell.strip() for cell in record.cells[:200]):
         below = [text for row in body if (text := row.cells[place].strip()) not in GAPS and text != "*"]
-        if cell in GAPS or cell == "*" or not below:
+        if not cell or cell == "*" or not below:
+            continue
+        if cell in GAPS:
+            for_data += 1
             continue
         shapes = Counter(map(_shape, below))
         usual, count = shapes.most_common(1)[0]
@@ -137,10 +151,16 @@ def _votes(record: Record, body: Sequence[Record]) -> tuple[int, int]:
                 for_header += 1
         elif cell in below:
             for_data += 1
-        elif cell.casefold() in _HEADINGS:
+        elif names.words(cell) & _HEADINGS and not any(names.words(text) & _HEADINGS for text in below[:20]):
             for_header += 1
+        elif names.words(cell) & names.PERSONAL and any(names.words(text) & names.PERSONAL for text in below[:20]):
+            for_data += 1
+        elif len(below) >= max(10, 4 * len(set(below))):
+            strangers += 1
     if not _label_a_series(numerals, bool(for_header)):
         for_data += len(numerals)
+    if strangers > 1 and not for_data:  # words that none of their columns' few values repeat
+        for_header += 1
     return for_header, for_data
 
 

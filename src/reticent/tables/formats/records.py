@@ -71,7 +71,7 @@ def find_separator(utf8: bytes, name: str, default: str) -> tuple[str, bool]:
     """The separator that gives most records one width, and whether a space follows it."""
     best, best_score = default, 0.0
     for separator in SEPARATORS:
-        if separator.encode() not in utf8[:1_000_000]:
+        if separator.encode() not in re.sub(rb"{[^{}\n]*}", b"", utf8[:1_000_000]):  # the bars of {a|b} don't count
             continue
         records: list[Record] = []
         with suppress(InputError):  # a wrong separator breaks the quoting, and so is judged on fewer records

@@ -11,7 +11,7 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.extras import need_extra
-from reticent.core.words import listed
+from reticent.core.words import listed, quoted
 from reticent.tables import limits
 from reticent.tables.formats.written import Written
 from reticent.tables.interpret import Declared
@@ -51,11 +51,18 @@ def read(form: str, data: bytes, origin: Origin, reading: Reading) -> Table:
     columns = {series.name: _labelled(series, about) for series in frame.iter_columns()}
     frame = pl.DataFrame({name: cells for name, (cells, _) in columns.items()})
     declared = {name: known for name, (_, known) in columns.items()}
-    return Table(frame, replace(origin, how=[f"{_PROGRAMS[form]} data"]), reading, declared)
+    warnings = [
+        f"{quoted(name)} has Stata's format {known.period_format}, and was read as the number of periods since 1960."
+        for name, known in declared.items()
+        if known.period_format
+    ]
+    return Table(frame, replace(origin, how=[f"{_PROGRAMS[form]} data"], warnings=warnings), reading, declared)
 
 
 def _labelled(series: pl.Series, about: Any) -> tuple[pl.Series, Declared]:
     """A column in which every value has a label of its own becomes those labels. Any other keeps its codes."""
+    if about.readstat_variable_types.get(series.name) == "float" and series.dtype.is_float():
+        series = series.cast(pl.Float32)  # or 1.1 would read as 1.100000023841858
     if series.dtype.is_float():
         series = series.fill_nan(None)
         if ((series == series.round()) & (series.abs() < 2**53)).all():
@@ -68,6 +75,8 @@ def _labelled(series: pl.Series, about: Any) -> tuple[pl.Series, Declared]:
         value for value in values if any(isinstance(value, str | int | float) and a <= value <= b for a, b in ranges)
     ]
     known = Declared(labels=labels, missing_ranges=ranges, title=about.column_names_to_labels.get(series.name) or "")
+    if re.match("%t[wmqh]", layout := about.original_variable_types.get(series.name) or ""):
+        known = replace(known, period_format=layout)
     unlabelled = [value for value in values if value not in labels and value not in gaps and value != ""]
     if unlabelled or not labels or len(set(labels.values()) - {""}) < len(labels):
         return series, replace(known, gaps=tuple(text[value] for value in gaps))
@@ -92,6 +101,9 @@ def write(form: str, table: Table) -> Written:
     options: dict[str, Any] = {"column_labels": titles, "variable_value_labels": labels}
     if is_spss:
         options |= {"missing_ranges": ranges, "compress": form == "zsav"}
+    else:
+        periods = {names[name]: known.period_format for name, known in table.declared.items() if known.period_format}
+        options["variable_format"] = periods
     writer = library().write_sav if is_spss else library().write_dta
     try:
         with tempfile.TemporaryDirectory() as private:  # the library writes to a path only
@@ -111,6 +123,8 @@ def write(form: str, table: Table) -> Written:
 def _stored(table: Table, name: str, known: Declared, is_spss: bool) -> tuple[pl.Series, pl.Series, dict[Any, str]]:
     """The cells to store, the text that they read back as, and their labels."""
     values, text = portable(table, name), table.text(name)
+    if text.str.contains("\0", literal=True).any():
+        raise InputError(f"{quoted(name)} has a cell with a NUL character, which this format can't hold. Write CSV.")
     # Stata labels whole numbers only.
     labels = (
         known.labels
@@ -130,8 +144,6 @@ def _stored(table: Table, name: str, known: Declared, is_spss: bool) -> tuple[pl
     elif values.dtype == pl.String:
         text = text.str.strip_chars_end(" ")
         return text, text, dict(labels) if all(isinstance(code, str) for code in labels) else {}
-    if known.gaps and not is_spss:
-        values = values.set(table.column(name).values.is_null(), None)
     if values.dtype.is_integer() and (values.abs() >= 2**31 - 100).any():
         values = values.cast(pl.Float64)
     return values, text, dict(labels)
