@@ -67,6 +67,7 @@ def test_identifying_columns_are_found(name, cells, expected):
         ("x", made(lambda n: rng.random())),
         ("icd10", made(lambda n: f"E{n % 90 + 10}.{n % 7}")),
         ("bp", made(lambda n: f"{rng.randint(100, 160)}/{rng.randint(60, 99)}")),
+        ("hair", made(lambda n: rng.choice(["brown", "light brown", "red"]))),
         ("paid", made(lambda n: rng.randint(0, 50))),
         ("has_email", made(lambda n: rng.choice(["yes", "no"]))),
         ("product name", made(lambda n: rng.choice(["Tea", "Rice", "Oil", "Salt"]))),

@@ -89,6 +89,7 @@ _MOSTLY = {
     Sign.DATE: r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}",
 }
 _FULL_NAME = r"^\p{Lu}[\p{L}'.-]*,?(?: (?:\p{Lu}[\p{L}'.-]*|van|von|de|der|da|di|bin)){1,3}$"
+_WORD = re.compile(r"[^\W\d_]+")
 _SAMPLE = 2000
 
 
@@ -183,8 +184,14 @@ def _in_text(texts: pl.Series, once: pl.Series, rows: int) -> Sign | None:
     if _most(sample, r"^[0-9]{2,3}/[0-9]{2,3}$"):  # blood pressure
         return None
     variety = len(texts) / rows
-    familiar = sample.str.to_lowercase().str.extract_all(r"\p{L}+").list.eval(pl.element().is_in(list(names.PERSONAL)))
-    if len(texts) >= 3 and familiar.list.any().sum() >= max(2, 0.2 * len(sample)) and not _most(sample, r"(?:\S+ ){4}"):
+    familiar = [found for text in sample if (found := names.PERSONAL & set(_WORD.findall(text.casefold())))]
+    is_varied = len(frozenset().union(*familiar)) > 1  # brown and light brown are colours
+    if (
+        len(texts) >= 3
+        and is_varied
+        and len(familiar) >= max(2, 0.2 * len(sample))
+        and not _most(sample, r"(?:\S+ ){4}")
+    ):
         return Sign.NAME
     if _most(sample, _FULL_NAME) and len(texts) >= 5 and (variety > 0.5 or (len(texts) >= 50 and variety > 0.05)):
         return Sign.NAME

@@ -68,7 +68,7 @@ def _doubts(frame: pl.DataFrame, lines: np.ndarray, separator: str, sample: list
         return
     mark = re.escape(separator)
     whole_row = re.compile(rf"[\r\n](?:[^\r\n{mark}]*{mark}){{{min(frame.width, 50) - 1}}}")
-    tall = np.flatnonzero(np.diff(lines, append=np.inf) > 1) if len(lines) else []  # the last row may be, too
+    tall = np.flatnonzero(np.diff(lines, append=np.inf) > 1)  # the last row may be, too
     for row in tall[:1000]:
         if any(cell and whole_row.search(cell) for cell in frame.row(int(row))):
             yield f"{name}, line {lines[row]}: a quoted cell seems to hold whole rows. Look for a stray quote there."

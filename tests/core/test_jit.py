@@ -1,0 +1,34 @@
+import importlib.util
+from pathlib import Path
+
+import numba
+import pytest
+
+from reticent.core import progress
+from reticent.core.jit import announcing_compiles
+from reticent.core.parallel import in_threads
+
+
+def fresh_kernel():
+    Path("made.py").write_text("from reticent.core.jit import kernel\n\n@kernel\ndef double(x):\n    return 2 * x\n")
+    spec = importlib.util.spec_from_file_location("made", Path("made.py").resolve())
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module.double
+
+
+@pytest.mark.parametrize("quiet", [False, True])
+def test_only_a_first_compile_is_announced(capsys, quiet):
+    double = fresh_kernel()
+    for expected in (0 if quiet else 1, 0):
+        with progress.quiet_if(quiet), announcing_compiles():
+            assert in_threads(double, [1, 2], jobs=2) == [2, 4]
+        assert capsys.readouterr().err.count("Compiling") == expected
+
+
+def test_a_kernel_runs_where_no_cache_can_be_written(monkeypatch):
+    def refuse(_):
+        raise RuntimeError("cannot cache function: no locator available")
+
+    monkeypatch.setattr(numba.core.dispatcher.Dispatcher, "enable_caching", refuse)
+    assert fresh_kernel()(4) == 8
