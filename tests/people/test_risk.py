@@ -44,6 +44,12 @@ def test_spellings_of_one_value_count_as_one_but_are_pointed_out():
     assert "Counted on the exact text, k is 1" in result.warnings[0]
 
 
+def test_near_twins_are_pointed_out_in_any_shared_column():
+    frame = pl.DataFrame({"age": [1, 1], "status": ["open", "Open"]})
+    assert "'open' and 'Open'" in reticent.risk(frame, quasi="age").warnings[0]
+    assert not reticent.risk(frame, quasi="age", drop="status").warnings
+
+
 def test_a_release_is_counted_on_its_raw_text():
     Path("in.csv").write_text('age,country\n"[20, 29]",NA\n"[20, 29]",\n30,1\n30,1\n')
     assert reticent.risk("in.csv", quasi="age,country").figures["k"] == 1

@@ -97,7 +97,7 @@ def _describe(table: Table, quasi: list[str], owners: Ints | None, shared: list[
     columns = _telling_columns(quasi, codes, owners)
     rows, unit = len(table), "rows" if owners is None else "people"
 
-    warnings = reading_warnings(table, [] if is_release else quasi)
+    warnings = reading_warnings(table, [] if is_release else quasi, [] if is_release else shared)
     warnings += [doubt for name in quasi if (doubt := table.column(name).doubt) and not is_release]
     if as_written.k < exposure.k or as_written.unique_rows > exposure.unique_rows:
         warnings.append(

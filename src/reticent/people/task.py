@@ -112,7 +112,7 @@ def define_task(
     for name in roles.quasi:
         table.column(name).settled()
     hierarchies, warnings = _hierarchies(table, roles, folder)
-    warnings += reading_warnings(original, list(dict.fromkeys([*roles.quasi, *roles.policies])))
+    warnings += reading_warnings(original, list(dict.fromkeys([*roles.quasi, *roles.policies])), roles.passed)
     weights = _weights(table, roles, weight)
     return Task(original, table, roles, int(k), owners, hierarchies, weights, _key(roles, key), typical, warnings)
 

@@ -29,11 +29,17 @@ def how_it_was_read(table: Table) -> str:
     return f"Read {table.origin.name} as {table.origin.how[0]}: {'; '.join(parts)}."
 
 
-def reading_warnings(table: Table, used: Sequence[str]) -> list[str]:
-    """Those of the file, and of the `used` columns: the ones whose values count in the result."""
+def reading_warnings(table: Table, used: Sequence[str], others: Sequence[str] = ()) -> list[str]:
+    """Those of the file, and of the `used` columns: the ones whose values count in the result.
+
+    The `others` are only passed on, so just their near twins are worth a word.
+    """
     warnings = list(table.origin.warnings)
     for column in map(table.column, used):
         warnings += column.warnings + _near_twins(column)
+    for name in others:
+        if name not in used:
+            warnings += _near_twins(table.column(name))
     last = [table.text(name)[-1].strip().casefold().rstrip(":") for name in table.names[:2]]
     if {"total", "totals", "sum", "grand total", "subtotal"} & set(last):
         place = table.origin.place(len(table) - 1)
