@@ -7,6 +7,7 @@ import polars as pl
 
 from reticent.core.words import counted, joined, listed, quoted
 from reticent.tables.column import Column
+from reticent.tables.identifying import suspicion
 from reticent.tables.interpret import tidy
 from reticent.tables.options import Kind
 from reticent.tables.table import Table
@@ -32,14 +33,14 @@ def how_it_was_read(table: Table) -> str:
 def reading_warnings(table: Table, used: Sequence[str], others: Sequence[str] = ()) -> list[str]:
     """Those of the file, and of the `used` columns: the ones whose values count in the result.
 
-    The `others` are only passed on, so just their near twins are worth a word.
+    The `others` are only passed on, so just their near twins are worth a word, unless that would quote a name.
     """
     warnings = list(table.origin.warnings)
     for column in map(table.column, used):
         warnings += column.warnings + _near_twins(column)
     for name in others:
-        if name not in used:
-            warnings += _near_twins(table.column(name))
+        if name not in used and (twins := _near_twins(table.column(name))) and not suspicion(table.column(name)):
+            warnings += twins
     last = [table.text(name)[-1].strip().casefold().rstrip(":") for name in table.names[:2]]
     if {"total", "totals", "sum", "grand total", "subtotal"} & set(last):
         place = table.origin.place(len(table) - 1)
