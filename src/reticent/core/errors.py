@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Real
 
 from reticent.core.findings import Check, Findings
 from reticent.core.words import listed, quoted
@@ -45,6 +46,11 @@ def need_choice(option: str, value: object, allowed: Iterable[str]) -> None:
     choices = list(allowed)
     if value not in choices:
         raise InputError(f"{option} must be {listed(choices, 'or')}, not {quoted(value)}.")
+
+
+def need_share(option: str, value: object) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"{option} must be a share from 0 to 1, such as 0.05 for 5%, not {value!r}.")
 
 
 def need_whole(option: str, value: object, least: int) -> None:

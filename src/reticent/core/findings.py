@@ -11,7 +11,7 @@ class Check:
 
     name: str
     required: float
-    measured: float
+    measured: float | None  # None if it could not be measured, which never passes
     passed: bool
     promise: str = ""
 
@@ -46,13 +46,39 @@ class Chart:
 
 
 @dataclass(frozen=True)
+class Axis:
+    label: str
+    is_share: bool = True
+    log: tuple[float, float] | None = None  # the ends of a logarithmic axis
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Points, each with an optional interval along x. A guide is a dashed line, and a star marks a choice."""
+
+    name: str
+    xs: Sequence[float]
+    ys: Sequence[float]
+    shape: Literal["points", "line", "guide", "star"] = "points"
+    intervals: Sequence[Sequence[float]] = ()
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    x: Axis
+    y: Axis
+    traces: Sequence[Trace]
+
+
+@dataclass(frozen=True)
 class Command:
     """A command line to copy."""
 
     text: str
 
 
-Block = str | Grid | Chart | Command
+Block = str | Grid | Chart | Plot | Command
 
 
 @dataclass(frozen=True)
@@ -71,6 +97,10 @@ class Findings:
     details: list[str] = field(default_factory=list)  # the sentences that qualify the verdict
     tiles: list[Tile] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
+    checking: str = (
+        "Each promise was tested on the finished table as it reads back, by code that is separate from the code that "
+        "made it."
+    )
     figures: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     reading: str = ""  # how the input was read, in one line

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from reticent.core import progress
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -14,10 +16,19 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_threads(work: Callable[[T], R], pieces: Iterable[T], jobs: int | None) -> list[R]:
-    """Apply `work`, which should release the GIL, to each piece. An interrupt drops the pieces not yet begun."""
+def in_threads(work: Callable[[T], R], pieces: Iterable[T], jobs: int | None, what: str = "") -> list[R]:
+    """Apply `work`, which should release the GIL, to each piece. An interrupt drops the pieces not yet begun.
+
+    Progress is reported as `what`, if that is given.
+    """
     pool = ThreadPoolExecutor(jobs or cores())
     try:
-        return list(pool.map(work, pieces))
+        futures = [pool.submit(work, piece) for piece in pieces]
+        results: list[R] = []
+        for future in futures:
+            if what:
+                progress.current().step(what, len(results) / len(futures))
+            results.append(future.result())
+        return results
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

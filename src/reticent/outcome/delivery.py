@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from reticent.core import progress
 from reticent.core.errors import InputError, PromiseError
@@ -29,22 +30,39 @@ class Release:
 
 
 @dataclass(frozen=True)
+class SavedModel:
+    """A model's file, and the model as it loaded from those bytes."""
+
+    content: bytes
+    loaded: Any
+
+
+@dataclass(frozen=True)
 class Destination:
     output: Path | None
     report: Path | None
     overwrite: bool
     inputs: tuple[Path, ...]
+    is_model: bool = False
 
     def guarding(self, inputs: Sequence[Path]) -> "Destination":
         """The same, checked against inputs that came to light later."""
-        return destination(self.output, self.report, self.overwrite, [*self.inputs, *inputs])
+        return destination(self.output, self.report, self.overwrite, [*self.inputs, *inputs], self.is_model)
 
-    def deliver(self, findings: Findings, content: bytes = b"", key: Key | None = None) -> None:
+    def deliver(
+        self, findings: Findings, content: bytes = b"", key: Key | None = None, beside: Sequence[Pending] = ()
+    ) -> None:
         """Write everything or, if a check failed, nothing. A new key goes first, as tokens are useless without it."""
         need_promises_kept(findings)
         files = [key.as_file()] if key and key.is_new else []
+        files += beside
         if self.output:
             files.append(Pending(self.output, content))
+        self.write(findings, files)
+
+    def write(self, findings: Findings, files: Sequence[Pending] = ()) -> None:
+        """The files and the report. A report alone may go out though a check failed: it is how the owner sees why."""
+        files = list(files)
         findings.written = [str(file.path) for file in files] + [str(self.report)] * bool(self.report)
         if self.report:
             progress.current().step("Drawing the report")
@@ -53,7 +71,7 @@ class Destination:
 
 
 def destination(
-    output: PathLike | None, report: PathLike | None, overwrite: bool, inputs: Sequence[object]
+    output: PathLike | None, report: PathLike | None, overwrite: bool, inputs: Sequence[object], is_model: bool = False
 ) -> Destination:
     """Check the targets before any work is done. Those `inputs` that are paths are never written to."""
     given = {"-o": output, "--report": report}
@@ -63,10 +81,15 @@ def destination(
     )
     check_targets(targets, sources, overwrite)
     if "-o" in targets:
-        need_writable(targets["-o"])
+        (need_model_name if is_model else need_writable)(targets["-o"])
     if "--report" in targets and targets["--report"].suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--report {report}: the report is a web page, so end its name in .html.")
-    return Destination(targets.get("-o"), targets.get("--report"), overwrite, sources)
+    return Destination(targets.get("-o"), targets.get("--report"), overwrite, sources, is_model)
+
+
+def need_model_name(path: Path) -> None:
+    if path.suffix.lower() != ".skops":
+        raise InputError(f"{path.name}: a model is saved as a skops file, so end its name in .skops.")
 
 
 def need_promises_kept(findings: Findings) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from reticent.core.errors import InputError
 from reticent.core.files import PathLike, Pending, as_path, check_targets, commit
 from reticent.core.findings import Check, Findings
-from reticent.outcome.delivery import Release, need_promises_kept, report_page
+from reticent.outcome.delivery import Release, SavedModel, need_model_name, need_promises_kept, report_page
 from reticent.reports import data
 from reticent.tables.frames import to_frame
 
@@ -17,8 +17,16 @@ from reticent.tables.frames import to_frame
 class Result:
     """A verb's checks and figures, and the table that it made if it makes one. Only verbs create it."""
 
-    def __init__(self, findings: Findings, inputs: tuple[Path, ...] = (), release: Release | None = None) -> None:
+    def __init__(
+        self,
+        findings: Findings,
+        inputs: tuple[Path, ...] = (),
+        release: Release | None = None,
+        model: SavedModel | None = None,
+        encoder: Any = None,
+    ) -> None:
         self._findings, self._inputs, self._release = findings, inputs, release
+        self._model, self._encoder = model, encoder
 
     @property
     def verb(self) -> str:
@@ -50,12 +58,22 @@ class Result:
         """
         return None if self._release is None else to_frame(self._release.table)
 
+    @property
+    def model(self) -> Any:
+        """The fitted pipeline that `harden` chose. None for other verbs. Changing it does not change `save`'s file."""
+        return None if self._model is None else self._model.loaded
+
+    @property
+    def encoder(self) -> Any:
+        """The fitted transformer with which `obfuscate` turned raw rows into bits. None for other verbs."""
+        return self._encoder
+
     def to_dict(self) -> dict[str, Any]:
         """The object that `--json` prints."""
         return data.as_object(self._findings)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> Path:
-        """Write the report if `path` ends in .html, the figures if in .json, and otherwise the table.
+        """Write the report if `path` ends in .html, the figures if in .json, and otherwise the table or model.
 
         The table's promises are checked again on that very format. What the format changed is added to `warnings`.
         """
@@ -65,6 +83,9 @@ class Result:
             content = report_page(self._findings).encode()
         elif target.suffix.lower() == ".json":
             content = data.as_json(self.to_dict()).encode()
+        elif self._model is not None:
+            need_model_name(target)
+            content = self._model.content
         elif self._release is None:
             raise InputError(f"{self.verb} makes no table. Save its report as .html, or its figures as .json.")
         else:

@@ -9,11 +9,11 @@ import polars as pl
 from reticent.core.findings import Block, Chart, Check, Findings, Grid, Section, Tile
 from reticent.core.words import counted, joined, listed, percent, quoted
 from reticent.outcome.readback import Cells, ReadBack
+from reticent.people.caveats import caveat_on_people
 from reticent.people.distributions import distribution
 from reticent.people.exposure import Exposure, Ints, combine, text_codes
 from reticent.people.loopholes import loophole_warnings
 from reticent.people.meanings import Verdicts, judge
-from reticent.people.persons import caveat_on_people
 from reticent.people.task import Task
 from reticent.tables import names
 from reticent.tables.account import how_it_was_read

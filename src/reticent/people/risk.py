@@ -12,14 +12,15 @@ from reticent.core.findings import Chart, Command, Findings, Grid, Section, Tile
 from reticent.core.words import counted, listed, percent
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
+from reticent.people.caveats import caveat_on_people
 from reticent.people.exposure import Exposure, Ints, combine, text_codes, without_each
-from reticent.people.persons import caveat_on_people, owners_of
 from reticent.people.suggest import Suggestion, as_released, generalised_columns, next_command, suggest_roles
 from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.column import Column
 from reticent.tables.files import read_table
 from reticent.tables.identifying import suspicion
 from reticent.tables.options import Names, ReadOptions
+from reticent.tables.persons import owners_of
 from reticent.tables.roles import need_one_role_each
 from reticent.tables.table import Table
 

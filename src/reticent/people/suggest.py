@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from reticent.core.words import counted, percent
 from reticent.people.exposure import Exposure, Ints, combine, text_codes
-from reticent.people.persons import repeating_people
 from reticent.tables import names
 from reticent.tables.cells import holds_published_cells
 from reticent.tables.column import Column
 from reticent.tables.identifying import Sign, is_named_like_an_id, suspicion
 from reticent.tables.options import Kind, ReadOptions, items, settings
+from reticent.tables.persons import repeating_people
 from reticent.tables.table import Table
 
 _KNOWABLE = names.vocabulary(

@@ -12,11 +12,11 @@ from reticent.core.keys import Key, open_key
 from reticent.core.words import counted, listed, quoted
 from reticent.people.coarsen import Policy, coarsen, parse_policy
 from reticent.people.exposure import Ints
-from reticent.people.persons import owners_of
 from reticent.tables.account import reading_warnings
 from reticent.tables.hierarchies import Hierarchy, hierarchy_files, prefix_hierarchy, read_hierarchy
 from reticent.tables.identifying import Sign
 from reticent.tables.options import Kind, Names, Settings, settings
+from reticent.tables.persons import owners_of
 from reticent.tables.roles import guard, need_one_role_each
 from reticent.tables.table import Table
 

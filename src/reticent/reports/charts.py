@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from reticent.core.findings import Chart
+from reticent.core.findings import Chart, Plot
 from reticent.core.words import printable, shortened
+from reticent.reports.plots import plot_figure
 
 _BEFORE, _AFTER, _INK, _RULE = "#b4bcc6", "#16697a", "#39424e", "#e3e7ec"
 _WIDTH = 4.5  # inches; two fit side by side
@@ -27,29 +28,32 @@ _STYLE = {
 }
 
 
-def svg(chart: Chart) -> str:
-    labels = [shortened(printable(label), 26) for label in chart.labels]
+def svg(chart: Chart | Plot) -> str:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
         warnings.filterwarnings("ignore", "Matplotlib currently does not support")
-        lying = chart.shape == "bars"
-        height = 0.55 + len(labels) * (0.1 + 0.085 * len(chart.series)) if lying else 2.25
-        figure = Figure(figsize=(_WIDTH, height))
-        left = 0.2 + 0.068 * max(map(len, labels)) if lying else 0.55
-        bottom = 0.25 + 0.2 * bool(chart.axis)
-        top = 0.25 if len(chart.series) > 1 else 0.08
-        axes = figure.add_axes(
-            (left / _WIDTH, bottom / height, 1 - (left + 0.25) / _WIDTH, 1 - (bottom + top) / height)
-        )
-        _draw(axes, chart, labels, lying)
-        if len(chart.series) > 1:
-            figure.legend(loc="upper right", ncols=2, frameon=False, borderaxespad=0, handlelength=1, handleheight=1)
+        figure = _bar_figure(chart) if isinstance(chart, Chart) else plot_figure(chart, _WIDTH, _RULE)
         buffer = io.StringIO()
         figure.savefig(
             buffer, format="svg", transparent=True, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
         )
     text = buffer.getvalue()
     return text[text.index("<svg") :]
+
+
+def _bar_figure(chart: Chart) -> Figure:
+    labels = [shortened(printable(label), 26) for label in chart.labels]
+    lying = chart.shape == "bars"
+    height = 0.55 + len(labels) * (0.1 + 0.085 * len(chart.series)) if lying else 2.25
+    figure = Figure(figsize=(_WIDTH, height))
+    left = 0.2 + 0.068 * max(map(len, labels)) if lying else 0.55
+    bottom = 0.25 + 0.2 * bool(chart.axis)
+    top = 0.25 if len(chart.series) > 1 else 0.08
+    axes = figure.add_axes((left / _WIDTH, bottom / height, 1 - (left + 0.25) / _WIDTH, 1 - (bottom + top) / height))
+    _draw(axes, chart, labels, lying)
+    if len(chart.series) > 1:
+        figure.legend(loc="upper right", ncols=2, frameon=False, borderaxespad=0, handlelength=1, handleheight=1)
+    return figure
 
 
 def _draw(axes: Axes, chart: Chart, labels: list[str], lying: bool) -> None:

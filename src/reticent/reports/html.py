@@ -22,8 +22,18 @@ def page(findings: Findings) -> str:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     return environment.get_template("page.html").render(
-        findings=findings, today=date.today().isoformat(), runs=_runs, svg=lambda chart: Markup(svg(chart))
+        findings=findings,
+        today=date.today().isoformat(),
+        runs=_runs,
+        figure=_figure,
+        svg=lambda chart: Markup(svg(chart)),
     )
+
+
+def _figure(value: float | None) -> str:
+    if value is None:
+        return "not measured"
+    return f"{value:.4g}" if isinstance(value, float) else f"{value:,}"
 
 
 def _runs(blocks: Sequence[Block]) -> Iterator[tuple[str, list[Block]]]:

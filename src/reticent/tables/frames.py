@@ -38,7 +38,7 @@ class PandasColumns:
         """With a fresh index and no `attrs`: the old ones could name the rows, or give away their order."""
         pandas = sys.modules["pandas"]
         frame = pandas.DataFrame({name: series.copy() for name, series in self.series.items()})
-        frame.columns = pandas.Index([self.labels[name] for name in self.series])
+        frame.columns = pandas.Index([self.labels.get(name, name) for name in self.series])
         frame.attrs = {}
         return frame
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from reticent.core.errors import InputError
 from reticent.core.words import counted, quoted
-from reticent.people.exposure import Ints
 from reticent.tables import names
 from reticent.tables.identifying import Sign, suspicion
 from reticent.tables.ids import column_ids, normal_ids
@@ -20,7 +20,7 @@ _NOT_PEOPLE = names.vocabulary(
 )
 
 
-def owners_of(table: Table, person: str) -> Ints:
+def owners_of(table: Table, person: str) -> NDArray[np.int64]:
     """Each row's person, numbered from 0 in order of appearance."""
     ids = column_ids(table.column(person))
     ids = ids.set(ids.is_in(_NOBODY).fill_null(False), None)
@@ -48,18 +48,6 @@ def repeating_people(table: Table, among: Sequence[str]) -> dict[str, Sign]:
     if any(names.words(name) != {"id"} for name in ids):
         return {}
     return {name: sign for name, sign in signs.items() if sign is Sign.NAME and _share_distinct(table, name) < 0.8}
-
-
-def caveat_on_people(table: Table, among: Sequence[str], groups: Ints) -> list[str]:
-    """For a run that counts rows: what k comes to in people, if one of these columns seems to tell them."""
-    for name in repeating_people(table, among):
-        rows = pl.DataFrame({"group": groups, "id": column_ids(table.column(name))})
-        k = rows.group_by("group").agg(pl.col("id").n_unique()).select(pl.col("id").min()).item()
-        return [
-            f"{quoted(name)} repeats, and k counts rows here. If it tells whose row it is, the smallest group has "
-            f"{counted(k, 'person', 'people')}. To count people, pass --person {quoted(name)}."
-        ]
-    return []
 
 
 def _share_distinct(table: Table, name: str) -> float:
