@@ -23,6 +23,8 @@ benchmark: $(VENV)/.developer
 	$(BIN)/python benchmarks/adult.py
 	$(BIN)/python benchmarks/surveys.py
 	$(BIN)/python benchmarks/reading.py
+	$(BIN)/python benchmarks/membership.py
+	$(BIN)/python benchmarks/footprints.py
 
 clean:
 	rm -rf $(VENV) .venv-newest benchmarks/.work reticent-demo

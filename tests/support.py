@@ -9,6 +9,8 @@ from collections import Counter
 from datetime import date, timedelta
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -55,6 +57,29 @@ def people(count=120, seed=0, gaps=0.05):
         }
         for row in range(count)
     ]
+
+
+def pupils(count=1500, seed=0, noise=0.25):
+    """A frame to classify, with numbers, a category and gaps. Some labels are random, so a model can memorise them."""
+    rng = np.random.default_rng(seed)
+    hours, sleep, school = rng.normal(10, 3, count), rng.normal(7, 1, count), rng.choice(list("NESW"), count)
+    passes = hours - 10 + 2 * (sleep - 7) + 2 * (school == "N") > 0
+    passes = np.where(rng.random(count) < 2 * noise, rng.random(count) < 0.5, passes)
+    frame = pd.DataFrame({"hours": hours.round(2), "sleep": sleep.round(2), "walk": rng.random(count).round(3)})
+    frame["sleep"] = frame["sleep"].mask(rng.random(count) < 0.05)
+    frame["school"] = pd.Series(school).mask(rng.random(count) < 0.05)
+    return frame.assign(result=np.where(passes, "pass", "fail"))
+
+
+def own_pipeline(model):
+    """As a user would write it for `pupils`."""
+    from sklearn.compose import make_column_transformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder
+
+    numbers = ["hours", "sleep", "walk"]
+    return make_pipeline(make_column_transformer((SimpleImputer(), numbers), (OneHotEncoder(), ["school"])), model)
 
 
 def smallest_group(rows, quasi):

@@ -1,6 +1,7 @@
 """Reticent finds what a table gives away, protects it, and checks the result before it leaves the owner's hands.
 
-Only the names in `__all__` are public. Each is imported on first use, so that the command line starts at once.
+Only the names in `__all__`, here and in `reticent.estimators`, are public.
+Each is imported on first use, so that the command line starts at once.
 """
 
 from importlib import import_module
@@ -9,13 +10,28 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from reticent.core.errors import InputError, PromiseError, ReticentError
     from reticent.core.findings import Check
+    from reticent.membership.audit import audit
+    from reticent.membership.harden import harden
+    from reticent.membership.obfuscate import obfuscate
     from reticent.outcome.result import Result
     from reticent.people.anonymize import anonymize
     from reticent.people.risk import risk
     from reticent.workflows.demo import demo
 
 __version__ = "0.1.0"
-__all__ = ["Check", "InputError", "PromiseError", "Result", "ReticentError", "anonymize", "demo", "risk"]
+__all__ = [
+    "Check",
+    "InputError",
+    "PromiseError",
+    "Result",
+    "ReticentError",
+    "anonymize",
+    "audit",
+    "demo",
+    "harden",
+    "obfuscate",
+    "risk",
+]
 
 _HOMES = {
     "Check": "core.findings",
@@ -24,12 +40,17 @@ _HOMES = {
     "Result": "outcome.result",
     "ReticentError": "core.errors",
     "anonymize": "people.anonymize",
+    "audit": "membership.audit",
     "demo": "workflows.demo",
+    "harden": "membership.harden",
+    "obfuscate": "membership.obfuscate",
     "risk": "people.risk",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "estimators":
+        return import_module("reticent.estimators")
     if name not in _HOMES:
         raise AttributeError(f"module 'reticent' has no attribute {name!r}")
     return getattr(import_module(f"reticent.{_HOMES[name]}"), name)

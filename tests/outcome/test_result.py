@@ -53,5 +53,6 @@ def test_a_result_without_a_table(rows):
 
 def test_the_public_names():
     assert {name for name in dir(reticent) if callable(getattr(reticent, name))} == {
-        "Check", "InputError", "PromiseError", "Result", "ReticentError", "anonymize", "demo", "risk",
+        "Check", "InputError", "PromiseError", "Result", "ReticentError",
+        "anonymize", "audit", "demo", "harden", "obfuscate", "risk",
     }  # fmt: skip

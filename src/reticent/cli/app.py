@@ -11,7 +11,8 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, Parameter
 
 from reticent import __version__
-from reticent.cli.verbs import VERBS, Call
+from reticent.cli.calls import Call
+from reticent.cli.verbs import VERBS
 
 PROMISE_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 

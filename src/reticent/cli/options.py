@@ -7,11 +7,22 @@ from cyclopts import Group, Parameter
 
 COLUMNS = Group("Columns (comma-separated, or the flag repeated)", sort_key=1)
 SEARCH = Group("Search", sort_key=2)
+MODEL = Group("Model", sort_key=0)
 OUTPUT = Group("Output", sort_key=3)
 READING = Group("Reading the table (each is detected unless given)", sort_key=4)
 
 Cols = Annotated[list[str] | None, Parameter(group=COLUMNS, metavar="COLS")]
 Col = Annotated[str | None, Parameter(group=COLUMNS, metavar="COL")]
+Target = Annotated[str, Parameter(group=COLUMNS, metavar="COL", help="The column of classes.")]
+FormulaGuard = Annotated[
+    bool,
+    Parameter(
+        group=OUTPUT,
+        negative="--no-formula-guard",
+        help="Put an apostrophe before CSV cells that a spreadsheet would run.",
+    ),
+]
+Output = Annotated[str, Parameter(name=["--output", "-o"], group=OUTPUT, metavar="FILE")]
 Report = Annotated[
     str | None, Parameter(group=OUTPUT, metavar="FILE.html", help="Write a report for the table's owner.")
 ]

@@ -1,0 +1,48 @@
+"""The classifiers that users can ask for by name, with the settings of "Footprints of Data in a Classifier Model"."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+from reticent.core.extras import need_extra
+from reticent.learners.features import RowEncoder
+from reticent.learners.labels import AnyLabels
+
+
+@dataclass(frozen=True)
+class Named:
+    make: Callable[[], Any]
+    interpretability: str  # how easily a person can follow its decisions
+    is_scaled: bool = True
+
+
+def _xgboost() -> Any:
+    return AnyLabels(need_extra("xgboost", "models", "XGBoost models").XGBClassifier(max_depth=6, min_child_weight=1))
+
+
+NAMED = {
+    "decision-tree": Named(lambda: DecisionTreeClassifier(max_depth=10, max_features=5), "high"),
+    "random-forest": Named(lambda: RandomForestClassifier(max_depth=10, max_features=5), "low"),
+    "xgboost": Named(_xgboost, "low"),
+    "knn": Named(lambda: KNeighborsClassifier(5), "medium", is_scaled=False),
+    "sgd": Named(SGDClassifier, "high"),
+    "adaboost": Named(AdaBoostClassifier, "medium"),
+    "naive-bayes": Named(GaussianNB, "high"),
+    "logistic": Named(lambda: OneVsRestClassifier(LogisticRegression(solver="liblinear")), "high"),
+}
+
+
+def on_raw_rows(model: Any, columns: Sequence[Mapping[str, Any]], scale: bool) -> Pipeline:
+    """The model behind steps that encode categories, fill gaps with the mean and standardise."""
+    steps = [("rows", RowEncoder(columns)), ("gaps", SimpleImputer(keep_empty_features=True))]
+    return Pipeline([*steps, *[("scale", StandardScaler())] * scale, ("model", model)])

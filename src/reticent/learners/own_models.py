@@ -1,0 +1,169 @@
+"""Take the user's own model, fitted or not, and find out how it wants its rows and labels."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, clone, is_classifier
+
+from reticent.core.errors import InputError
+from reticent.core.words import listed, quoted
+from reticent.learners.anatomy import is_fitted, is_xgboost, last_step, parts, with_last_step, with_settings
+from reticent.learners.features import column_specs, value_frame
+from reticent.learners.labels import AnyLabels
+from reticent.learners.named import on_raw_rows
+from reticent.learners.plain_frames import plain_frame, with_categories
+from reticent.learners.recipes import Recipe, blaming, seeded, taken
+from reticent.learners.splits import Ints
+from reticent.learners.target import Target
+from reticent.tables.table import Table
+
+_INTERPRETABILITY = {
+    "high": ("linear_model", "naive_bayes", "discriminant_analysis", "tree", "dummy"),
+    "medium": ("neighbors", "ensemble._weight_boosting"),
+}
+_FOR_UNKNOWN_VALUES: dict[str, dict[str, Any]] = {
+    "OneHotEncoder": {"handle_unknown": "ignore"},
+    "OrdinalEncoder": {"handle_unknown": "use_encoded_value", "unknown_value": -1},
+}
+
+
+def own_recipe(name: str, model: Any, table: Table, features: Sequence[str], target: Target, seed: int) -> Recipe:
+    if not isinstance(model, BaseEstimator) or not is_classifier(model):
+        raise InputError(
+            f"--model takes a scikit-learn classifier, a Pipeline that ends in one, or an XGBClassifier, and {name} is "
+            f"a {type(last_step(model)).__name__}. For any other model, pass its predictions in --predictions."
+        )
+    with blaming(f"{name} can't be copied with sklearn.base.clone"):
+        template = seeded(_refittable(model), seed)
+    recipe = Recipe(name, template, None, features, target.labels, _interpretability(template))
+    return _fitted(recipe, model, table, target) if is_fitted(model) else _unfitted(recipe, table, target)
+
+
+def _unfitted(recipe: Recipe, table: Table, target: Target) -> Recipe:
+    frame, sample = plain_frame(table, recipe.columns), _sample(table, recipe.columns, target)
+    with_steps = replace(
+        recipe,
+        template=on_raw_rows(recipe.template, column_specs(table, recipe.columns), scale=False),
+        rows=value_frame(table, recipe.columns),
+        notes=[f"{recipe.name} can't take the raw rows, so categories were encoded and gaps filled before it."],
+    )
+    return _first_that_works(
+        [replace(recipe, rows=frame), replace(recipe, rows=with_categories(frame)), with_steps],
+        lambda choice: _try_training(choice, sample, target),
+        f"{recipe.name} can't be trained on {table.origin.name}",
+    )
+
+
+def _fitted(recipe: Recipe, model: Any, table: Table, target: Target) -> Recipe:
+    columns = recipe.columns
+    if (wanted := getattr(model, "feature_names_in_", None)) is not None:
+        columns = [table.find(f"{recipe.name} was trained with other columns", str(name)) for name in wanted]
+    elif reader := next((part for part in parts(model).values() if type(part).__name__ == "RowEncoder"), None):
+        columns = [table.find(f"{recipe.name} was trained with other columns", c["name"]) for c in reader.columns]
+    elif (width := getattr(model, "n_features_in_", len(columns))) != len(columns):
+        raise InputError(
+            f"{recipe.name} was trained on {width} unnamed columns, but the table has {len(columns)} features. "
+            "Give it the columns that it was trained on, in their order (see --drop), or a Pipeline that makes them."
+        )
+    frame, sample = plain_frame(table, columns), _sample(table, columns, target)
+    if wanted is not None and hasattr(frame, "iloc"):
+        frame.columns = wanted
+    labels, notes = _labels(recipe.name, model, target)
+    recipe = replace(recipe, fitted=model, columns=columns, labels=labels, notes=notes)
+    recipe = _first_that_works(
+        [replace(recipe, rows=rows) for rows in (frame, with_categories(frame), frame.to_numpy())],
+        lambda choice: model.predict(taken(choice.rows, sample)),
+        f"{recipe.name} can't predict from the table's rows. If they need preparing, pass a Pipeline that does it",
+    )
+    try:
+        if any(is_classifier(part) and is_fitted(part) for part in parts(clone(model)).values()):
+            raise InputError("It is frozen: training it again changes nothing.")
+        with blaming("Training failed"):
+            _try_training(recipe, sample, target)
+    except InputError as error:
+        return replace(recipe, template=None, notes=[*notes, f"{recipe.name} can't be trained again. {error}"])
+    return recipe
+
+
+def _first_that_works(choices: list[Recipe], attempt: Callable[[Recipe], object], failure: str) -> Recipe:
+    """If none does, the first one's reason is the one that the user can act on."""
+    errors = []
+    for choice in choices:
+        try:
+            with blaming(failure):
+                attempt(choice)
+            return choice
+        except InputError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _try_training(recipe: Recipe, sample: Ints, target: Target) -> None:
+    rows = taken(recipe.rows, sample)
+    clone(recipe.template).fit(rows, recipe.labels[target.codes[sample]]).predict(rows)
+
+
+def _sample(table: Table, columns: Sequence[str], target: Target) -> Ints:
+    """A few hundred rows, among them some of every class and a gap from each column that has one."""
+    spread = np.linspace(0, len(table) - 1, 400).astype(np.int64)
+    of_classes = [np.flatnonzero(target.codes == code)[:20] for code in range(len(target.classes))]
+    with_gaps = [np.flatnonzero(table.column(name).codes < 0)[:1] for name in columns]
+    return np.unique(np.concatenate([spread, *of_classes, *with_gaps]))
+
+
+def _labels(name: str, model: Any, target: Target) -> tuple[NDArray[Any], list[str]]:
+    """What the fitted model calls each of the table's classes."""
+    own = np.asarray(model.classes_)
+    places = target.places(own.tolist()) or []
+    if set(places) >= set(range(len(target.classes))):
+        return own[[places.index(code) for code in range(len(target.classes))]], []
+    if own.tolist() == list(range(len(target.classes))):
+        order = np.argsort(np.argsort(target.labels, kind="stable"))
+        meaning = ", ".join(f"{number} for {quoted(label)}" for number, label in enumerate(np.sort(target.labels)[:6]))
+        return order, [f"{name} numbers its classes. They were taken in sorted order, as by LabelEncoder: {meaning}."]
+    raise InputError(
+        f"{name} knows the classes {listed(own.tolist())}, but {quoted(target.name)} has {listed(target.classes)}. "
+        "Give the table the labels that the model was trained on."
+    )
+
+
+def _refittable(model: Any) -> Any:
+    """An unfitted copy that `fit(rows, labels)` trains on any subset, silently and on one core."""
+    copy = with_settings(_as_trained(model), _for_subsets)
+    inner = [last_step(copy), *parts(last_step(copy)).values()]
+    if isinstance(inner[0], AnyLabels) or not any(map(is_xgboost, inner)):
+        return copy
+    return with_last_step(copy, lambda last: [("model", AnyLabels(last))])
+
+
+def _as_trained(model: Any) -> Any:
+    """With the settings that a search or early stopping arrived at."""
+    if hasattr(model, "best_estimator_"):
+        return _as_trained(model.best_estimator_)
+    if last_step(model) is not model:
+        return with_last_step(model, lambda last: [("model", _as_trained(last))])
+    if is_xgboost(model) and is_fitted(model) and hasattr(model, "best_iteration"):
+        return clone(model).set_params(n_estimators=model.best_iteration + 1)
+    return model
+
+
+def _for_subsets(part: Any) -> dict[str, Any]:
+    settings, kind = part.get_params(deep=False), type(part).__name__
+    chosen: dict[str, Any] = {"n_jobs": 1} if settings.get("n_jobs") not in (None, 1) else {}
+    if settings.get("verbose"):
+        chosen["verbose"] = type(settings["verbose"])(0)
+    if is_xgboost(part):  # its early stopping needs rows of its own
+        chosen |= {"early_stopping_rounds": None, "callbacks": None}
+    if settings.get("handle_unknown") == "error":  # a subset lacks some rare values
+        chosen |= _FOR_UNKNOWN_VALUES.get(kind, {})
+    return chosen
+
+
+def _interpretability(model: Any) -> str:
+    last = last_step(model)
+    module = type(last.estimator if type(last).__name__ == "OneVsRestClassifier" else last).__module__
+    found = (word for word, homes in _INTERPRETABILITY.items() if module.removeprefix("sklearn.").startswith(homes))
+    return next(found, "low")

@@ -1,0 +1,81 @@
+"""A model together with the form in which it takes a table's rows and labels, so that it can be trained again."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from reticent.core.errors import InputError, ReticentError
+from reticent.core.words import shortened
+from reticent.learners.anatomy import with_settings
+from reticent.learners.features import column_specs, value_frame
+from reticent.learners.named import NAMED, on_raw_rows
+from reticent.learners.splits import Ints
+from reticent.learners.target import Target
+from reticent.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    template: Any  # unfitted and seeded; None if the model can't be trained again
+    rows: Any  # all of the table's, as a frame or an array
+    columns: Sequence[str]  # the table's name for each column of `rows`
+    labels: NDArray[Any]  # what the model calls each class
+    interpretability: str
+    fitted: Any = None  # the user's model, if it came trained
+    notes: Sequence[str] = ()  # what the user should know about how it was taken
+
+
+def named_recipe(name: str, table: Table, features: Sequence[str], target: Target, seed: int) -> Recipe:
+    named = NAMED[name]
+    template = seeded(on_raw_rows(named.make(), column_specs(table, features), named.is_scaled), seed)
+    return Recipe(name, template, value_frame(table, features), features, target.labels, named.interpretability)
+
+
+def seeded(model: Any, seed: int) -> Any:
+    """An unfitted copy with a seed wherever it had none. All its fits share that, as the model's file gives it away."""
+    return with_settings(
+        model, lambda part: {"random_state": seed} if part.get_params(deep=False).get("random_state", 0) is None else {}
+    )
+
+
+def taken(rows: Any, chosen: Ints) -> Any:
+    return rows.iloc[chosen] if hasattr(rows, "iloc") else rows[chosen]
+
+
+def taken_by_column(rows: Any, chosen: Sequence[Ints]) -> Any:
+    """New rows, whose cells come from other rows in each column."""
+    if isinstance(rows, pl.DataFrame):
+        return pl.DataFrame([column.gather(some) for column, some in zip(rows.iter_columns(), chosen, strict=True)])
+    if isinstance(rows, np.ndarray):
+        return np.take_along_axis(rows, np.column_stack(chosen), axis=0)
+    mixed = rows.iloc[chosen[0]].reset_index(drop=True)
+    for place, some in enumerate(chosen):
+        mixed.isetitem(place, rows.iloc[some, place].reset_index(drop=True))
+    return mixed
+
+
+@contextmanager
+def blaming(what: str) -> Iterator[None]:
+    """A model is the user's code, and may fail in any way. Say `what` failed, with the model's own reason."""
+    try:
+        yield
+    except (ReticentError, MemoryError):
+        raise
+    except Exception as error:
+        reason = shortened(" ".join(str(error).split()), 400)
+        raise InputError(f"{what}. {type(error).__name__}: {reason}") from error
+
+
+@contextmanager
+def without_warnings() -> Iterator[None]:
+    """Many fits on subsets would repeat each warning many times. Enter this outside any threads."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield

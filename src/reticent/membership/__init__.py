@@ -1,0 +1,1 @@
+"""Who trained a model: membership tests, encodings and hardening."""

@@ -1,0 +1,55 @@
+"""From what the user gave as --model to a recipe."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from reticent.core.errors import InputError, suggestion
+from reticent.core.files import as_path
+from reticent.core.words import quoted
+from reticent.learners.anatomy import last_step, with_last_step
+from reticent.learners.model_files import load_model
+from reticent.learners.named import NAMED
+from reticent.learners.own_models import own_recipe
+from reticent.learners.recipes import Recipe, named_recipe
+from reticent.membership.encoders import encoder_for
+from reticent.membership.study import Study
+
+
+def model_list(given: Any) -> list[Any]:
+    """Names, paths and objects. Names may stand in one text, with commas between."""
+    models: list[Any] = []
+    for item in given if isinstance(given, list | tuple) else [given] * (given is not None):
+        is_names = isinstance(item, str) and "," in item and not Path(item).exists()
+        for part in [name.strip() for name in item.split(",")] if is_names else [item]:
+            if isinstance(part, str) and part not in NAMED and not Path(part).suffix and not Path(part).exists():
+                raise InputError(
+                    f"--model {quoted(part)} is neither a model's name nor a file. {suggestion(part, NAMED)}"
+                )
+            if not isinstance(part, str) or part not in [model for model in models if isinstance(model, str)]:
+                models.append(part)
+    return models
+
+
+def files_among(models: list[Any]) -> list[Any]:
+    return [model for model in models if isinstance(model, str | os.PathLike) and model not in NAMED]
+
+
+def recipe_for(model: Any, study: Study, seed: int) -> Recipe:
+    if isinstance(model, str) and model in NAMED:
+        return named_recipe(model, study.table, study.features, study.target, seed)
+    if isinstance(model, str | os.PathLike):
+        name, model = as_path("--model", model).name, load_model(model)
+    else:
+        name = type(last_step(model)).__name__
+    return own_recipe(name, model, study.table, study.features, study.target, seed)
+
+
+def encoded(recipe: Recipe, method: str, seed: int) -> Recipe:
+    """The same model, trained on encoded rows and asked about encoded rows."""
+    if recipe.template is None:
+        raise InputError(f"{recipe.name} can't be obfuscated, since it can't be trained again.")
+    encoder = encoder_for(method, None, seed)
+    template = with_last_step(recipe.template, lambda last: [("obfuscation", encoder), ("model", last)])
+    return replace(recipe, name=f"{recipe.name}+{method}", template=template, fitted=None, notes=())

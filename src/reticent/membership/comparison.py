@@ -1,0 +1,67 @@
+"""Whether the user's test rows are a fair stand-in for rows that the model never saw."""
+
+import numpy as np
+import polars as pl
+from scipy.stats import chi2, chi2_contingency
+
+from reticent.core.words import listed, percent
+from reticent.learners.splits import Ints
+from reticent.membership.rates import effective_count
+from reticent.membership.study import Mask, Study
+from reticent.tables.column import Column
+
+_BINS = 10
+_MOST_CATEGORIES = 30
+_CHANCE = 0.001  # of a false warning, over all columns
+
+
+def differences(study: Study, members: Mask) -> list[str]:
+    """A warning if some column is distributed differently in the two tables."""
+    names = [*study.features, study.target.name]
+    worth = effective_count(study.owners) / len(members)
+    chances = {name: _chance(study.table.column(name), members, worth) for name in names}
+    shifted = sorted((name for name in names if chances[name] < _CHANCE / len(names)), key=chances.__getitem__)
+    if not shifted:
+        return []
+    return [
+        f"The training and test rows differ in distribution, in {listed(shifted, most=6)}. A test can tell them apart "
+        "by that alone, which fakes a leak. Draw both at random from the same rows."
+    ]
+
+
+def doubt_on_test_rows(study: Study, members: Mask) -> str:
+    """Training rows among the test rows count as false alarms, and so hide the leak."""
+    names = [*study.features, study.target.name]
+    codes = pl.DataFrame({str(place): study.table.column(name).codes for place, name in enumerate(names)})
+    kinds = codes.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()
+    in_training = np.bincount(kinds[members], minlength=kinds.max() + 1)
+    copied = float((in_training[kinds[~members]] > 0).mean())
+    usual = float((in_training[kinds[members]] > 1).mean())  # how often a row has a twin there by chance
+    if copied <= usual + 0.005 + 4 * np.sqrt(usual * (1 - usual) / (~members).sum()) or copied * (~members).sum() < 3:
+        return ""
+    return (
+        f"{percent(copied)} of the test rows are also in the training table, which hides the leak. The table must "
+        "hold only the rows that the model was trained on, and --test only others."
+    )
+
+
+def _chance(column: Column, members: Mask, worth: float) -> float:
+    """The p-value of a chi-squared test on deciles or common values."""
+    bins = _bins(column)
+    counts = np.array([np.bincount(bins[side], minlength=bins.max() + 1) for side in (members, ~members)])
+    is_rare = counts.sum(axis=0) * counts.sum(axis=1).min() < 5 * counts.sum()
+    counts = np.column_stack([counts[:, ~is_rare], counts[:, is_rare].sum(axis=1)])
+    counts = counts[:, counts.sum(axis=0) * counts.sum(axis=1).min() >= 3 * counts.sum()]
+    if counts.shape[1] < 2 or not counts.sum(axis=1).all():
+        return 1.0
+    test = chi2_contingency(counts)
+    return float(chi2.sf(test.statistic * worth, test.dof))
+
+
+def _bins(column: Column) -> Ints:
+    codes = column.codes
+    if column.is_ordered and len(column.known) > _BINS:
+        edges = np.quantile(codes[codes >= 0], np.linspace(0, 1, _BINS + 1)[1:-1])
+        return np.where(codes < 0, 0, 1 + np.searchsorted(edges, codes))
+    ranks = np.argsort(np.argsort(-np.bincount(codes + 1), kind="stable"))
+    return np.minimum(ranks[codes + 1], _MOST_CATEGORIES)

@@ -1,0 +1,101 @@
+"""The ways to make a model leak less. Each is a ladder of candidates, from the mildest to the strongest."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from sklearn.base import is_classifier
+
+from reticent.learners.anatomy import is_xgboost, parts, with_settings
+from reticent.learners.recipes import Recipe
+from reticent.membership.choosing import encoded
+from reticent.membership.encoders import METHODS
+from reticent.membership.microaggregation import microaggregated
+from reticent.membership.study import Study
+from reticent.membership.training import Alteration
+
+Settings = dict[str, Any]
+
+_GROUP_SIZES = (3, 5, 10, 25)
+_XGBOOST_DEFAULTS = {"max_depth": 6, "min_child_weight": 1, "gamma": 0, "n_estimators": 100, "learning_rate": 0.3}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    defence: str
+    settings: Settings
+    recipe: Recipe
+    alter: Alteration | None = None
+
+
+def ladders(recipe: Recipe, study: Study, seed: int, jobs: int | None) -> list[list[Candidate]]:
+    found = []
+    for kind, rungs in {type(part): _rungs(part) for part in parts(recipe.template).values()}.items():
+        found += [[_tuned(recipe, kind, name, step) for step in steps] for name, steps in rungs.items() if steps]
+    found += [[Candidate("encoding", {"method": method}, encoded(recipe, method, seed))] for method in METHODS]
+    grouped = [
+        Candidate(
+            "microaggregation",
+            {"group_size": size},
+            replace(recipe, name=f"{recipe.name}, groups of {size}"),
+            partial(microaggregated, study, size, seed, jobs),
+        )
+        for size in _GROUP_SIZES
+    ]
+    return [*found, grouped]
+
+
+def _tuned(recipe: Recipe, kind: type, defence: str, settings: Settings) -> Candidate:
+    template = with_settings(recipe.template, lambda part: settings if type(part) is kind else {})
+    name = ", ".join([recipe.name, *(f"{key}={value:g}" for key, value in settings.items())])
+    return Candidate(defence, settings, replace(recipe, name=name, template=template))
+
+
+def _rungs(part: Any) -> dict[str, list[Settings]]:
+    """The regularisation that this estimator has, as far as it is stronger than what the estimator already uses."""
+    if not is_classifier(part):
+        return {}
+    now = part.get_params(deep=False)
+    if is_xgboost(part):
+        now = now | {key: value for key, value in _XGBOOST_DEFAULTS.items() if now.get(key) is None}
+
+    def ladder(key: str, values: Sequence[float], is_stronger: Callable[[float, float], bool]) -> list[Settings]:
+        return [{key: v} for v in values if now[key] is None or is_stronger(v, now[key])] if key in now else []
+
+    def up(key: str, *values: float) -> list[Settings]:
+        return ladder(key, values, lambda new, old: new > old)
+
+    def down(key: str, *values: float) -> list[Settings]:
+        return ladder(key, values, lambda new, old: new < old)
+
+    def scaled(key: str, *factors: float) -> list[Settings]:
+        old = now.get(key)
+        if not isinstance(old, int | float) or not old:
+            return []
+        is_count = key.startswith(("n_", "max_"))
+        values = (max(1, round(old * factor)) if is_count else float(f"{old * factor:.3g}") for factor in factors)
+        return [{key: value} for value in dict.fromkeys(values) if value != old]
+
+    is_boosted = "learning_rate" in now
+    rounds = "n_estimators" if "n_estimators" in now else "max_iter"
+    rungs = {
+        "depth": down("max_depth", 16, 12, 10, 8, 7, 6, 5, 4, 3, 2, 1),
+        "leaf size": up("min_samples_leaf", 5, 10, 20, 30, 45, 70, 100, 150, 250, 500),
+        "early stopping": scaled(rounds, 0.6, 0.4, 0.25, 0.15, 0.1, 0.05, 0.02) * (is_boosted and "eta0" not in now),
+        "pruning": up("ccp_alpha", 1e-4, 2e-4, 4e-4, 7e-4, 1e-3, 1.5e-3, 2.5e-3, 5e-3, 1e-2),
+        "neighbours": scaled("n_neighbors", 2, 4, 8, 14, 24, 40),
+        "penalty": scaled("C", 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4) or scaled("alpha", 3, 10, 100, 1e3, 1e4, 1e5),
+    }
+    if now.get("bootstrap") and "max_samples" in now and not isinstance(now["max_samples"], int):
+        rungs["subsampling"] = down("max_samples", 0.5, 0.3, 0.2, 0.1, 0.05, 0.03, 0.015)
+    if is_xgboost(part):
+        gains = up("gamma", 1, 2, 3, 4, 5, 6.5, 8, 11, 16, 30)
+        slowly = {"subsample": min(0.5, now["subsample"] or 1), "learning_rate": round(now["learning_rate"] / 2, 4)}
+        rungs |= {
+            "leaf size": up("min_child_weight", 5, 15, 30, 60, 100, 150, 200, 300, 500),
+            "pruning": gains,
+            "subsampling": [slowly | gain for gain in gains],
+            "penalty": [slowly | {"reg_lambda": max(30, now["reg_lambda"] or 1)} | gain for gain in gains],
+        }
+    return rungs

@@ -1,0 +1,128 @@
+"""Everything that an audit finds out about one model, from its answers and those of its references."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from reticent.learners.splits import Ints
+from reticent.membership.answers import Floats, Signal
+from reticent.membership.attacks import all_scores, rmia
+from reticent.membership.rates import TAIL, Estimate, Rates, rates_of, strongest
+from reticent.membership.study import Mask, Split, Study
+from reticent.membership.vulnerability import Performance, performance
+
+_MOST_EXPOSED = 20
+_MOST_CLASSES = 50
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The answers for the rows of a split."""
+
+    beliefs: Floats
+    predicted: Ints
+    signal: Signal
+    references: Sequence[Signal]
+    inside: Mask  # whether each reference was trained on each row
+
+
+@dataclass
+class Footprint:
+    name: str
+    performance: Performance
+    tests: dict[str, Rates]
+    rates: Rates  # of the strongest
+    classes: dict[str, Rates | None]
+    exposed: list[int]  # training rows, counted from 0
+    references: int
+    interpretability: str = "unknown"
+    stores_rows: bool = False
+    doubt: str = ""  # why the rows are probably not the ones that the model was trained on
+    extra: dict[str, Any] = field(default_factory=dict)  # further JSON keys
+
+    @property
+    def upper_leak(self) -> float | None:
+        """What a limit is held against. None where the tests could have missed any amount."""
+        return self.rates.leak.high if self.rates.leak and self.references and not self.doubt else None
+
+    def as_object(self) -> dict[str, Any]:
+        scores = self.performance
+        return {
+            "name": self.name,
+            "train_score": scores.train_score,
+            "test_score": scores.test_score,
+            "accuracy": scores.accuracy,
+            **_estimate("vulnerability", scores.vulnerability),
+            **_rates(self.rates),
+            "tests": [{"name": name, **_rates(rates)} for name, rates in self.tests.items()],
+            "classes": [{"label": label, **_rates(rates)} for label, rates in self.classes.items()],
+            "exposed_rows": [row + 1 for row in self.exposed],
+            "references": self.references,
+            "weak": not self.references,
+            "stores_rows": self.stores_rows,
+            "interpretability": self.interpretability,
+            **self.extra,
+        }
+
+
+def footprint(name: str, evidence: Evidence, study: Study, split: Split, tail: float = TAIL) -> Footprint:
+    codes, owners, members = study.target.codes[split.rows], study.owners[split.rows], split.members
+    scores = all_scores(evidence.signal, evidence.references, evidence.inside, owners)
+
+    def rates_among(some: Mask) -> dict[str, Rates]:
+        return {test: rates_of(s[some], members[some], owners[some], tail, len(scores)) for test, s in scores.items()}
+
+    tests = rates_among(np.ones(len(codes), bool))
+    largest = set(np.argsort(-np.bincount(codes), kind="stable")[:_MOST_CLASSES].tolist())
+    classes = {
+        label: strongest(list(rates_among(codes == code).values()))
+        if code in largest and len(set(members[codes == code])) == 2
+        else None
+        for code, label in enumerate(study.target.classes)
+    }
+    best = max(tests, key=lambda test: (leak.value if (leak := tests[test].leak) else 0, tests[test].auc.value))
+    exposed = split.training[np.argsort(-scores[best][members], kind="stable")[:_MOST_EXPOSED]]
+    return Footprint(
+        name,
+        performance(evidence.beliefs, evidence.predicted, codes, members, owners, study.minority),
+        tests,
+        strongest(list(tests.values())),
+        classes,
+        exposed.tolist(),
+        len(evidence.references),
+    )
+
+
+def doubt_on_training_rows(found: Footprint, evidence: Evidence, are_copies: bool) -> str:
+    """For a model that came trained. With the wrong rows an audit finds nothing, and that must not pass for a result.
+
+    `are_copies` says that the references are the same model, trained on complementary halves.
+    """
+    if found.tests["loss"].auc.high < 0.48:
+        return f"{found.name} does better on the test rows than on its training rows. Are the two tables swapped?"
+    if not are_copies or len(evidence.references) < 4:
+        return ""
+    beliefs = np.array([reference.own for reference in evidence.references])
+    expected = roc_auc_score(evidence.inside[0], rmia(beliefs[0], beliefs[2:], evidence.inside[2:]))
+    if expected > 0.56 and found.rates.auc.high - 0.5 < 0.45 * (expected - 0.5):
+        return (
+            f"{found.name} shows little trace of these rows (AUC {found.rates.auc.value:.2f}), though a copy trained "
+            f"on them does ({expected:.2f}). They are probably not its exact training rows, or were prepared "
+            "differently."
+        )
+    return ""
+
+
+def _rates(rates: Rates | None) -> dict[str, Any]:
+    return {
+        **_estimate("auc", rates.auc if rates else None),
+        **_estimate("leak", rates.leak if rates else None),
+        **_estimate("strict_leak", rates.strict_leak if rates else None),
+    }
+
+
+def _estimate(key: str, estimate: Estimate | None) -> dict[str, Any]:
+    return {key: estimate and estimate.value, f"{key}_interval": estimate and [estimate.low, estimate.high]}

@@ -1,0 +1,126 @@
+"""The sentences, tables and plots that the reports of `audit` and `harden` share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from reticent.core.findings import Axis, Grid, Plot, Trace
+from reticent.core.words import counted, joined, percent, quoted
+from reticent.membership.footprint import Footprint
+from reticent.membership.rates import ALARMS, Estimate, Rates, effective_count
+from reticent.membership.study import Split, Study
+from reticent.membership.vulnerability import baseline
+
+TOO_FEW = "too few rows"
+LEAK_MEANING = (
+    "A membership test guesses, from a model's answer about a row, whether the row was in its training data. The leak "
+    "is the share of training rows that the strongest test finds while it wrongly accuses 1% of other rows, so "
+    "guessing gives 1%. AUC runs from 0.5 (guessing) to 1. The ranges are 95% intervals."
+)
+LIMITS = [
+    "A low leak is evidence, not proof: a stronger test, or one that reads more of the model's file, may find more.",
+    "The leak is a share of all training rows. Unusual people and small classes are found more often than that.",
+    "The tests ask only who was in the training data. What a model reveals about people in general is not measured.",
+]
+TEST_NAMES = {
+    "loss": "Loss threshold",
+    "rmia": "RMIA",
+    "lira": "LiRA",
+    "rmia-trees": "RMIA, tree by tree",
+    "person": "A person's rows together",
+}
+
+
+def share(estimate: Estimate | None) -> str:
+    if estimate is None:
+        return TOO_FEW
+    return f"{percent(estimate.value)} ({100 * estimate.low:.1f} to {100 * estimate.high:.1f})"
+
+
+def number(estimate: Estimate | None) -> str:
+    return "undefined" if estimate is None else f"{estimate.value:.2f} ({estimate.low:.2f} to {estimate.high:.2f})"
+
+
+def score_name(study: Study) -> str:
+    return "Accuracy" if study.minority is None else "Average precision"
+
+
+def score_meaning(study: Study, base: float) -> str:
+    if study.minority is None:
+        return f"Always naming the commonest class has an accuracy of {percent(base)}."
+    label = quoted(study.target.classes[study.minority])
+    return (
+        f"The classes are imbalanced, so the score is the average precision for {label}. A model that knows nothing "
+        f"gets {percent(base)}."
+    )
+
+
+def baseline_of(study: Study, split: Split) -> float:
+    return baseline(study.target.codes[split.rows], split.members, study.minority)
+
+
+def split_figures(study: Study, split: Split) -> dict[str, Any]:
+    return {
+        "rows": len(split.rows),
+        "training_rows": int(split.members.sum()),
+        "test_rows": int((~split.members).sum()),
+        "people": int(study.owners.max()) + 1 if study.person else None,
+        "metric": "accuracy" if study.minority is None else "average_precision",
+        "minority_class": None if study.minority is None else study.target.classes[study.minority],
+        "baseline": baseline_of(study, split),
+    }
+
+
+def too_few(study: Study, split: Split) -> str:
+    others = study.owners[split.rows][~split.members]
+    worth = f", worth {effective_count(others):,} independent ones" if study.person else ""
+    return (
+        f"There are too few rows to measure the leak. It takes at least {round(1 / ALARMS)} test rows and 20 training "
+        f"rows, and there are {counted(len(others), 'test row')}{worth}. That says nothing about how large it is."
+    )
+
+
+def stored_rows_warning(names: Sequence[str]) -> list[str]:
+    if not names:
+        return []
+    return [
+        f"{joined(names)} {'stores its' if len(names) == 1 else 'store their'} training rows. Anyone who gets the "
+        "model's file can read them, whatever the leak is: that figure holds only for someone who can merely ask "
+        "for predictions."
+    ]
+
+
+def class_warnings(found: Footprint, limit: float | None) -> list[str]:
+    """For a class that surely leaks more than the overall figure suggests."""
+    if found.rates.leak is None:
+        return []
+    bar = 2 * found.rates.leak.high if limit is None or found.rates.leak.high > limit else limit
+    leaks = {label: rates.leak for label, rates in found.classes.items() if rates and rates.leak}
+    worse = [f"{quoted(label)} ({percent(leak.value)})" for label, leak in leaks.items() if leak.low > bar]
+    return [f"{found.name} leaks more in some classes than overall: {joined(worse, most=5)}."] * bool(worse)
+
+
+def rates_grid(heading: str, rows: Sequence[tuple[str, Rates | None]]) -> Grid:
+    cells = [
+        [name, number(rates.auc), share(rates.leak), share(rates.strict_leak)] if rates else [name, *[TOO_FEW] * 3]
+        for name, rates in rows
+    ]
+    return Grid([heading, "AUC", "Found at 1% false alarms", "Found at 0.1%"], cells, (1, 2, 3))
+
+
+def detail_grids(found: Footprint) -> list[Grid]:
+    tests = [(TEST_NAMES[name], rates) for name, rates in found.tests.items()]
+    return [rates_grid("Test", tests), rates_grid("Class", list(found.classes.items())[:50])]
+
+
+def roc_plot(title: str, curves: Sequence[tuple[str, Rates]]) -> Plot:
+    least = float(10 ** np.floor(np.log10(min(rates.curve[0][0] for _, rates in curves)) + 0.5))
+    least = min(least, ALARMS)
+    traces = [Trace(name, rates.curve[0].tolist(), rates.curve[1].tolist(), "line") for name, rates in curves]
+    return Plot(
+        title,
+        Axis("False alarms", log=(least, 1)),
+        Axis("Training rows found", log=(least, 1)),
+        [*traces, Trace("Guessing", [least, 1], [least, 1], "guide")],
+    )

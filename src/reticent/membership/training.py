@@ -1,0 +1,99 @@
+"""Train a model and its reference models, and gather their answers. No reference outlives its answers."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from threadpoolctl import ThreadpoolController
+
+from reticent.core.errors import InputError, need_whole
+from reticent.core.parallel import in_threads
+from reticent.learners.anatomy import last_step, stores_rows
+from reticent.learners.recipes import Recipe, blaming, taken
+from reticent.learners.splits import Ints, halves
+from reticent.membership.answers import Signal, ask, is_forest, predicted_codes
+from reticent.membership.footprint import Evidence, Footprint, doubt_on_training_rows, footprint
+from reticent.membership.rates import TAIL
+from reticent.membership.study import Mask, Split, Study
+
+# A forest is the mean of its trees, and the tests average the references again. Half the trees lose 0.01 of AUC.
+_LEAST_REFERENCE_TREES = 50
+
+Alteration = Callable[[Recipe, Ints], Any]  # gives what the model is trained on in place of these rows
+Handover = Callable[[Any], tuple[Any, Any]]  # gives the model, and all rows, as its recipient will have them
+
+
+def need_references(references: int) -> None:
+    need_whole("--references", references, 0)
+    if references % 2:
+        raise InputError(f"--references must be even, since they are trained on pairs of halves, not {references}.")
+
+
+@dataclass(frozen=True)
+class Bench:
+    """One split with its reference halves. Every model measured on it meets the same rows, so they compare fairly."""
+
+    study: Study
+    split: Split
+    inside: Mask
+    jobs: int | None
+    tail: float = TAIL
+
+    def measure(self, recipe: Recipe, alter: Alteration | None = None, hand_over: Handover | None = None) -> Footprint:
+        rows, codes = self.split.rows, self.study.target.codes
+        inside = self.inside if recipe.template is not None else self.inside[:0]
+        subsets = [self.split.training, *(rows[half] for half in inside)]
+        altered = [alter(recipe, subset) for subset in subsets] if alter else None
+        asked = taken(recipe.rows, rows)
+
+        def train(place: int) -> Any:
+            model = _reference(recipe.template) if place else clone(recipe.template)
+            given = altered[place] if altered else taken(recipe.rows, subsets[place])
+            with blaming(f"{recipe.name} can't be trained on {len(subsets[place]):,} of the rows"):
+                return model.fit(given, recipe.labels[codes[subsets[place]]])
+
+        def work(place: int) -> Any:
+            with pools.limit(limits=1, user_api="openmp"), blaming(f"{recipe.name} can't predict for all the rows"):
+                if place:
+                    return ask(train(place), asked, recipe.labels, codes[rows])[1]
+                model, queries = train(0) if recipe.fitted is None else recipe.fitted, asked
+                if hand_over:
+                    model, every_row = hand_over(model)
+                    queries = taken(every_row, rows)
+                beliefs, signal = ask(model, queries, recipe.labels, codes[rows])
+                return beliefs, predicted_codes(model, queries, recipe.labels), signal, stores_rows(model)
+
+        with _one_thread_each() as pools:
+            first, *rest = in_threads(work, range(len(subsets)), self.jobs, f"Training {recipe.name}")
+        references: list[Signal] = rest
+        evidence = Evidence(first[0], first[1], first[2], references, inside)
+        found = footprint(recipe.name, evidence, self.study, self.split, self.tail)
+        found.interpretability, found.stores_rows = recipe.interpretability, first[3]
+        if recipe.fitted is not None:
+            found.doubt = doubt_on_training_rows(found, evidence, are_copies=True)
+        return found
+
+
+def bench(
+    study: Study, split: Split, references: int, rng: np.random.Generator, jobs: int | None, tail: float = TAIL
+) -> Bench:
+    inside = halves(study.target.codes[split.rows], study.owners[split.rows], references, rng)
+    return Bench(study, split, inside, jobs, tail)
+
+
+def _reference(template: Any) -> Any:
+    model = clone(template)
+    if is_forest(forest := last_step(model)) and forest.n_estimators > _LEAST_REFERENCE_TREES:
+        forest.set_params(n_estimators=max(_LEAST_REFERENCE_TREES, forest.n_estimators // 2), oob_score=False)
+    return model
+
+
+@contextmanager
+def _one_thread_each() -> Iterator[Any]:
+    """The fits already fill the cores. BLAS has one limit for the process, and OpenMP one for each thread."""
+    pools = ThreadpoolController()
+    with pools.limit(limits=1, user_api="blas"):
+        yield pools
