@@ -8,11 +8,15 @@ import pytest
 import skops.io
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, QuantileTransformer
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from support import DATA, as_json, need, own_pipeline, pupils
@@ -84,7 +88,8 @@ def test_a_fitted_model_is_measured_as_it_is_and_left_alone():
     assert found["train_score"] == model.score(features(TRAIN), TRAIN["result"])
     assert found["leak"] == max(test["leak"] for test in found["tests"]) > 0.2
     assert [test["name"] for test in found["tests"]] == ["loss", "rmia", "lira", "rmia-trees"]
-    assert (result.ok, result.checks[0].measured, result.warnings) == (False, found["leak_interval"][1], [])
+    assert (result.ok, result.checks[0].measured, len(result.warnings)) == (False, found["leak_interval"][1], 1)
+    assert warns(result, "With only 4 reference models")
 
 
 def test_the_most_exposed_rows_are_the_ones_that_break_the_pattern():
@@ -158,10 +163,37 @@ def test_a_persons_rows_stay_together_in_every_fit():
 
 def test_identifiers_are_pointed_out_and_can_be_dropped():
     rows = ROWS.assign(pupil_id=np.arange(len(ROWS)) // 2)
-    result = audit(rows, model="naive-bayes")
+    result = audit(rows, model="naive-bayes", max_leak=1.0)
+    assert not result.ok
     assert warns(result, "--drop 'pupil_id'")
     assert warns(result, "--person 'pupil_id'")
-    assert first(audit(rows, model="naive-bayes", drop="pupil_id")) == first(audit(model="naive-bayes"))
+    assert first(audit(rows, model="naive-bayes", drop="pupil_id"))["auc"] == first(audit(model="naive-bayes"))["auc"]
+
+
+def test_a_large_leak_is_called_one_even_where_its_lower_end_is_unsure():
+    result = audit(model=forest())
+    assert first(result)["leak_interval"][0] == 0
+    assert "RandomForestClassifier gives away who trained it" in repr(result)
+
+
+def test_a_memorised_rare_class_is_part_of_the_verdict():
+    rows = pupils(3000).assign(result=np.where(np.random.default_rng(0).random(3000) < 0.015, "ill", "well"))
+    result = audit(rows, model=own_pipeline(DecisionTreeClassifier()), max_leak=0.1)
+    assert "gives away more in some classes than overall: 'ill' (AUC" in repr(result).split("Leak  ")[0]
+
+
+@pytest.mark.parametrize("step", [OneHotEncoder(), QuantileTransformer()])
+def test_values_that_a_step_stores_count_as_a_leak(step):
+    rows = ROWS.assign(pay=np.random.default_rng(0).integers(10**6, size=len(ROWS)))
+    model = make_pipeline(make_column_transformer((step, ["pay"]), ("passthrough", ["hours"])), DummyClassifier())
+    result = audit(rows[:1000], test=rows[1000:], model=model, max_leak=0.1)
+    assert (first(result)["stored_columns"], result.ok) == (["pay"], False)
+    assert first(result)["leak"] > 0.9
+
+
+def test_a_single_tree_gets_more_references():
+    found = audit(model="decision-tree,naive-bayes", references=None).figures["models"]
+    assert {model["name"]: model["references"] for model in found} == {"decision-tree": 48, "naive-bayes": 8}
 
 
 def test_imbalanced_classes_are_scored_by_average_precision():
@@ -197,8 +229,8 @@ def test_a_fitted_xgboost_with_numbered_classes_and_early_stopping():
     )
     result = audit(train, test=test, model=model)
     assert first(result)["test_score"] == model.score(*check[0])
-    assert result.warnings == [result.warnings[0]]
-    assert "0 for 'fail', 1 for 'pass'" in result.warnings[0]
+    assert first(result)["doubt"] is None
+    assert warns(result, "0 for 'fail', 1 for 'pass'")
 
 
 def test_a_search_is_copied_with_its_best_settings_and_unnamed_columns_work():
@@ -249,7 +281,7 @@ def test_obfuscation_gives_the_papers_two_figures():
         ({"target": "school"}, r"row \d+: --target column 'school' has a missing label"),
         ({"table": ROWS[:12]}, "only 12 rows"),
         ({"model": "random_forest"}, "Did you mean 'random-forest'"),
-        ({"model": LinearRegression()}, "is a LinearRegression"),
+        ({"model": LinearRegression()}, "LinearRegression is none of those"),
         ({"model": RidgeClassifier(alpha=-1)}, "can't be trained.*alpha"),
         ({"max_leak": 5}, "such as 0.05"),
         ({"references": 3}, "must be even"),

@@ -48,6 +48,9 @@ def test_references_find_far_more(cli):
     strong = model_in(cli(*JOB, "--reference-predictions", *sorted(Path().glob("r*.csv"))))
     assert (strong["weak"], strong["references"]) == (False, 4)
     assert strong["leak"] > 0.15 > 3 * model_in(cli(*JOB))["leak"]
+    save(answers(np.ones(1500, bool)))  # a model that saw the test rows too
+    assert cli(*JOB, "--max-leak", 1, "--reference-predictions", *sorted(Path().glob("r*.csv"))).code == 1
+    save(ANSWERS)
     ANSWERS.assign(member=np.arange(1500) < 1000).to_csv("own.csv", index=False)
     assert "own split" in cli(*JOB, "--reference-predictions", "own.csv", "r00.csv").err
     ANSWERS.to_csv("bare.csv", index=False)

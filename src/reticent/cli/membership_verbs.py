@@ -27,7 +27,7 @@ ENCODING = Group("Encoding", sort_key=0)
 File = Annotated[str | None, Parameter(group=MODEL, metavar="FILE")]
 Test = Annotated[str | None, Parameter(group=MODEL, metavar="TABLE")]
 References = Annotated[
-    int, Parameter(group=SEARCH, metavar="N", help="Reference models for the tests: an even number.")
+    int | None, Parameter(group=SEARCH, metavar="N", help="Reference models: 8, or 48 for one tree. More find more.")
 ]
 
 
@@ -48,7 +48,7 @@ def audit(
     person: Col = None,
     drop: Cols = None,
     keep: Cols = None,
-    references: References = 8,
+    references: References = None,
     seed: Seed = None,
     jobs: Jobs = None,
     report: Report = None,
@@ -86,7 +86,7 @@ def harden(
     person: Col = None,
     drop: Cols = None,
     keep: Cols = None,
-    references: References = 8,
+    references: References = None,
     seed: Seed = None,
     jobs: Jobs = None,
     report: Report = None,

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -16,6 +17,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Compiled code here never allocates, so it can run without reference counting. That count is an atomic operation per
 # array per call, and would take longer than the arithmetic.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_is_announcing = ContextVar("announcing", default=False)
 
 
 def kernel(function: F) -> F:
@@ -59,6 +61,13 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
 @contextmanager
 def announcing_compiles() -> Iterator[None]:
-    """Tell the user, once, if anything has to be compiled inside this block."""
-    with event.install_listener("numba:compile", _Announcer()):
+    """Tell the user, once, if anything has to be compiled inside this block or those within it."""
+    if _is_announcing.get():
         yield
+        return
+    token = _is_announcing.set(True)
+    try:
+        with event.install_listener("numba:compile", _Announcer()):
+            yield
+    finally:
+        _is_announcing.reset(token)

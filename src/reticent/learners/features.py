@@ -143,7 +143,10 @@ def _numbers(table: Table, spec: Mapping[str, Any]) -> NDArray[np.float64]:
         if not texts.count():
             return np.full(len(texts), np.nan)
         reading = Reading(decimal=spec["decimal"], date_order=spec["date_order"], kinds={name: Kind(spec["kind"])})
-        values = Table(pl.DataFrame({name: texts}), table.origin, reading).column(name).settled().values
+        try:
+            values = Table(pl.DataFrame({name: texts}), table.origin, reading).column(name).settled().values
+        except InputError as error:  # its advice names flags, which whoever asks a model does not have
+            raise InputError(f"{str(error).rpartition('. ')[0]}. Correct it, or leave the cell empty.") from None
     if spec["kind"] == "date":
         return (values.dt.epoch("us") / _DAY).to_numpy()
     return values.cast(pl.Float64).to_numpy()

@@ -34,7 +34,7 @@ def own_recipe(name: str, model: Any, table: Table, features: Sequence[str], tar
     if not isinstance(model, BaseEstimator) or not is_classifier(model):
         raise InputError(
             f"--model takes a scikit-learn classifier, a Pipeline that ends in one, or an XGBClassifier, and {name} is "
-            f"a {type(last_step(model)).__name__}. For any other model, pass its predictions in --predictions."
+            "none of those. For any other classifier, pass its predictions in --predictions."
         )
     with blaming(f"{name} can't be copied with sklearn.base.clone"):
         template = seeded(_refittable(model), seed)

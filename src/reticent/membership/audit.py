@@ -13,7 +13,7 @@ from reticent.learners.named import NAMED
 from reticent.learners.recipes import Recipe, without_warnings
 from reticent.membership.audit_findings import describe
 from reticent.membership.choosing import encoded, files_among, model_list, recipe_for
-from reticent.membership.comparison import differences, doubt_on_test_rows
+from reticent.membership.comparison import differences, doubt_on_split
 from reticent.membership.encoders import METHODS
 from reticent.membership.footprint import Footprint
 from reticent.membership.predictions import audit_predictions
@@ -35,7 +35,7 @@ def audit(
     reference_predictions: Sequence[Any] | None = None,
     obfuscate: str | None = None,
     max_leak: float | None = None,
-    references: int = 8,
+    references: int | None = None,
     person: str | None = None,
     drop: Names = None,
     keep: Names = None,
@@ -59,7 +59,8 @@ def audit(
         reference_predictions: The same for each reference model, over `table` and then `test`, with a column `member`.
         obfuscate: "hamming" or "lsh", to measure each model on encoded rows as well.
         max_leak: The result is not `ok` if a leak's interval reaches above this share, or a leak can't be measured.
-        references: The number of reference models, which is even. With 0, only the weak loss test runs.
+        references: The number of reference models, which is even. The default is 8, or 48 for a single decision
+            tree. With 0, only the weak loss test runs.
         person: The column that tells whose row it is. A person's rows stay on one side of every split.
         drop: Columns that are no features.
         keep: Columns that are features although they look identifying.
@@ -97,8 +98,8 @@ def audit(
             found = [each for recipe in recipes for each in _measured(recipe, place, obfuscate, model_seed)]
         if study.has_test_table:
             warnings += differences(study, split.members)
-            if doubt := doubt_on_test_rows(study, split.members):
-                found = [replace(each, doubt=doubt) for each in found]
+        if doubt := doubt_on_split(study, split.members):
+            found = [replace(each, doubt=doubt) for each in found]
         findings = describe(study, split, found, None if max_leak is None else float(max_leak), warnings)
         where.write(findings)
     return Result(findings, where.inputs)

@@ -29,19 +29,22 @@ def describe(study: Study, split: Split, found: list[Footprint], limit: float | 
         checks, gate = _gate(found, limit)
         details.insert(0, verdict)
         verdict, is_bad = gate, not checks[0].passed
-    storing = say.stored_rows_warning([each.name for each in found if each.stores_rows])
+    caveats, serious = say.beyond_the_leak(found, limit)
+    details[:0] = caveats
     warnings = [
         *dict.fromkeys(each.doubt for each in found if each.doubt),
         *_weak_warning(found),
-        *storing,
+        *serious,
         *warnings,
-        *(warning for each in found for warning in say.class_warnings(each, limit)),
     ]
     ranking = Grid(
         ["Model", score, "Vulnerability", "AUC", "Leak"],
         [
             [
-                each.name + " (weak test)" * (not each.references) + " (stores rows)" * each.stores_rows,
+                each.name
+                + " (weak test)" * (not each.references)
+                + " (stores rows)" * each.stores_rows
+                + " (in doubt)" * bool(each.doubt),
                 percent(each.performance.test_score),
                 say.number(each.performance.vulnerability),
                 say.number(each.rates.auc),
@@ -62,13 +65,14 @@ def describe(study: Study, split: Split, found: list[Footprint], limit: float | 
         Tile(score, percent(worst.performance.test_score)),
         Tile("Training rows", f"{figures['training_rows']:,}"),
     ]
-    is_plain = not storing and all(each.upper_leak is not None for each in found)
+    if worst.doubt:
+        tiles[:2] = [Tile("Leak", "not measured")]
     return Findings(
         "audit",
         "Membership audit",
         study.source.origin.name,
         verdict,
-        tone="bad" if is_bad else "good" if checks and is_plain else "neutral",
+        tone="bad" if is_bad or caveats else "good" if checks else "neutral",
         details=details,
         tiles=tiles,
         checks=checks,
@@ -86,28 +90,36 @@ def describe(study: Study, split: Split, found: list[Footprint], limit: float | 
     )
 
 
+def _is_revealing(found: Footprint) -> bool:
+    """With few test rows a large leak has no sure lower end, so the AUC has a say too."""
+    leak, is_told_apart = found.rates.leak, found.rates.auc.low > 0.55
+    return is_told_apart if leak is None else leak.low > 2 * ALARMS or (is_told_apart and leak.value > 2 * ALARMS)
+
+
 def _verdict(study: Study, split: Split, found: list[Footprint]) -> tuple[str, bool]:
-    worst, leak = found[0], found[0].rates.leak
-    is_told_apart = worst.rates.auc.low > 0.55
+    worst = next(filter(_is_revealing, found), found[0])
+    leak, area, is_revealing = worst.rates.leak, f"(AUC {worst.rates.auc.value:.2f})", _is_revealing(worst)
+    if worst.doubt:
+        return "The leak was not measured, because the rows are in doubt. See the warnings.", True
     if leak is None:
-        seen = f" Even so, the tests tell the training rows of {worst.name} from others." * is_told_apart
-        return say.too_few(study, split) + seen, is_told_apart
-    if leak.low > ALARMS:
-        most = " gives away the most" if len(found) > 1 else " gives away who trained it" * (leak.low > 2 * ALARMS)
+        seen = f"{worst.name} gives away who trained it {area}. " * is_revealing
+        return seen + say.too_few(study, split), is_revealing
+    if is_revealing or leak.low > ALARMS:
+        how = "gives away who trained it" if is_revealing else "leaks a little"
+        rough = " With so few test rows, that share is rough." * (leak.low < leak.value / 2)
         return (
-            f"{worst.name}{most or ' leaks a little'}: a test finds {percent(leak.value)} of its training rows at 1% "
-            "false alarms, where guessing finds 1%."
-        ), leak.low > 2 * ALARMS
-    if any(each.doubt for each in found):
-        return "The leak was not measured, because the rows seem to be the wrong ones. See the warnings.", True
+            f"{worst.name} {how}: a test finds {percent(leak.value)} of its training rows at 1% false alarms, where "
+            f"guessing finds 1%.{rough}"
+        ), is_revealing
     if not all(each.references for each in found):
         return "Only the weak loss test could run. It found little, but it misses most leaks.", False
-    highest = max(each.upper_leak or 0 for each in found)
-    beyond = f" At more false alarms, the tests do tell them apart (AUC {worst.rates.auc.value:.2f})." * is_told_apart
-    return (
-        f"No test found clearly more training rows than guessing would. The leak could be up to {percent(highest)}."
-        + beyond
-    ), False
+    bound = f"The leak could be up to {percent(max(each.rates.leak.high for each in found if each.rates.leak))}."
+    if (plainest := max(found, key=lambda each: each.rates.auc.low)).rates.auc.low > 0.55:
+        return (
+            f"The tests tell the training rows of {plainest.name} from others (AUC {plainest.rates.auc.value:.2f}), "
+            f"but find few of them at 1% false alarms. {bound}"
+        ), False
+    return f"No test found clearly more training rows than guessing would. {bound}", False
 
 
 def _details(study: Study, training: int, test: int, worst: Footprint) -> list[str]:
@@ -117,7 +129,7 @@ def _details(study: Study, training: int, test: int, worst: Footprint) -> list[s
     details = [f"Measured on {training:,} training rows and {test:,} test rows, {how}{people}{references}."]
     if worst.rates.leak and not worst.rates.strict_leak:
         details.append("There are too few test rows to measure at 0.1% false alarms, which takes 1,000.")
-    if worst.references and worst.rates.leak and worst.rates.leak.low > 2 * ALARMS:
+    if worst.references and not worst.doubt and _is_revealing(worst):
         details.append("The command harden looks for the most accurate version of a model that leaks less.")
     return details
 
@@ -148,8 +160,8 @@ def _weak_warning(found: list[Footprint]) -> list[str]:
     weak = [each.name for each in found if not each.references]
     return [
         f"The result for {joined(weak)} is weak: without reference models only the loss test runs, which can find 1% "
-        "where a stronger test finds 25%. It never passes --max-leak. Let reference models be trained, or give theirs "
-        "in --reference-predictions."
+        "where a stronger test finds 25%. It never passes --max-leak. Audit a model that can be trained again (of a "
+        "frozen model, the one inside), or give references' answers in --reference-predictions."
     ] * bool(weak)
 
 

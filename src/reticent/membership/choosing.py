@@ -39,6 +39,8 @@ def files_among(models: list[Any]) -> list[Any]:
 def recipe_for(model: Any, study: Study, seed: int) -> Recipe:
     if isinstance(model, str) and model in NAMED:
         return named_recipe(model, study.table, study.features, study.target, seed)
+    if isinstance(model, type):
+        raise InputError(f"The model is the class {model.__name__} itself. Pass an object: {model.__name__}().")
     if isinstance(model, str | os.PathLike):
         name, model = as_path("--model", model).name, load_model(model)
     else:

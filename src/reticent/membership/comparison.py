@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy.stats import chi2, chi2_contingency
 
-from reticent.core.words import listed, percent
+from reticent.core.words import listed, percent, quoted
 from reticent.learners.splits import Ints
 from reticent.membership.rates import effective_count
 from reticent.membership.study import Mask, Study
@@ -25,12 +25,23 @@ def differences(study: Study, members: Mask) -> list[str]:
         return []
     return [
         f"The training and test rows differ in distribution, in {listed(shifted, most=6)}. A test can tell them apart "
-        "by that alone, which fakes a leak. Draw both at random from the same rows."
+        "by that alone, which can fake a leak. Draw both at random from the same rows."
     ]
 
 
-def doubt_on_test_rows(study: Study, members: Mask) -> str:
-    """Training rows among the test rows count as false alarms, and so hide the leak."""
+def doubt_on_split(study: Study, members: Mask) -> str:
+    """Training rows or people among the test rows count as false alarms, and so hide the leak."""
+    for name in study.repeating:
+        codes = study.table.column(name).codes
+        if np.isin(codes[~members], codes[members & (codes >= 0)]).mean() > 0.01:
+            return (
+                f"{quoted(name)} seems to tell whose row it is, and has the same values in training and test rows, "
+                f"which hides the leak. Pass --person {quoted(name)}, or name it in --keep if it is no person."
+            )
+    return _doubt_on_copies(study, members) if study.has_test_table else ""
+
+
+def _doubt_on_copies(study: Study, members: Mask) -> str:
     names = [*study.features, study.target.name]
     codes = pl.DataFrame({str(place): study.table.column(name).codes for place, name in enumerate(names)})
     kinds = codes.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()

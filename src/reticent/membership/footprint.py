@@ -27,6 +27,7 @@ class Evidence:
     signal: Signal
     references: Sequence[Signal]
     inside: Mask  # whether each reference was trained on each row
+    lookup: Floats | None = None  # the scores of that test, if the model stores rare values
 
 
 @dataclass
@@ -40,7 +41,8 @@ class Footprint:
     references: int
     interpretability: str = "unknown"
     stores_rows: bool = False
-    doubt: str = ""  # why the rows are probably not the ones that the model was trained on
+    stored_columns: Sequence[str] = ()  # those whose rare values are listed in the model
+    doubt: str = ""  # why the figures can't be trusted
     extra: dict[str, Any] = field(default_factory=dict)  # further JSON keys
 
     @property
@@ -62,7 +64,9 @@ class Footprint:
             "exposed_rows": [row + 1 for row in self.exposed],
             "references": self.references,
             "weak": not self.references,
+            "doubt": self.doubt or None,
             "stores_rows": self.stores_rows,
+            "stored_columns": list(self.stored_columns),
             "interpretability": self.interpretability,
             **self.extra,
         }
@@ -71,6 +75,7 @@ class Footprint:
 def footprint(name: str, evidence: Evidence, study: Study, split: Split, tail: float = TAIL) -> Footprint:
     codes, owners, members = study.target.codes[split.rows], study.owners[split.rows], split.members
     scores = all_scores(evidence.signal, evidence.references, evidence.inside, owners)
+    scores |= {} if evidence.lookup is None else {"lookup": evidence.lookup}
 
     def rates_among(some: Mask) -> dict[str, Rates]:
         return {test: rates_of(s[some], members[some], owners[some], tail, len(scores)) for test, s in scores.items()}
@@ -96,22 +101,24 @@ def footprint(name: str, evidence: Evidence, study: Study, split: Split, tail: f
     )
 
 
-def doubt_on_training_rows(found: Footprint, evidence: Evidence, are_copies: bool) -> str:
+def doubt_on_training_rows(found: Footprint, evidence: Evidence) -> str:
     """For a model that came trained. With the wrong rows an audit finds nothing, and that must not pass for a result.
 
-    `are_copies` says that the references are the same model, trained on complementary halves.
+    So the first reference is audited in turn, to see how much trace its kind of model leaves.
     """
     if found.tests["loss"].auc.high < 0.48:
         return f"{found.name} does better on the test rows than on its training rows. Are the two tables swapped?"
-    if not are_copies or len(evidence.references) < 4:
+    if not evidence.references:
         return ""
-    beliefs = np.array([reference.own for reference in evidence.references])
-    expected = roc_auc_score(evidence.inside[0], rmia(beliefs[0], beliefs[2:], evidence.inside[2:]))
+    beliefs, inside = np.array([reference.own for reference in evidence.references]), evidence.inside
+    others = abs((inside == inside[0]).mean(axis=1) - 0.5) < 0.25  # neither the first, nor its complement
+    scores = rmia(beliefs[0], beliefs[others], inside[others]) if others.any() else beliefs[0]
+    expected = roc_auc_score(inside[0], scores)
     if expected > 0.56 and found.rates.auc.high - 0.5 < 0.45 * (expected - 0.5):
         return (
-            f"{found.name} shows little trace of these rows (AUC {found.rates.auc.value:.2f}), though a copy trained "
-            f"on them does ({expected:.2f}). They are probably not its exact training rows, or were prepared "
-            "differently."
+            f"{found.name} shows little trace of these rows (AUC {found.rates.auc.value:.2f}), though a reference "
+            f"trained on them does ({expected:.2f}). They are probably not its exact training rows, or it saw the test "
+            "rows too, or it was trained in a way that the references were not, as with sample weights."
         )
     return ""
 

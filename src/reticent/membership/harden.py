@@ -11,7 +11,7 @@ from reticent.learners.model_files import foreign_types, skops
 from reticent.learners.plain_frames import plain_frame
 from reticent.learners.recipes import Recipe, without_warnings
 from reticent.membership.choosing import files_among, model_list, recipe_for
-from reticent.membership.comparison import differences, doubt_on_test_rows
+from reticent.membership.comparison import differences, doubt_on_split
 from reticent.membership.defences import Candidate, ladders
 from reticent.membership.harden_findings import describe
 from reticent.membership.search import Search, confirm, round_trip
@@ -30,7 +30,7 @@ def harden(
     max_leak: float,
     output: PathLike | None = None,
     test: Any = None,
-    references: int = 8,
+    references: int | None = None,
     person: str | None = None,
     drop: Names = None,
     keep: Names = None,
@@ -52,7 +52,7 @@ def harden(
         max_leak: The most that the upper end of the leak's interval may be, as a share.
         output: The skops file to write. Without it, take the result's `model` or call its `save`.
         test: Rows for the final audit, so that all of `table` trains the model. Without it, a fifth is held back.
-        references: The number of reference models for each measurement, which is even.
+        references: The number of reference models for each measurement, as for `audit`.
         person: The column that tells whose row it is. A person's rows stay on one side of every split.
         drop: Columns that are no features.
         keep: Columns that are features although they look identifying.
@@ -68,7 +68,8 @@ def harden(
         PromiseError: No candidate stays under the limit. No model is written, and the message gives the nearest.
     """
     need_share("--max-leak", max_leak)
-    need_whole("--references", references, 2)
+    if references is not None:
+        need_whole("--references", references, 2)
     need_references(references)
     if jobs is not None:
         need_whole("--jobs", jobs, 1)
@@ -82,9 +83,9 @@ def harden(
         split, model_seed = study.split(rng), int(rng.integers(2**31))
         recipe = _refittable(recipe_for(models[0], study, model_seed))
         warnings = [*study.warnings, *recipe.notes]
+        if doubt := doubt_on_split(study, split.members):
+            raise InputError(doubt)
         if study.has_test_table:
-            if doubt := doubt_on_test_rows(study, split.members):
-                raise InputError(doubt)
             warnings += differences(study, split.members)
 
         search = Search(bench(study, study.four_to_one(split.training, rng), references, rng, jobs), float(max_leak))

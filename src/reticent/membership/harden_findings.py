@@ -65,7 +65,9 @@ def describe(
             f"The file needs your own {listed(foreign_types)}. Whoever loads it must have that code, and name it in "
             "load_model's `trusted`."
         ] * bool(foreign_types)
-        load = f"reticent.estimators.load_model({output.name if output else 'model.skops'!r}).predict(rows)"
+        load = (
+            f"reticent.estimators.load_model({str(output)!r}).predict(rows)" if output else "result.model.predict(rows)"
+        )
         curves = say.roc_plot(
             "Training rows found, against false alarms", [("Hardened", chosen.rates), ("Before", before.rates)]
         )
@@ -119,11 +121,10 @@ def _add_success(
         Tile("Baseline", percent(base)),
     ]
     is_useless = now - base < max(0.01, 0.1 * (was - base))
-    serious = say.stored_rows_warning([chosen.name] * chosen.stores_rows)
-    findings.details[:0] = ["But its file holds training rows: do not hand the file over."] * chosen.stores_rows
+    caveats, serious = say.beyond_the_leak([chosen], search.limit)
     serious += ["The model is hardly better than the baseline: it leaks little because it knows little."] * is_useless
-    findings.warnings = [*serious, *findings.warnings, *say.class_warnings(chosen, search.limit)]
-    findings.tone = "bad" if chosen.stores_rows else "neutral" if is_useless else "good"
+    findings.details[:0], findings.warnings[:0] = caveats, serious
+    findings.tone = "bad" if caveats else "neutral" if is_useless else "good"
 
 
 def _add_failure(
@@ -143,6 +144,7 @@ def _add_failure(
         "Even guessing finds 1%, so the limit must lie above that."
         if search.limit <= ALARMS
         else "Raise --max-leak, try a simpler model, or add rows, which narrows the interval.",
+        *say.beyond_the_leak([nearest], search.limit)[1][:1] * bool(nearest.stored_columns),
     ]
 
 

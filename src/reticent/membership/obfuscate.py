@@ -96,7 +96,7 @@ def obfuscate(
         features = [name for name in features if name not in source.origin.index or name in forced]
         if encoder is None:
             read_target(source, labels[0], least=1)
-            guard(source, [name for name in features if name not in forced], _REMEDIES)
+            guard(source, [name for name in features if name not in forced], _REMEDIES, "as bits")
             fitted = _fit(source, features, str(method), bits, int(rng.integers(2**31)))
             order = secret_order(len(source), rng, fitted[0].transform(source).tobytes())
         else:

@@ -51,7 +51,7 @@ def audit_predictions(training: Any, test: Any, references: Sequence[Any], study
         )
     evidence = Evidence(beliefs, beliefs.argmax(axis=1), signal_of(beliefs, codes), signals, masks)
     found = footprint(first.origin.name if first.origin.path else "predictions", evidence, study, split)
-    found.doubt = doubt_on_training_rows(found, evidence, are_copies=False) or _doubt_on_order(found, evidence, codes)
+    found.doubt = _doubt_on_order(found, evidence, codes) or doubt_on_training_rows(found, evidence)
     return found
 
 

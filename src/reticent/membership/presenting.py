@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from reticent.core.findings import Axis, Grid, Plot, Trace
-from reticent.core.words import counted, joined, percent, quoted
+from reticent.core.words import counted, joined, listed, percent, quoted
 from reticent.membership.footprint import Footprint
 from reticent.membership.rates import ALARMS, Estimate, Rates, effective_count
 from reticent.membership.study import Split, Study
+from reticent.membership.training import USUAL_REFERENCES
 from reticent.membership.vulnerability import baseline
 
 TOO_FEW = "too few rows"
@@ -29,6 +30,7 @@ TEST_NAMES = {
     "lira": "LiRA",
     "rmia-trees": "RMIA, tree by tree",
     "person": "A person's rows together",
+    "lookup": "Rare values in the model's file",
 }
 
 
@@ -77,28 +79,45 @@ def too_few(study: Study, split: Split) -> str:
     worth = f", worth {effective_count(others):,} independent ones" if study.person else ""
     return (
         f"There are too few rows to measure the leak. It takes at least {round(1 / ALARMS)} test rows and 20 training "
-        f"rows, and there are {counted(len(others), 'test row')}{worth}. That says nothing about how large it is."
+        f"rows, and there are {counted(len(others), 'test row')}{worth}. That does not mean that it is small."
     )
 
 
-def stored_rows_warning(names: Sequence[str]) -> list[str]:
-    if not names:
-        return []
-    return [
-        f"{joined(names)} {'stores its' if len(names) == 1 else 'store their'} training rows. Anyone who gets the "
-        "model's file can read them, whatever the leak is: that figure holds only for someone who can merely ask "
-        "for predictions."
-    ]
+def beyond_the_leak(found: Sequence[Footprint], limit: float | None) -> tuple[list[str], list[str]]:
+    """What a low overall leak does not cover: sentences to go with the verdict, and warnings that say more."""
+    details, warnings = [], []
+    if names := [each.name for each in found if each.stores_rows]:
+        details.append(f"The file of {joined(names)} holds training rows: do not hand the file over.")
+        warnings.append(
+            f"{joined(names)} {'stores its' if len(names) == 1 else 'store their'} training rows. Anyone who gets the "
+            "model's file can read them, whatever the leak is: that figure holds only for someone who can merely ask "
+            "for predictions."
+        )
+    for each in found:
+        if each.stored_columns:
+            warnings.append(
+                f"The file of {each.name} lists rare training values of {listed(each.stored_columns)}, for anyone to "
+                "read. Drop such columns, pool rare categories, or use fewer quantiles."
+            )
+        if worse := _worse_classes(each, limit):
+            warnings.append(f"{each.name} gives away more in some classes than overall: {joined(worse, most=5)}.")
+            details += [warnings[-1]] * (len(found) == 1 or limit is not None)
+    if few := [each.references for each in found if 0 < each.references < USUAL_REFERENCES]:
+        warnings.append(f"With only {few[0]} reference models the tests find less than with the usual eight.")
+    return details, warnings
 
 
-def class_warnings(found: Footprint, limit: float | None) -> list[str]:
-    """For a class that surely leaks more than the overall figure suggests."""
-    if found.rates.leak is None:
-        return []
-    bar = 2 * found.rates.leak.high if limit is None or found.rates.leak.high > limit else limit
-    leaks = {label: rates.leak for label, rates in found.classes.items() if rates and rates.leak}
-    worse = [f"{quoted(label)} ({percent(leak.value)})" for label, leak in leaks.items() if leak.low > bar]
-    return [f"{found.name} leaks more in some classes than overall: {joined(worse, most=5)}."] * bool(worse)
+def _worse_classes(found: Footprint, limit: float | None) -> list[str]:
+    """A class too small for a leak of its own is judged by its AUC."""
+    overall = found.rates.leak.high if found.rates.leak else 1.0
+    bar = 2 * overall if limit is None or overall > limit else limit
+    worse = []
+    for label, rates in found.classes.items():
+        if rates and rates.leak and rates.leak.low > bar:
+            worse.append(f"{quoted(label)} (leak {percent(rates.leak.value)})")
+        elif rates and rates.auc.low > max(0.7, found.rates.auc.high + 0.05):
+            worse.append(f"{quoted(label)} (AUC {rates.auc.value:.2f})")
+    return worse
 
 
 def rates_grid(heading: str, rows: Sequence[tuple[str, Rates | None]]) -> Grid:

@@ -94,7 +94,7 @@ def confirm(
             saved.append(round_trip(model))
             return saved[0].loaded, raw_rows
 
-        fresh = bench(study, split, len(search.bench.inside), rng, search.bench.jobs, TAIL / 2 ** len(failed))
+        fresh = bench(study, split, search.bench.references, rng, search.bench.jobs, TAIL / 2 ** len(failed))
         finals.append(_trial(finalist.candidate, fresh, hand_over))
         if finals[-1].upper_leak <= search.limit:
             return finals, saved[0]

@@ -48,6 +48,7 @@ class Study:
     target: Target
     person: str | None
     owners: Ints  # each row's person, or its own number
+    repeating: list[str]  # without `person`: the columns that seem to name people with several rows
     warnings: list[str]
     reading: str
 
@@ -90,7 +91,7 @@ def read_study(
         other = read_table(test, reading)
         needed = {outcome, *people, *features}
         whole = stacked(source, other, [name for name in source.names if name in needed or name in other.names])
-        how += " " + how_it_was_read(other)
+        how += " " + how_it_was_read(other).replace("Read the table", "Read the test table")
         for part in (source, other):  # for errors that name the right file and line
             need_labels(part, outcome)
             if people:
@@ -105,8 +106,11 @@ def read_study(
         )
     if test is not None:
         _need_two_sides(classes, owners, len(source), source.origin.name)
-    warnings = reading_warnings(whole, [*features, outcome]) + _on_identifiers(whole, features, kept, people)
-    return Study(whole, source, features, classes, people[0] if people else None, owners, warnings, how)
+    warnings = reading_warnings(whole, [*features, outcome]) + _on_identifiers(whole, features, kept)
+    repeating = (
+        [] if people else [name for name in repeating_people(whole, whole.names) if name not in (*kept, outcome)]
+    )
+    return Study(whole, source, features, classes, people[0] if people else None, owners, repeating, warnings, how)
 
 
 def _need_two_sides(target: Target, owners: Ints, training_rows: int, name: str) -> None:
@@ -122,18 +126,11 @@ def _need_two_sides(target: Target, owners: Ints, training_rows: int, name: str)
         )
 
 
-def _on_identifiers(table: Table, features: Sequence[str], kept: Sequence[str], people: Sequence[str]) -> list[str]:
+def _on_identifiers(table: Table, features: Sequence[str], kept: Sequence[str]) -> list[str]:
     suspects = {name: suspicion(table.column(name)) for name in features if name not in kept}
-    warnings = [
+    return [
         f"{quoted(name)} is used as a feature, but {found.reason}. A model can memorise rows by it. Leave it out with "
         f"--drop {quoted(name)}, or name it in --keep."
         for name, found in suspects.items()
         if found and found.sign in DIRECT
     ]
-    if not people:
-        warnings += [
-            f"{quoted(name)} repeats. If it tells whose row it is, pass --person {quoted(name)}: with a person's rows "
-            "on both sides of a split, the leak looks smaller than it is."
-            for name in list(repeating_people(table, table.names))[:1]
-        ]
-    return warnings

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import ThreadpoolController
 
 from reticent.core.errors import InputError, need_whole
@@ -14,19 +15,25 @@ from reticent.core.parallel import in_threads
 from reticent.learners.anatomy import last_step, stores_rows
 from reticent.learners.recipes import Recipe, blaming, taken
 from reticent.learners.splits import Ints, halves
-from reticent.membership.answers import Signal, ask, is_forest, predicted_codes
+from reticent.membership.answers import ask, is_forest, predicted_codes
 from reticent.membership.footprint import Evidence, Footprint, doubt_on_training_rows, footprint
+from reticent.membership.lookup import lookup_scores, stored_values
 from reticent.membership.rates import TAIL
 from reticent.membership.study import Mask, Split, Study
 
 # A forest is the mean of its trees, and the tests average the references again. Half the trees lose 0.01 of AUC.
 _LEAST_REFERENCE_TREES = 50
+USUAL_REFERENCES = 8
+# A single tree answers in a few steps, so eight leave ties that hide half its leak. It is cheap to train.
+_REFERENCES_FOR_A_TREE = 48
 
 Alteration = Callable[[Recipe, Ints], Any]  # gives what the model is trained on in place of these rows
 Handover = Callable[[Any], tuple[Any, Any]]  # gives the model, and all rows, as its recipient will have them
 
 
-def need_references(references: int) -> None:
+def need_references(references: int | None) -> None:
+    if references is None:
+        return
     need_whole("--references", references, 0)
     if references % 2:
         raise InputError(f"--references must be even, since they are trained on pairs of halves, not {references}.")
@@ -39,12 +46,13 @@ class Bench:
     study: Study
     split: Split
     inside: Mask
+    references: int | None  # None leaves the number to the kind of model
     jobs: int | None
     tail: float = TAIL
 
     def measure(self, recipe: Recipe, alter: Alteration | None = None, hand_over: Handover | None = None) -> Footprint:
         rows, codes = self.split.rows, self.study.target.codes
-        inside = self.inside if recipe.template is not None else self.inside[:0]
+        inside = self.inside[: self._references_for(recipe)]
         subsets = [self.split.training, *(rows[half] for half in inside)]
         altered = [alter(recipe, subset) for subset in subsets] if alter else None
         asked = taken(recipe.rows, rows)
@@ -64,24 +72,38 @@ class Bench:
                     model, every_row = hand_over(model)
                     queries = taken(every_row, rows)
                 beliefs, signal = ask(model, queries, recipe.labels, codes[rows])
-                return beliefs, predicted_codes(model, queries, recipe.labels), signal, stores_rows(model)
+                return beliefs, predicted_codes(model, queries, recipe.labels), signal, model
 
         with _one_thread_each() as pools:
-            first, *rest = in_threads(work, range(len(subsets)), self.jobs, f"Training {recipe.name}")
-        references: list[Signal] = rest
-        evidence = Evidence(first[0], first[1], first[2], references, inside)
+            first, *references = in_threads(work, range(len(subsets)), self.jobs, f"Training {recipe.name}")
+        beliefs, predicted, signal, model = first
+        lookup, stored_columns = lookup_scores(stored_values(model), self.study, recipe.columns, rows)
+        evidence = Evidence(beliefs, predicted, signal, references, inside, lookup)
         found = footprint(recipe.name, evidence, self.study, self.split, self.tail)
-        found.interpretability, found.stores_rows = recipe.interpretability, first[3]
+        found.interpretability, found.stores_rows = recipe.interpretability, stores_rows(model)
+        found.stored_columns = stored_columns if lookup is not None and found.tests["lookup"].auc.low > 0.5 else []
         if recipe.fitted is not None:
-            found.doubt = doubt_on_training_rows(found, evidence, are_copies=True)
+            found.doubt = doubt_on_training_rows(found, evidence)
         return found
+
+    def _references_for(self, recipe: Recipe) -> int:
+        if recipe.template is None:
+            return 0
+        if self.references is not None:
+            return self.references
+        return (
+            _REFERENCES_FOR_A_TREE
+            if isinstance(last_step(recipe.template), DecisionTreeClassifier)
+            else USUAL_REFERENCES
+        )
 
 
 def bench(
-    study: Study, split: Split, references: int, rng: np.random.Generator, jobs: int | None, tail: float = TAIL
+    study: Study, split: Split, references: int | None, rng: np.random.Generator, jobs: int | None, tail: float = TAIL
 ) -> Bench:
-    inside = halves(study.target.codes[split.rows], study.owners[split.rows], references, rng)
-    return Bench(study, split, inside, jobs, tail)
+    count = _REFERENCES_FOR_A_TREE if references is None else references
+    inside = halves(study.target.codes[split.rows], study.owners[split.rows], count, rng)
+    return Bench(study, split, inside, references, jobs, tail)
 
 
 def _reference(template: Any) -> Any:

@@ -17,7 +17,7 @@ def need_one_role_each(roles: Mapping[str, Sequence[str]]) -> None:
                 raise InputError(f"{quoted(name)} is in both {seen[name]} and {option}. Give it one role.")
 
 
-def guard(table: Table, undeclared: Sequence[str], remedies: Mapping[Sign, str]) -> None:
+def guard(table: Table, undeclared: Sequence[str], remedies: Mapping[Sign, str], fate: str = "unchanged") -> None:
     """Stop if a column that the user gave no role looks identifying. `remedies` has the verb's own advice."""
     lines = []
     for name in undeclared:
@@ -26,5 +26,5 @@ def guard(table: Table, undeclared: Sequence[str], remedies: Mapping[Sign, str])
     if lines:
         raise InputError(
             f"{counted(len(lines), 'column')} of {table.origin.name} could identify people, and would be passed on "
-            "unchanged:\n" + "\n".join(lines) + "\nTo pass one on regardless, name it in --keep."
+            f"{fate}:\n" + "\n".join(lines) + "\nTo pass one on as it is, name it in --keep."
         )
