@@ -25,6 +25,7 @@ benchmark: $(VENV)/.developer
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/membership.py
 	$(BIN)/python benchmarks/footprints.py
+	$(BIN)/python benchmarks/learners.py
 
 clean:
 	rm -rf $(VENV) .venv-newest benchmarks/.work reticent-demo

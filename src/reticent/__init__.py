@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from reticent.core.errors import InputError, PromiseError, ReticentError
     from reticent.core.findings import Check
+    from reticent.hiding.rules import rules
     from reticent.membership.audit import audit
     from reticent.membership.harden import harden
     from reticent.membership.obfuscate import obfuscate
@@ -31,6 +32,7 @@ __all__ = [
     "harden",
     "obfuscate",
     "risk",
+    "rules",
 ]
 
 _HOMES = {
@@ -45,6 +47,7 @@ _HOMES = {
     "harden": "membership.harden",
     "obfuscate": "membership.obfuscate",
     "risk": "people.risk",
+    "rules": "hiding.rules",
 }
 
 

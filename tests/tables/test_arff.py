@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from judge import EXAMPLES, WEKA
 from support import mutated, need
 
 import reticent
@@ -12,7 +13,6 @@ from reticent import InputError
 from reticent.tables.account import how_it_was_read
 from reticent.tables.files import read_table, render
 
-WEKA, EXAMPLES = "/usr/share/java/weka.jar", "/usr/share/doc/weka/examples"
 SAMPLE = r"""% A comment
 @RELATION 'some people'
 @Attribute 'full age' REAL [0, 120] % in years

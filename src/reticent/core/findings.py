@@ -72,13 +72,40 @@ class Plot:
 
 
 @dataclass(frozen=True)
+class Listing:
+    """For the terminal: a grid of any length, one line a row, whose last column is never wrapped."""
+
+    grid: Grid
+
+
+@dataclass(frozen=True)
+class Twig:
+    """A node of a tree. One with a `label` gets the colour numbered `shade`, and its `cells` beside it."""
+
+    depth: int
+    text: str
+    label: str = ""
+    shade: int = 0
+    cells: Sequence[str] = ()
+    is_faint: bool = False
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A tree, depth first."""
+
+    header: Sequence[str]
+    twigs: Sequence[Twig]
+
+
+@dataclass(frozen=True)
 class Command:
     """A command line to copy."""
 
     text: str
 
 
-Block = str | Grid | Chart | Plot | Command
+Block = str | Grid | Chart | Plot | Listing | Outline | Command
 
 
 @dataclass(frozen=True)

@@ -55,14 +55,8 @@ def read_target(table: Table, name: str, least: int = 2) -> Target:
     """Refuse what is no classification task, or has a class of fewer than `least` rows."""
     need_labels(table, name)
     column = table.column(name)
-    _need_classes(column, len(table))
-    classes = column.spell(column.known).to_list()
-    sizes = np.bincount(column.codes)
-    if len(classes) == 1:
-        raise InputError(
-            f"--target {quoted(name)} has a single class, {quoted(classes[0])}, so there is nothing to predict. "
-            "Choose another column, or add rows of another class."
-        )
+    need_classes(column)
+    classes, sizes = column.spell(column.known).to_list(), np.bincount(column.codes)
     if rare := [label for label, size in zip(classes, sizes, strict=True) if size < least]:
         raise InputError(
             f"--target {quoted(name)} has {counted(len(rare), 'class', 'classes')} of only one row: "
@@ -72,9 +66,15 @@ def read_target(table: Table, name: str, least: int = 2) -> Target:
     return Target(name, classes, column.codes, _labels(classes))
 
 
-def _need_classes(column: Column, rows: int) -> None:
-    count = len(column.known)
-    if not column.is_ordered or count <= 2:
+def need_classes(column: Column) -> None:
+    count, rows = len(column.known), len(column.text)
+    if count < 2:
+        has = f"a single class, {quoted(column.spellings[0])}" if count else "no labels"
+        raise InputError(
+            f"--target {quoted(column.name)} has {has}, so there is nothing to predict. Choose another column, or add "
+            "rows of another class."
+        )
+    if not column.is_ordered or count == 2:
         return
     is_whole = column.kind is Kind.NUMBER and bool((column.known == column.known.round()).all())
     if count > min(_MOST_NUMBERED_CLASSES if is_whole else _MOST_FRACTIONAL_CLASSES, rows / 2):

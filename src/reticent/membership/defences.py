@@ -81,7 +81,9 @@ def _rungs(part: Any) -> dict[str, list[Settings]]:
     rounds = "n_estimators" if "n_estimators" in now else "max_iter"
     rungs = {
         "depth": down("max_depth", 16, 12, 10, 8, 7, 6, 5, 4, 3, 2, 1),
-        "leaf size": up("min_samples_leaf", 5, 10, 20, 30, 45, 70, 100, 150, 250, 500),
+        "leaf size": up(
+            "min_leaf" if "min_leaf" in now else "min_samples_leaf", 5, 10, 20, 30, 45, 70, 100, 150, 250, 500
+        ),
         "early stopping": scaled(rounds, 0.6, 0.4, 0.25, 0.15, 0.1, 0.05, 0.02) * (is_boosted and "eta0" not in now),
         "pruning": up("ccp_alpha", 1e-4, 2e-4, 4e-4, 7e-4, 1e-3, 1.5e-3, 2.5e-3, 5e-3, 1e-2),
         "neighbours": scaled("n_neighbors", 2, 4, 8, 14, 24, 40),

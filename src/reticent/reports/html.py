@@ -7,9 +7,11 @@ from itertools import groupby
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from reticent.core.findings import Block, Findings
+from reticent.core.findings import Block, Findings, Twig
 from reticent.core.words import printable
 from reticent.reports.charts import svg
+
+_SHADES = ("#cfe8ec", "#fbdcc4", "#dcd3ee", "#d5ebcf", "#f6e8b1", "#f5d0e0", "#cddcf5", "#dfe2e6")
 
 
 def page(findings: Findings) -> str:
@@ -26,6 +28,7 @@ def page(findings: Findings) -> str:
         today=date.today().isoformat(),
         runs=_runs,
         figure=_figure,
+        drawn=_drawn,
         svg=lambda chart: Markup(svg(chart)),
     )
 
@@ -34,6 +37,14 @@ def _figure(value: float | None) -> str:
     if value is None:
         return "not measured"
     return f"{value:.4g}" if isinstance(value, float) else f"{value:,}"
+
+
+def _drawn(twigs: Sequence[Twig]) -> Iterator[tuple[Twig, int, str]]:
+    """Each with its colour, and the number of lines up to its parent."""
+    latest: dict[int, int] = {}
+    for line, twig in enumerate(twigs):
+        latest[twig.depth] = line
+        yield twig, line - latest.get(twig.depth - 1, line), _SHADES[twig.shade % len(_SHADES)]
 
 
 def _runs(blocks: Sequence[Block]) -> Iterator[tuple[str, list[Block]]]:

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from reticent.core.findings import Block, Command, Findings, Grid
+from reticent.core.findings import Block, Command, Findings, Grid, Listing
 from reticent.core.words import joined, printable
 
 _TONES = {"good": "bold green", "neutral": "bold", "bad": "bold red"}
@@ -73,6 +73,12 @@ def _show_block(block: Block, console: Console) -> None:
         _say(console, block)
     elif isinstance(block, Command):
         _say(console, f"  {block.text}", "cyan", whole=True)
+    elif isinstance(block, Listing):
+        rows = [block.grid.header, *block.grid.rows]
+        widths = [max(len(row[place]) for row in rows) for place in range(len(rows[0]) - 1)]
+        lines = ["  ".join([*map(str.rjust, row, widths), printable(row[-1])]) for row in rows]
+        _say(console, lines[0], "dim", whole=True)
+        console.file.write("".join(line + "\n" for line in lines[1:]))
     elif isinstance(block, Grid):
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, header_style="dim")
         for place, heading in enumerate(block.header):

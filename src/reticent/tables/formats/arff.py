@@ -49,19 +49,8 @@ def read(data: bytes, origin: Origin, reading: Reading) -> Table:
     attributes = _header(lines)
     written = [attribute.name for attribute in attributes]
     names = unique_names(written)
-    schema = dict.fromkeys(names, pl.String)
-    frames, numbers, batch = [pl.DataFrame(schema=schema)], [], []
-    zeros, weighted = [attribute.zero for attribute in attributes], 0
     limits.need_cells(origin.name, decoded.utf8.count(b"}"), len(names), len(data))  # sparse rows are small
-    for tokens in lines:
-        if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
-            tokens, weighted = tokens[:-3], weighted + 1
-        batch.append(_sparse_row(tokens, zeros, lines) if tokens[0] == "{" else _dense_row(tokens, len(names), lines))
-        numbers.append(lines.number)
-        if len(batch) * len(names) >= _BATCH_CELLS:
-            frames.append(pl.DataFrame(batch, schema, orient="row"))
-            batch = []
-    raw = pl.concat([*frames, pl.DataFrame(batch, schema, orient="row")])
+    raw, numbers, weighted = _plain_rows(decoded.utf8, lines.number, names) or _any_rows(lines, names, attributes)
 
     warnings = [*decoded.warnings, *renaming(written, names)]
     if weighted:
@@ -70,6 +59,38 @@ def read(data: bytes, origin: Origin, reading: Reading) -> Table:
     pairs = list(zip(names, attributes, strict=True))
     frame = pl.DataFrame({name: _cells(raw[name].alias("tokens"), attribute, origin) for name, attribute in pairs})
     return Table(frame, origin, reading, {name: _declared(attribute) for name, attribute in pairs})
+
+
+def _plain_rows(utf8: bytes, skipped: int, names: list[str]) -> tuple[pl.DataFrame, list[int], int] | None:
+    """All at once, if every line after the first `skipped` is a whole dense row, a comment or empty."""
+    text = utf8.decode().replace("\r\n", "\n").replace("\r", "\n")
+    lines = pl.Series("line", [text]).str.split("\n").explode().to_frame().with_row_index("number", 1).slice(skipped)
+    lines = lines.filter((pl.col("line") != "") & ~pl.col("line").str.starts_with("%"))
+    line = lines["line"]
+    if not len(line) or line.str.contains("[{}%]").any() or (line.str.len_bytes() >= limits.MOST_LINE - 1).any():
+        return None
+    is_simple = not line.str.contains(r"""[\x00-\x20'"]|,,|^,|,$""").any()
+    tokens = line.str.split(",") if is_simple else line.str.extract_all(_TOKEN.pattern.replace("*+", "*"))
+    if (tokens.list.len() != len(names)).any() or (cells := tokens.explode()).is_in(["'", '"']).any():
+        return None
+    columns = {name: cells.gather_every(len(names), place) for place, name in enumerate(names)}
+    return pl.DataFrame(columns), lines["number"].to_list(), 0
+
+
+def _any_rows(lines: "_Lines", names: list[str], attributes: list[_Attribute]) -> tuple[pl.DataFrame, list[int], int]:
+    """The rows' tokens, their line numbers, and how many had a weight."""
+    schema = dict.fromkeys(names, pl.String)
+    frames, numbers, batch = [pl.DataFrame(schema=schema)], [], []
+    zeros, weighted = [attribute.zero for attribute in attributes], 0
+    for tokens in lines:
+        if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
+            tokens, weighted = tokens[:-3], weighted + 1
+        batch.append(_sparse_row(tokens, zeros, lines) if tokens[0] == "{" else _dense_row(tokens, len(names), lines))
+        numbers.append(lines.number)
+        if len(batch) * len(names) >= _BATCH_CELLS:
+            frames.append(pl.DataFrame(batch, schema, orient="row"))
+            batch = []
+    return pl.concat([*frames, pl.DataFrame(batch, schema, orient="row")]), numbers, weighted
 
 
 class _Lines:
@@ -166,7 +187,8 @@ def _sparse_row(tokens: list[str], zeros: list[str], lines: _Lines) -> list[str]
 def _cells(tokens: pl.Series, attribute: _Attribute, origin: Origin) -> pl.Series:
     distinct = tokens.unique(maintain_order=True)
     distinct = distinct.filter(distinct != "?")
-    texts = pl.Series([_unquoted(token) for token in distinct], dtype=pl.String)
+    is_quoted = distinct.str.contains("^['\"]").any()
+    texts = pl.Series([_unquoted(token) for token in distinct], dtype=pl.String) if is_quoted else distinct
     valid, wanted = texts.is_not_null(), ""
     if attribute.type == "nominal":
         valid, wanted = texts.is_in(attribute.values), "one of its declared values"
@@ -182,6 +204,8 @@ def _cells(tokens: pl.Series, attribute: _Attribute, origin: Origin) -> pl.Serie
             f"{origin.name}, {place}: {quoted(_unquoted(token))} in {quoted(attribute.name)} is not {wanted}. "
             "Correct it, or the attribute."
         )
+    if texts is distinct:
+        return tokens.set(tokens == "?", None)
     return tokens.replace_strict(distinct, texts, default=None, return_dtype=pl.String)
 
 

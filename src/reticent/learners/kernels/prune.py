@@ -1,0 +1,222 @@
+"""C4.5's pruning: bottom up, a subtree gives way to a leaf or to its heaviest branch where that should err no more."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.core.jit import helper, kernel
+from reticent.learners.kernels.arrays import (
+    BRANCHES,
+    COLUMN,
+    END,
+    FIRST,
+    LEAF,
+    SMALL,
+    TEST,
+    Columns,
+    Floats,
+    Ints,
+    Nodes,
+    branch_of,
+    total_and_most,
+)
+from reticent.learners.kernels.estimate import SLACK, expected_errors
+
+# The fields of `spans`. A node's rows lie from START to STOP, sorted by branch, those with a gap from GAPS on.
+# Its known rows lie from FROM to TO among its parent's. The places from FREE on are unused. NEXT is the branch to
+# visit. MEETS_GAPS says whether it or a node below tests a column that has gaps.
+_START, _STOP, _GAPS, _FROM, _TO, _FREE, _NEXT, _MEETS_GAPS = range(8)
+SPAN_FIELDS = 8
+_OUT_OF_ROOM = -2
+
+
+class Walk(NamedTuple):
+    """Sends weighted rows down a tree."""
+
+    rows: Ints
+    weights: Floats
+    spans: Ints
+    path: Ints
+
+
+class Trial(NamedTuple):
+    """What the nodes would hold if a branch were raised. The counts are all 0 between trials."""
+
+    counts: Floats
+    shares: Floats
+    touched: Ints
+
+
+@kernel
+def collapse(nodes: Nodes, made: int, errors: Floats) -> None:
+    """Make a leaf of each subtree that saves no training errors. A child always comes after its parent."""
+    links = nodes.links
+    for node in range(made - 1, -1, -1):
+        total, most = total_and_most(nodes.counts, node)
+        errors[node] = 0.0 if links[node, BRANCHES] else total - most
+        for child in range(links[node, FIRST], links[node, FIRST] + links[node, BRANCHES]):
+            errors[node] += errors[child]
+        if errors[node] >= total - most - 1e-3:
+            links[node, TEST], links[node, BRANCHES] = LEAF, 0
+
+
+@kernel
+def prune(
+    columns: Columns, has_gaps: NDArray[np.bool_], nodes: Nodes, confidence: float, z: float, walk: Walk, trial: Trial,
+    errors: Floats,
+) -> bool:  # fmt: skip
+    """False if `walk` ran out of room."""
+    links, spans, count = nodes.links, walk.spans, len(columns.classes)
+    for row in range(count):
+        walk.rows[row], walk.weights[row] = row, 1.0
+    spans[0, _START], spans[0, _STOP], spans[0, _FREE], spans[0, _NEXT] = 0, count, count, -1
+    depth, walk.path[0] = count * 0, 0  # not a literal: see grow
+    while depth >= 0:
+        depth = _next_finished(columns, links, nodes.pool, nodes.counts, nodes.shares, walk, depth)
+        if depth == _OUT_OF_ROOM:
+            return False
+        node = walk.path[depth]
+        as_leaf = errors[node] = expected_errors(nodes.counts, node, confidence, z)
+        spans[node, _MEETS_GAPS] = 0
+        if links[node, TEST] != LEAF:
+            as_tree, heaviest, most = 0.0, links[node, FIRST], 0.0
+            for child in range(links[node, FIRST], links[node, FIRST] + links[node, BRANCHES]):
+                as_tree += errors[child]
+                spans[node, _MEETS_GAPS] |= spans[child, _MEETS_GAPS] | has_gaps[links[node, COLUMN]]
+                weight = total_and_most(nodes.counts, child)[0]
+                if weight > most - SMALL:
+                    heaviest, most = child, weight
+            raised = as_leaf
+            if links[heaviest, TEST] != LEAF:
+                if spans[heaviest, _MEETS_GAPS] or spans[node, _GAPS] < spans[node, _STOP]:
+                    raised = _with_all_rows(columns, nodes, confidence, z, walk, trial, depth, heaviest)
+                else:
+                    raised = errors[heaviest] + _from_the_others(
+                        columns, nodes, confidence, z, walk, trial, node, heaviest
+                    )
+                if raised < -1:
+                    return False
+            if as_leaf < min(as_tree, raised) + SLACK:
+                links[node, TEST], links[node, BRANCHES], spans[node, _MEETS_GAPS] = LEAF, 0, 0
+            elif raised < as_tree + SLACK:
+                for field in range(END + 1):
+                    links[node, field] = links[heaviest, field]
+                spans[node, _NEXT] = -1
+                continue  # send the rows down the new subtree, and prune that again
+            else:
+                errors[node] = as_tree
+        depth -= 1
+    return True
+
+
+@helper
+def _next_finished(
+    columns: Columns, links: Ints, pool: Ints, counts: Floats, shares: Floats, walk: Walk, depth: int
+) -> int:
+    """Go on from path[depth] to the next node whose children have all been visited, and give its depth."""
+    rows, weights, spans = walk.rows, walk.weights, walk.spans
+    while True:
+        node = walk.path[depth]
+        start, stop, free = spans[node, _START], spans[node, _STOP], spans[node, _FREE]
+        if free + 2 * (stop - start) > len(rows):
+            return _OUT_OF_ROOM
+        if spans[node, _NEXT] < 0:
+            for label in range(counts.shape[1]):
+                counts[node, label] = 0.0
+            for place in range(start, stop):
+                counts[node, columns.classes[rows[place]]] += weights[place]
+            if links[node, TEST] != LEAF:
+                _sort_by_branch(columns, links, pool, shares, walk, node)
+            spans[node, _NEXT] = 0
+        if spans[node, _NEXT] == links[node, BRANCHES]:
+            return depth
+        child = links[node, FIRST] + spans[node, _NEXT]
+        spans[node, _NEXT] += 1
+        low, high = spans[child, _FROM], spans[child, _TO]
+        if spans[node, _GAPS] < stop and shares[child] > SMALL:  # it needs a copy, with its part of those rows
+            begin = free
+            for place in range(low, high):
+                rows[free], weights[free], free = rows[place], weights[place], free + 1
+            for place in range(spans[node, _GAPS], stop):
+                rows[free], weights[free], free = rows[place], weights[place] * shares[child], free + 1
+            low, high = begin, free
+        spans[child, _START], spans[child, _STOP], spans[child, _FREE], spans[child, _NEXT] = low, high, free, -1
+        depth += 1
+        walk.path[depth] = child
+
+
+@helper
+def _sort_by_branch(columns: Columns, links: Ints, pool: Ints, shares: Floats, walk: Walk, node: int) -> None:
+    """A counting sort through the free space. It also gives each child its share of the known weight."""
+    rows, weights, spans = walk.rows, walk.weights, walk.spans
+    start, stop, free = spans[node, _START], spans[node, _STOP], spans[node, _FREE]
+    first, codes, size, known = links[node, FIRST], columns.codes[links[node, COLUMN]], stop - start, 0.0
+    children = range(first, first + links[node, BRANCHES])
+    for child in children:
+        spans[child, _TO], shares[child] = 0, 0.0
+    for place in range(size):
+        row, weight = rows[start + place], weights[start + place]
+        branch = branch_of(links, pool, node, codes[row])
+        rows[free + place], weights[free + place], rows[free + size + place] = row, weight, branch
+        if branch >= 0:
+            spans[first + branch, _TO] += 1
+            shares[first + branch] += weight
+            known += weight
+    for child in children:
+        spans[child, _FROM], spans[child, _TO], start = start, start, start + spans[child, _TO]
+        shares[child] = shares[child] / known if known > SMALL else 1 / len(children)
+    spans[node, _GAPS] = start
+    for place in range(free, free + size):
+        branch = rows[place + size]
+        if branch < 0:
+            at, start = start, start + 1
+        else:
+            at = spans[first + branch, _TO]
+            spans[first + branch, _TO] += 1
+        rows[at], weights[at] = rows[place], weights[place]
+
+
+@helper
+def _with_all_rows(
+    columns: Columns, nodes: Nodes, confidence: float, z: float, walk: Walk, trial: Trial, top: int, branch: int
+) -> float:
+    """The errors expected of a branch if it got all of its parent's rows. The shares for gaps change with them."""
+    spans, node, errors = walk.spans, walk.path[top], 0.0
+    spans[branch, _START], spans[branch, _STOP] = spans[node, _START], spans[node, _STOP]
+    spans[branch, _FREE], spans[branch, _NEXT] = spans[node, _FREE], -1
+    depth, walk.path[top + 1] = top + 1, branch
+    while depth > top:
+        depth = _next_finished(columns, nodes.links, nodes.pool, trial.counts, trial.shares, walk, depth)
+        if depth == _OUT_OF_ROOM:
+            return _OUT_OF_ROOM
+        node, depth = walk.path[depth], depth - 1
+        if nodes.links[node, TEST] == LEAF:
+            errors += expected_errors(trial.counts, node, confidence, z)
+        for label in range(trial.counts.shape[1]):
+            trial.counts[node, label] = 0.0
+    return errors
+
+
+@helper
+def _from_the_others(
+    columns: Columns, nodes: Nodes, confidence: float, z: float, walk: Walk, trial: Trial, node: int, branch: int
+) -> float:
+    """The errors that its siblings' rows would add to a branch. Without gaps, its own rows stay where they are."""
+    links, spans, touched, added = nodes.links, walk.spans, 0, 0.0
+    for side in range(2):
+        low, high = (spans[branch, _TO], spans[node, _STOP]) if side else (spans[node, _START], spans[branch, _FROM])
+        for place in range(low, high):
+            row, leaf = walk.rows[place], branch
+            while links[leaf, TEST] != LEAF:
+                leaf = links[leaf, FIRST] + branch_of(links, nodes.pool, leaf, columns.codes[links[leaf, COLUMN], row])
+            if total_and_most(trial.counts, leaf)[0] == 0 and walk.weights[place] > 0:
+                trial.touched[touched], touched = leaf, touched + 1
+            trial.counts[leaf, columns.classes[row]] += walk.weights[place]
+    for leaf in trial.touched[:touched]:
+        for label in range(trial.counts.shape[1]):
+            trial.counts[leaf, label] += nodes.counts[leaf, label]
+        added += expected_errors(trial.counts, leaf, confidence, z) - expected_errors(nodes.counts, leaf, confidence, z)
+        for label in range(trial.counts.shape[1]):
+            trial.counts[leaf, label] = 0.0
+    return added

@@ -1,0 +1,188 @@
+"""The rule learners as scikit-learn classifiers."""
+
+from dataclasses import replace
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
+
+from reticent.core.errors import InputError, need_whole
+from reticent.learners.dataset import Dataset
+from reticent.learners.frames import frame_columns, read_column, read_like
+from reticent.learners.kernels.arrays import Floats
+from reticent.learners.rule import Rule
+from reticent.learners.trees.adtree import adtree
+from reticent.learners.trees.bftree import bftree
+from reticent.learners.trees.c45 import c45
+from reticent.learners.trees.model import Model, first_best, rules_of
+from reticent.learners.trees.part import part
+
+
+class _RuleClassifier(ClassifierMixin, BaseEstimator):
+    def _learn(self, data: Dataset) -> Model:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Numbers and dates are cut at thresholds, and all other columns are categories. Gaps may be anywhere."""
+        columns = self._columns(X, reset=True)
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        check_consistent_length(X if hasattr(X, "columns") else next(iter(columns.values())), y := _as_column(y))
+        outcome, codes = read_column("y", y, as_category=True)
+        if np.isnan(codes).any() or ("inf" in outcome.values and np.asarray(y).dtype.kind == "f"):
+            raise InputError("y has missing labels (NaN) or infinity. Remove those rows.")
+        labels = codes.astype(np.int64)
+        present, firsts = np.unique(labels, return_index=True)
+        examples = np.asarray(y.iloc[firsts] if hasattr(y, "iloc") else y[firsts])
+        check_classification_targets(np.array(examples.tolist()))
+        self.classes_, order = np.unique(examples, return_index=True)
+        self._places = present[order]  # of each of `classes_` among the learner's classes
+        if not _declares_order(y):  # so that a tie goes to the first of `classes_`, also where those are numbers
+            outcome = replace(outcome, values=tuple(outcome.values[place] for place in self._places))
+            labels, self._places = order.argsort()[labels], np.arange(len(order))
+        self._features, values = zip(*(read_column(name, column) for name, column in columns.items()), strict=True)
+        self._model = self._learn(Dataset(self._features, np.array(values), outcome.values, labels))
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        beliefs = self._beliefs(X)[:, self._places]
+        return np.asarray(beliefs / beliefs.sum(axis=1, keepdims=True))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        beliefs, order = self._beliefs(X), np.argsort(self._places)
+        return np.asarray(self.classes_[order[first_best(beliefs[:, self._places[order]])]])
+
+    @property
+    def rules_(self) -> list[Rule]:
+        check_is_fitted(self)
+        return rules_of(self._model.branches())
+
+    def _beliefs(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        columns = self._columns(X, reset=False).values()
+        return self._model.beliefs(np.array(list(map(read_like, self._features, columns))))
+
+    def _columns(self, X: Any, reset: bool) -> dict[str, Any]:
+        if hasattr(X, "columns") and all(X.shape):
+            return frame_columns(validate_data(self, X, reset=reset, skip_check_array=True))
+        if isinstance(X, list) and np.asarray(X, object).ndim == 2 and np.asarray(X).dtype.kind == "U":
+            X = np.asarray(X, object)  # or NumPy would make text of the numbers beside it
+        return frame_columns(validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+def _as_column(y: Any) -> Any:
+    return y if hasattr(y, "to_frame") else column_or_1d(y, warn=True)
+
+
+def _declares_order(y: Any) -> bool:
+    return hasattr(y.dtype, "categories") and type(y.dtype).__name__ != "Categorical"  # Polars' own has no order
+
+
+def _need_confidence(confidence: object) -> None:
+    if not isinstance(confidence, Real) or not 0 < float(confidence) <= 0.5:
+        raise InputError(f"confidence must be above 0 and at most 0.5, not {confidence!r}.")
+
+
+class C45Classifier(_RuleClassifier):
+    """Quinlan's C4.5, which gives the tree of Weka's J48.
+
+    Args:
+        min_leaf: The least weight of at least two branches of a split (J48's -M).
+        binary: Test a category for one value against the rest, rather than branch on each value (-B).
+        unpruned: Keep the whole tree (-U).
+        confidence: Lower prunes more (-C).
+
+    Attributes:
+        rules_: A `Rule` for each leaf.
+    """
+
+    def __init__(
+        self, *, min_leaf: int = 2, binary: bool = False, unpruned: bool = False, confidence: float = 0.25
+    ) -> None:
+        self.min_leaf = min_leaf
+        self.binary = binary
+        self.unpruned = unpruned
+        self.confidence = confidence
+
+    def _learn(self, data: Dataset) -> Model:
+        need_whole("min_leaf", self.min_leaf, 1)
+        _need_confidence(self.confidence)
+        return c45(data, self.min_leaf, self.binary, self.unpruned, self.confidence)
+
+
+class PARTClassifier(_RuleClassifier):
+    """Frank and Witten's PART: a list of rules from partial C4.5 trees, of which the first that fits decides.
+
+    Args:
+        min_leaf: As for `C45Classifier`.
+        binary: As for `C45Classifier`.
+        confidence: As for `C45Classifier`.
+
+    Attributes:
+        rules_: The rules, in order.
+    """
+
+    def __init__(self, *, min_leaf: int = 2, binary: bool = False, confidence: float = 0.25) -> None:
+        self.min_leaf = min_leaf
+        self.binary = binary
+        self.confidence = confidence
+
+    def _learn(self, data: Dataset) -> Model:
+        need_whole("min_leaf", self.min_leaf, 1)
+        _need_confidence(self.confidence)
+        return part(data, self.min_leaf, self.binary, self.confidence)
+
+
+class BFTreeClassifier(_RuleClassifier):
+    """Shi's best-first tree, whose size is chosen by five-fold cross-validation.
+
+    Args:
+        min_leaf: The least weight on each side of a split.
+        unpruned: Keep the whole tree.
+        random_state: Seeds the folds.
+
+    Attributes:
+        rules_: A `Rule` for each leaf.
+    """
+
+    def __init__(self, *, min_leaf: int = 2, unpruned: bool = False, random_state: Any = None) -> None:
+        self.min_leaf = min_leaf
+        self.unpruned = unpruned
+        self.random_state = random_state
+
+    def _learn(self, data: Dataset) -> Model:
+        need_whole("min_leaf", self.min_leaf, 1)
+        seed = (
+            self.random_state
+            if hasattr(self.random_state, "__index__")
+            else check_random_state(self.random_state).randint(2**31)
+        )
+        return bftree(data, np.random.default_rng(seed), self.min_leaf, self.unpruned)
+
+
+class ADTreeClassifier(_RuleClassifier):
+    """Freund and Mason's alternating decision tree. With several classes, there is one for each against the rest.
+
+    Args:
+        rounds: The rounds of boosting. Each adds a test with two scores.
+
+    Attributes:
+        rules_: A `Rule` for each score. The class with the highest sum of scores wins.
+    """
+
+    def __init__(self, *, rounds: int = 10) -> None:
+        self.rounds = rounds
+
+    def _learn(self, data: Dataset) -> Model:
+        need_whole("rounds", self.rounds, 1)
+        return adtree(data, self.rounds)
