@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from reticent.core.errors import InputError, PromiseError, ReticentError
     from reticent.core.findings import Check
+    from reticent.hiding.hide import hide
     from reticent.hiding.rules import rules
     from reticent.membership.audit import audit
     from reticent.membership.harden import harden
@@ -30,6 +31,7 @@ __all__ = [
     "audit",
     "demo",
     "harden",
+    "hide",
     "obfuscate",
     "risk",
     "rules",
@@ -45,6 +47,7 @@ _HOMES = {
     "audit": "membership.audit",
     "demo": "workflows.demo",
     "harden": "membership.harden",
+    "hide": "hiding.hide",
     "obfuscate": "membership.obfuscate",
     "risk": "people.risk",
     "rules": "hiding.rules",

@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from support import pupils
 
 import reticent
-from reticent.estimators import ADTreeClassifier, BFTreeClassifier, C45Classifier, PARTClassifier
+from reticent.estimators import ADTreeClassifier, BFTreeClassifier, C45Classifier, PARTClassifier, Rule
 
 ALL = [C45Classifier(), PARTClassifier(), BFTreeClassifier(random_state=0), ADTreeClassifier()]
 ROWS = pupils(400, noise=0.05).assign(day=pd.date_range("2020-01-01", periods=400), flag=[True, False] * 200)
@@ -45,6 +45,14 @@ def test_unseen_values_and_gaps_still_get_a_class(model):
     fitted = clone(model).fit(X, Y)
     assert fitted.predict_proba(odd).sum(axis=1) == pytest.approx(1)
     assert fitted.predict(odd)[[0, 2]].tolist() == ["top", "fail"]
+
+
+def test_other_spellings_of_a_type_mean_the_same():
+    rows = pd.DataFrame({"day": ROWS["day"].dt.date, "flag": ROWS["flag"], "note": np.nan})
+    labels = np.where(ROWS.index < 200, ROWS["flag"], False)
+    model = C45Classifier().fit(rows, labels)
+    assert Rule.parse("flag = true AND day <= 2020-07-18 THEN TRUE") in model.rules_
+    assert model.score(rows.assign(flag=rows["flag"].astype(int), day=ROWS["day"], note="new"), labels) == 1
 
 
 def test_a_declared_order_settles_ties_and_numbers_stay_labels():
@@ -87,7 +95,7 @@ def test_bftrees_first_split_is_the_best_of_all_by_gini(seed):
     sides = [rows["kind"].isin(some) for n in (1, 2, 3) for some in itertools.combinations("abcdef", n)]
     sides += [rows["size"] <= cut for cut in sorted(set(rows["size"]))[:-1]]
     first = BFTreeClassifier(unpruned=True, min_leaf=1).fit(rows, labels)._model.branches()[1].text
-    chosen = reticent.estimators.Rule.parse(f"{first} => x").covers(rows)
+    chosen = Rule.parse(f"{first} => x").covers(rows)
     assert impurity(pd.Series(chosen)) == pytest.approx(min(map(impurity, sides)))
 
 

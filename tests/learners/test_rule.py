@@ -52,6 +52,7 @@ def test_another_class_or_threshold_is_another_id():
         ("age > old THEN yes", "has 'old THEN yes' where it needs a number"),
         ('"age > 40 THEN yes', "never closed"),
         ("job in cook THEN yes", "a set such as"),
+        ("town = Bonn or Cork => y", "For OR use a set"),
         ("", "ends before a column"),
     ],
 )

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from reticent.cli.calls import Call, call
-from reticent.cli.knowledge_verbs import rules
+from reticent.cli.knowledge_verbs import hide, rules
 from reticent.cli.membership_verbs import audit, harden, obfuscate
 from reticent.cli.options import (
     DEFAULT_COMMON,
@@ -33,4 +33,4 @@ def demo(
     return call("demo", locals())
 
 
-VERBS: tuple[Callable[..., Call], ...] = (risk, anonymize, audit, harden, obfuscate, rules, demo)
+VERBS: tuple[Callable[..., Call], ...] = (risk, anonymize, audit, harden, obfuscate, rules, hide, demo)

@@ -15,11 +15,12 @@ PathLike = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class Pending:
-    """A file to be written. A private one is readable by its owner alone, and never replaces another."""
+    """A file to write. A private one is readable by its owner alone, and replaces another only if it says so."""
 
     path: Path
     content: bytes
     private: bool = False
+    replaces: bool = False
 
 
 def as_path(option: str, given: object) -> Path:
@@ -79,7 +80,7 @@ def commit(files: Sequence[Pending], overwrite: bool) -> None:
                 _write_draft(draft, file)
                 drafts.append(draft)
             for file, draft in zip(files, drafts, strict=True):
-                _rename(draft, file.path, replace=overwrite and not file.private)
+                _rename(draft, file.path, replace=overwrite and (file.replaces or not file.private))
     except OSError as error:
         raise InputError(f"Can't write {file.path if file else 'the output'}: {error.strerror}.") from None
 

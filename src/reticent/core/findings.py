@@ -88,6 +88,7 @@ class Twig:
     shade: int = 0
     cells: Sequence[str] = ()
     is_faint: bool = False
+    mark: str = ""  # "secret", "lost" or "new"
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,10 @@ class Findings:
     checking: str = (
         "Each promise was tested on the finished table as it reads back, by code that is separate from the code that "
         "made it."
+    )
+    remedy: str = (  # for a check that fails where none should
+        "If the format can't hold some of the cells, write CSV or Parquet instead. Otherwise this is a fault in "
+        "Reticent: please report it."
     )
     figures: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)

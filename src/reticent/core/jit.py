@@ -53,7 +53,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         say, self.say = self.say, None
         if say:
-            say("Compiling the search for this machine. This takes some seconds, on the first run only.")
+            say("Compiling for this machine. This takes some seconds, on the first run only.")
 
     def on_end(self, _: object) -> None:
         pass

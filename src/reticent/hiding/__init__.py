@@ -1,1 +1,1 @@
-"""The rules that a table holds: seeing them."""
+"""The rules that a table holds: seeing them, hiding them, and what that costs."""

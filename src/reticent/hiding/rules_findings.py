@@ -35,6 +35,12 @@ def describe(table: Table, target: str, data: Dataset, learner: Learner, model: 
     base = float(np.bincount(data.labels).max() / len(data))
     used = [rule for rule in found if rule.weight]
     details = [_HOW_TO_READ[learner.name]] if learner.name in _HOW_TO_READ else []
+    details += ["A negative score is a vote against the rule's class."] * any((rule.score or 0) < 0 for rule in found)
+    if learner.name in ("c45", "bftree", "cart") and (lost := len(data) - sum(rule.support or 0 for rule in found)):
+        fate = "sends them down one side" if learner.name == "cart" else "shares them out"
+        details.append(f"{counted(lost, 'row has', 'rows have')} a gap on the way, and met no rule. {title} {fate}.")
+    elif learner.name == "part" and data.has_gaps.any():
+        details.append("A row with a gap meets no condition on that column, though PART shares it out.")
     if empty := len(found) - len(used):
         details.append(f"{counted(empty, 'of them is', 'of them are')} for values that no row has at that point.")
     verdict = (
@@ -68,7 +74,7 @@ def describe(table: Table, target: str, data: Dataset, learner: Learner, model: 
         warnings=warnings,
         reading=how_it_was_read(table),
         limits=_LIMITS,
-        summary=[Section("Rules" + " that some row follows" * bool(empty), [Listing(grid)])],
+        summary=[Section("Rules" + ", without the empty ones" * bool(empty), [Listing(grid)])],
         sections=lambda: _sections(branches, data, learner.name),
     )
 
@@ -86,23 +92,33 @@ def _sections(branches: Sequence[Branch], data: Dataset, learner: str) -> list[S
     more = f"Only the first {_MOST_IN_A_REPORT:,} are shown. --json has them all, and --min-leaf gives fewer."
     meaning = _FIGURES + _GAPS * bool(data.has_gaps.any() and learner != "adtree")
     if learner != "part":
-        twigs = [_twig(branch, data.classes) for branch in branches[:_MOST_IN_A_REPORT]]
-        header = ["Score"] * (learner == "adtree") + ["Rows", "Confidence", "Id"]
+        twigs = [twig_of(branch, data.classes) for branch in branches[:_MOST_IN_A_REPORT]]
         rounds = " The number in brackets is the round of boosting that added a test." * (learner == "adtree")
-        drawing: list[Block] = [meaning + rounds, Outline(header, twigs)]
+        drawing: list[Block] = [meaning + rounds, Outline(outline_header(learner), twigs)]
         sections.append(Section("The tree", drawing + [more] * (len(branches) > len(twigs))))
-        found = sorted(found, key=lambda rule: -abs(rule.score) if rule.score is not None else -(rule.support or 0))
+        found = sorted(found, key=lambda rule: -rule.score if rule.score is not None else -(rule.support or 0))
     order = {"part": "in order", "adtree": "the strongest first"}.get(learner, "the largest first")
     blocks: list[Block] = [meaning] * (learner == "part")
     blocks += [_grid(found[:_MOST_IN_A_REPORT], learner), *[more] * (len(found) > _MOST_IN_A_REPORT)]
     return [*sections, Section(f"The rules, {order}", blocks)]
 
 
-def _twig(branch: Branch, classes: Sequence[str]) -> Twig:
+def outline_header(learner: str) -> list[str]:
+    return ["Score"] * (learner == "adtree") + ["Rows", "Confidence", "Id"]
+
+
+def twig_of(branch: Branch, classes: Sequence[str]) -> Twig:
     if not (rule := branch.rule):
         return Twig(branch.depth, branch.text)
     cells = [*_measures(rule), rule.id]
-    return Twig(branch.depth, branch.text, rule.label, classes.index(rule.label), cells, is_faint=not rule.weight)
+    return Twig(
+        branch.depth,
+        branch.text,
+        "against " * ((rule.score or 0) < 0) + rule.label,
+        classes.index(rule.label),
+        cells,
+        is_faint=not rule.weight,
+    )
 
 
 def _measures(rule: Rule) -> list[str]:

@@ -1,6 +1,8 @@
 """Read a frame by its types alone, as an estimator must: a number is a number, and all else is a category."""
 
 from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
@@ -12,6 +14,7 @@ from reticent.core.words import quoted
 from reticent.learners.dataset import Feature
 from reticent.learners.kernels.arrays import Floats
 from reticent.learners.rule_text import plain_number
+from reticent.learners.target import loose
 
 
 def frame_columns(rows: Any) -> dict[str, Any]:
@@ -37,7 +40,7 @@ def read_column(name: str, column: Any, as_category: bool = False) -> tuple[Feat
     numbers = _numbers(column)
     if np.isinf(numbers).any():
         raise InputError(f"The column {quoted(name)} holds infinity. Make that a gap, or a large number.")
-    return Feature(name, "number"), numbers
+    return Feature(name, "category" if np.isnan(numbers).all() else "number"), numbers
 
 
 def read_like(feature: Feature, column: Any) -> Floats:
@@ -45,7 +48,8 @@ def read_like(feature: Feature, column: Any) -> Floats:
     found, values = read_column(feature.name, column, feature.kind == "category")
     if feature.kind == "category":
         places = {value: place for place, value in enumerate(feature.values)}
-        known = np.array([*(places.get(value, -1) for value in found.values), np.nan], np.float64)
+        alike = {loose(value): place for value, place in places.items() if loose(value)[-1:].isdigit()}  # True is 1
+        known = np.array([*(places.get(v, alike.get(loose(v), -1)) for v in found.values), np.nan], np.float64)
         return known[np.nan_to_num(values, nan=-1).astype(np.int64)]
     if found.kind != feature.kind and not np.isnan(values).all():
         raise InputError(f"The column {quoted(feature.name)} was a {feature.kind} in training, but is a {found.kind}.")
@@ -57,7 +61,9 @@ def _kind(column: Any) -> str:
         is_date = column.dtype == pl.Date or isinstance(column.dtype, pl.Datetime)
         return "number" if column.dtype.is_numeric() else "date" if is_date else "category"
     if column.dtype == object:  # as in an array made from a frame of mixed types
-        return "number" if all(_is_number(cell) or _is_gap(cell) for cell in column) else "category"
+        if all(_is_number(cell) or _is_gap(cell) for cell in column):
+            return "number"
+        return "date" if all(isinstance(cell, date) or _is_gap(cell) for cell in column) else "category"
     return {"i": "number", "u": "number", "f": "number", "M": "date"}.get(column.dtype.kind, "category")
 
 
@@ -72,6 +78,8 @@ def _numbers(column: Any) -> Floats:
 def _moments(column: Any) -> Floats:
     if isinstance(column, pl.Series):
         return column.dt.epoch("us").cast(pl.Float64).to_numpy()
+    if column.dtype == object:
+        column = [None if _is_gap(cell) else cell for cell in column]
     moments = np.asarray(getattr(column, "values", column)).astype("datetime64[us]")
     return np.where(np.isnat(moments), np.nan, moments.astype(np.int64))
 
@@ -103,7 +111,7 @@ def _text(value: Any) -> str:
 
 
 def _is_number(cell: Any) -> bool:
-    return isinstance(cell, Real) and not isinstance(cell, bool)
+    return isinstance(cell, Real | Decimal) and not isinstance(cell, bool)
 
 
 def _is_gap(cell: Any) -> bool:

@@ -1,6 +1,7 @@
 """Which rows meet a rule's conditions."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,12 @@ def covered(conditions: Sequence[Condition], rows: Any) -> NDArray[np.bool_]:
             raise InputError(
                 f"The rows have no column {quoted(condition.column)}. {suggestion(condition.column, columns)}"
             )
-        meets &= holds(condition, *read_column(condition.column, columns[condition.column]))
+        feature, values = read_column(condition.column, columns[condition.column])
+        if feature.kind == "category" and condition.op in ("<=", ">") and isinstance(condition.value, str):
+            with suppress(ValueError):  # ISO dates, as text
+                moments = np.array([*map(microseconds, feature.values), np.nan])
+                feature, values = Feature(feature.name, "date"), moments[np.nan_to_num(values, nan=-1).astype(np.int64)]
+        meets &= holds(condition, feature, values)
     return meets
 
 
@@ -50,4 +56,8 @@ def _stand_in(text: str, feature: Feature) -> float:
             )
         return microseconds(text) if feature.kind == "date" else float(loose(text))
     except ValueError:
-        return np.nan
+        if feature.kind == "category":
+            return np.nan
+        raise InputError(
+            f"{quoted(feature.name)} is a {feature.kind}, and {quoted(text)} is none. A gap is ?."
+        ) from None

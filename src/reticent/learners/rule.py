@@ -80,7 +80,7 @@ class Rule:
     @cached_property
     def id(self) -> str:
         """A hash of the class and the conditions, whatever their order. Users keep these, so it must never change."""
-        lines = [json.dumps(self.label), *sorted(condition._key for condition in self.conditions)]
+        lines = [json.dumps(_canonical(self.label)), *sorted(condition._key for condition in self.conditions)]
         return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:10]
 
     def covers(self, rows: Any) -> NDArray[np.bool_]:
@@ -114,5 +114,7 @@ def measured(conditions: Iterable[Condition], label: str, right: float, support:
 
 def _canonical(value: Value) -> Any:
     if isinstance(value, tuple):
-        return sorted(value)
+        return sorted(map(_canonical, value))
+    if isinstance(value, str) and value.lower() in ("true", "false"):  # each format spells these its own way
+        return value.lower()
     return float(value) + 0.0 if isinstance(value, int | float) else value

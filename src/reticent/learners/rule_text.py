@@ -11,7 +11,7 @@ from typing import Any
 from reticent.core.errors import InputError
 from reticent.core.words import printable, quoted
 
-_KEYWORDS = ("if", "and", "then", "in", "true")
+_KEYWORDS = ("if", "and", "then", "in", "true", "or", "not")
 _BARE = re.compile(r"[\w.+/%@:-]*[\w%+]")
 _TOKEN = re.compile(
     r"""\s*(?:(?P<quoted>"(?:[^"\\]|\\.)*"|'[^']*')|(?P<mark><=|>=|!=|==|=>|->|[=<>{},&])|"""
@@ -25,9 +25,9 @@ _EXAMPLE = (
 
 
 @lru_cache(maxsize=4096)
-def word(text: str) -> str:
+def word(text: str, is_column: bool = False) -> str:
     """Bare where that reads back, and otherwise as a JSON string with nothing unprintable left in it."""
-    if _BARE.fullmatch(text) and text.lower() not in _KEYWORDS:
+    if _BARE.fullmatch(text) and (text.lower() not in _KEYWORDS or (text.lower() == "true" and not is_column)):
         return text
     return "".join(
         letter if printable(letter) == letter else f"\\u{ord(letter):04x}"
@@ -40,7 +40,7 @@ def condition_text(column: str, op: str, value: Any) -> str:
         spelt = "{" + ", ".join(map(word, value)) + "}"
     else:
         spelt = "?" if value is None else word(value) if isinstance(value, str) else repr(value)
-    return f"{word(column)} {op} {spelt}"
+    return f"{word(column, is_column=True)} {op} {spelt}"
 
 
 def rule_text(conditions: Iterable[str], label: str) -> str:
@@ -98,6 +98,8 @@ class _Reader:
 
     def error(self, what: str) -> InputError:
         rest = self.text[self.tokens[self.place][2] :].strip()
+        if self.kind in ("or", "not"):
+            what += ". For OR use a set, and for NOT use !="
         where = f"has {quoted(rest)} where it needs" if rest else "ends before"
         return InputError(f"The rule {quoted(self.text)} {where} {what}. {_EXAMPLE}")
 

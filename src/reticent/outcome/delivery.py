@@ -96,9 +96,7 @@ def need_promises_kept(findings: Findings) -> None:
     if failed := [check for check in findings.checks if not check.passed]:
         broken = " ".join(f"'{c.promise}' gave {c.measured:,}, where {c.required:,} is required." for c in failed)
         raise PromiseError(
-            f"Nothing was written, because the result fails its check. {broken} If the format can't hold some of the "
-            "cells, write CSV or Parquet instead. Otherwise this is a fault in Reticent: please report it.",
-            findings,
+            f"Nothing was written, because the result fails its check. {broken} {findings.remedy}", findings
         )
 
 

@@ -12,7 +12,13 @@ from reticent.tables.frames import from_frame, to_frame
 from reticent.tables.options import Reading
 from reticent.tables.table import Table
 
-Cells = Mapping[str, pl.Series]  # the text of each column
+
+class Cells(dict[str, pl.Series]):
+    """The text of each column, and the table as its recipient's reader would type it."""
+
+    def __init__(self, texts: Mapping[str, pl.Series], table: Table) -> None:
+        super().__init__(texts)
+        self.table = table
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ def _cells(meant: Table, seen: Table, announced: Sequence[pl.Series]) -> Cells:
             f"{len(seen):,} and {seen.frame.width}. Choose another format."
         )
     columns = zip(meant.names, seen.names, announced or map(meant.text, meant.names), strict=True)
-    return {name: _respelt(meant, name, seen, seen_name, text) for name, seen_name, text in columns}
+    return Cells({name: _respelt(meant, name, seen, seen_name, text) for name, seen_name, text in columns}, seen)
 
 
 def _respelt(meant: Table, name: str, seen: Table, seen_name: str, announced: pl.Series) -> pl.Series:

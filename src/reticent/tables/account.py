@@ -26,7 +26,8 @@ def how_it_was_read(table: Table) -> str:
         parts.append(f"{listed([column.name for column in columns if column.style == style], most=3)} with {style}")
     marks = {text.strip() for column in columns for text in column.lexicon.filter(pl.col("value").is_null())["text"]}
     if marks:
-        parts.append(f"gaps marked {joined([quoted(mark) if mark else 'by empty cells' for mark in sorted(marks)])}")
+        blank = "'?'" if table.origin.how[0] == "ARFF" else "by empty cells"
+        parts.append(f"gaps marked {joined([quoted(mark) if mark else blank for mark in sorted(marks)])}")
     return f"Read {table.origin.name} as {table.origin.how[0]}: {'; '.join(parts)}."
 
 

@@ -15,7 +15,6 @@ from reticent.learners.kernels.arrays import (
     FIELDS,
     FIRST,
     KNOWN,
-    PARENT,
     TEST,
     Nodes,
 )
@@ -84,13 +83,7 @@ def _count_rows_with_gaps(tree: Tree, data: Dataset) -> None:
     """Below a test for a gap, a rule drops its earlier conditions on that column, and so meets more rows."""
     links = tree.routes.links
     for node in links[links[:, TEST] == KNOWN, FIRST] + 1:
-        steps, at = [], node
-        while at:
-            parent = links[at, PARENT]
-            steps.append(
-                step_at(links[parent], tree.routes.pool, tree.routes.thresholds[parent], at - links[parent, FIRST])
-            )
-            at = parent
+        steps = tree.steps_to(node)
         gaps, rows = {step.column for step in steps if step.op == "gap"}, np.arange(len(data))
         for step in steps:
             if step.op == "gap" or step.column not in gaps:

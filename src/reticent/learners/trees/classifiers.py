@@ -29,6 +29,9 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Numbers and dates are cut at thresholds, and all other columns are categories. Gaps may be anywhere."""
+        for flag in ("binary", "unpruned"):
+            if not isinstance(getattr(self, flag, False), bool | np.bool_):
+                raise InputError(f"{flag} must be True or False, not {getattr(self, flag)!r}.")
         columns = self._columns(X, reset=True)
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
@@ -68,6 +71,8 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):
         return self._model.beliefs(np.array(list(map(read_like, self._features, columns))))
 
     def _columns(self, X: Any, reset: bool) -> dict[str, Any]:
+        if hasattr(X, "collect"):
+            raise InputError("X is a LazyFrame. Call its collect() first.")
         if hasattr(X, "columns") and all(X.shape):
             return frame_columns(validate_data(self, X, reset=reset, skip_check_array=True))
         if isinstance(X, list) and np.asarray(X, object).ndim == 2 and np.asarray(X).dtype.kind == "U":

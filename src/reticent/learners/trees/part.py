@@ -8,12 +8,12 @@ import numpy as np
 
 from reticent.core.jit import announcing_compiles
 from reticent.learners.dataset import Dataset, Feature
-from reticent.learners.kernels.arrays import BRANCHES, FIRST, PARENT, SMALL, Floats, Ints, Nodes
+from reticent.learners.kernels.arrays import BRANCHES, FIRST, SMALL, Floats, Ints, Nodes
 from reticent.learners.kernels.grow import IS_OPENED
 from reticent.learners.rule import measured
 from reticent.learners.trees.growing import Grower, by_gain_ratio
 from reticent.learners.trees.model import Branch, Step, Trail, first_best
-from reticent.learners.trees.tree import low_thresholds, step_at
+from reticent.learners.trees.tree import low_thresholds, steps_to
 
 
 @dataclass(frozen=True)
@@ -97,10 +97,5 @@ def _heaviest_leaf(nodes: Nodes, is_opened: Ints) -> int:
 
 
 def _steps_to(node: int, nodes: Nodes, data: Dataset) -> list[tuple[Step, float]]:
-    steps, thresholds = [], low_thresholds(data, nodes.links)
-    while node:
-        parent = nodes.links[node, PARENT]
-        step = step_at(nodes.links[parent], nodes.pool, thresholds[parent], int(node - nodes.links[parent, FIRST]))
-        steps.append((step, float(nodes.shares[node])))
-        node = parent
-    return steps[::-1]
+    steps = steps_to(node, nodes.links, nodes.pool, low_thresholds(data, nodes.links))
+    return [(step, float(nodes.shares[child])) for step, child in steps]

@@ -49,6 +49,25 @@ class Tree:
             route(self.routes, values, labels, spreads, out, np.empty(size, np.int64), np.empty(size))
         return out
 
+    def steps_to(self, node: int) -> list[Step]:
+        return [step for step, _ in steps_to(node, self.routes.links, self.routes.pool, self.routes.thresholds)]
+
+    def rows_at(self, node: int, values: Floats) -> Ints:
+        """The rows that surely reach a node."""
+        rows = np.arange(values.shape[1])
+        for step in self.steps_to(node):
+            rows = rows[step.takes(values[step.column, rows])]
+        return rows
+
+    def leaves(self) -> list[int]:
+        """In the order of the rules."""
+        links, found, waiting = self.routes.links, [], [0]
+        while waiting:
+            node = waiting.pop()
+            waiting += range(links[node, FIRST] + links[node, BRANCHES] - 1, links[node, FIRST] - 1, -1)
+            found += [node] * (not links[node, BRANCHES])
+        return found
+
     def branches(self) -> list[Branch]:
         links, labels, found = self.routes.links, first_best(self.routes.beliefs).tolist(), []
         supports, weights = self.rows.sum(axis=1).tolist(), self.counts.sum(axis=1).tolist()
@@ -77,6 +96,16 @@ def step_at(link: Ints, pool: Ints, threshold: float, branch: int) -> Step:
     if link[TEST] == AMONG:
         return Step(column, ("in", "not in")[branch], codes=frozenset(pool[link[AT] : link[END]].tolist()))
     return Step(column, ("known", "gap")[branch])
+
+
+def steps_to(node: int, links: Ints, pool: Ints, thresholds: Floats) -> list[tuple[Step, int]]:
+    """From the root, each with the node that it leads to."""
+    steps = []
+    while node:
+        parent = links[node, PARENT]
+        steps.append((step_at(links[parent], pool, thresholds[parent], int(node - links[parent, FIRST])), node))
+        node = parent
+    return steps[::-1]
 
 
 def low_thresholds(data: Dataset, links: Ints) -> Floats:

@@ -1,0 +1,64 @@
+"""From an edited matrix back to a table. Each cell is taken from a row that holds its value, as spelt there."""
+
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reticent.hiding.trials import as_cells, differing
+from reticent.learners.dataset import Dataset
+from reticent.learners.kernels.arrays import Floats, Ints
+from reticent.tables.table import Table, Taken
+
+
+@dataclass(frozen=True)
+class Source:
+    table: Table
+    names: Sequence[str]  # the features, and then the target
+    data: Dataset
+    rows: Ints  # the table's row for each of the dataset's
+
+    def edited(self, cells: Floats, order: Ints) -> Table:
+        """`cells` has the labelled rows as they come in `order`, a shuffle of all the table's rows."""
+        places, own = self._labelled(order)
+        changed, parts = differing(cells, as_cells(self.data)[:, own]), {}
+        for column, name in enumerate(self.names):
+            parts[name] = order.copy()
+            parts[name][places[changed[column]]] = self._donors(column, cells[column, changed[column]])
+        return self._table(parts)
+
+    def made(self, cells: Floats) -> Table:
+        return self._table({name: self._donors(column, cells[column]) for column, name in enumerate(self.names)})
+
+    def in_order(self, order: Ints) -> Ints:
+        """The dataset's rows as they come in a shuffle of the table's."""
+        return self._labelled(order)[1]
+
+    def _labelled(self, order: Ints) -> tuple[Ints, Ints]:
+        places = np.flatnonzero(np.isin(order, self.rows))
+        return places, np.searchsorted(self.rows, order[places])
+
+    def _donors(self, column: int, values: Floats) -> Ints:
+        own = self.data.values[column] if column < len(self.data.values) else self.data.labels
+        levels, firsts = np.unique(own, return_index=True)
+        return np.asarray(self.rows[firsts[np.searchsorted(levels, values)]])
+
+    def _table(self, parts: dict[str, Ints]) -> Table:
+        return self.table.rebuilt({name: Taken(parts[name]) for name in self.table.names if name in parts})
+
+
+def changed_cells(source: Table, release: Table, order: Ints) -> list[tuple[int, str, str, str]]:
+    """The input's row, counted from 1, with the column and the text before and after."""
+    changes = []
+    for name in release.names:
+        before, after = source.text(name).gather(order), release.text(name)
+        changes += [(int(order[at]) + 1, name, before[at], after[at]) for at in (before != after).arg_true()]
+    return sorted(changes, key=lambda change: change[0])
+
+
+def changes_file(changes: Sequence[tuple[int, str, str, str]]) -> bytes:
+    buffer = io.StringIO()
+    csv.writer(buffer, lineterminator="\n").writerows([("row", "column", "before", "after"), *changes])
+    return buffer.getvalue().encode()

@@ -1,0 +1,239 @@
+"""The verb `hide`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from numbers import Real
+from typing import Any, Unpack
+
+import numpy as np
+
+from reticent.core import progress
+from reticent.core.errors import InputError, PromiseError, need_choice, need_share
+from reticent.core.files import PathLike, Pending, as_path, check_targets
+from reticent.core.jit import announcing_compiles
+from reticent.core.randomness import generator, secret_order
+from reticent.core.words import counted, quoted
+from reticent.hiding.edits import Source, changed_cells, changes_file
+from reticent.hiding.hide_findings import Outcome, describe
+from reticent.hiding.ldh import NodeGains, ldh
+from reticent.hiding.promises import inspect, is_the_same
+from reticent.hiding.reconstruction import natwichai, rcrh, reshuffled
+from reticent.hiding.search import EFFORTS, Search
+from reticent.hiding.secret import Goal, Mask, find_secrets, ids_in
+from reticent.hiding.trials import Judge, as_cells
+from reticent.learners.dataset import Dataset, from_table
+from reticent.learners.kernels.arrays import Ints
+from reticent.learners.target import need_classes
+from reticent.learners.trees.choice import TITLES, Learner
+from reticent.learners.trees.model import Model, rules_of
+from reticent.outcome.delivery import Release, destination
+from reticent.outcome.readback import read_back
+from reticent.outcome.result import Result
+from reticent.tables.account import reading_warnings
+from reticent.tables.files import read_table
+from reticent.tables.identifying import DIRECT, suspicion
+from reticent.tables.options import Names, ReadOptions, items
+from reticent.tables.roles import guard, need_one_role_each
+from reticent.tables.table import Table
+
+_EDITING, _REBUILDING = ("search", "ldh", "ldh-strong"), ("rebuild", "rcrh", "natwichai")
+
+
+def hide(
+    table: Any,
+    *,
+    target: str,
+    rule: Any,
+    output: PathLike | None = None,
+    method: str = "search",
+    level: str | None = None,
+    against: Names = None,
+    max_confidence: float = 0.5,
+    max_lift: float = 2.0,
+    learner: str = "c45",
+    binary: bool = False,
+    min_leaf: int | None = None,
+    unpruned: bool = False,
+    freeze: Names = None,
+    drop: Names = None,
+    keep: Names = None,
+    effort: str = "normal",
+    changes: PathLike | None = None,
+    report: PathLike | None = None,
+    seed: int | None = None,
+    overwrite: bool = False,
+    formula_guard: bool = True,
+    quiet: bool = False,
+    **reading: Unpack[ReadOptions],
+) -> Result:
+    """Make a table from which some rules can't be learned, while the others still can.
+
+    The rows are shuffled, and the promises are checked by retraining before anything is written or returned.
+
+    Args:
+        table: A path, or a Polars or pandas frame.
+        target: The column that the rules predict.
+        rule: An id from `rules`, a rule's text or a `Rule`, or a list of them.
+        output: The file to write. Without it, take the result's `table` or call its `save`.
+        method: "search", "ldh" or "ldh-strong" edit cells. "rebuild", "rcrh" or "natwichai" make new rows.
+        level: "rule" promises that the learner no longer yields the rule. "prediction", the default for "search", also
+            promises that no learner in `against` predicts its class there, and the two limits below.
+        against: The learners to retrain. The default is the rule's own, "part" and "cart".
+        max_confidence: The most that a rule's confidence may be in the release.
+        max_lift: The most that this may be, as a multiple of its class's share of all rows.
+        learner: As for `rules`. Ids hold only with the same learner, options and `drop`.
+        binary: As for `rules`.
+        min_leaf: As for `rules`.
+        unpruned: As for `rules`.
+        freeze: Columns that must not be edited. The target can be one.
+        drop: Columns to leave out.
+        keep: Columns to pass on although they look identifying. Names, ids and the like are never edited.
+        effort: "fast", "normal" or "best", for "search" and "rebuild". More effort loses fewer other rules.
+        changes: A CSV file to list the changed cells in, for the owner only.
+        report: The HTML report to write, whether the rules could be hidden or not.
+        seed: Makes the result repeatable.
+        overwrite: Whether the files written may replace existing ones.
+        formula_guard: Whether a CSV cell that a spreadsheet would run gets a leading apostrophe.
+        quiet: Don't announce the first compile on standard error.
+        **reading: How to read the table: encoding, separator, header, names, sheet, missing, decimal, date_order, type.
+
+    Raises:
+        InputError: The table or an option can't be used, or a rule is unknown or covers no row. Nothing is written.
+        PromiseError: A rule could not be hidden. No table is written, and the message gives the nearest attempt.
+    """
+    level = level or ("prediction" if method == "search" else "rule")
+    _need_options(method, level, effort, max_confidence, max_lift, bool(items(freeze)) or changes is not None)
+    chosen, rng = Learner(learner, binary, min_leaf, unpruned, 0 if seed is None else seed), generator(seed)
+    where = destination(output, report, overwrite, [table])
+    changes_path = None if changes is None else as_path("--changes", changes)
+    named = {"-o": where.output, "--report": where.report, "--changes": changes_path}
+    check_targets({option: path for option, path in named.items() if path}, where.inputs, overwrite)
+    with progress.quiet_if(quiet), announcing_compiles():
+        source, frozen = _source(read_table(table, reading), target, drop, keep, freeze)
+        progress.current().step(f"Learning with {TITLES[learner]}")
+        chosen, model = _learned(chosen, source.data, ids_in(items(rule)))
+        secrets = find_secrets(items(rule), source.table, source.data, chosen, rules_of(model.branches()))
+        goal = Goal(secrets, chosen, _against(against, chosen), level, float(max_confidence), float(max_lift))
+        order = secret_order(len(source.table), rng, source.data.values.tobytes())
+        fixed = {name: source.table.text(name).gather(order) for name in frozen if method in _EDITING}
+        look = partial(inspect, source.table, source.names[-1], source.data, goal, fixed)
+
+        for release, gains in _releases(
+            source, model, goal, method, effort, ~np.isin(source.names, frozen), order, rng
+        ):
+            progress.current().step("Checking the result")
+            seen = read_back(release, where.output, formula_guard)
+            outcome = Outcome(
+                method,
+                goal,
+                model,
+                look(seen.cells),
+                gains,
+                changed_cells(source.table, release, order) if method in _EDITING else None,
+            )
+            if all(check.passed for check in outcome.inspection.checks):
+                break
+        findings = describe(source, outcome, [*_warnings(source, method), *seen.warnings])
+        if not findings.ok:
+            where.write(findings)
+            raise PromiseError(" ".join(["No table was written.", findings.verdict, *findings.details]), findings)
+        private = (
+            [Pending(changes_path, changes_file(outcome.changes or []), private=True, replaces=True)]
+            if changes_path
+            else []
+        )
+        where.deliver(findings, seen.content, beside=private)
+    return Result(findings, where.inputs, Release(release, lambda cells: look(cells).checks, formula_guard))
+
+
+def _need_options(method: str, level: str, effort: str, confidence: Any, lift: Any, keeps_rows: bool) -> None:
+    need_choice("--method", method, [*_EDITING, *_REBUILDING])
+    need_choice("--level", level, ("prediction", "rule"))
+    need_choice("--effort", effort, EFFORTS)
+    need_share("--max-confidence", confidence)
+    if not isinstance(lift, Real) or not 0 <= float(lift) < np.inf:
+        raise InputError(f"--max-lift must be a number of 0 or more, not {lift!r}.")
+    if keeps_rows and method in _REBUILDING:
+        raise InputError(f"--method {method} makes new rows, so it can't go with --freeze or --changes.")
+
+
+def _source(table: Table, target: str, drop: Names, keep: Names, freeze: Names) -> tuple[Source, list[str]]:
+    """Also gives the frozen columns. An identifier is one: editing it would put one person's name on another's row."""
+    outcome = table.find("--target", str(target))
+    given = {"--drop": drop, "--keep": keep, "--freeze": freeze}
+    dropped, kept, frozen = (table.find_all(option, names) for option, names in given.items())
+    need_one_role_each({"--target": [outcome], "--drop": dropped, "--keep": kept})
+    need_one_role_each({"--drop": dropped, "--freeze": frozen})
+    features = [name for name in table.names if name in kept or name not in (outcome, *dropped, *table.origin.index)]
+    if not features:
+        raise InputError(f"{table.origin.name} has no column left to predict {quoted(outcome)} from.")
+    need_classes(table.column(outcome))
+    guard(table, [name for name in features if name not in kept], {})
+    frozen += [name for name in kept if (found := suspicion(table.column(name))) and found.sign in DIRECT]
+    labelled = np.flatnonzero(table.column(outcome).codes >= 0)
+    return Source(table, [*features, outcome], from_table(table, features, outcome), labelled), frozen
+
+
+def _learned(learner: Learner, data: Dataset, ids: Sequence[str]) -> tuple[Learner, Model]:
+    """The ids may come from a run of `rules` that had no --seed."""
+    model = learner.fit(data)
+    if (
+        learner.seed
+        and learner.name in ("bftree", "cart")
+        and not set(ids) <= {rule.id for rule in rules_of(model.branches())}
+    ):
+        return _learned(replace(learner, seed=0), data, ())
+    return learner, model
+
+
+def _against(given: Names, own: Learner) -> list[Learner]:
+    names = [name.strip() for text in items(given) for name in text.split(",")] or [own.name, "part", "cart"]
+    for name in names:
+        need_choice("--against", name, TITLES)
+    return [own if name == own.name else Learner(name) for name in dict.fromkeys(names)]
+
+
+def _releases(
+    source: Source,
+    model: Model,
+    goal: Goal,
+    method: str,
+    effort: str,
+    is_free: Mask,
+    order: Ints,
+    rng: np.random.Generator,
+) -> Iterator[tuple[Table, list[NodeGains]]]:
+    """The best first. The others are for the case that the output's format changes what a learner finds."""
+    data, shuffle = source.data, source.in_order(order)
+    if method == "search":
+        judge = Judge(data, model, goal, np.ascontiguousarray(as_cells(data)[:, shuffle]))
+        yield from ((source.edited(cells, order), []) for cells in Search(judge, is_free, effort, rng).run())
+        return
+    if method in _EDITING:
+        cells, gains = ldh(data, model, goal.secrets, is_free, method == "ldh-strong")
+        yield source.edited(cells[:, shuffle], order), gains
+        return
+    rules = rules_of(model.branches())
+    kept = {rule for rule in rules if not any(is_the_same(rule, s, data.features, data.values) for s in goal.secrets)}
+    if method == "rebuild":
+        cells = reshuffled(data, rules, goal.secrets, rng)
+    else:
+        cells = rcrh(data, rules, kept) if method == "rcrh" else natwichai(data, rules, kept, rng)
+    cells = np.ascontiguousarray(cells[:, secret_order(cells.shape[1], rng, data.values.tobytes())])
+    found = (
+        Search(Judge(data, model, goal, cells), is_free, effort, rng, counts_cells=False).run()
+        if method == "rebuild"
+        else [cells]
+    )
+    yield from ((source.made(cells), []) for cells in found)
+
+
+def _warnings(source: Source, method: str) -> list[str]:
+    warnings = reading_warnings(source.table, source.names)
+    if unlabelled := len(source.table) - len(source.rows):
+        fate = "passed on unchanged" if method in _EDITING else "left out"
+        warnings.append(
+            f"{counted(unlabelled, 'row')} without a {quoted(source.names[-1])} did not count, and got {fate}."
+        )
+    return warnings

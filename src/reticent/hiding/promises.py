@@ -1,0 +1,174 @@
+"""Check a release by retraining on it as it reads back. This shares the learners with the search, and nothing else."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from reticent.core.errors import InputError, PromiseError
+from reticent.core.findings import Check
+from reticent.core.words import joined, percent, quoted
+from reticent.hiding.secret import MOST_PREDICTED, SAME_OVERLAP, Goal, Secret, columns_of, meeting
+from reticent.learners.dataset import Dataset, Feature, from_table, microseconds, table_column
+from reticent.learners.kernels.arrays import Floats
+from reticent.learners.rule import Condition, Rule
+from reticent.learners.target import loose
+from reticent.learners.trees.choice import TITLES
+from reticent.learners.trees.model import Model, first_best, rules_of
+from reticent.outcome.readback import Cells
+from reticent.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Strength:
+    support: int
+    confidence: float
+    lift: float
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What is left of one secret."""
+
+    secret: Secret
+    is_learned: bool
+    predicted: dict[str, float]  # by each learner, the share of the rule's right rows that still get its class
+    strength: Strength
+
+
+@dataclass(frozen=True)
+class Inspection:
+    release: Dataset  # in the original's terms
+    model: Model
+    standings: list[Standing]
+    hiding: list[Check]  # of all three meanings, promised or not
+    checks: list[Check]
+
+
+def strength(conditions: Sequence[Condition], label: int, data: Dataset) -> Strength:
+    labels = data.labels[meeting(conditions, data.features, data.values)]
+    confidence = float(np.mean(labels == label)) if len(labels) else 0.0
+    return Strength(len(labels), confidence, confidence / float(np.mean(data.labels == label)) if confidence else 0.0)
+
+
+def is_the_same(rule: Rule, secret: Secret, features: Sequence[Feature], originals: Floats) -> bool:
+    if loose(rule.label) != loose(secret.rule.label) or columns_of(rule.conditions) != columns_of(
+        secret.rule.conditions
+    ):
+        return False
+    rows = meeting(rule.conditions, features, originals)
+    return bool((rows & secret.rows).sum() >= SAME_OVERLAP * (rows | secret.rows).sum())
+
+
+def inspect(
+    source: Table, target: str, original: Dataset, goal: Goal, frozen: dict[str, pl.Series], cells: Cells
+) -> Inspection:
+    """`frozen` has the text that each frozen column must have."""
+    release, count = _in_original_terms(source, target, original, cells), len(goal.secrets)
+    learned, predicted, models = [False] * count, [dict[str, float]() for _ in range(count)], []
+    for view, originals in _views(release, original, cells, target):
+        fitted = {learner: learner.fit(view) for learner in dict.fromkeys([goal.learner, *goal.against])}
+        models.append(fitted[goal.learner])
+        rules = rules_of(models[-1].branches())
+        answers = {learner.name: first_best(fitted[learner].beliefs(originals)) for learner in goal.against}
+        for place, secret in enumerate(goal.secrets):
+            learned[place] |= any(is_the_same(rule, secret, view.features, originals) for rule in rules)
+            is_its_class = np.array([loose(name) == loose(secret.rule.label) for name in view.classes])
+            for name, codes in answers.items():
+                shares = [float(is_its_class[codes[rows]].mean()) for rows in secret.right]
+                predicted[place][name] = max([predicted[place].get(name, 0.0), *shares])
+    standings = [
+        Standing(secret, is_learned, shares, strength(secret.rule.conditions, secret.label, release))
+        for secret, is_learned, shares in zip(goal.secrets, learned, predicted, strict=True)
+    ]
+    hiding = _hiding_checks(goal, standings)
+    checks = hiding[: None if goal.level == "prediction" else 1]
+    if frozen:
+        changed = sum(int((cells[name] != text).sum()) for name, text in frozen.items())
+        checks.append(Check("frozen", 0, changed, not changed, "No cell of a frozen column has changed."))
+    return Inspection(release, models[0], standings, hiding, checks)
+
+
+def _hiding_checks(goal: Goal, standings: list[Standing]) -> list[Check]:
+    rules, others = (
+        "the rule" if len(standings) == 1 else "a hidden rule",
+        joined([TITLES[x.name] for x in goal.against], "or"),
+    )
+    limits = {
+        "rule": (
+            0,
+            sum(s.is_learned for s in standings),
+            f"{TITLES[goal.learner.name]} does not learn {rules}, even with its thresholds nudged.",
+        ),
+        "prediction": (
+            MOST_PREDICTED,
+            max(share for s in standings for share in s.predicted.values()),
+            f"No retrained {others} predicts the class of {rules} on more than half of the rows that it got right.",
+        ),
+        "confidence": (
+            goal.max_confidence,
+            max(s.strength.confidence for s in standings),
+            f"In the release, the confidence of {rules} is at most {percent(goal.max_confidence)}.",
+        ),
+        "lift": (
+            goal.max_lift,
+            max(s.strength.lift for s in standings),
+            f"In the release, the lift of {rules} is at most {goal.max_lift:g}.",
+        ),
+    }
+    return [Check(name, most, found, found <= most + 1e-12, promise) for name, (most, found, promise) in limits.items()]
+
+
+def _in_original_terms(source: Table, target: str, original: Dataset, cells: Cells) -> Dataset:
+    """Every cell's text must be one that its column holds in the original, and so it has that cell's value."""
+    columns = []
+    for name in [*(feature.name for feature in original.features), target]:
+        known = pl.DataFrame({"text": source.text(name), "value": table_column(source, name, name == target)[1]})
+        known = known.unique("text")
+        if not cells[name].is_in(known["text"].implode()).all():
+            raise PromiseError(
+                f"Nothing was written: {quoted(name)} reads back with values that it never held. Choose another format."
+            )
+        columns.append(cells[name].replace_strict(known["text"], known["value"]).to_numpy())
+    values = np.array(columns)[:, ~np.isnan(columns[-1])]
+    return Dataset(original.features, np.ascontiguousarray(values[:-1]), original.classes, values[-1].astype(np.int64))
+
+
+def _views(release: Dataset, original: Dataset, cells: Cells, target: str) -> Iterator[tuple[Dataset, Floats]]:
+    """The release, with the original rows in the same terms. A format may lose types and orders."""
+    yield release, original.values
+    names = dict(zip(cells, cells.table.names, strict=True))
+    try:
+        seen = from_table(cells.table, [names[feature.name] for feature in original.features], names[target])
+    except InputError:  # its recipient has to be told how to read it, and then reads what we do
+        return
+    features = tuple(
+        Feature(a.name, b.kind, b.values, b.is_daily) for a, b in zip(original.features, seen.features, strict=True)
+    )
+    if (features, seen.classes) != (original.features, original.classes):
+        recoded = np.array(list(map(_recoded, original.features, original.values, features)))
+        yield Dataset(features, seen.values, seen.classes, seen.labels), recoded
+
+
+def _recoded(old: Feature, values: Floats, new: Feature) -> Floats:
+    if old.kind == new.kind != "category":
+        return values
+    levels, codes = np.unique(values, return_inverse=True)
+    texts = [
+        None if level != level else old.values[int(level)] if old.kind == "category" else str(old.bound(level))
+        for level in levels
+    ]
+    places = {loose(text): place for place, text in enumerate(new.values)} | {
+        text: place for place, text in enumerate(new.values)
+    }
+    return np.array([np.nan if text is None else _value(text, new, places) for text in texts], np.float64)[codes]
+
+
+def _value(text: str, feature: Feature, places: dict[str, int]) -> float:
+    if feature.kind == "category":
+        return places.get(text, places.get(loose(text), -1))
+    try:
+        return microseconds(text) if feature.kind == "date" else float(text)
+    except ValueError:
+        return np.nan

@@ -1,0 +1,126 @@
+"""The rules to hide, as the user names them, and what "hidden" is to mean."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.core.errors import InputError, suggestion
+from reticent.core.words import quoted
+from reticent.learners.dataset import Dataset, Feature
+from reticent.learners.kernels.arrays import Floats, Ints
+from reticent.learners.matching import holds
+from reticent.learners.rule import Condition, Rule
+from reticent.learners.target import loose
+from reticent.learners.trees.choice import TITLES, Learner
+from reticent.tables.table import Table
+
+Mask = NDArray[np.bool_]
+
+SAME_OVERLAP = 0.9  # from which a rule of the same class and columns is the same rule, nudged
+MOST_PREDICTED = 0.5
+_ID = re.compile(r"[\w\s,]+")
+
+
+@dataclass(frozen=True)
+class Secret:
+    rule: Rule
+    label: int
+    rows: Mask  # of the original, that meet its conditions
+    right: Sequence[Ints]  # those of its class; for a rule of PART, also those of them that no earlier rule took
+
+
+@dataclass(frozen=True)
+class Goal:
+    secrets: Sequence[Secret]
+    learner: Learner
+    against: Sequence[Learner]
+    level: str
+    max_confidence: float
+    max_lift: float
+
+
+def meeting(conditions: Sequence[Condition], features: Sequence[Feature], values: Floats) -> Mask:
+    places, meets = {feature.name: place for place, feature in enumerate(features)}, np.ones(values.shape[1], bool)
+    for condition in conditions:
+        meets &= holds(condition, features[places[condition.column]], values[places[condition.column]])
+    return meets
+
+
+def columns_of(conditions: Sequence[Condition]) -> set[str]:
+    return {condition.column for condition in conditions}
+
+
+def ids_in(given: Sequence[str]) -> list[str]:
+    return [part for text in given if _is_ids(text) for part in re.split(r"[\s,]+", text.strip().lower()) if part]
+
+
+def _is_ids(text: str) -> bool:
+    return bool(_ID.fullmatch(text)) and not re.search(r"(?i)\b(?:if|then)\b", text)
+
+
+def find_secrets(
+    given: Sequence[str], table: Table, data: Dataset, learner: Learner, learned: Sequence[Rule]
+) -> list[Secret]:
+    by_id = {rule.id: rule for rule in reversed(learned)}
+    rules = []
+    for text in given:
+        for wanted in ids_in([text]):
+            if wanted not in by_id:
+                raise InputError(
+                    f"--rule: {TITLES[learner.name]} learns no rule with the id {quoted(wanted)} from the table. "
+                    "An id holds for one table and one set of options: run `reticent rules` with the same --learner, "
+                    "--binary, --min-leaf, --unpruned and --drop, or give the rule's text."
+                )
+            rules.append(by_id[wanted])
+        if not _is_ids(text):
+            typed = _bound(Rule.parse(text), table, data)
+            rules.append(by_id.get(typed.id, typed))
+    if not rules:
+        raise InputError("--rule needs at least one rule: an id from `reticent rules`, or a rule's text.")
+    return [_secret(rule, data, learned) for rule in dict.fromkeys(rules)]
+
+
+def _bound(rule: Rule, table: Table, data: Dataset) -> Rule:
+    """With the table's own spelling of each column, value and class."""
+    features, conditions = {feature.name: feature for feature in data.features}, []
+    for condition in rule.conditions:
+        name = table.find("--rule", condition.column)
+        if name not in features:
+            raise InputError(f"--rule tests {quoted(name)}, which is the target or is dropped.")
+        value, known = condition.value, features[name].values
+        if known and condition.op in ("=", "!=", "in") and value is not None:
+            what = f"{quoted(name)} has no value"
+            value = (
+                tuple(_spelt(v, known, what) for v in value)
+                if isinstance(value, tuple)
+                else _spelt(str(value), known, what)
+            )
+        conditions.append(Condition(name, condition.op, value))
+    return Rule(tuple(conditions), _spelt(rule.label, data.classes, "there is no class"))
+
+
+def _spelt(text: str, known: Sequence[str], complaint: str) -> str:
+    alike = [text] if text in known else [value for value in known if loose(value) == loose(text)]
+    if len(alike) != 1:
+        raise InputError(f"--rule: {complaint} {quoted(text)}. {suggestion(text, known)}")
+    return alike[0]
+
+
+def _secret(rule: Rule, data: Dataset, learned: Sequence[Rule]) -> Secret:
+    if not rule.conditions:
+        raise InputError(
+            f"The rule {rule.text} has no conditions. It only says how common a class is, which can't be hidden."
+        )
+    rows, label = meeting(rule.conditions, data.features, data.values), data.classes.index(rule.label)
+    if not rows.any():
+        raise InputError(f"The rule {rule.text} covers no row, so there is nothing to hide.")
+    is_right = rows & (data.labels == label)
+    right, own = [np.flatnonzero(is_right)], is_right.copy()
+    for earlier in learned[: (rule.order or 1) - 1]:
+        own &= ~meeting(earlier.conditions, data.features, data.values)
+    right += [np.flatnonzero(own)] * bool((own != is_right).any())
+    counted = replace(rule, support=int(rows.sum()), confidence=float(is_right.sum() / rows.sum()))
+    return Secret(counted, label, rows, [some for some in right if len(some)])

@@ -1,0 +1,161 @@
+"""The edits that work against a secret. Each changes the cells in place, at random, to values that the column holds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reticent.hiding.secret import Mask, Secret, meeting
+from reticent.learners.dataset import Dataset
+from reticent.learners.kernels.arrays import Floats, Ints
+from reticent.learners.rule import Condition
+
+_MOST_COMPARED = 24  # of the secret's rows, when looking for the rows nearest to them
+
+
+@dataclass
+class Striker:
+    original: Dataset
+    secret: Secret
+    is_free: Mask  # each feature, and last the class
+    is_strict: bool  # the class must no longer be predicted there
+    rng: np.random.Generator
+
+    def __post_init__(self) -> None:
+        data, conditions = self.original, self.secret.rule.conditions
+        self.places = {feature.name: place for place, feature in enumerate(data.features)}
+        # Dropping a leaf's last test adds the fewest rows: those of its siblings.
+        self.siblings = [
+            self._meeting(conditions[:n] + conditions[n + 1 :], data.values) & ~self.secret.rows
+            for n in range(len(conditions))
+        ]
+        weights = np.array([1 / rows.sum() if rows.any() else 1e-9 for rows in self.siblings])
+        self.chances = weights / weights.sum()
+        self.spreads = np.array([np.nanstd(v) or 1.0 if not np.isnan(v).all() else 1.0 for v in data.values])
+        self.is_category = np.array([feature.kind == "category" for feature in data.features])
+
+    def open(self, cells: Floats) -> None:
+        """A first attempt."""
+        way, label = self.rng.random(), self._other_label()
+        if not self.is_strict and way < 0.45:
+            return self._merge(cells)
+        share = self.rng.choice([1.0, self.rng.uniform(0.5 if self.is_strict else 0.05, 1)])
+        rows = self._some(self._supporters(cells), share, cells)
+        if self.is_free[-1] and self.rng.random() < 0.55:
+            cells[-1, rows] = label
+        else:
+            self._move_out(cells, rows)
+        if not len(rows) or self.rng.random() < (0.5 if self.is_strict else 0.1):
+            self._plant(cells, self._amount(max(len(rows), 4)), label)
+        return None
+
+    def press(self, cells: Floats) -> None:
+        """More of the same, where the secret still shows."""
+        rows, label = self._supporters(cells), self._other_label()
+        if len(rows) and self.rng.random() < 0.7:
+            rows = self._some(rows, self.rng.uniform(0.1, 1), cells)
+            if self.is_free[-1]:
+                cells[-1, rows] = label
+            else:
+                self._move_out(cells, rows)
+        else:
+            self._plant(cells, self._amount(max(int(self.secret.rows.sum()), 6)), label)
+
+    def _meeting(self, conditions: tuple[Condition, ...], values: Floats) -> Mask:
+        return meeting(conditions, self.original.features, values)
+
+    def _inside(self, cells: Floats) -> Mask:
+        return self._meeting(self.secret.rule.conditions, cells[:-1])
+
+    def _supporters(self, cells: Floats) -> Ints:
+        return np.flatnonzero(self._inside(cells) & (cells[-1] == self.secret.label))
+
+    def _amount(self, most: int) -> int:
+        return int(np.exp(self.rng.uniform(0, np.log(most + 1))))
+
+    def _pick(self) -> int:
+        """A condition, most likely the last test."""
+        return int(self.rng.choice(len(self.chances), p=self.chances if self.rng.random() < 0.7 else None))
+
+    def _other_label(self) -> int:
+        """Most likely one that is common nearby."""
+        near = self.siblings[self._pick()] | self.secret.rows
+        count = len(self.original.classes)
+        weights = np.bincount(self.original.labels[near], minlength=count) + 0.3 * (
+            np.bincount(self.original.labels, minlength=count) > 0
+        )
+        weights[self.secret.label] = 0
+        return int(self.rng.choice(count, p=weights / weights.sum()))
+
+    def _some(self, rows: Ints, share: float, cells: Floats) -> Ints:
+        """At random, or from one end of a column, so that a learner can follow with one test."""
+        rows = self.rng.permutation(rows)
+        if self.rng.random() < 0.4:
+            along = cells[self.rng.integers(len(cells) - 1), rows] * self.rng.choice([-1, 1])
+            rows = rows[np.argsort(along, kind="stable")]
+        return rows[: int(np.ceil(share * len(rows)))]
+
+    def _move_out(self, cells: Floats, rows: Ints) -> None:
+        """Break one condition, with the values of rows that break only that one."""
+        place = self._pick()
+        condition = self.secret.rule.conditions[place]
+        values = self.original.values[column := self.places[condition.column]]
+        breaks = ~self._meeting((condition,), self.original.values) & ~np.isnan(values)
+        donors = values[breaks & self.siblings[place]] if (breaks & self.siblings[place]).any() else values[breaks]
+        if self.is_free[column] and len(donors):
+            cells[column, rows] = self.rng.choice(donors, self.rng.choice([1, max(len(rows), 1)]))
+
+    def _distances(self, cells: Floats, models: Floats) -> Floats:
+        """From each row to each of the `models`. A frozen column can't be made to agree, and counts more."""
+        total = np.zeros((cells.shape[1], models.shape[1]))
+        for column, weight in enumerate(np.where(self.is_free[:-1], 1, 3)):
+            gaps = abs(cells[column, :, None] - models[column]) / (
+                1e-9 if self.is_category[column] else self.spreads[column]
+            )
+            total += weight * np.minimum(np.nan_to_num(gaps, nan=0.5), 1)
+        return total
+
+    def _plant(self, cells: Floats, count: int, label: int) -> None:
+        """Put rows of another class where the secret's rows were: the nearest, moved inside or made their copies."""
+        right = (
+            self.secret.right[int(self.rng.integers(len(self.secret.right)))]
+            if self.secret.right
+            else np.flatnonzero(self.secret.rows)
+        )
+        models = self.original.values[:, self.rng.permutation(right)]
+        distances = self._distances(cells, models[:, :_MOST_COMPARED]).min(axis=1) + self.rng.random(cells.shape[1])
+        is_other = cells[-1] != self.secret.label
+        distances += np.where(is_other, 0, self.rng.choice([1, 99]) if self.is_free[-1] else np.inf)
+        way = self.rng.random()
+        distances[self._inside(cells) & (is_other if way < 0.9 else False)] = np.inf
+        rows = np.argsort(distances, kind="stable")[: min(count, int(np.isfinite(distances).sum()))]
+        cells[-1, rows[~is_other[rows]]] = label
+        copies = models[:, np.arange(len(rows)) % models.shape[1]]
+        if way < 0.45:
+            for condition in self.secret.rule.conditions:
+                if self.is_free[column := self.places[condition.column]]:
+                    wrong = ~self._meeting((condition,), cells[:-1, rows])
+                    cells[column, rows[wrong]] = copies[column, wrong]
+        elif way < 0.8 or not self.is_free[-1]:
+            free = np.flatnonzero(self.is_free[:-1])
+            cells[free[:, None], rows] = copies[free]
+
+    def _merge(self, cells: Floats) -> None:
+        """Leave the last test nothing to tell apart: the lighter class there joins the other, or becomes its twin."""
+        conditions, place = self.secret.rule.conditions, self._pick()
+        rows = np.flatnonzero(self._meeting(conditions[:place] + conditions[place + 1 :], cells[:-1]))
+        is_own, inside = cells[-1, rows] == self.secret.label, self._inside(cells)[rows]
+        few, many = sorted((rows[is_own & inside], rows[~is_own & ~inside]), key=len)
+        if not len(few):
+            return
+        few, way = self._some(few, self.rng.choice([1.0, self.rng.random()]), cells), self.rng.random()
+        many = self.rng.permutation(many)[: 8 * _MOST_COMPARED]
+        nearness = self._distances(cells[:, few], cells[:, many]) + 1.5 * self.rng.random((len(few), len(many)))
+        twins = many[nearness.argmin(axis=1)]
+        columns = (
+            [-1] if way < 0.35 else [self.places[conditions[place].column]] if way < 0.55 else range(len(cells) - 1)
+        )
+        if way > 0.85:  # or the twins become like them
+            few, twins = twins, few
+        for column in columns:
+            if self.is_free[column]:
+                cells[column, few] = cells[column, twins]

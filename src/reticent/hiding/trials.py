@@ -1,0 +1,186 @@
+"""Retrain on an edited table, and say how far it is from the goal and what it has cost.
+
+An edited table is one matrix: a row for each feature, and a last one for the class.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from reticent.hiding.secret import MOST_PREDICTED, SAME_OVERLAP, Goal, columns_of, meeting
+from reticent.learners.dataset import Dataset
+from reticent.learners.kernels.arrays import AMONG, AT, BRANCHES, COLUMN, END, FIRST, TEST, Floats
+from reticent.learners.rule import Condition
+from reticent.learners.trees.choice import Learner
+from reticent.learners.trees.model import Model, Trail, first_best, rules_of
+from reticent.learners.trees.tree import Tree, step_at
+
+Key = tuple[frozenset[Condition], int]  # a rule: its conditions and its class
+
+# Roughly the seconds of a fit: for each call, and for each cell. Counting these, not the clock, keeps a run repeatable.
+_COSTS = {
+    "c45": (2e-3, 1e-7),
+    "part": (1e-2, 1.5e-6),
+    "bftree": (1e-2, 8e-7),
+    "adtree": (2e-2, 8e-7),
+    "cart": (6e-3, 6e-7),
+}
+_REFINED = 3  # a narrower rule of the same class nearly gives the secret away, so it counts as this many side effects
+_FREE_DROP, _RULES_A_DROP = (
+    0.006,
+    300,
+)  # a fall in accuracy on the other rows costs like lost rules, beyond the first bit
+_MOST_TRAILS = 200_000
+_OTHER_CARTS = 2  # a recipient's CART breaks ties in its own way
+
+
+class Likeness(NamedTuple):
+    same: frozenset[int]  # the secrets that a rule is, nudged or not
+    is_narrower: bool
+
+
+@dataclass
+class Attempt:
+    cells: Floats
+    model: Model
+    shortfalls: Floats  # for each secret; 0 if it is hidden
+    side_effects: float
+    changed: int
+    is_complete: bool  # whether every learner has been tried
+
+    @property
+    def rank(self) -> tuple[float, float, int]:
+        return round(float(self.shortfalls.sum()), 9), round(self.side_effects, 6), self.changed
+
+    @property
+    def passes(self) -> bool:
+        return not self.shortfalls.any()
+
+
+def as_cells(data: Dataset) -> Floats:
+    return np.vstack([data.values, data.labels])
+
+
+def as_dataset(like: Dataset, cells: Floats) -> Dataset:
+    return Dataset(like.features, cells[:-1], like.classes, cells[-1].astype(np.int64))
+
+
+def differing(first: Floats, second: Floats) -> np.ndarray:
+    return np.asarray((first != second) & ~(np.isnan(first) & np.isnan(second)))
+
+
+def test_at(tree: Tree, links: list[list[int]], node: int) -> tuple[object, ...]:
+    """Equal for equal tests."""
+    link = links[node]
+    members = tree.routes.pool[link[AT] : link[END]].tobytes() if link[TEST] == AMONG else b""
+    return link[TEST], link[COLUMN], float(tree.routes.thresholds[node]), members
+
+
+@dataclass
+class Judge:
+    original: Dataset
+    model: Model  # what the learner makes of the original
+    goal: Goal
+    start: Floats  # the table before any edit
+    spent: float = 0.0
+    _trails: dict[object, tuple[int, Trail, frozenset[Condition]]] = field(default_factory=dict)
+    _likenesses: dict[Key, Likeness] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.before = self._keys(self.model)
+        self.kept = {key for key in self.before if not self._likeness(key).same}
+        self.outside = ~np.any([secret.rows for secret in self.goal.secrets], axis=0)
+        self.accuracy = self._accuracy(first_best(self.model.beliefs(self.original.values)))
+        others = [learner for learner in self.goal.against if learner != self.goal.learner]
+        carts = [learner for learner in self.goal.against if learner.name == "cart"]
+        others += [replace(cart, seed=cart.seed + 1 + more) for cart in carts for more in range(_OTHER_CARTS)]
+        self.others = others if self.goal.level == "prediction" else []
+
+    def cost(self, learner: Learner) -> float:
+        return _COSTS[learner.name][0] + _COSTS[learner.name][1] * self.start.size
+
+    def _fit(self, learner: Learner, data: Dataset) -> Model:
+        self.spent += self.cost(learner)
+        return learner.fit(data)
+
+    def attempt(self, cells: Floats) -> Attempt:
+        """By the rule's own learner alone, which is enough to reject most edits."""
+        goal, data = self.goal, as_dataset(self.original, cells)
+        model = self._fit(goal.learner, data)
+        keys, predicted = self._keys(model), first_best(model.beliefs(self.original.values))
+        likenesses, shortfalls = {key: self._likeness(key) for key in keys - self.kept}, np.zeros(len(goal.secrets))
+        for likeness in likenesses.values():
+            shortfalls[list(likeness.same)] = 1
+        for place, secret in enumerate(goal.secrets if goal.level == "prediction" else ()):
+            labels = data.labels[meeting(secret.rule.conditions, data.features, data.values)]
+            most = min(goal.max_confidence, goal.max_lift * np.mean(data.labels == secret.label))
+            shortfalls[place] += max(np.mean(labels == secret.label) - most, 0) if len(labels) else 0
+        if goal.level == "prediction" and goal.learner in goal.against:
+            shortfalls += self._overpredicted(predicted)
+        side_effects = (
+            len(self.kept - keys)
+            + sum(
+                _REFINED if likeness.is_narrower else 1
+                for key, likeness in likenesses.items()
+                if key not in self.before
+            )
+            + _RULES_A_DROP * max(self.accuracy - self._accuracy(predicted) - _FREE_DROP, 0)
+        )
+        return Attempt(cells, model, shortfalls, side_effects, int(differing(cells, self.start).sum()), not self.others)
+
+    def completed(self, attempt: Attempt) -> Attempt:
+        """With the other learners, up to the first that still predicts a secret. That one goes first next time."""
+        if attempt.is_complete or not attempt.passes:
+            return attempt
+        data = as_dataset(self.original, attempt.cells)
+        for place, learner in enumerate(self.others):
+            shortfalls = self._overpredicted(first_best(self._fit(learner, data).beliefs(self.original.values)))
+            if shortfalls.any():
+                self.others.insert(0, self.others.pop(place))
+                return replace(attempt, shortfalls=shortfalls, is_complete=True)
+        return replace(attempt, is_complete=True)
+
+    def _overpredicted(self, predicted: np.ndarray) -> Floats:
+        shares = [max((np.mean(predicted[rows] == s.label) for rows in s.right), default=0) for s in self.goal.secrets]
+        return np.maximum(np.array(shares, np.float64) - MOST_PREDICTED, 0)
+
+    def _accuracy(self, predicted: np.ndarray) -> float:
+        return float(((predicted == self.original.labels) & self.outside).sum() / max(self.outside.sum(), 1))
+
+    def _keys(self, model: Model) -> set[Key]:
+        """A tree's paths recur from one attempt to the next, so each is simplified only once."""
+        if not isinstance(model, Tree):
+            classes = self.original.classes
+            return {(frozenset(rule.conditions), classes.index(rule.label)) for rule in rules_of(model.branches())}
+        if len(self._trails) > _MOST_TRAILS:
+            self._trails.clear()
+        links, labels, keys = model.routes.links.tolist(), first_best(model.routes.beliefs).tolist(), set()
+        waiting = [(0, (-1, Trail(model.features), frozenset[Condition]()))]
+        while waiting:
+            node, (number, trail, conditions) = waiting.pop()
+            if not links[node][BRANCHES]:
+                keys.add((conditions, labels[node]))
+                continue
+            test = test_at(model, links, node)
+            for branch in range(links[node][BRANCHES]):
+                if (number, test, branch) not in self._trails:
+                    routes = model.routes
+                    longer = trail.then(step_at(routes.links[node], routes.pool, routes.thresholds[node], branch))
+                    self._trails[number, test, branch] = len(self._trails), longer, frozenset(longer.conditions)
+                waiting.append((links[node][FIRST] + branch, self._trails[number, test, branch]))
+        return keys
+
+    def _likeness(self, key: Key) -> Likeness:
+        if key not in self._likenesses:
+            conditions, same, is_narrower = list(key[0]), set(), False
+            for place, secret in enumerate(self.goal.secrets):
+                own, theirs = columns_of(conditions), columns_of(secret.rule.conditions)
+                if key[1] == secret.label and own >= theirs:
+                    rows = meeting(conditions, self.original.features, self.original.values)
+                    shared = (rows & secret.rows).sum()
+                    if own == theirs and shared >= SAME_OVERLAP * (rows | secret.rows).sum():
+                        same.add(place)
+                    is_narrower |= bool(shared > rows.sum() / 2)
+            self._likenesses[key] = Likeness(frozenset(same), is_narrower)
+        return self._likenesses[key]
