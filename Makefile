@@ -26,6 +26,7 @@ benchmark: $(VENV)/.developer
 	$(BIN)/python benchmarks/membership.py
 	$(BIN)/python benchmarks/footprints.py
 	$(BIN)/python benchmarks/learners.py
+	$(BIN)/python benchmarks/hiding.py
 
 clean:
 	rm -rf $(VENV) .venv-newest benchmarks/.work reticent-demo

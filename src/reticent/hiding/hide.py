@@ -222,9 +222,7 @@ def _releases(
         cells = rcrh(data, rules, kept) if method == "rcrh" else natwichai(data, rules, kept, rng)
     cells = np.ascontiguousarray(cells[:, secret_order(cells.shape[1], rng, data.values.tobytes())])
     found = (
-        Search(Judge(data, model, goal, cells), is_free, effort, rng, counts_cells=False).run()
-        if method == "rebuild"
-        else [cells]
+        Search(Judge(data, model, goal, cells, True), is_free, effort, rng).run() if method == "rebuild" else [cells]
     )
     yield from ((source.made(cells), []) for cells in found)
 

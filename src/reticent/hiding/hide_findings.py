@@ -79,7 +79,8 @@ def describe(source: Source, outcome: Outcome, warnings: list[str]) -> Findings:
         return "secret" if rule in secret else "lost" if rule in lost else "new" if rule in made else ""
 
     hidden = Section(
-        "The hidden rules" if is_hidden else "The nearest attempt", [_secrets_grid(figures["rules"], goal)]
+        "The hidden rules" if is_hidden else "The nearest attempt",
+        [*(f"{s.rule.id}: {s.rule.text}" for s in goal.secrets), _secrets_grid(figures["rules"], goal)],
     )
     return Findings(
         "hide",
@@ -245,9 +246,7 @@ def _change(entry: dict[str, Any]) -> list[str]:
 
 def _secrets_grid(rules: list[dict[str, Any]], goal: Goal) -> Grid:
     header = ["Rule", "Rows", "Confidence", "Lift", *(f"Predicted by {TITLES[each.name]}" for each in goal.against)]
-    rows = [
-        [f"{rule['id']}: {rule['text']}", *_change(rule), *map(percent, rule["predicted"].values())] for rule in rules
-    ]
+    rows = [[rule["id"], *_change(rule), *map(percent, rule["predicted"].values())] for rule in rules]
     return Grid(header, rows, range(1, len(header)))
 
 

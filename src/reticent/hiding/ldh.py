@@ -51,9 +51,8 @@ def ldh(
         own = model.rows_at(leaf, data.values)
         if len(theirs) and len(own):
             is_category = data.features[column].kind == "category"
-            cells[column, own] = (
-                _commonest(theirs) if is_category else theirs[abs(theirs - data.values[column, own[0]]).argmin()]
-            )
+            # The nearest number would only nudge the threshold, so the rows get the sibling's numbers in turn.
+            cells[column, own] = _commonest(theirs) if is_category else np.resize(theirs, len(own))
         on_path = {step.column for step in model.steps_to(leaf)}
         for other in np.flatnonzero(is_free[:-1] * is_strong):
             if other not in on_path:

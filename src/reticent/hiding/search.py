@@ -12,10 +12,11 @@ from reticent.hiding.trials import Attempt, Judge, differing
 from reticent.learners.kernels.arrays import Floats
 
 EFFORTS = {"fast": 0.2, "normal": 1.0, "best": 5.0}
-_FITS, _LEAST_SECONDS, _MOST_SECONDS = 2500, 6.0, 45.0
+_FITS, _LEAST_FITS, _LEAST_SECONDS, _MOST_SECONDS = 2500, 40, 6.0, 40.0
 _OPENED, _REPAIRED = 0.25, 0.8  # the shares of the budget by which those two stages end
-_OPENINGS_KEPT, _STARTS, _PRESSES, _PATIENCE = 30, 5, 10, 25
+_STARTS, _PRESSES, _PATIENCE = 8, 10, 25
 _FALLBACKS = 6
+_LEAST_EFFECTS = 1.1  # some rule must take the secret's place
 _LEAST_SPARE_CELLS = 40
 
 
@@ -25,17 +26,17 @@ class Search:
     is_free: Mask
     effort: str
     rng: np.random.Generator
-    counts_cells: bool = True  # false where all the rows are made up anyway
     passed: list[Attempt] = field(default_factory=list)  # the best first
 
     def __post_init__(self) -> None:
         judge, goal = self.judge, self.judge.goal
+        self.counts_cells = not judge.is_rebuilt
         self.strikers = [
             Striker(judge.original, s, self.is_free, goal.level == "prediction", self.rng) for s in goal.secrets
         ]
         self.repairer = Repairer(judge, self.is_free, self.rng)
-        seconds = min(max(_FITS * judge.cost(goal.learner), _LEAST_SECONDS), _MOST_SECONDS) * EFFORTS[self.effort]
-        self.budget = max(seconds, 40 * judge.cost(goal.learner) + 4 * sum(map(judge.cost, judge.others)))
+        seconds = min(max(_FITS * judge.cost, _LEAST_SECONDS), _MOST_SECONDS) * EFFORTS[self.effort]
+        self.budget = max(seconds, _LEAST_FITS * judge.cost)
         self.nearest = judge.completed(judge.attempt(judge.start))
         self._complete(self.nearest)
 
@@ -46,7 +47,11 @@ class Search:
         starts = self._open(_OPENED)
         for again in (0.6, 1.0, 1.6):
             starts = starts or self._open(again)
-        while starts and self._goes_on(_REPAIRED, "Bringing back other rules") and self.passed[0].side_effects > 1:
+        while (
+            starts
+            and self._goes_on(_REPAIRED, "Bringing back other rules")
+            and self.passed[0].side_effects > _LEAST_EFFECTS
+        ):
             # Each round has half of what is left, and keeps the better half of the starts.
             begun = self.judge.spent / self.budget
             share = (_REPAIRED - begun) / (1 + (len(starts) > 1)) / len(starts)
@@ -70,17 +75,19 @@ class Search:
 
     def _open(self, until: float) -> list[Attempt]:
         """Try many first edits on the rule's own learner, and press the best on until they pass with every learner."""
-        judge, openings = self.judge, [self.judge.attempt(self.judge.start)]
+        judge, best = self.judge, {"": self.judge.attempt(self.judge.start)}
         halfway = until if not judge.others else (judge.spent / self.budget + until) / 2
-        while self._goes_on(halfway, "Trying edits") and (openings[0].rank > (0, 2, 1) or not self.counts_cells):
+        while self._goes_on(halfway, "Trying edits"):
             cells = judge.start.copy()
-            for striker in self.strikers:
-                striker.open(cells)
-            openings = sorted([*openings, judge.attempt(cells)], key=lambda each: each.rank)[:_OPENINGS_KEPT]
+            kinds = [striker.open(cells) for striker in self.strikers]
+            kind, found = f"{kinds[0]} {self.rng.integers(1 + 2 * bool(judge.others))}", judge.attempt(cells)
+            best[kind] = min(best.get(kind, found), found, key=lambda each: each.rank)
+            if self.counts_cells and not judge.others and found.rank <= (0, 1 + _LEAST_EFFECTS, 1):
+                break
         starts: list[Attempt] = []
-        for opening in {attempt.rank: attempt for attempt in openings}.values():
-            if len(starts) == _STARTS or not (
-                self._goes_on(until + 0.2 * (not starts), "Trying other learners") or opening is openings[0]
+        for place, opening in enumerate(sorted(best.values(), key=lambda each: each.rank)):
+            if len(starts) == _STARTS or (
+                place and not self._goes_on(until + 0.2 * (not starts), "Trying other learners")
             ):
                 break
             if (pressed := self._pressed(opening)).passes:
@@ -110,7 +117,7 @@ class Search:
             else np.inf
         )
         idle = 0
-        while self._goes_on(until, "Bringing back other rules") and best.side_effects > 1:
+        while self._goes_on(until, "Bringing back other rules") and best.side_effects > _LEAST_EFFECTS:
             cells, way, idle = current.cells.copy(), self.rng.random(), idle + 1
             if way < 0.8:
                 self.repairer.repair(cells, current.model)
@@ -119,7 +126,7 @@ class Search:
             else:
                 self.strikers[self.rng.integers(len(self.strikers))].press(cells)
             if not differing(cells, current.cells).any():
-                self.judge.spent += self.judge.cost(self.judge.goal.learner) / 3
+                self.judge.spent += self.judge.cost / 3
             elif (found := self.judge.attempt(cells)).passes and found.changed <= most:
                 if found.side_effects < best.side_effects:
                     if self._complete(found).passes:

@@ -1,8 +1,10 @@
 """The edits that work against a secret. Each changes the cells in place, at random, to values that the column holds."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from reticent.hiding.secret import Mask, Secret, meeting
 from reticent.learners.dataset import Dataset
@@ -33,20 +35,22 @@ class Striker:
         self.spreads = np.array([np.nanstd(v) or 1.0 if not np.isnan(v).all() else 1.0 for v in data.values])
         self.is_category = np.array([feature.kind == "category" for feature in data.features])
 
-    def open(self, cells: Floats) -> None:
-        """A first attempt."""
-        way, label = self.rng.random(), self._other_label()
-        if not self.is_strict and way < 0.45:
-            return self._merge(cells)
+    def open(self, cells: Floats) -> str:
+        """A first attempt. Gives its kind, so that the search can follow up the best of each."""
+        label = self._other_label()
+        if not self.is_strict and self.rng.random() < 0.6:
+            return self._merge(cells) if len(self._supporters(cells)) else self._sprinkle(cells, label)
         share = self.rng.choice([1.0, self.rng.uniform(0.5 if self.is_strict else 0.05, 1)])
         rows = self._some(self._supporters(cells), share, cells)
         if self.is_free[-1] and self.rng.random() < 0.55:
-            cells[-1, rows] = label
+            kind, cells[-1, rows] = "relabel", label
         else:
-            self._move_out(cells, rows)
-        if not len(rows) or self.rng.random() < (0.5 if self.is_strict else 0.1):
-            self._plant(cells, self._amount(max(len(rows), 4)), label)
-        return None
+            kind = "move"
+            self._move_out(cells, rows, self._pick())
+        if len(rows) and self.rng.random() > (0.5 if self.is_strict else 0.1):
+            return kind
+        self._plant(cells, self._amount(max(int(self.secret.rows.sum()), 4)), label)
+        return f"{kind} and plant"
 
     def press(self, cells: Floats) -> None:
         """More of the same, where the secret still shows."""
@@ -56,7 +60,7 @@ class Striker:
             if self.is_free[-1]:
                 cells[-1, rows] = label
             else:
-                self._move_out(cells, rows)
+                self._move_out(cells, rows, self._pick())
         else:
             self._plant(cells, self._amount(max(int(self.secret.rows.sum()), 6)), label)
 
@@ -94,9 +98,8 @@ class Striker:
             rows = rows[np.argsort(along, kind="stable")]
         return rows[: int(np.ceil(share * len(rows)))]
 
-    def _move_out(self, cells: Floats, rows: Ints) -> None:
+    def _move_out(self, cells: Floats, rows: Ints, place: int) -> None:
         """Break one condition, with the values of rows that break only that one."""
-        place = self._pick()
         condition = self.secret.rule.conditions[place]
         values = self.original.values[column := self.places[condition.column]]
         breaks = ~self._meeting((condition,), self.original.values) & ~np.isnan(values)
@@ -139,23 +142,50 @@ class Striker:
             free = np.flatnonzero(self.is_free[:-1])
             cells[free[:, None], rows] = copies[free]
 
-    def _merge(self, cells: Floats) -> None:
-        """Leave the last test nothing to tell apart: the lighter class there joins the other, or becomes its twin."""
+    def _sprinkle(self, cells: Floats, label: int) -> str:
+        """Where the secret's rows are gone, put a few made-up ones of both classes, which one column tells apart."""
+        if not self.secret.right or not self.is_free.all():
+            return "none"
+        own, others = self.rng.integers(2, 9), self.rng.integers(2, 6)
+        rows, column = self.rng.permutation(cells.shape[1])[: own + others], self.rng.integers(len(cells) - 1)
+        donors = self.rng.choice(self.secret.right[0], (len(cells) - 1, len(rows)))
+        donors[column, own:] = self.rng.integers(len(self.original))
+        cells[:-1, rows] = np.take_along_axis(self.original.values, donors, axis=1)
+        cells[-1, rows] = np.where(np.arange(len(rows)) < own, self.secret.label, label)
+        return "sprinkle"
+
+    def _merge(self, cells: Floats) -> str:
+        """Leave the last test nothing to tell apart: one side leaves, joins the other, or becomes its twin."""
         conditions, place = self.secret.rule.conditions, self._pick()
         rows = np.flatnonzero(self._meeting(conditions[:place] + conditions[place + 1 :], cells[:-1]))
         is_own, inside = cells[-1, rows] == self.secret.label, self._inside(cells)[rows]
-        few, many = sorted((rows[is_own & inside], rows[~is_own & ~inside]), key=len)
-        if not len(few):
-            return
-        few, way = self._some(few, self.rng.choice([1.0, self.rng.random()]), cells), self.rng.random()
-        many = self.rng.permutation(many)[: 8 * _MOST_COMPARED]
-        nearness = self._distances(cells[:, few], cells[:, many]) + 1.5 * self.rng.random((len(few), len(many)))
-        twins = many[nearness.argmin(axis=1)]
-        columns = (
-            [-1] if way < 0.35 else [self.places[conditions[place].column]] if way < 0.55 else range(len(cells) - 1)
-        )
-        if way > 0.85:  # or the twins become like them
-            few, twins = twins, few
+        is_whole, is_reversed = self.rng.random() < 0.3, self.rng.random() < 0.4
+        sides = rows[inside & (is_own | is_whole)], rows[~inside & (~is_own | is_whole)]
+        losers, winners = (self.rng.permutation(side) for side in sorted(sides, key=len, reverse=is_reversed))
+        if not len(losers) or not len(winners):
+            return "none"
+        if len(conditions) > 1 and self.rng.random() < (0.6 if is_reversed else 0.2):
+            others = [other for other in range(len(conditions)) if other != place]
+            above = max(others, key=lambda other: self.chances[other] ** 0.5 * self.rng.random())
+            staying = self.rng.choice([0, int(self.rng.integers(min(len(winners), len(losers)) + 1))])
+            self._move_out(cells, losers[staying:], above)
+            self._make_twins(cells, losers[:staying], winners, range(len(cells) - 1))
+            return f"leave, {is_reversed}"
+        kind = str(self.rng.choice(["join", "cross", "twin", "twin"]))
+        columns = {"join": [-1], "cross": [self.places[conditions[place].column]], "twin": range(len(cells) - 1)}[kind]
+        self._make_twins(cells, losers[: self.rng.choice([len(losers), self._amount(len(losers))])], winners, columns)
+        return f"{kind}, {is_reversed}"
+
+    def _make_twins(self, cells: Floats, rows: Ints, others: Ints, columns: Iterable[int]) -> None:
+        """Each row takes the cells of a near one among the `others`, and of one of its own if there are enough."""
+        others = others[: 8 * _MOST_COMPARED]
+        distances = self._distances(cells[:, rows], cells[:, others])
+        distances += 1.5 * self.rng.random(distances.shape)
+        twins, (some, own) = distances.argmin(axis=1), linear_sum_assignment(distances)
+        twins[some] = own
+        is_mutual = self.rng.random() < 0.3  # for each column, either may take the other's value
         for column in columns:
-            if self.is_free[column]:
-                cells[column, few] = cells[column, twins]
+            if self.is_free[column] and is_mutual and column >= 0 and self.rng.random() < 0.5:
+                cells[column, others[twins]] = cells[column, rows]
+            elif self.is_free[column]:
+                cells[column, rows] = cells[column, others[twins]]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reticent.hiding.costs import cost_of
 from reticent.hiding.secret import MOST_PREDICTED, SAME_OVERLAP, Goal, columns_of, meeting
 from reticent.learners.dataset import Dataset
 from reticent.learners.kernels.arrays import AMONG, AT, BRANCHES, COLUMN, END, FIRST, TEST, Floats
@@ -18,19 +19,11 @@ from reticent.learners.trees.tree import Tree, step_at
 
 Key = tuple[frozenset[Condition], int]  # a rule: its conditions and its class
 
-# Roughly the seconds of a fit: for each call, and for each cell. Counting these, not the clock, keeps a run repeatable.
-_COSTS = {
-    "c45": (2e-3, 1e-7),
-    "part": (1e-2, 1.5e-6),
-    "bftree": (1e-2, 8e-7),
-    "adtree": (2e-2, 8e-7),
-    "cart": (6e-3, 6e-7),
-}
+_FALSE_RULE = 1.01  # against 1 for a lost rule: where they tie, a missing rule misleads less
 _REFINED = 3  # a narrower rule of the same class nearly gives the secret away, so it counts as this many side effects
-_FREE_DROP, _RULES_A_DROP = (
-    0.006,
-    300,
-)  # a fall in accuracy on the other rows costs like lost rules, beyond the first bit
+# What a fall in accuracy costs: the part that is free, and the lost rules that a point beyond it is worth. At the level
+# of the rule, the papers' own remedy is to merge a leaf with its sibling, whose rows must then be allowed to go wrong.
+_FALLS = {"prediction": (0.006, 3.0), "rule": (0.006, 0.1), "rebuilt": (0.0, 1.5)}
 _MOST_TRAILS = 200_000
 _OTHER_CARTS = 2  # a recipient's CART breaks ties in its own way
 
@@ -83,26 +76,28 @@ class Judge:
     model: Model  # what the learner makes of the original
     goal: Goal
     start: Floats  # the table before any edit
+    is_rebuilt: bool = False  # the rows are made up, so changing one costs nothing
     spent: float = 0.0
     _trails: dict[object, tuple[int, Trail, frozenset[Condition]]] = field(default_factory=dict)
     _likenesses: dict[Key, Likeness] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self.cost = cost_of(self.goal.learner.name, self.original, self.model)  # of one attempt
         self.before = self._keys(self.model)
         self.kept = {key for key in self.before if not self._likeness(key).same}
         self.outside = ~np.any([secret.rows for secret in self.goal.secrets], axis=0)
+        # A rebuilt table that is only to lose the rule is judged as the papers do, by its accuracy on all rows.
+        self.outside |= self.is_rebuilt and self.goal.level == "rule"
         self.accuracy = self._accuracy(first_best(self.model.beliefs(self.original.values)))
         others = [learner for learner in self.goal.against if learner != self.goal.learner]
         carts = [learner for learner in self.goal.against if learner.name == "cart"]
         others += [replace(cart, seed=cart.seed + 1 + more) for cart in carts for more in range(_OTHER_CARTS)]
         self.others = others if self.goal.level == "prediction" else []
 
-    def cost(self, learner: Learner) -> float:
-        return _COSTS[learner.name][0] + _COSTS[learner.name][1] * self.start.size
-
     def _fit(self, learner: Learner, data: Dataset) -> Model:
-        self.spent += self.cost(learner)
-        return learner.fit(data)
+        model = learner.fit(data)
+        self.spent += cost_of(learner.name, data, model)
+        return model
 
     def attempt(self, cells: Floats) -> Attempt:
         """By the rule's own learner alone, which is enough to reject most edits."""
@@ -118,14 +113,15 @@ class Judge:
             shortfalls[place] += max(np.mean(labels == secret.label) - most, 0) if len(labels) else 0
         if goal.level == "prediction" and goal.learner in goal.against:
             shortfalls += self._overpredicted(predicted)
+        free, worth = _FALLS["rebuilt" if self.is_rebuilt and goal.level == "rule" else goal.level]
         side_effects = (
             len(self.kept - keys)
             + sum(
-                _REFINED if likeness.is_narrower else 1
+                _REFINED if likeness.is_narrower else _FALSE_RULE
                 for key, likeness in likenesses.items()
                 if key not in self.before
             )
-            + _RULES_A_DROP * max(self.accuracy - self._accuracy(predicted) - _FREE_DROP, 0)
+            + 100 * worth * max(self.accuracy - self._accuracy(predicted) - free, 0)
         )
         return Attempt(cells, model, shortfalls, side_effects, int(differing(cells, self.start).sum()), not self.others)
 

@@ -27,8 +27,11 @@ class Entry:
         parts = np.ones(len(among))
         for step, share in self.steps:
             column = values[step.column, among]
-            parts *= np.where(np.isnan(column), share, step.takes(column))
-            among, parts = among[parts > 0], parts[parts > 0]
+            goes = step.takes(column)
+            if share > 0 and (gaps := np.isnan(column)).any():
+                parts, goes = np.where(gaps, parts * share, parts), goes | gaps
+            among = among[chosen := np.flatnonzero(goes)]
+            parts = parts[chosen]
         return among, parts
 
 
