@@ -260,6 +260,9 @@ def one_rcrh_row(name, learner, printed):
                         figures["gain_difference"],
                     ]
                 )
+        if not runs:
+            cells += [f"{', '.join(theirs)} / none of 3 hidden", ""]
+            continue
         mean = np.mean(runs, axis=0)
         ours = "{:.0f}, {:.1f}, {:.0f}, {:.0f}".format(*mean) + f" ({len(runs)} of 3 hidden)" * (len(runs) < 3)
         cells += [
