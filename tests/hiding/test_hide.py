@@ -155,6 +155,7 @@ def test_a_rule_that_cannot_be_hidden_exits_1_with_the_nearest_attempt(cli):
     assert outcome.code == 1
     assert "nearest attempt" in outcome.err
     assert "confidence 100%" in outcome.err
+    assert "Free one of them" in outcome.err
     assert [path.name for path in Path().iterdir()] == ["in.csv"]
 
 
@@ -190,6 +191,31 @@ def test_a_rule_with_no_rows_left_is_called_a_hole():
     assert result.figures["changes_by_column"].keys() in ({"age"}, {"job"})
 
 
+def test_rows_that_a_new_rule_gathers_again_are_a_warning(monkeypatch):
+    def run(self):
+        cells = self.judge.start.copy()
+        cells[1, cells[-1] == 0] = 0  # the gold pilots become clerks, who had no gold
+        cells[-1, (cells[1] == 0) & (cells[0] > 50)] = 0
+        return [cells]
+
+    monkeypatch.setattr(search.Search, "run", run)
+    result = hide(against="part", level="rule")
+    assert "a new rule gathers them again" in " ".join(result.warnings)
+    assert "may still find what it says" in repr(result)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"rule": "job = pilot AND age > 50 THEN silver"}, "does not hold"),
+        ({"rule": "job = pilot AND age > 50 AND town = A THEN gold", "level": "rule"}, "has hidden nothing"),
+        ({"rule": "job = pilot AND age > 50 AND spend <= 25 THEN gold"}, "Without the condition spend <= 25"),
+    ],
+)
+def test_a_pass_that_may_mislead_says_so(options, words):
+    assert words in repr(hide(**options))
+
+
 def test_rcrh_copies_one_record_for_each_rule_and_natwichai_does_not():
     rules = [r for r in reticent.rules(ROWS, target="tier").figures["rules"] if r["label"] != "gold" and r["support"]]
     copied, drawn = hide(method="rcrh"), hide(method="natwichai")
@@ -221,6 +247,7 @@ def test_rebuild_makes_varied_rows_from_which_the_other_rules_come_back():
         ({"rule": "age > 70 THEN gold", "method": "ldh"}, "no leaf of the tree"),
         ({"method": "ldh", "learner": "part"}, "leaves of a tree"),
         ({"method": "rcrh", "freeze": "age"}, "makes new rows"),
+        ({"table": ROWS.assign(user_id=range(500)), "keep": "user_id", "method": "rebuild"}, "on made-up rows"),
         ({"against": "svm"}, "--against must be"),
         ({"table": ROWS.assign(email=[f"a{n}@example.org" for n in range(500)])}, "could identify people"),
     ],

@@ -13,18 +13,19 @@ from reticent.core.errors import InputError, PromiseError, need_choice, need_sha
 from reticent.core.files import PathLike, Pending, as_path, check_targets
 from reticent.core.jit import announcing_compiles
 from reticent.core.randomness import generator, secret_order
-from reticent.core.words import counted, quoted
+from reticent.core.words import counted, listed, quoted
+from reticent.hiding.columns import rule_columns
 from reticent.hiding.edits import Source, changed_cells, changes_file
-from reticent.hiding.hide_findings import Outcome, describe
+from reticent.hiding.hide_figures import Outcome
+from reticent.hiding.hide_findings import describe
 from reticent.hiding.ldh import NodeGains, ldh
 from reticent.hiding.promises import inspect, is_the_same
 from reticent.hiding.reconstruction import natwichai, rcrh, reshuffled
 from reticent.hiding.search import EFFORTS, Search
-from reticent.hiding.secret import Goal, Mask, find_secrets, ids_in
+from reticent.hiding.secret import Goal, Mask, find_secrets, ids_in, is_part_of
 from reticent.hiding.trials import Judge, as_cells
 from reticent.learners.dataset import Dataset, from_table
 from reticent.learners.kernels.arrays import Ints
-from reticent.learners.target import need_classes
 from reticent.learners.trees.choice import TITLES, Learner
 from reticent.learners.trees.model import Model, rules_of
 from reticent.outcome.delivery import Release, destination
@@ -111,6 +112,10 @@ def hide(
     check_targets({option: path for option, path in named.items() if path}, where.inputs, overwrite)
     with progress.quiet_if(quiet), announcing_compiles():
         source, frozen = _source(read_table(table, reading), target, drop, keep, freeze)
+        if frozen and method in _REBUILDING:
+            raise InputError(
+                f"--method {method} would put the real {listed(frozen)} on made-up rows. Use --drop instead."
+            )
         progress.current().step(f"Learning with {TITLES[learner]}")
         chosen, model = _learned(chosen, source.data, ids_in(items(rule)))
         secrets = find_secrets(items(rule), source.table, source.data, chosen, rules_of(model.branches()))
@@ -124,17 +129,15 @@ def hide(
         ):
             progress.current().step("Checking the result")
             seen = read_back(release, where.output, formula_guard)
-            outcome = Outcome(
-                method,
-                goal,
-                model,
-                look(seen.cells),
-                gains,
-                changed_cells(source.table, release, order) if method in _EDITING else None,
+            edits = (
+                (changed_cells(source.table, release, order), source.in_order(order))
+                if method in _EDITING
+                else (None, None)
             )
+            outcome = Outcome(method, goal, model, look(seen.cells), gains, *edits)
             if all(check.passed for check in outcome.inspection.checks):
                 break
-        findings = describe(source, outcome, [*_warnings(source, method), *seen.warnings])
+        findings = describe(source, outcome, frozen, [*_warnings(source, method), *seen.warnings])
         if not findings.ok:
             where.write(findings)
             raise PromiseError(" ".join(["No table was written.", findings.verdict, *findings.details]), findings)
@@ -160,15 +163,11 @@ def _need_options(method: str, level: str, effort: str, confidence: Any, lift: A
 
 def _source(table: Table, target: str, drop: Names, keep: Names, freeze: Names) -> tuple[Source, list[str]]:
     """Also gives the frozen columns. An identifier is one: editing it would put one person's name on another's row."""
-    outcome = table.find("--target", str(target))
-    given = {"--drop": drop, "--keep": keep, "--freeze": freeze}
-    dropped, kept, frozen = (table.find_all(option, names) for option, names in given.items())
-    need_one_role_each({"--target": [outcome], "--drop": dropped, "--keep": kept})
-    need_one_role_each({"--drop": dropped, "--freeze": frozen})
-    features = [name for name in table.names if name in kept or name not in (outcome, *dropped, *table.origin.index)]
-    if not features:
-        raise InputError(f"{table.origin.name} has no column left to predict {quoted(outcome)} from.")
-    need_classes(table.column(outcome))
+    features, outcome, kept = rule_columns(table, target, drop, keep)
+    frozen = table.find_all("--freeze", freeze)
+    need_one_role_each(
+        {"--drop": [name for name in table.names if name not in (*features, outcome)], "--freeze": frozen}
+    )
     guard(table, [name for name in features if name not in kept], {})
     frozen += [name for name in kept if (found := suspicion(table.column(name))) and found.sign in DIRECT]
     labelled = np.flatnonzero(table.column(outcome).codes >= 0)
@@ -215,7 +214,11 @@ def _releases(
         yield source.edited(cells[:, shuffle], order), gains
         return
     rules = rules_of(model.branches())
-    kept = {rule for rule in rules if not any(is_the_same(rule, s, data.features, data.values) for s in goal.secrets)}
+    kept = {
+        rule
+        for rule in rules
+        if not any(is_the_same(rule, s, data.features, data.values) or is_part_of(rule, s, data) for s in goal.secrets)
+    }
     if method == "rebuild":
         cells = reshuffled(data, rules, goal.secrets, rng)
     else:

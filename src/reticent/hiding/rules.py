@@ -3,13 +3,12 @@
 from typing import Any, Unpack
 
 from reticent.core import progress
-from reticent.core.errors import InputError
 from reticent.core.files import PathLike
 from reticent.core.jit import announcing_compiles
 from reticent.core.words import counted, quoted
+from reticent.hiding.columns import rule_columns
 from reticent.hiding.rules_findings import describe
 from reticent.learners.dataset import from_table
-from reticent.learners.target import need_classes
 from reticent.learners.trees.choice import TITLES, Learner
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
@@ -17,7 +16,6 @@ from reticent.tables.account import reading_warnings
 from reticent.tables.files import read_table
 from reticent.tables.identifying import DIRECT, suspicion
 from reticent.tables.options import Names, ReadOptions
-from reticent.tables.roles import need_one_role_each
 from reticent.tables.table import Table
 
 
@@ -61,15 +59,7 @@ def rules(
     where = destination(None, report, overwrite, [table])
     with progress.quiet_if(quiet), announcing_compiles():
         source = read_table(table, reading)
-        outcome = source.find("--target", str(target))
-        dropped, kept = source.find_all("--drop", drop), source.find_all("--keep", keep)
-        need_one_role_each({"--target": [outcome], "--drop": dropped, "--keep": kept})
-        features = [
-            name for name in source.names if name in kept or name not in (outcome, *dropped, *source.origin.index)
-        ]
-        if not features:
-            raise InputError(f"{source.origin.name} has no column left to predict {quoted(outcome)} from.")
-        need_classes(source.column(outcome))
+        features, outcome, kept = rule_columns(source, target, drop, keep)
         data = from_table(source, features, outcome)
         progress.current().step(f"Learning with {TITLES[learner]}")
         model = chosen.fit(data)

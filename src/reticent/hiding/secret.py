@@ -53,6 +53,14 @@ def columns_of(conditions: Sequence[Condition]) -> set[str]:
     return {condition.column for condition in conditions}
 
 
+def is_part_of(rule: Rule, secret: Secret, data: Dataset) -> bool:
+    """A tree may hold a typed rule as several leaves. Those are not rules to keep."""
+    if rule.label != secret.rule.label or not columns_of(rule.conditions) >= columns_of(secret.rule.conditions):
+        return False
+    rows = meeting(rule.conditions, data.features, data.values)
+    return bool((rows & secret.rows).sum() >= max(SAME_OVERLAP * rows.sum(), 1))
+
+
 def ids_in(given: Sequence[str]) -> list[str]:
     return [part for text in given if _is_ids(text) for part in re.split(r"[\s,]+", text.strip().lower()) if part]
 

@@ -105,7 +105,8 @@ class Striker:
         breaks = ~self._meeting((condition,), self.original.values) & ~np.isnan(values)
         donors = values[breaks & self.siblings[place]] if (breaks & self.siblings[place]).any() else values[breaks]
         if self.is_free[column] and len(donors):
-            cells[column, rows] = self.rng.choice(donors, self.rng.choice([1, max(len(rows), 1)]))
+            is_one = self.is_category[column] and self.rng.random() < 0.5  # a pile on one number would stand out
+            cells[column, rows] = self.rng.choice(donors, 1 if is_one else len(rows))
 
     def _distances(self, cells: Floats, models: Floats) -> Floats:
         """From each row to each of the `models`. A frozen column can't be made to agree, and counts more."""

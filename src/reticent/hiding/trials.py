@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from reticent.hiding.costs import cost_of
-from reticent.hiding.secret import MOST_PREDICTED, SAME_OVERLAP, Goal, columns_of, meeting
+from reticent.hiding.secret import MOST_PREDICTED, SAME_OVERLAP, Goal, columns_of, is_part_of, meeting
 from reticent.learners.dataset import Dataset
 from reticent.learners.kernels.arrays import AMONG, AT, BRANCHES, COLUMN, END, FIRST, TEST, Floats
-from reticent.learners.rule import Condition
+from reticent.learners.rule import Condition, Rule
 from reticent.learners.trees.choice import Learner
 from reticent.learners.trees.model import Model, Trail, first_best, rules_of
 from reticent.learners.trees.tree import Tree, step_at
@@ -24,6 +24,7 @@ _REFINED = 3  # a narrower rule of the same class nearly gives the secret away, 
 # What a fall in accuracy costs: the part that is free, and the lost rules that a point beyond it is worth. At the level
 # of the rule, the papers' own remedy is to merge a leaf with its sibling, whose rows must then be allowed to go wrong.
 _FALLS = {"prediction": (0.006, 3.0), "rule": (0.006, 0.1), "rebuilt": (0.0, 1.5)}
+_REGATHERED = 6
 _MOST_TRAILS = 200_000
 _OTHER_CARTS = 2  # a recipient's CART breaks ties in its own way
 
@@ -84,7 +85,11 @@ class Judge:
     def __post_init__(self) -> None:
         self.cost = cost_of(self.goal.learner.name, self.original, self.model)  # of one attempt
         self.before = self._keys(self.model)
-        self.kept = {key for key in self.before if not self._likeness(key).same}
+        self.kept = {key for key in self.before if not self._likeness(key).same and not self._is_part(key)}
+        self.supporters = [
+            np.flatnonzero(meeting(s.rule.conditions, self.original.features, self.start) & (self.start[-1] == s.label))
+            for s in self.goal.secrets
+        ]
         self.outside = ~np.any([secret.rows for secret in self.goal.secrets], axis=0)
         # A rebuilt table that is only to lose the rule is judged as the papers do, by its accuracy on all rows.
         self.outside |= self.is_rebuilt and self.goal.level == "rule"
@@ -121,6 +126,7 @@ class Judge:
                 for key, likeness in likenesses.items()
                 if key not in self.before
             )
+            + self._regathered(cells, model)
             + 100 * worth * max(self.accuracy - self._accuracy(predicted) - free, 0)
         )
         return Attempt(cells, model, shortfalls, side_effects, int(differing(cells, self.start).sum()), not self.others)
@@ -136,6 +142,20 @@ class Judge:
                 self.others.insert(0, self.others.pop(place))
                 return replace(attempt, shortfalls=shortfalls, is_complete=True)
         return replace(attempt, is_complete=True)
+
+    def _is_part(self, key: Key) -> bool:
+        rule = Rule(tuple(key[0]), self.original.classes[key[1]])
+        return any(is_part_of(rule, secret, self.original) for secret in self.goal.secrets)
+
+    def _regathered(self, cells: Floats, model: Model) -> float:
+        """A secret's rows that were moved with their class, if they teach it in a new place, give it away again."""
+        cost = 0.0
+        for secret, rows in zip(self.goal.secrets, self.supporters, strict=True):
+            if self.goal.level == "prediction" and len(rows) > 1:
+                values = np.ascontiguousarray(cells[:-1, rows[cells[-1, rows] == secret.label]])
+                now, before = (first_best(each.beliefs(values)) == secret.label for each in (model, self.model))
+                cost += _REGATHERED * (now & ~before).sum() / len(rows)
+        return cost
 
     def _overpredicted(self, predicted: np.ndarray) -> Floats:
         shares = [max((np.mean(predicted[rows] == s.label) for rows in s.right), default=0) for s in self.goal.secrets]

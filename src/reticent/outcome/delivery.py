@@ -94,7 +94,9 @@ def need_model_name(path: Path) -> None:
 
 def need_promises_kept(findings: Findings) -> None:
     if failed := [check for check in findings.checks if not check.passed]:
-        broken = " ".join(f"'{c.promise}' gave {c.measured:,}, where {c.required:,} is required." for c in failed)
+        broken = " ".join(
+            f"'{c.promise}' gave {round(c.measured or 0, 4):,}, where {c.required:,} is required." for c in failed
+        )
         raise PromiseError(
             f"Nothing was written, because the result fails its check. {broken} {findings.remedy}", findings
         )
