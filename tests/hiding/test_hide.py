@@ -191,6 +191,12 @@ def test_a_rule_with_no_rows_left_is_called_a_hole():
     assert result.figures["changes_by_column"].keys() in ({"age"}, {"job"})
 
 
+def test_a_tie_between_classes_counts_as_a_prediction():
+    rows = pd.DataFrame({"x": list("aabbbbbb"), "tier": ["a", "b", "a", "a", "a", "b", "b", "b"]})
+    result = hide(rows, rule="x = a THEN b", level="rule")
+    assert result.figures["rules"][0]["predicted"] == {"c45": 1, "part": 1, "cart": 1}
+
+
 def test_rows_that_a_new_rule_gathers_again_are_a_warning(monkeypatch):
     def run(self):
         cells = self.judge.start.copy()

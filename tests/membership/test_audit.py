@@ -1,4 +1,5 @@
 import pickle
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -76,6 +77,15 @@ def test_all_eight_are_ranked_by_their_leak(cli, files):
     assert page.count("<svg") == 2
     assert "knn stores its training rows" in page
     assert "high interpretability" in page
+
+
+def test_without_its_extra_xgboost_is_skipped_with_a_warning(monkeypatch):
+    monkeypatch.setitem(sys.modules, "xgboost", None)
+    result = audit(ROWS[:300], references=0)
+    assert len(result.figures["models"]) == 7
+    assert warns(result, 'pip install ".[models]"')
+    with pytest.raises(InputError, match='need the extra "models"'):
+        audit(model="xgboost")
 
 
 def test_a_fitted_model_is_measured_as_it_is_and_left_alone():

@@ -15,7 +15,7 @@ from reticent.learners.kernels.arrays import Floats
 from reticent.learners.rule import Condition, Rule
 from reticent.learners.target import loose
 from reticent.learners.trees.choice import TITLES
-from reticent.learners.trees.model import Model, first_best, rules_of
+from reticent.learners.trees.model import Model, are_best, rules_of
 from reticent.outcome.readback import Cells
 from reticent.tables.table import Table
 
@@ -71,12 +71,12 @@ def inspect(
         fitted = {learner: learner.fit(view) for learner in dict.fromkeys([goal.learner, *goal.against])}
         models.append(fitted[goal.learner])
         rules = rules_of(models[-1].branches())
-        answers = {learner.name: first_best(fitted[learner].beliefs(originals)) for learner in goal.against}
+        answers = {learner.name: are_best(fitted[learner].beliefs(originals)) for learner in goal.against}
         for place, secret in enumerate(goal.secrets):
             learned[place] |= any(is_the_same(rule, secret, view.features, originals) for rule in rules)
             is_its_class = np.array([loose(name) == loose(secret.rule.label) for name in view.classes])
-            for name, codes in answers.items():
-                shares = [float(is_its_class[codes[rows]].mean()) for rows in secret.right]
+            for name, best in answers.items():  # a tie counts against us: another tool may settle it the other way
+                shares = [float(best[rows][:, is_its_class].any(axis=1).mean()) for rows in secret.right]
                 predicted[place][name] = max([predicted[place].get(name, 0.0), *shares])
     standings = [
         Standing(secret, is_learned, shares, strength(secret.rule.conditions, secret.label, release))

@@ -14,7 +14,7 @@ from reticent.learners.dataset import Dataset
 from reticent.learners.kernels.arrays import AMONG, AT, BRANCHES, COLUMN, END, FIRST, TEST, Floats
 from reticent.learners.rule import Condition, Rule
 from reticent.learners.trees.choice import Learner
-from reticent.learners.trees.model import Model, Trail, first_best, rules_of
+from reticent.learners.trees.model import Model, Trail, are_best, first_best, rules_of
 from reticent.learners.trees.tree import Tree, step_at
 
 Key = tuple[frozenset[Condition], int]  # a rule: its conditions and its class
@@ -26,7 +26,7 @@ _REFINED = 3  # a narrower rule of the same class nearly gives the secret away, 
 _FALLS = {"prediction": (0.006, 3.0), "rule": (0.006, 0.1), "rebuilt": (0.0, 1.5)}
 _REGATHERED = 6
 _MOST_TRAILS = 200_000
-_OTHER_CARTS = 2  # a recipient's CART breaks ties in its own way
+_MOST_CARTS = 16
 
 
 class Likeness(NamedTuple):
@@ -86,6 +86,9 @@ class Judge:
         self.cost = cost_of(self.goal.learner.name, self.original, self.model)  # of one attempt
         self.before = self._keys(self.model)
         self.kept = {key for key in self.before if not self._likeness(key).same and not self._is_part(key)}
+        self.right = np.unique(
+            np.concatenate([np.zeros(0, np.int64), *(s.right[0] for s in self.goal.secrets if s.right)])
+        )
         self.supporters = [
             np.flatnonzero(meeting(s.rule.conditions, self.original.features, self.start) & (self.start[-1] == s.label))
             for s in self.goal.secrets
@@ -94,9 +97,8 @@ class Judge:
         # A rebuilt table that is only to lose the rule is judged as the papers do, by its accuracy on all rows.
         self.outside |= self.is_rebuilt and self.goal.level == "rule"
         self.accuracy = self._accuracy(first_best(self.model.beliefs(self.original.values)))
-        others = [learner for learner in self.goal.against if learner != self.goal.learner]
-        carts = [learner for learner in self.goal.against if learner.name == "cart"]
-        others += [replace(cart, seed=cart.seed + 1 + more) for cart in carts for more in range(_OTHER_CARTS)]
+        # Its own CART stays among them: a recipient's breaks ties in another way.
+        others = [learner for learner in self.goal.against if learner != self.goal.learner or learner.name == "cart"]
         self.others = others if self.goal.level == "prediction" else []
 
     def _fit(self, learner: Learner, data: Dataset) -> Model:
@@ -108,7 +110,7 @@ class Judge:
         """By the rule's own learner alone, which is enough to reject most edits."""
         goal, data = self.goal, as_dataset(self.original, cells)
         model = self._fit(goal.learner, data)
-        keys, predicted = self._keys(model), first_best(model.beliefs(self.original.values))
+        keys, beliefs = self._keys(model), model.beliefs(self.original.values)
         likenesses, shortfalls = {key: self._likeness(key) for key in keys - self.kept}, np.zeros(len(goal.secrets))
         for likeness in likenesses.values():
             shortfalls[list(likeness.same)] = 1
@@ -117,7 +119,7 @@ class Judge:
             most = min(goal.max_confidence, goal.max_lift * np.mean(data.labels == secret.label))
             shortfalls[place] += max(np.mean(labels == secret.label) - most, 0) if len(labels) else 0
         if goal.level == "prediction" and goal.learner in goal.against:
-            shortfalls += self._overpredicted(predicted)
+            shortfalls += self._overpredicted(are_best(beliefs))
         free, worth = _FALLS["rebuilt" if self.is_rebuilt and goal.level == "rule" else goal.level]
         side_effects = (
             len(self.kept - keys)
@@ -127,7 +129,7 @@ class Judge:
                 if key not in self.before
             )
             + self._regathered(cells, model)
-            + 100 * worth * max(self.accuracy - self._accuracy(predicted) - free, 0)
+            + 100 * worth * max(self.accuracy - self._accuracy(first_best(beliefs)) - free, 0)
         )
         return Attempt(cells, model, shortfalls, side_effects, int(differing(cells, self.start).sum()), not self.others)
 
@@ -137,7 +139,10 @@ class Judge:
             return attempt
         data = as_dataset(self.original, attempt.cells)
         for place, learner in enumerate(self.others):
-            shortfalls = self._overpredicted(first_best(self._fit(learner, data).beliefs(self.original.values)))
+            if learner.name == "cart":
+                shortfalls = self._by_any_cart(learner, data)
+            else:
+                shortfalls = self._overpredicted(are_best(self._fit(learner, data).beliefs(self.original.values)))
             if shortfalls.any():
                 self.others.insert(0, self.others.pop(place))
                 return replace(attempt, shortfalls=shortfalls, is_complete=True)
@@ -157,8 +162,29 @@ class Judge:
                 cost += _REGATHERED * (now & ~before).sum() / len(rows)
         return cost
 
-    def _overpredicted(self, predicted: np.ndarray) -> Floats:
-        shares = [max((np.mean(predicted[rows] == s.label) for rows in s.right), default=0) for s in self.goal.secrets]
+    def _by_any_cart(self, learner: Learner, data: Dataset) -> Floats:
+        """A whole CART follows a row's exact twins, whatever its seed. Failing those, many seeds must agree."""
+        if learner.min_leaf in (None, 1):
+            rows = np.ascontiguousarray(np.hstack([self.original.values[:, self.right], data.values]).T + 0.0)
+            kinds = np.unique(rows.view(f"V{rows.strides[0]}").ravel(), return_inverse=True)[1]
+            votes = np.zeros((kinds.max() + 1, len(data.classes)))
+            np.add.at(votes, (kinds[len(self.right) :], data.labels), 1)
+            is_possible = np.ones((len(self.original), len(data.classes)), bool)
+            is_possible[self.right] = are_best(votes[kinds[: len(self.right)]])
+            if not (shortfalls := self._overpredicted(is_possible)).any():
+                return shortfalls
+        is_possible, begun = np.zeros((len(self.original), len(data.classes)), bool), self.spent
+        for more in range(_MOST_CARTS):
+            is_possible |= are_best(
+                self._fit(replace(learner, seed=learner.seed + more), data).beliefs(self.original.values)
+            )
+            if (shortfalls := self._overpredicted(is_possible)).any() or (more >= 2 and self.spent - begun > 1):
+                break
+        return shortfalls
+
+    def _overpredicted(self, is_possible: np.ndarray) -> Floats:
+        """`is_possible` says for each original row which classes a learner might name."""
+        shares = [max((is_possible[rows, s.label].mean() for rows in s.right), default=0) for s in self.goal.secrets]
         return np.maximum(np.array(shares, np.float64) - MOST_PREDICTED, 0)
 
     def _accuracy(self, predicted: np.ndarray) -> float:

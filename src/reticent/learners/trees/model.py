@@ -114,6 +114,10 @@ def step_text(step: Step, features: Sequence[Feature]) -> str:
     return " AND ".join(map(str, Trail(features).then(step).conditions))
 
 
+def are_best(weights: Floats) -> np.ndarray:
+    """Which classes in each row are the heaviest, or tie with it."""
+    return np.asarray(weights >= weights.max(axis=-1, keepdims=True) - SMALL)
+
+
 def first_best(weights: Floats) -> Ints:
-    """The heaviest class in each row. Among near equals, the first."""
-    return np.asarray((weights >= weights.max(axis=-1, keepdims=True) - SMALL).argmax(axis=-1))
+    return np.asarray(are_best(weights).argmax(axis=-1))
