@@ -175,9 +175,11 @@ class Judge:
                 return shortfalls
         is_possible, begun = np.zeros((len(self.original), len(data.classes)), bool), self.spent
         for more in range(_MOST_CARTS):
-            is_possible |= are_best(
-                self._fit(replace(learner, seed=learner.seed + more), data).beliefs(self.original.values)
-            )
+            # Many recipients encode a category's gap as none of its values, so every other fit does.
+            plain = np.array([[more % 2 and feature.kind == "category"] for feature in data.features], bool)
+            values, asked = (np.where(plain & np.isnan(each), -1, each) for each in (data.values, self.original.values))
+            model = self._fit(replace(learner, seed=learner.seed + more), replace(data, values=values))
+            is_possible |= are_best(model.beliefs(asked))
             if (shortfalls := self._overpredicted(is_possible)).any() or (more >= 2 and self.spent - begun > 1):
                 break
         return shortfalls
