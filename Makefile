@@ -27,6 +27,7 @@ benchmark: $(VENV)/.developer
 	$(BIN)/python benchmarks/footprints.py
 	$(BIN)/python benchmarks/learners.py
 	$(BIN)/python benchmarks/hiding.py
+	$(BIN)/python benchmarks/clusters.py
 
 clean:
 	rm -rf $(VENV) .venv-newest benchmarks/.work reticent-demo

@@ -6,7 +6,9 @@ from support import ROOT, read_rows, smallest_group
 import reticent
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
-MANUAL = "".join((ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8") for page in ("models", "rules", "hiding"))
+MANUAL = "".join(
+    (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8") for page in ("models", "rules", "hiding", "clusters")
+)
 
 
 def test_the_examples_run(cli):

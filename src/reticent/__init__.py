@@ -8,6 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from reticent.camouflage.disguise import disguise
+    from reticent.camouflage.restore import restore
     from reticent.core.errors import InputError, PromiseError, ReticentError
     from reticent.core.findings import Check
     from reticent.hiding.hide import hide
@@ -30,9 +32,11 @@ __all__ = [
     "anonymize",
     "audit",
     "demo",
+    "disguise",
     "harden",
     "hide",
     "obfuscate",
+    "restore",
     "risk",
     "rules",
 ]
@@ -46,9 +50,11 @@ _HOMES = {
     "anonymize": "people.anonymize",
     "audit": "membership.audit",
     "demo": "workflows.demo",
+    "disguise": "camouflage.disguise",
     "harden": "membership.harden",
     "hide": "hiding.hide",
     "obfuscate": "membership.obfuscate",
+    "restore": "camouflage.restore",
     "risk": "people.risk",
     "rules": "hiding.rules",
 }

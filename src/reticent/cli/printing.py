@@ -47,6 +47,13 @@ class _Bar(Progress):
     def notice(self, text: str) -> None:
         self.display.console.print(text, markup=False)
 
+    def ask_secret(self, prompt: str) -> str:
+        self.display.stop()
+        try:
+            return super().ask_secret(printable(prompt))
+        finally:
+            self.display.start()
+
 
 @contextmanager
 def showing_progress(quiet: bool) -> Iterator[None]:

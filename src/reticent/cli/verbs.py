@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from reticent.cli.calls import Call, call
-from reticent.cli.knowledge_verbs import hide, rules
+from reticent.cli.cluster_verbs import disguise, restore
 from reticent.cli.membership_verbs import audit, harden, obfuscate
 from reticent.cli.options import (
     DEFAULT_COMMON,
@@ -16,6 +16,7 @@ from reticent.cli.options import (
     Seed,
 )
 from reticent.cli.people_verbs import anonymize, risk
+from reticent.cli.rule_verbs import hide, rules
 
 
 def demo(
@@ -33,4 +34,15 @@ def demo(
     return call("demo", locals())
 
 
-VERBS: tuple[Callable[..., Call], ...] = (risk, anonymize, audit, harden, obfuscate, rules, hide, demo)
+VERBS: tuple[Callable[..., Call], ...] = (
+    risk,
+    anonymize,
+    audit,
+    harden,
+    obfuscate,
+    rules,
+    hide,
+    disguise,
+    restore,
+    demo,
+)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Real
+from typing import Any
 
 from reticent.core.findings import Check, Findings
 from reticent.core.words import listed, quoted
@@ -27,6 +28,11 @@ class PromiseError(ReticentError):
     def checks(self) -> tuple[Check, ...]:
         """Every check that ran, passed or not."""
         return tuple(self._findings.checks) if self._findings else ()
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """What was measured on the result that failed."""
+        return self._findings.figures if self._findings else {}
 
 
 def findings_of(error: ReticentError) -> Findings | None:

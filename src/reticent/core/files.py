@@ -2,8 +2,8 @@
 
 import os
 import secrets
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -81,8 +81,37 @@ def commit(files: Sequence[Pending], overwrite: bool) -> None:
                 drafts.append(draft)
             for file, draft in zip(files, drafts, strict=True):
                 _rename(draft, file.path, replace=overwrite and (file.replaces or not file.private))
+                if file.private:
+                    _sync_folder(file.path.parent)  # a key's name must be on the disk before the table's is
     except OSError as error:
         raise InputError(f"Can't write {file.path if file else 'the output'}: {error.strerror}.") from None
+
+
+@contextmanager
+def private_folder(path: Path) -> Iterator[None]:
+    """Create a folder for its owner alone, unless it exists. It is removed again if an error leaves it empty."""
+    is_new = not path.is_dir()
+    try:
+        path.mkdir(0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Can't create the folder {path}: {error.strerror}.") from None
+    _sync_folder(path.parent)
+    try:
+        yield
+    except BaseException:
+        if is_new:
+            with suppress(OSError):
+                path.rmdir()
+        raise
+
+
+def _sync_folder(path: Path) -> None:
+    with suppress(OSError):  # Windows and some network drives don't open folders
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _write_draft(draft: Path, file: Pending) -> None:

@@ -54,12 +54,15 @@ class Axis:
 
 @dataclass(frozen=True)
 class Trace:
-    """Points, each with an optional interval along x. A guide is a dashed line, and a star marks a choice."""
+    """Points, each with an optional interval along x.
+
+    Dots are many small points, a guide is a dashed line, and a star marks a choice.
+    """
 
     name: str
     xs: Sequence[float]
     ys: Sequence[float]
-    shape: Literal["points", "line", "guide", "star"] = "points"
+    shape: Literal["points", "dots", "line", "guide", "star"] = "points"
     intervals: Sequence[Sequence[float]] = ()
 
 

@@ -1,5 +1,6 @@
 """Where long work says how far it is. The command line installs a listener that draws it."""
 
+import getpass
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,15 @@ class Progress:
         """Explain a wait that the user would not expect."""
         if not self.quiet:
             print(text, file=sys.stderr, flush=True)
+
+    def ask_secret(self, prompt: str) -> str:
+        """Read a line without showing it. Empty where there is nobody to ask."""
+        if not (sys.stdin and sys.stdin.isatty()) and "ipykernel" not in sys.modules:
+            return ""
+        try:
+            return getpass.getpass(prompt)
+        except EOFError:
+            return ""
 
 
 _listener: ContextVar[Progress | None] = ContextVar("progress", default=None)

@@ -50,6 +50,8 @@ def _draw(axes: Axes, trace: Trace, colour: str, marker: str) -> Artist:
         return axes.plot(trace.xs, trace.ys, color=colour, linewidth=0.8, linestyle="--")[0]
     if trace.shape == "line":
         return axes.plot(trace.xs, trace.ys, color=colour, linewidth=1.3, marker=marker, markersize=3, markevery=0.2)[0]
+    if trace.shape == "dots":
+        return axes.plot(trace.xs, trace.ys, marker, color=colour, markersize=2.6, markeredgewidth=0, alpha=0.8)[0]
     if trace.intervals:
         lows, highs = np.transpose(trace.intervals)
         axes.hlines(trace.ys, lows, highs, color=colour, linewidth=0.9, alpha=0.55)

@@ -76,6 +76,10 @@ def parse(data: bytes, path: Path, reading: Reading) -> Table:
     return table
 
 
+def is_delimited(path: Path) -> bool:
+    return _suffix(path)[0] not in _OTHERS
+
+
 def need_writable(path: Path) -> None:
     """Refuse a name that picks no format that we can write, before any work is done."""
     suffix, _ = _suffix(path)

@@ -29,6 +29,8 @@ class PandasColumns:
                 series[name] = self.series[name].take(part.rows).reset_index(drop=True)
                 if not part.whole and isinstance(series[name].dtype, pandas.CategoricalDtype):
                     series[name] = series[name].cat.remove_unused_categories()
+            elif part.dtype.is_float() or (part.dtype.is_integer() and not part.has_nulls()):
+                series[name] = pandas.Series(part.to_numpy(writable=True))
             else:
                 cells = part.replace("", None) if part.dtype == pl.String else part
                 series[name] = pandas.Series(cells.to_list(), dtype="Int64" if part.dtype.is_integer() else None)

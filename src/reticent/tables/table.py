@@ -31,6 +31,8 @@ class Dialect:
     quoting: str = "minimal"  # or "all", or "text": all but numbers and gaps
     sep_line: bool = False
     has_header: bool = True
+    quoted_header: bool = False  # every name has quotes, whatever the cells have
+    bare_spaces: bool = False  # a cell that starts with a space has no quotes
 
 
 @dataclass(frozen=True)
@@ -139,6 +141,20 @@ class Table:
             self.reading, kinds={n: k for n, k in self.reading.kinds.items() if isinstance(parts.get(n), Taken)}
         )
         return Table(pl.DataFrame(cells), origin, reading, declared, pandas)
+
+    def renamed(self, names: Sequence[str]) -> "Table":
+        """With new names for all the columns, in order."""
+        new = dict(zip(self.names, names, strict=True))
+        pandas = self.pandas and replace(
+            self.pandas, series={new[name]: cells for name, cells in self.pandas.series.items()}, labels={}
+        )
+        return Table(
+            pl.DataFrame({new[name]: self.cells(name) for name in self.names}),
+            replace(self.origin, headings={}),
+            replace(self.reading, kinds={new[name]: kind for name, kind in self.reading.kinds.items()}),
+            {new[name]: known for name, known in self.declared.items()},
+            pandas,
+        )
 
     def without_gap_codes(self) -> "Table":
         """With nulls for SPSS's missing codes, which would pass for values anywhere else."""

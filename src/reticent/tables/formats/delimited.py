@@ -55,6 +55,7 @@ def read(data: bytes, origin: Origin, reading: Reading, default_separator: str =
         _quoting(utf8[start or 0 : (start or 0) + 65536], separator, rows),
         declared_separator(utf8) is not None,
         has_header=layout.header is not None or reading.names is not None,
+        quoted_header=_is_quoted(layout.header, utf8[: start or 0], separator),
     )
     origin = replace(origin, how=how, warnings=warnings, is_typed=False, dialect=dialect, lines=lines)
     frame, origin, _ = named(frame, layout, reading, origin)
@@ -162,6 +163,13 @@ def _read_records(rows: Iterator[Record], layout: Layout, name: str) -> tuple[pl
         frames.append(pl.DataFrame(list(zip(*(row.cells for row in batch), strict=True)), schema, orient="col"))
         lines.append(np.array([row.line for row in batch]))
     return pl.concat(frames), np.concatenate(lines)
+
+
+def _is_quoted(header: Record | None, head: bytes, separator: str) -> bool:
+    if header is None:
+        return False
+    line = separator.join('"' + name.replace('"', '""') + '"' for name in header.cells)
+    return head.rstrip(b"\r\n").endswith(line.encode())
 
 
 def _quoting(head: bytes, separator: str, rows: list[Record]) -> str:

@@ -1,12 +1,13 @@
 """Write CSV and its relatives, in the dialect that the table came in."""
 
 import re
+from dataclasses import replace
 
 import polars as pl
 
 from reticent.core.words import counted, listed
 from reticent.tables.formats.written import Written, without_empty_rows
-from reticent.tables.numbers import read_numbers
+from reticent.tables.numbers import PLAIN, read_numbers
 from reticent.tables.options import Kind, Reading
 from reticent.tables.table import Dialect, Table
 
@@ -24,11 +25,16 @@ def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
     cells, marked = without_empty_rows(cells, table.names[0])
     warnings += marked
 
-    numeric = [dialect.quoting == "text" and table.column(name).kind is Kind.NUMBER for name in table.names]
+    # R quotes its row names, which stand under an empty heading, even if they are numbers.
+    numeric = [
+        dialect.quoting == "text" and table.origin.headings.get(name) != "" and table.column(name).kind is Kind.NUMBER
+        for name in table.names
+    ]
     text = _lines(cells, dialect, numeric)
     if dialect.has_header:
         names = pl.DataFrame([header.to_list()], cells.schema, orient="row")
-        text = _lines(names, dialect, [False] * names.width) + text
+        style = replace(dialect, quoting="all") if dialect.quoted_header else dialect
+        text = _lines(names, style, [False] * names.width) + text
     if dialect.sep_line:
         text = f"sep={dialect.separator}{dialect.line_end}".encode() + text
     if not dialect.final_line_end:
@@ -49,7 +55,8 @@ def _guarded(cells: pl.DataFrame, header: pl.Series, names: list[str]) -> tuple[
     """With an apostrophe before each text that a spreadsheet would run."""
 
     def guard(texts: pl.Series) -> pl.Series:
-        suspects = texts.filter(texts.str.contains(_RUNS_AS_FORMULA)).unique()
+        suspects = texts.filter(texts.str.contains(_RUNS_AS_FORMULA))
+        suspects = suspects.filter(~suspects.str.contains(PLAIN)).unique()
         numbers = read_numbers(suspects.str.strip_chars())
         harmless = numbers.with_point.is_not_null() | numbers.with_comma.is_not_null()
         formulas = suspects.filter(~harmless & ~suspects.str.contains(r"(?i)^(?:[+-]inf(?:inity)?|-+)$"))
@@ -74,7 +81,7 @@ def _lines(cells: pl.DataFrame, dialect: Dialect, numeric: list[bool]) -> bytes:
     fields = []
     for place, key in enumerate(cells.columns):
         cell = pl.col(key)
-        needed = cell.str.contains(f'[{re.escape(dialect.separator)}"\r\n]|^[ \ufeff]')
+        needed = cell.str.contains(f'[{re.escape(dialect.separator)}"\r\n]|^\ufeff' + "|^ " * (not dialect.bare_spaces))
         if dialect.quoting == "all":
             needed = pl.lit(True)
         elif dialect.quoting == "text" and not numeric[place]:

@@ -1,4 +1,4 @@
-"""The flags of the verbs that protect what a table teaches."""
+"""The flags of the verbs that show and hide the rules that a table teaches."""
 
 from typing import Annotated, Literal
 

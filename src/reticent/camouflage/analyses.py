@@ -1,0 +1,142 @@
+"""The clusterings that an analyst would run, and how far two of them agree. Large tables are fitted on a sample."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.cluster.hierarchy import linkage
+from scipy.optimize import linear_sum_assignment
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import adjusted_rand_score
+
+from reticent.camouflage.steps import Floats, Ints
+
+SAMPLES = {"k-means": 20_000, "ward": 3_000, "centroid": 3_000}
+_CHUNK = 50_000
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """Standardised columns, with their means in the gaps, and each one's spread as a share of the largest."""
+
+    points: Floats
+    spreads: Floats
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def rows(self, rows: Ints) -> "Cloud":
+        return Cloud(self.points[rows], self.spreads)
+
+    def columns(self, columns: Ints) -> "Cloud":
+        return Cloud(self.points[:, columns], self.spreads[columns] / (self.spreads[columns].max() or 1))
+
+    @property
+    def varied(self) -> Ints:
+        return np.flatnonzero(self.points.any(axis=0))
+
+    def correlations(self) -> Floats:
+        """Their sizes, between the `varied` columns."""
+        varied = self.varied
+        return np.abs((self.points.T @ self.points)[np.ix_(varied, varied)]) / len(self)
+
+    def weights(self, view: str) -> Floats:
+        if view == "standardised":
+            return np.ones_like(self.spreads)
+        weights = self.spreads.copy()
+        if view == "dropped" and len(varied := self.varied) > 1:
+            weights[varied[self.correlations().sum(axis=0).argmin()]] = 0
+        return weights / (weights.max() or 1)
+
+
+def cloud_of(columns: Iterable[Floats], rows: int, count: int) -> Cloud:
+    """From columns with NaN for a gap. Even values near the largest float don't overflow."""
+    points, sizes = np.zeros((rows, count), order="F"), np.full(count, -np.inf)
+    for place, values in enumerate(columns):
+        known = ~np.isnan(values)
+        if known.any() and values[known].min() < values[known].max():
+            largest = np.abs(values[known]).max()
+            points[known, place] = (scaled := values[known] / largest) - scaled.mean()
+            if spread := points[:, place].std():
+                points[:, place] /= spread
+                sizes[place] = np.log(largest) + np.log(spread)
+    return Cloud(points, np.exp(sizes - sizes.max()) if np.isfinite(sizes).any() else np.zeros(count))
+
+
+@dataclass(frozen=True)
+class Analysis:
+    method: str
+    view: str = "released"
+
+    @property
+    def name(self) -> str:
+        how = {"released": "as released", "standardised": "standardised", "dropped": "least correlated column dropped"}
+        return f"{self.method.replace('ward', 'Ward').replace('centroid', 'centroid linkage')}, {how[self.view]}"
+
+    def labels(self, cloud: Cloud, clusters: int, seed: int) -> Ints:
+        weights, rows = cloud.weights(self.view), sample_of(len(cloud), SAMPLES[self.method], seed)
+        sample = np.ascontiguousarray(cloud.points[rows] * weights)
+        if self.method == "k-means":
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # too few different rows
+                found = KMeans(min(clusters, len(rows)), n_init=10, random_state=seed).fit_predict(sample)
+        else:
+            found = cut(linkage(sample, self.method), clusters)
+        found = np.unique(found, return_inverse=True)[1]
+        if len(rows) == len(cloud):
+            return found
+        centres = np.stack([sample[found == label].mean(axis=0) for label in range(found.max() + 1)])
+        pulls, sizes = (centres * weights).T, (centres**2).sum(axis=1) / 2
+        chunks = (cloud.points[start : start + _CHUNK] for start in range(0, len(cloud), _CHUNK))
+        labels = np.concatenate([(sizes - chunk @ pulls).argmin(axis=1) for chunk in chunks])
+        labels[rows] = found
+        return labels
+
+
+K_MEANS, CENTROID = Analysis("k-means"), Analysis("centroid")
+ROUTINE = [Analysis(method, view) for method in ("k-means", "ward") for view in ("released", "standardised", "dropped")]
+PARTNER = ROUTINE[:2]
+
+
+def sample_of(rows: int, most: int, seed: int) -> Ints:
+    return np.arange(rows) if rows <= most else np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+
+
+def cut(merges: Floats, clusters: int) -> Ints:
+    """The clusters before the last merges. A cut by height would fail where centroid linkage merges downwards."""
+    count = len(merges) + 1
+    roots = np.arange(2 * count - 1)
+    for step in range(count - clusters - 1, -1, -1):
+        roots[merges[step, :2].astype(int)] = roots[count + step]
+    return roots[:count]
+
+
+def ari(first: Ints, second: Ints) -> float:
+    """The adjusted Rand index: 1 for the same clusters, and about 0 for unrelated ones."""
+    return float(adjusted_rand_score(first, second))
+
+
+def crossed(first: Ints, second: Ints) -> Ints:
+    width = int(second.max()) + 1
+    return np.bincount(first * width + second, minlength=(int(first.max()) + 1) * width).reshape(-1, width)
+
+
+def matched(first: Ints, second: Ints) -> Ints:
+    """The second clustering, with each cluster numbered as its best match in the first."""
+    return np.asarray(np.argsort(linear_sum_assignment(_square(first, second), maximize=True)[1])[second])
+
+
+def _square(first: Ints, second: Ints) -> Ints:
+    counts = crossed(first, second)
+    return np.pad(counts, [(0, max(counts.shape) - length) for length in counts.shape])
+
+
+def overlap(first: Ints, second: Ints) -> Ints:
+    """The rows that each pair of clusters shares, with the best matching on the diagonal."""
+    return _square(first, matched(first, second))
+
+
+def rate_of_change(first: Ints, second: Ints) -> float:
+    """The paper's RC, as a share: the rows that leave their cluster under the best matching."""
+    return (len(first) - int(overlap(first, second).trace())) / len(first)

@@ -1,0 +1,119 @@
+"""Lay the real and the false columns out as a release, and write down in two keys what undoes it."""
+
+import secrets
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from reticent.camouflage.forms import column_form, exact_text, file_form, typed
+from reticent.camouflage.key_files import KeyFile
+from reticent.camouflage.noise import keyed_numbers, keyed_order
+from reticent.camouflage.patches import patches_between, plain, steps_digest, text_digest
+from reticent.camouflage.perturbing import Perturbed
+from reticent.camouflage.steps import Ints
+from reticent.camouflage.task import Numbers, Single, Task
+from reticent.tables.table import Table, Taken
+
+
+def _fresh() -> bytes:
+    return AESGCM.generate_key(256)
+
+
+@dataclass(frozen=True)
+class Secrets:
+    """Independent of each other, and of any seed."""
+
+    outer: bytes = field(default_factory=_fresh, repr=False)
+    inner: bytes = field(default_factory=_fresh, repr=False)
+
+
+@dataclass(frozen=True)
+class Disguised:
+    table: Table
+    numbers: dict[str, Numbers]  # by their names in the release, with their rows in the original's order
+    real_names: dict[str, str]  # the original's name of each real one among them
+    sources: Ints  # the original's row in each place
+
+
+def assemble(task: Task, perturbed: Perturbed, decoys: list[Numbers], keys: Secrets) -> Disguised:
+    columns, count = [*perturbed.columns, *decoys], len(task.real)
+    if isinstance(task.settings, Single):
+        order = list(range(count))
+        order.insert(int(keyed_numbers(keys.outer, "columns", 1)[0] % (count + 1)), count)
+    else:
+        order = keyed_order(keys.outer, "columns", len(columns)).tolist()
+    own = [*task.real, *task.decoy_names]
+    names = [own[place] for place in order] if task.decoy_names else _neutral_names(len(order), task.table.names)
+    numbers = {name: columns[place] for name, place in zip(names, order, strict=True)}
+    sources = keyed_order(keys.inner, "rows", len(task.table))
+
+    parts: dict[str, Taken | pl.Series] = {}
+    for name in task.table.names:
+        if name in task.passed:
+            parts[name] = Taken(sources)
+        elif name == own[0]:
+            parts |= {new: typed(c.scale.spell(c.steps[sources]), c.type) for new, c in numbers.items()}
+    table = task.table.rebuilt(parts)
+    # The recipient needs a header, and nothing but the key may tell a real column from a decoy.
+    dialect = table.origin.dialect and replace(table.origin.dialect, has_header=True)
+    declared = {name: known for name, known in table.declared.items() if name not in numbers}
+    table = replace(table, origin=replace(table.origin, dialect=dialect, headings={}), declared=declared)
+    real_names = {name: own[place] for name, place in zip(names, order, strict=True) if place < count}
+    return Disguised(table, numbers, real_names, sources)
+
+
+def _neutral_names(count: int, taken: list[str]) -> list[str]:
+    stem, folded = "x", {name.casefold() for name in taken}
+    while not folded.isdisjoint(names := [f"{stem}{place:0{len(str(count))}}" for place in range(1, count + 1)]):
+        stem += "x"
+    return names
+
+
+def make_keys(
+    task: Task, perturbed: Perturbed, made: Disguised, keys: Secrets, seen: Table, folder: Path
+) -> tuple[KeyFile, KeyFile]:
+    """`seen` is the release as it reads back, so that the keys also undo whatever its format changed."""
+    run, there = secrets.token_hex(16), dict(zip(made.table.names, seen.names, strict=True))
+    plains = {name: plain(seen.text(there[name])) for name in task.passed}
+    dialect = seen.origin.dialect
+    outer = {
+        "secret": keys.outer.hex(),
+        "rows": len(task.table),
+        "reading": {"encoding": dialect.encoding, "separator": dialect.separator, "header": 1 + dialect.sep_line}
+        if dialect
+        else {},
+        "columns": [{"name": there[name]} | _outer_column(name, made, plains) for name in made.table.names],
+        "order": [name for name in task.table.names if name not in task.dropped],
+    }
+    back = made.sources.argsort()
+    bases = {name: text.gather(back) for name, text in plains.items()}
+    inner = {
+        "secret": keys.inner.hex(),
+        "file": file_form(task.table.origin),
+        "columns": [_inner_column(task, perturbed, name, bases.get(name)) for name in task.table.names],
+    }
+    return KeyFile(folder / "outer.key", "outer", run, outer), KeyFile(folder / "inner.key", "inner", run, inner)
+
+
+def _outer_column(name: str, made: Disguised, plains: dict[str, pl.Series]) -> dict[str, Any]:
+    if name in plains:
+        return {"was": name, "scale": None, "digest": text_digest(plains[name])}
+    column = made.numbers[name]
+    digest = steps_digest(column.steps[made.sources])
+    return {"was": made.real_names.get(name), "scale": asdict(column.scale), "digest": digest}
+
+
+def _inner_column(task: Task, perturbed: Perturbed, name: str, base: pl.Series | None) -> dict[str, Any]:
+    text, real = exact_text(task.table, name), task.real.get(name)
+    if base is None:
+        base = real.scale.spell(real.steps) if real else pl.repeat("", len(text), dtype=pl.String, eager=True)
+    return {
+        "name": name,
+        "blocks": asdict(perturbed.blocks[name]) if real else None,
+        "patches": patches_between(base, text),
+        "digest": text_digest(text),
+        "form": column_form(task.table, name),
+    }

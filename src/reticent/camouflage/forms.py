@@ -1,0 +1,95 @@
+"""What a column and a file looked like, as plain data for a key, and the way back from there."""
+
+import hashlib
+import re
+from dataclasses import asdict, replace
+from typing import Any
+
+import polars as pl
+
+from reticent.core.files import read_bytes
+from reticent.tables.interpret import Declared
+from reticent.tables.options import Kind
+from reticent.tables.table import Origin, Table
+from reticent.tables.texts import as_text, as_typed
+
+_NUMBERS: dict[str, Any] = {
+    **{f"int{bits}": getattr(pl, f"Int{bits}") for bits in (8, 16, 32, 64, 128)},
+    **{f"uint{bits}": getattr(pl, f"UInt{bits}") for bits in (8, 16, 32, 64)},
+    "float32": pl.Float32,
+    "float64": pl.Float64,
+}
+
+
+def exact_text(table: Table, name: str) -> pl.Series:
+    """A column's text, in which a stored NaN differs from a null."""
+    cells, text = table.cells(name), table.text(name)
+    return text.set(cells.is_nan().fill_null(False), "NaN") if cells.dtype.is_float() else text
+
+
+def type_name(dtype: pl.DataType) -> str:
+    if isinstance(dtype, pl.Decimal):
+        return f"decimal {dtype.precision or 38} {dtype.scale}"
+    if dtype.is_temporal():
+        return "time"
+    known = _NUMBERS | {"boolean": pl.Boolean}
+    return next((name for name, other in known.items() if dtype == other), "float64" if dtype.is_float() else "text")
+
+
+def typed(text: pl.Series, name: str) -> pl.Series:
+    """Cells of the type that `type_name` named. Text that the type can't give back stays text."""
+    text = text.replace("", None)
+    if found := re.fullmatch(r"decimal (\d+) (\d+)", name):
+        return text.cast(pl.Decimal(int(found[1]), int(found[2])))
+    if name in _NUMBERS:
+        return text.cast(_NUMBERS[name])
+    if name == "boolean":
+        return text == "true"
+    return as_typed(text) if name == "time" else text
+
+
+def file_form(origin: Origin) -> dict[str, Any]:
+    path, dialect = origin.path, origin.dialect
+    content = read_bytes(path) if path else b""
+    if dialect:
+        quotes_spaces = any(f'{before}" '.encode() in content for before in (dialect.separator, "\n"))
+        dialect = replace(dialect, bare_spaces=not quotes_spaces and not dialect.padded)
+    return {
+        "suffix": "".join(path.suffixes[-1 - (path.suffix == ".gz") :]) if path else "",
+        "is_typed": origin.is_typed,
+        "dialect": dialect and asdict(dialect),
+        "digest": hashlib.sha256(content).hexdigest() if path else "",
+    }
+
+
+def column_form(table: Table, name: str) -> dict[str, Any]:
+    form: dict[str, Any] = {"type": type_name(table.cells(name).dtype)}
+    if name in table.origin.headings:
+        form["heading"] = table.origin.headings[name]
+    if known := table.declared.get(name):
+        form["declared"] = asdict(known) | {"labels": list(known.labels.items())}
+    if table.pandas is not None:
+        form["pandas_type"] = str(table.pandas.series[name].dtype)
+        if isinstance(label := table.pandas.labels.get(name), int):
+            form["pandas_label"] = label
+    return form
+
+
+def declared_in(form: dict[str, Any]) -> Declared:
+    if not (known := form.get("declared")):
+        return Declared()
+    return Declared(
+        **known
+        | {
+            "kind": known["kind"] and Kind(known["kind"]),
+            "order": tuple(known["order"]),
+            "gaps": tuple(known["gaps"]),
+            "labels": dict(known["labels"]),
+            "missing_ranges": tuple(map(tuple, known["missing_ranges"])),
+        }
+    )
+
+
+def holds(cells: pl.Series, text: pl.Series, form: dict[str, Any]) -> bool:
+    """Whether stored cells are the original's as they stand, in type and in text."""
+    return type_name(cells.dtype) == form["type"] and bool((as_text(cells) == text).all())

@@ -1,0 +1,114 @@
+"""The files of the outer and the inner key: their content is sealed, and locked by a passphrase on request."""
+
+import base64
+import json
+import os
+import secrets
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
+
+from reticent.core import progress
+from reticent.core.errors import InputError
+from reticent.core.files import read_bytes
+
+Layer = Literal["outer", "inner"]
+LAYERS: tuple[Layer, Layer] = ("outer", "inner")
+
+_FORMAT = 1
+_KINDS: dict[str, Layer] = {f"reticent-{layer}-key": layer for layer in LAYERS}
+_COST = 2**17  # scrypt's N: 128 MB, and about a third of a second
+_SHARED = "RETICENT_PASSPHRASE"
+
+
+@dataclass(frozen=True)
+class KeyFile:
+    path: Path
+    layer: Layer
+    run: str  # the same in the two keys of one release
+    content: dict[str, Any] = field(repr=False)
+
+
+def variable_for(layer: Layer) -> str:
+    return f"RETICENT_{layer.upper()}_PASSPHRASE"
+
+
+def _from_environment(layer: Layer) -> str:
+    return os.environ.get(variable_for(layer)) or os.environ.get(_SHARED) or ""
+
+
+def new_passphrase(layer: Layer, ask: bool) -> str:
+    """Empty for a key that is not to be locked."""
+    if not ask:
+        return _from_environment(layer)
+    first = progress.current().ask_secret(f"New passphrase for {layer}.key: ")
+    if not first:
+        raise InputError(
+            f"--ask-passphrase got no passphrase for {layer}.key. It needs a terminal: in a script, set "
+            f"{variable_for(layer)} instead."
+        )
+    if progress.current().ask_secret("Again: ") != first:
+        raise InputError(f"The two passphrases for {layer}.key differ. Nothing was written.")
+    return first
+
+
+def sealed(key: KeyFile, passphrase: str) -> bytes:
+    stored: dict[str, Any] = {"format": _FORMAT, "kind": f"reticent-{key.layer}-key", "run": key.run}
+    if passphrase:
+        stored["scrypt"] = {"salt": secrets.token_hex(16), "n": _COST, "r": 8, "p": 1}
+    else:
+        stored["seal"] = AESGCM.generate_key(256).hex()
+    nonce = secrets.token_bytes(12)
+    packed = zlib.compress(json.dumps(key.content, default=str).encode(), 3)
+    content = _cipher(stored, passphrase).encrypt(nonce, packed, _bound(stored))
+    stored |= {"nonce": nonce.hex(), "content": base64.b64encode(content).decode()}
+    return (json.dumps(stored, indent=2) + "\n").encode()
+
+
+def open_key_file(path: Path) -> KeyFile:
+    if path.is_dir():
+        raise InputError(
+            f"--key {path} is a folder. Name {path / 'outer.key'}, and {path / 'inner.key'} if you have it."
+        )
+    return unsealed(read_bytes(path), path)
+
+
+def unsealed(data: bytes, path: Path, passphrase: str | None = None) -> KeyFile:
+    """Without a passphrase, a locked key takes one from the environment or asks for it."""
+    try:
+        stored = json.loads(data)
+        layer = _KINDS[stored["kind"]]
+        if stored["format"] > _FORMAT:
+            raise InputError(f"{path} is a key of format {stored['format']}, from a newer Reticent. Upgrade to use it.")
+        if "scrypt" in stored and passphrase is None:
+            passphrase = _from_environment(layer) or progress.current().ask_secret(f"Passphrase for {path}: ")
+            if not passphrase:
+                raise InputError(f"{path} is locked. Run this in a terminal, or set {variable_for(layer)}.")
+        nonce, content = bytes.fromhex(stored["nonce"]), base64.b64decode(stored["content"], validate=True)
+        packed = _cipher(stored, passphrase or "").decrypt(nonce, content, _bound(stored))
+        return KeyFile(path, layer, stored["run"], json.loads(zlib.decompress(packed)))
+    except InputError:
+        raise
+    except InvalidTag:
+        cause = "the passphrase is wrong, or the file is damaged" if "scrypt" in stored else "the file is damaged"
+        raise InputError(f"{path} does not open: {cause}. Nothing was written.") from None
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError, zlib.error):
+        raise InputError(f"{path} is not a key written by disguise, or is damaged. Nothing was written.") from None
+
+
+def _cipher(stored: dict[str, Any], passphrase: str) -> AESGCM:
+    if "scrypt" not in stored:
+        return AESGCM(bytes.fromhex(stored["seal"]))
+    salt, n, r, p = (stored["scrypt"][name] for name in ("salt", "n", "r", "p"))
+    if not all(isinstance(number, int) for number in (n, r, p)) or n * r * p > 64 * _COST:
+        raise ValueError("a damaged cost could take all the memory")
+    return AESGCM(Scrypt(bytes.fromhex(salt), 32, n, r, p).derive(passphrase.encode(errors="surrogateescape")))
+
+
+def _bound(stored: dict[str, Any]) -> bytes:
+    return f"{stored['format']} {stored['kind']} {stored['run']}".encode()

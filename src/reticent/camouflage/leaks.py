@@ -1,0 +1,70 @@
+"""What still gets through a disguise: rows that link to their originals, determined analyses, and telling columns."""
+
+import numpy as np
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import squareform
+from sklearn.neighbors import NearestNeighbors
+
+from reticent.camouflage.analyses import PARTNER, ROUTINE, Cloud, ari, crossed, cut, sample_of
+from reticent.camouflage.steps import Ints
+from reticent.camouflage.task import Task
+from reticent.tables.column import Column
+
+MOST_BLOCKS = 4
+_LINKED, _STUDIED, _JUDGED = 1000, 4000, 50_000  # rows
+_BINS_A_CLUSTER = 4
+
+
+def share_linked(task: Task, perturbed: Cloud) -> float:
+    """The share of rows to which no original is nearer than their own, in the standardised real columns."""
+    rows = sample_of(len(perturbed), _LINKED, task.seed)
+    asked, originals = perturbed.points[rows], task.cloud.points
+    nearest = NearestNeighbors(n_neighbors=1, algorithm="brute").fit(originals).kneighbors(asked)[1][:, 0]
+    own, best = (((asked - originals[which]) ** 2).sum(axis=1) for which in (rows, nearest))
+    return float((own <= best + 1e-12).mean())
+
+
+def determined(task: Task, released: Cloud) -> dict[str, float]:
+    """The best ARI of k-means, as released or standardised, for an analyst who is then told which result to take."""
+    rows = sample_of(len(released), _STUDIED, task.seed)
+    cloud, varied = released.rows(rows), released.varied
+    truths = {analysis: task.truth(analysis)[rows] for analysis in PARTNER}
+    finer = {analysis: analysis.labels(cloud, 3 * task.clusters, task.seed) for analysis in PARTNER}
+    more = max(ari(truths[a], crossed(labels, truths[a]).argmax(axis=1)[labels]) for a, labels in finer.items())
+
+    scores: dict[tuple[int, ...], float] = {}
+    by_count = {}
+    distances = squareform(np.clip(1 - released.correlations(), 0, None), checks=False)
+    trees = [linkage(distances, method) for method in ("average", "ward")] if len(varied) > 1 else []
+    for count in range(2, MOST_BLOCKS + 1):
+        for labels in (cut(tree, count) for tree in trees):
+            for block in {tuple(varied[labels == label]) for label in set(labels)} - scores.keys():
+                part = cloud.columns(np.array(block))
+                scores[block] = max(ari(truth, task.labels(analysis, part)) for analysis, truth in truths.items())
+        by_count[count] = max(scores.values(), default=1.0)
+    return {"more_clusters": more, "two_blocks": by_count[2], "more_blocks": by_count[MOST_BLOCKS]}
+
+
+def telling_columns(task: Task) -> dict[str, float]:
+    """For each column that is passed on, the best ARI of guessing the true clusters from it alone."""
+    rows = np.random.default_rng(task.seed).permutation(len(task.table))[:_JUDGED]
+    truths = [task.truth(analysis)[rows] for analysis in ROUTINE if analysis.view != "dropped"]
+    found = {}
+    for name in task.passed:
+        values = _coarse(task.table.column(name), rows, _BINS_A_CLUSTER * task.clusters)
+        found[name] = max(max(ari(truth, values), ari(truth, _guessed(values, truth))) for truth in truths)
+    return found
+
+
+def _coarse(column: Column, rows: Ints, bins: int) -> Ints:
+    codes = column.codes[rows]
+    if column.is_ordered and len(column.known) > bins:
+        codes = np.where(codes < 0, -1, np.searchsorted(np.quantile(codes, np.arange(1, bins) / bins), codes))
+    return np.unique(codes, return_inverse=True)[1]
+
+
+def _guessed(values: Ints, truth: Ints) -> Ints:
+    """Each row's guess is the commonest cluster among the other rows of its value, so unique values tell nothing."""
+    votes = crossed(values, truth)[values] + np.bincount(truth) / (2 * len(truth))
+    votes[np.arange(len(truth)), truth] -= 1
+    return np.asarray(votes.argmax(axis=1))

@@ -1,0 +1,60 @@
+"""Phase I: move each value within a block whose place and turn come from a key.
+
+All of this is part of the key format, and can't change. It uses AES and whole numbers, never a library's generator.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from cryptography.hazmat.primitives import hashes, hmac
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+
+from reticent.camouflage.steps import Ints, Steps
+
+PARTS = 2**16
+_SPREAD = 4  # standard deviations that a block spans at a strength of 1
+
+
+def keyed_numbers(secret: bytes, purpose: str, count: int) -> Ints:
+    """Whole numbers below 2^63. Those for one purpose say nothing of another's."""
+    derivation = hmac.HMAC(secret, hashes.SHA256())
+    derivation.update(purpose.encode())
+    stream = Cipher(algorithms.AES(derivation.finalize()), modes.CTR(bytes(16))).encryptor().update(bytes(8 * count))
+    return np.asarray(np.frombuffer(stream, "<u8") >> np.uint64(1), np.int64)
+
+
+def keyed_order(secret: bytes, purpose: str, count: int) -> Ints:
+    return np.argsort(keyed_numbers(secret, purpose, count), kind="stable")
+
+
+def keyed_draws(secret: bytes, place: int, rows: int) -> Ints:
+    """Three numbers for each row of the column at `place` in the original."""
+    return keyed_numbers(secret, f"column {place}", 3 * rows).reshape(rows, 3)
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Blocks of `width` steps, cut off at the column's ends. `wider` in 65,536 cells get one step more."""
+
+    low: int
+    high: int
+    width: int
+    wider: int
+
+    def turned(self, steps: Steps, draws: Ints, backwards: bool = False) -> Steps:
+        width = self.width + (draws[:, 0] % PARTS < self.wider)
+        counts = np.where(steps.gaps, self.low, steps.counts)
+        start = counts - (counts - self.low + draws[:, 1] % width) % width
+        first, last = np.maximum(start, self.low), np.minimum(start + width - 1, self.high)
+        size = last - first + 1
+        turn = draws[:, 2] % size
+        moved = first + (counts - first + (-turn if backwards else turn)) % size
+        return Steps(np.where(steps.gaps, 0, moved), steps.gaps)
+
+
+def blocks_for(steps: Steps, strength: float) -> Blocks:
+    """A width between two whole numbers is a mix of both, so that even a scale of 1 to 5 can be moved a little."""
+    known = steps.counts[~steps.gaps]
+    low, high = int(known.min()), int(known.max())
+    width = 1 + strength * min(high - low, _SPREAD * float(known.std()))
+    return Blocks(low, high, int(width), int(width % 1 * PARTS))

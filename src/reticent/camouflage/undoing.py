@@ -1,0 +1,156 @@
+"""Take the layers off a release: recognise it by the outer key, remove the decoys, and turn the values back."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reticent.camouflage.forms import declared_in, holds, typed
+from reticent.camouflage.key_files import KeyFile
+from reticent.camouflage.noise import Blocks, keyed_draws, keyed_order
+from reticent.camouflage.patches import patched, plain, steps_digest, text_digest
+from reticent.camouflage.steps import Ints, Scale, Steps
+from reticent.core.errors import InputError
+from reticent.core.words import counted, listed
+from reticent.tables.frames import PandasColumns
+from reticent.tables.interpret import Declared
+from reticent.tables.table import Dialect, Origin, Table, Taken
+from reticent.tables.typed import typed_frame
+
+
+@dataclass(frozen=True)
+class Found:
+    """A real column in a release."""
+
+    name: str  # there
+    content: Steps | pl.Series  # its steps if it was perturbed, or else its plain text
+    scale: Scale | None
+
+
+@dataclass(frozen=True)
+class Recognised:
+    """A table that is the release of an outer key. `real` goes by the original's names, in its order."""
+
+    table: Table
+    real: dict[str, Found]
+
+
+def content_of(table: Table, name: str, scale: Scale | None) -> tuple[Steps | pl.Series | None, str]:
+    """A column of a release in the form that no format changes, and the digest of that."""
+    if scale is None:
+        return (text := plain(table.text(name))), text_digest(text)
+    steps = scale.read(table.text(name))
+    return steps, "" if steps is None else steps_digest(steps)
+
+
+def recognise(table: Table, outer: KeyFile) -> Recognised:
+    """Refuse any table but the one that the key was made for."""
+    columns, rows, subject = outer.content["columns"], outer.content["rows"], table.origin.name
+    names = _matched(table, [column["name"] for column in columns], outer.path)
+    if len(table) != rows:
+        raise InputError(
+            f"{subject} has {counted(len(table), 'row')}, but {outer.path} was made for a table of {rows:,}. Rows were "
+            "cut or added, or this is the key of another table. Nothing was written."
+        )
+    real, edited = {}, []
+    for name, column in zip(names, columns, strict=True):
+        scale = column["scale"] and Scale(**column["scale"])
+        content, digest = content_of(table, name, scale)
+        if content is None or digest != column["digest"]:
+            edited.append(name)
+        elif column["was"] is not None:
+            real[column["was"]] = Found(name, content, scale)
+    if 2 * len(edited) > len(names):
+        raise InputError(
+            f"{outer.path} is not the key of {subject} as it stands: {len(edited):,} of {len(names):,} columns differ "
+            "from the release that it was made for. Use the keys of the run that wrote this table; if these are those, "
+            "its rows were sorted or edited. Nothing was written."
+        )
+    if edited:
+        raise InputError(
+            f"{subject} was edited after it was disguised: {listed(edited)} no longer "
+            f"{'matches' if len(edited) == 1 else 'match'} {outer.path}. Use an unchanged copy. Nothing was written."
+        )
+    return Recognised(table, {name: real[name] for name in outer.content["order"]})
+
+
+def _matched(table: Table, wanted: list[str], key: Path) -> list[str]:
+    """The table's names for the key's columns. A formula guard may have put an apostrophe before one."""
+    names = [name if name in table.names or f"'{name}" not in table.names else f"'{name}" for name in wanted]
+    missing, extra = [n for n in names if n not in table.names], [n for n in table.names if n not in names]
+    if missing or extra:
+        differences = [f"lacks {listed(missing, most=4)}"] * bool(missing)
+        differences += [f"has {listed(extra, most=4)} in addition"] * bool(extra)
+        raise InputError(
+            f"{table.origin.name} does not have the columns that {key} was made for: it {' and '.join(differences)}. "
+            "The table was edited, or this is the key of another one. Nothing was written."
+        )
+    return names
+
+
+def without_decoys(release: Recognised) -> Table:
+    """The real columns under their own names, with the values and the order of rows that the release has."""
+    every_row = Taken(np.arange(len(release.table)))
+    kept = release.table.rebuilt({found.name: every_row for found in release.real.values()})
+    return kept.renamed(list(release.real))
+
+
+def original_rows(inner: KeyFile, count: int) -> Ints:
+    """The place in the release of each row of the original."""
+    return np.argsort(keyed_order(bytes.fromhex(inner.content["secret"]), "rows", count))
+
+
+def original_text(release: Recognised, inner: KeyFile) -> dict[str, pl.Series]:
+    count, secret = len(release.table), bytes.fromhex(inner.content["secret"])
+    rows, texts = original_rows(inner, count), {}
+    for place, column in enumerate(inner.content["columns"]):
+        found = release.real.get(column["name"])
+        if found and isinstance(found.content, pl.Series):
+            base = found.content.gather(rows)
+        elif found and found.scale and isinstance(found.content, Steps):
+            draws = keyed_draws(secret, place, count)
+            base = found.scale.spell(Blocks(**column["blocks"]).turned(found.content[rows], draws, backwards=True))
+        else:
+            base = pl.repeat("", count, dtype=pl.String, eager=True)
+        texts[column["name"]] = patched(base, column["patches"])
+    return texts
+
+
+def original_table(release: Recognised, inner: KeyFile, texts: dict[str, pl.Series]) -> Table:
+    """The texts with the types, the declarations and the dialect that the original had."""
+    source, file = release.table, inner.content["file"]
+    rows, forms = original_rows(inner, len(source)), {c["name"]: c["form"] for c in inner.content["columns"]}
+    cells, taken = {}, {}
+    for name, text in texts.items():
+        found = release.real.get(name)
+        stored = source.cells(found.name).gather(rows) if found and file["is_typed"] and not found.scale else None
+        if found and stored is not None and holds(stored, text, forms[name]):
+            cells[name], taken[name] = stored, found.name  # which keeps types that the key has no name for
+        else:
+            cells[name] = typed(text, forms[name]["type"]) if file["is_typed"] else text
+    origin = Origin(
+        source.origin.name,
+        path=Path("table" + file["suffix"]) if file["suffix"] else None,
+        is_typed=file["is_typed"],
+        dialect=file["dialect"] and Dialect(**file["dialect"]),
+        headings={name: form["heading"] for name, form in forms.items() if "heading" in form},
+    )
+    declared: dict[str, Declared] = {name: declared_in(form) for name, form in forms.items() if "declared" in form}
+    table = Table(pl.DataFrame(cells), origin, declared=declared)
+    return table if source.pandas is None else replace(table, pandas=_pandas(table, source.pandas, taken, rows, forms))
+
+
+def _pandas(table: Table, given: PandasColumns, taken: dict[str, str], rows: Ints, forms: Any) -> PandasColumns:
+    frame = typed_frame(table)
+    held = PandasColumns({name: given.series[there] for name, there in taken.items()}, {})
+    series = held.rebuilt({name: Taken(rows) if name in taken else frame[name] for name in table.names}).series
+    recast = {name: form["pandas_type"] for name, form in forms.items() if "pandas_type" in form and name not in taken}
+    return PandasColumns(
+        {
+            name: cells.astype(recast[name], errors="ignore") if name in recast else cells
+            for name, cells in series.items()
+        },
+        {name: form.get("pandas_label", name) for name, form in forms.items()},
+    )
