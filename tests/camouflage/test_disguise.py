@@ -90,6 +90,20 @@ def test_one_giant_cluster_is_named():
     assert not Path("keys").exists()
 
 
+def test_gaps_single_out_no_real_column_and_are_named_if_they_tell():
+    table = analyst.blobs()
+    table.loc[:5, ABC] = np.nan
+    table.loc[table.b > 15, "a"] = np.nan
+    result = run(table, max_ari=1)
+    assert result.table.drop(columns="row").isna().T.value_counts().min() > 1
+    assert result.figures["telling"] == ["a"]
+
+
+def test_a_value_that_rounding_finds_again_has_not_moved():
+    table = analyst.blobs().assign(**{name: lambda t, name=name: (t[name] / 10).round() * 5000 for name in "bc"})
+    assert run(table, min_ari=1, method="decoys").figures["changed"] < 0.7
+
+
 def test_supplied_names_replace_the_neutral_ones():
     names = list("pqrstuvwz")
     assert sorted(run(decoy_names=names).table) == sorted([*ABC, *names, "row"])
@@ -146,6 +160,9 @@ def test_keys_are_fresh_private_first_and_never_replaced(monkeypatch, fresh_keys
 
 
 def test_passphrases_come_from_the_environment_or_a_prompt(monkeypatch):
+    monkeypatch.setenv("RETICENT_INNER_PASSPHRASE", "")
+    with pytest.raises(InputError, match="is set, but empty"):
+        run()
     monkeypatch.setenv("RETICENT_INNER_PASSPHRASE", "pässword")
     release, both = run().table, ["keys/outer.key", "keys/inner.key"]
     assert "seal" not in json.loads(Path("keys/inner.key").read_text())
@@ -198,5 +215,5 @@ def test_each_check_can_fail(monkeypatch, module, name, fault, check):
 
 def test_the_first_rate_of_change_can_fail(monkeypatch):
     monkeypatch.setattr(disguise, "first_phase", lambda task, key, _: replace(full_strength(task, key, 0), strength=9))
-    with pytest.raises(PromiseError, match="RC':"):
+    with pytest.raises(PromiseError, match=r"\(RC'\)"):
         run(method="single")

@@ -80,6 +80,8 @@ def test_a_file_of_each_format_comes_back_in_it(suffix):
         "\ufeffa;b\r\n" + "".join(f"{row},5;{row % 7}\r\n" for row in range(30)),
         '"","a","b"\n' + "".join(f'"{row % 2}",{row},{row % 7}.25\n' for row in range(30)),
         '"a","b"\n' + "\n".join(f"{row},{row % 7}" for row in range(30)),
+        "Export\n\na,b\n" + "".join(f'{row},"{row % 7}"\n,\n' if row % 9 else f"{row},1\r\n" for row in range(30)),
+        "a,b\n,\n" + "".join(f"{row},{row % 7}\n" for row in range(30)) + ",\n\n",
         "".join(f"{row}.5,{row % 7}\n" for row in range(30)),
     ],
 )

@@ -14,7 +14,7 @@ from sklearn.metrics import adjusted_rand_score
 from reticent.camouflage.steps import Floats, Ints
 
 SAMPLES = {"k-means": 20_000, "ward": 3_000, "centroid": 3_000}
-_CHUNK = 50_000
+_CHUNK, _WORK = 50_000, 20_000_000
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,7 @@ def cloud_of(columns: Iterable[Floats], rows: int, count: int) -> Cloud:
 class Analysis:
     method: str
     view: str = "released"
+    is_thorough: bool = False  # with more starts of k-means, so that luck in those counts for little
 
     @property
     def name(self) -> str:
@@ -80,7 +81,8 @@ class Analysis:
         sample = np.ascontiguousarray(cloud.points[rows] * weights)
         if self.method == "k-means":
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # too few different rows
-                found = KMeans(min(clusters, len(rows)), n_init=10, random_state=seed).fit_predict(sample)
+                starts = max(10, min(12 * clusters, _WORK // (sample.size * clusters))) if self.is_thorough else 10
+                found = KMeans(min(clusters, len(rows)), n_init=starts, random_state=seed).fit_predict(sample)
         else:
             found = cut(linkage(sample, self.method), clusters)
         found = np.unique(found, return_inverse=True)[1]
@@ -94,9 +96,17 @@ class Analysis:
         return labels
 
 
-K_MEANS, CENTROID = Analysis("k-means"), Analysis("centroid")
 ROUTINE = [Analysis(method, view) for method in ("k-means", "ward") for view in ("released", "standardised", "dropped")]
-PARTNER = ROUTINE[:2]
+PARTNER = [Analysis("k-means", view, is_thorough=True) for view in ("released", "standardised")]
+K_MEANS, CENTROID = ROUTINE[0], Analysis("centroid")
+
+
+def settled_from(labels: Ints, cloud: Cloud, view: str) -> Ints:
+    """Where k-means ends if it starts from these clusters."""
+    points = np.ascontiguousarray(cloud.points * cloud.weights(view))
+    centres = np.stack([points[labels == label].mean(axis=0) for label in np.unique(labels)])
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return np.asarray(KMeans(len(centres), init=centres).fit_predict(points), np.int64)
 
 
 def sample_of(rows: int, most: int, seed: int) -> Ints:

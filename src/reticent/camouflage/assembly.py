@@ -92,7 +92,7 @@ def make_keys(
     bases = {name: text.gather(back) for name, text in plains.items()}
     inner = {
         "secret": keys.inner.hex(),
-        "file": file_form(task.table.origin),
+        "file": file_form(task.table),
         "columns": [_inner_column(task, perturbed, name, bases.get(name)) for name in task.table.names],
     }
     return KeyFile(folder / "outer.key", "outer", run, outer), KeyFile(folder / "inner.key", "inner", run, inner)

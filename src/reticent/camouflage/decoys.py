@@ -72,13 +72,15 @@ def _models(cloud: Cloud, count: int, rng: np.random.Generator) -> list[int]:
 
 
 def _decoy(model: Numbers, groups: Ints, noise: Floats, rng: np.random.Generator) -> Numbers:
-    """Values and gaps resampled from the model, with the values handed out in the order of a noisy group centre."""
+    """Values resampled from the model, handed out in the order of a noisy group centre.
+
+    It has the model's very gaps: if only the real columns shared theirs, that would point them out.
+    """
     centres = rng.permutation(groups.max() + 1).astype(float)
     score = np.sqrt(_SIGNAL) * _standard(centres[groups]) + np.sqrt(1 - _SIGNAL) * _standard(noise)
     counts = np.empty(len(groups), np.int64)
     counts[score.argsort()] = np.sort(rng.choice(model.steps.counts[~model.steps.gaps], len(groups)))
-    gaps = rng.random(len(groups)) < model.steps.gaps.mean()
-    return replace(model, steps=Steps(np.where(gaps, 0, counts), gaps))
+    return replace(model, steps=Steps(np.where(model.steps.gaps, 0, counts), model.steps.gaps))
 
 
 def _standard(values: Floats) -> Floats:

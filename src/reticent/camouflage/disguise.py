@@ -1,6 +1,5 @@
 """The verb `disguise`."""
 
-import hashlib
 import os
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,8 @@ from threadpoolctl import threadpool_limits
 from reticent.camouflage.assembly import Secrets, assemble, make_keys
 from reticent.camouflage.decoys import best_decoys
 from reticent.camouflage.disguise_findings import describe, failed
+from reticent.camouflage.file_edits import as_it_was, is_original
+from reticent.camouflage.forms import plainly_written
 from reticent.camouflage.key_files import LAYERS, KeyFile, new_passphrase, sealed, unsealed
 from reticent.camouflage.noise import keyed_numbers
 from reticent.camouflage.perturbing import Perturbed, strongest
@@ -25,7 +26,7 @@ from reticent.core.randomness import generator
 from reticent.outcome.delivery import Release, destination, need_promises_kept
 from reticent.outcome.readback import read_back
 from reticent.outcome.result import Result
-from reticent.tables.files import read_table, render
+from reticent.tables.files import read_table
 from reticent.tables.options import Names, ReadOptions
 
 
@@ -110,13 +111,14 @@ def disguise(
         del perturbed, added, made, pair
         found = inspect(task, outer, inner, seen.cells)
         if isinstance(found, Inspection):
-            findings = describe(task, found, figures | {"same_bytes": _has_same_bytes(task, found, inner)})
+            findings = describe(task, found, figures | {"same_bytes": _has_same_bytes(found, inner)})
         else:
             findings = failed(task, found)
         findings.figures["locked"] = [layer for layer in LAYERS if passphrases[layer]]
         findings.details += [f"{layer}.key is locked by its passphrase." for layer in findings.figures["locked"]]
         findings.warnings += [
             *seen.warnings,
+            *_index_warnings(table),
             *_key_warnings(folder, where.output, passphrases["outer"], passphrases["inner"]),
         ]
         need_promises_kept(findings)
@@ -148,21 +150,24 @@ def _both_phases(task: Task, secrets: Secrets) -> tuple[Perturbed, list[Numbers]
     return perturbed, [noise], width
 
 
-def _has_same_bytes(task: Task, found: Inspection, inner: KeyFile) -> bool:
-    origin = task.table.origin
-    if origin.path is None or origin.dialect is None:
-        return False
-    try:
-        content = render(found.restored, origin.path, formula_guard=False).content
-    except InputError:  # an extension that is read, but not written
-        return False
-    return bool(hashlib.sha256(content).hexdigest() == inner.content["file"]["digest"])
+def _has_same_bytes(found: Inspection, inner: KeyFile) -> bool:
+    file = inner.content["file"]
+    return is_original(file, as_it_was(file, plainly_written(found.restored)))
+
+
+def _index_warnings(table: Any) -> list[str]:
+    index = getattr(table, "index", None)
+    if not hasattr(index, "names") or (index.names == [None] and index.tolist() == list(range(len(index)))):  # type: ignore[union-attr]
+        return []
+    return ["restore gives the frame a fresh index. A named index comes back as a column, and an unnamed one is lost."]
 
 
 def _key_warnings(folder: Path, output: Path | None, outer: str, inner: str) -> list[str]:
     warnings = []
     if output and os.path.realpath(output.parent) == os.path.realpath(folder):
         warnings.append(f"The keys lie beside {output.name}. Don't send that folder: send the table alone.")
+    if outer and not inner:
+        warnings.append("inner.key has no passphrase, though it opens more than outer.key does.")
     if outer and outer == inner:
         warnings.append("Both keys have the same passphrase, so a partner who is told it could open inner.key too.")
     return warnings

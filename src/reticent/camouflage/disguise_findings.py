@@ -5,7 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from reticent.camouflage.analyses import CENTROID, K_MEANS, ROUTINE, Analysis, ari, matched, overlap, rate_of_change
+from reticent.camouflage.analyses import (
+    CENTROID,
+    K_MEANS,
+    PARTNER,
+    ROUTINE,
+    Analysis,
+    ari,
+    matched,
+    overlap,
+    rate_of_change,
+)
 from reticent.camouflage.decoys import recovered
 from reticent.camouflage.leaks import MOST_BLOCKS, determined, share_linked, telling_columns
 from reticent.camouflage.pictures import overlap_grid, scatter
@@ -19,7 +29,7 @@ _TELLING, _GIANT, _UNSTEADY, _FEW_MOVED, _WEAK = 0.3, 0.9, 0.8, 0.5, 0.01
 _LIMITS = [
     "This misleads a routine analysis. It is neither encryption nor anonymity: the real columns are in the release, "
     "close to their true values.",
-    "An analyst who suspects decoys can sort the columns into correlated blocks, or look for the real ones by their "
+    "An analyst who suspects decoys can look for the real columns by their correlations, "
     "names, units or known values, and then finds the true clusters.",
     "Whoever knows a person's values can find their row. Only anonymize protects against that.",
     "Other methods and numbers of clusters were not checked. Two releases of one table give the real columns away.",
@@ -29,6 +39,7 @@ _DETERMINED = {
     "more_clusters": "Asking for three times the clusters, and merging them in the best way",
     "two_blocks": "Splitting the columns into two correlated blocks, and taking the better",
     "more_blocks": f"Splitting them into up to {MOST_BLOCKS} blocks, and taking the best",
+    "least_correlated": "Keeping only the least correlated columns, as many as are real",
 }
 
 
@@ -48,7 +59,7 @@ def describe(task: Task, found: Inspection, made: dict[str, Any]) -> Findings:
         "sizes": np.bincount(truth).tolist(),
         **made,
         "changed": float(np.mean(list(found.changed.values()))),
-        "outer": _agreement(task, found.perturbed, main),
+        "outer": _agreement(task, found.perturbed, _partners(main)),
         "released": _agreement(task, found.released, main),
         "linked": share_linked(task, found.perturbed.cloud),
         "determined": determined(task, found.released.cloud),
@@ -77,6 +88,10 @@ def describe(task: Task, found: Inspection, made: dict[str, Any]) -> Findings:
         [] if is_default else grids,
         partial(_sections, task, found, figures, main),
     )
+
+
+def _partners(main: Analysis) -> Analysis:
+    return PARTNER[0] if main == K_MEANS else main
 
 
 def _agreement(task: Task, phase: Phase, main: Analysis) -> dict[str, Any]:
@@ -144,12 +159,13 @@ def _remedy(task: Task, checks: list[Check], figures: dict[str, Any]) -> str:
         "restores": "Write CSV or Parquet, which hold any cell.",
     }
     advice = [remedies[check.name] for check in checks if not check.passed and check.name in remedies]
+    advice += ["The noise is new in each run, so another may pass."] * (bool(advice) and figures["method"] == "single")
     return " ".join(_giant(task, figures) + advice) or "This is a fault in Reticent: please report it."
 
 
 def _giant(task: Task, figures: dict[str, Any]) -> list[str]:
     share = max(figures["sizes"]) / len(task.table)
-    text = f"One giant cluster holds {percent(share)} of the original's rows. The rest are outliers: RC means little."
+    text = f"One giant cluster holds {percent(share)} of the original's rows. The other clusters are only outliers."
     return [text] * (share > _GIANT)
 
 
@@ -157,7 +173,9 @@ def _warnings(
     task: Task, found: Inspection, figures: dict[str, Any], telling: dict[str, float], routine: float
 ) -> list[str]:
     warnings = _giant(task, figures)
-    for name in figures["telling"]:
+    if gappy := [name for name in figures["telling"] if name in task.real]:
+        warnings.append(f"The gaps in {listed(gappy)} give the true clusters away, and gaps are kept. Fill them first.")
+    for name in [name for name in figures["telling"] if name not in task.real]:
         warnings.append(
             f"{quoted(name)} is passed on, and gives the true clusters away (ARI {_score(telling[name])}). Name it in "
             f"--drop{' or --columns' * (task.table.column(name).kind == 'number')}."
@@ -175,12 +193,12 @@ def _warnings(
     if figures["changed"] < _FEW_MOVED:
         warnings.append(
             f"Only {percent(figures['changed'])} of values could move without changing the clusters. The outer key "
-            "gives the others exactly."
+            "gives the others exactly, or after rounding."
         )
     elif still := [
         name for name, share in found.changed.items() if share < 0.1 and len(task.table.column(name).known) > 1
     ]:
-        warnings.append(f"Over 90% of the values of {listed(still)} did not move. The outer key gives those exactly.")
+        warnings.append(f"Over 90% of the values of {listed(still)} did not move. The outer key gives them away.")
     again = ari(task.truth(K_MEANS), K_MEANS.labels(task.cloud, task.clusters, task.seed + 1))
     if figures["method"] == "decoys" and again < _UNSTEADY:
         warnings.append(
@@ -193,15 +211,15 @@ def _warnings(
 def _overlaps(task: Task, found: Inspection, main: Analysis) -> list[str | Grid]:
     return [
         f"After the outer key (phase I), by {main.name}:",
-        overlap_grid(task.truth(main), found.perturbed.labels[main], "Found"),
+        overlap_grid(task.truth(_partners(main)), found.perturbed.labels[_partners(main)], "Found"),
         "In the release (phase II):",
         overlap_grid(task.truth(main), found.released.labels[main], "False"),
     ]
 
 
 def _sections(task: Task, found: Inspection, figures: dict[str, Any], main: Analysis) -> list[Section]:
-    truth = task.truth(main)
-    false, kept = (matched(truth, phase.labels[main]) for phase in (found.released, found.perturbed))
+    truth = task.truth(_partners(main))
+    false, kept = matched(truth, found.released.labels[main]), matched(truth, found.perturbed.labels[_partners(main)])
     plots = [
         scatter("The original, with its true clusters", task.cloud, truth, "True"),
         scatter("The release, with the clusters found there", found.released.cloud, false, "False"),

@@ -2,15 +2,18 @@
 
 import hashlib
 import re
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import polars as pl
 
+from reticent.camouflage.file_edits import edits_between
+from reticent.core.errors import InputError
 from reticent.core.files import read_bytes
+from reticent.tables.files import render
 from reticent.tables.interpret import Declared
 from reticent.tables.options import Kind
-from reticent.tables.table import Origin, Table
+from reticent.tables.table import Table
 from reticent.tables.texts import as_text, as_typed
 
 _NUMBERS: dict[str, Any] = {
@@ -48,17 +51,26 @@ def typed(text: pl.Series, name: str) -> pl.Series:
     return as_typed(text) if name == "time" else text
 
 
-def file_form(origin: Origin) -> dict[str, Any]:
-    path, dialect = origin.path, origin.dialect
-    content = read_bytes(path) if path else b""
-    if dialect:
-        quotes_spaces = any(f'{before}" '.encode() in content for before in (dialect.separator, "\n"))
-        dialect = replace(dialect, bare_spaces=not quotes_spaces and not dialect.padded)
+def plainly_written(table: Table) -> bytes:
+    """Our spelling of a table that came from a text file. Empty for any other, and for a packed one."""
+    path = table.origin.path
+    if not path or not table.origin.dialect or path.suffix.lower() == ".gz":
+        return b""
+    try:
+        return render(table, path, formula_guard=False).content
+    except InputError:  # an extension that is read, but not written
+        return render(table, path.with_suffix(".txt"), formula_guard=False).content
+
+
+def file_form(table: Table) -> dict[str, Any]:
+    origin, ours = table.origin, plainly_written(table)
+    content = read_bytes(origin.path) if origin.path and ours else b""
     return {
-        "suffix": "".join(path.suffixes[-1 - (path.suffix == ".gz") :]) if path else "",
+        "suffix": "".join(origin.path.suffixes[-1 - (origin.path.suffix == ".gz") :]) if origin.path else "",
         "is_typed": origin.is_typed,
-        "dialect": dialect and asdict(dialect),
-        "digest": hashlib.sha256(content).hexdigest() if path else "",
+        "dialect": origin.dialect and asdict(origin.dialect),
+        "edits": edits_between(ours, content),
+        "digest": hashlib.sha256(content).hexdigest() if content else "",
     }
 
 

@@ -45,6 +45,8 @@ def _from_environment(layer: Layer) -> str:
 def new_passphrase(layer: Layer, ask: bool) -> str:
     """Empty for a key that is not to be locked."""
     if not ask:
+        if not _from_environment(layer) and (blank := [n for n in (variable_for(layer), _SHARED) if n in os.environ]):
+            raise InputError(f"{blank[0]} is set, but empty. Give it a passphrase, or unset it for a key without one.")
         return _from_environment(layer)
     first = progress.current().ask_secret(f"New passphrase for {layer}.key: ")
     if not first:

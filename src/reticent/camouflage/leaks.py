@@ -5,7 +5,7 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 from sklearn.neighbors import NearestNeighbors
 
-from reticent.camouflage.analyses import PARTNER, ROUTINE, Cloud, ari, crossed, cut, sample_of
+from reticent.camouflage.analyses import ROUTINE, Cloud, ari, crossed, cut, sample_of
 from reticent.camouflage.steps import Ints
 from reticent.camouflage.task import Task
 from reticent.tables.column import Column
@@ -13,6 +13,7 @@ from reticent.tables.column import Column
 MOST_BLOCKS = 4
 _LINKED, _STUDIED, _JUDGED = 1000, 4000, 50_000  # rows
 _BINS_A_CLUSTER = 4
+_PLAIN = ROUTINE[:2]
 
 
 def share_linked(task: Task, perturbed: Cloud) -> float:
@@ -28,8 +29,8 @@ def determined(task: Task, released: Cloud) -> dict[str, float]:
     """The best ARI of k-means, as released or standardised, for an analyst who is then told which result to take."""
     rows = sample_of(len(released), _STUDIED, task.seed)
     cloud, varied = released.rows(rows), released.varied
-    truths = {analysis: task.truth(analysis)[rows] for analysis in PARTNER}
-    finer = {analysis: analysis.labels(cloud, 3 * task.clusters, task.seed) for analysis in PARTNER}
+    truths = {analysis: task.truth(analysis)[rows] for analysis in _PLAIN}
+    finer = {analysis: analysis.labels(cloud, 3 * task.clusters, task.seed) for analysis in _PLAIN}
     more = max(ari(truths[a], crossed(labels, truths[a]).argmax(axis=1)[labels]) for a, labels in finer.items())
 
     scores: dict[tuple[int, ...], float] = {}
@@ -42,23 +43,31 @@ def determined(task: Task, released: Cloud) -> dict[str, float]:
                 part = cloud.columns(np.array(block))
                 scores[block] = max(ari(truth, task.labels(analysis, part)) for analysis, truth in truths.items())
         by_count[count] = max(scores.values(), default=1.0)
-    return {"more_clusters": more, "two_blocks": by_count[2], "more_blocks": by_count[MOST_BLOCKS]}
+    loners = cloud.columns(varied[released.correlations().sum(axis=0).argsort()[: len(task.real)]])
+    return {
+        "more_clusters": more,
+        "two_blocks": by_count[2],
+        "more_blocks": by_count[MOST_BLOCKS],
+        "least_correlated": max(ari(truth, task.labels(analysis, loners)) for analysis, truth in truths.items()),
+    }
 
 
 def telling_columns(task: Task) -> dict[str, float]:
-    """For each column that is passed on, the best ARI of guessing the true clusters from it alone."""
+    """For each column, the best ARI of guessing the true clusters from it alone: from its gaps if it is disguised."""
     rows = np.random.default_rng(task.seed).permutation(len(task.table))[:_JUDGED]
     truths = [task.truth(analysis)[rows] for analysis in ROUTINE if analysis.view != "dropped"]
-    found = {}
-    for name in task.passed:
-        values = _coarse(task.table.column(name), rows, _BINS_A_CLUSTER * task.clusters)
-        found[name] = max(max(ari(truth, values), ari(truth, _guessed(values, truth))) for truth in truths)
-    return found
+    clues = {name: _coarse(task.table.column(name), rows, _BINS_A_CLUSTER * task.clusters) for name in task.passed}
+    clues |= {name: real.steps.gaps[rows].astype(np.int64) for name, real in task.real.items() if real.steps.gaps.any()}
+    return {
+        name: max(max(ari(truth, values), ari(truth, _guessed(values, truth))) for truth in truths)
+        for name, values in clues.items()
+    }
 
 
 def _coarse(column: Column, rows: Ints, bins: int) -> Ints:
     codes = column.codes[rows]
-    if column.is_ordered and len(column.known) > bins:
+    # Texts that seldom repeat go by their sorted order, which brings ids with one prefix together.
+    if len(column.known) > (bins if column.is_ordered else max(bins, len(rows) // 4)):
         codes = np.where(codes < 0, -1, np.searchsorted(np.quantile(codes, np.arange(1, bins) / bins), codes))
     return np.unique(codes, return_inverse=True)[1]
 

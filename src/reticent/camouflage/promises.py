@@ -83,8 +83,10 @@ def _strays(task: Task, name: str, after: Floats, release: Recognised) -> int:
 
 
 def _share_moved(before: Floats, after: Floats) -> float:
+    """A value that is still nearest to its old one, among the column's values, has not moved: rounding finds it."""
     known = ~np.isnan(before)
-    return float((~np.isclose(after[known], before[known], rtol=1e-12, atol=0)).mean())
+    values, own = np.unique(before[known], return_inverse=True)
+    return float(((values[:-1] / 2 + values[1:] / 2).searchsorted(after[known]) != own).mean())
 
 
 def _phase(task: Task, cloud: Cloud, is_release: bool) -> Phase:
@@ -104,8 +106,8 @@ def _clustering_checks(task: Task, perturbed: Phase, released: Phase) -> list[Ch
             Check("ari_outer", limits.min_ari, least, least >= limits.min_ari, kept),
         ]
     first, second = (rate_of_change(task.truth(CENTROID), phase.labels[CENTROID]) for phase in (perturbed, released))
-    misled = f"RC'': in the release, over {percent(limits.tr2)} of rows change their cluster under centroid linkage."
-    kept = f"RC': after the outer key, under {percent(limits.tr1)} of rows change their cluster."
+    misled = f"In the release, over {percent(limits.tr2)} of rows change their cluster (RC'', by centroid linkage)."
+    kept = f"After the outer key, under {percent(limits.tr1)} of rows change their cluster (RC')."
     return [
         Check("rc_released", limits.tr2, second, second > limits.tr2, misled),
         Check("rc_outer", limits.tr1, first, first < limits.tr1, kept),

@@ -1,11 +1,11 @@
 """The verb `restore`."""
 
-import hashlib
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
+from reticent.camouflage.file_edits import as_it_was, is_original
 from reticent.camouflage.key_files import KeyFile, Layer, open_key_file
 from reticent.camouflage.patches import text_digest
 from reticent.camouflage.undoing import Recognised, original_table, original_text, recognise, without_decoys
@@ -56,7 +56,7 @@ def restore(
         outer, inner = _open_keys(paths)
         found = _read_release(table, outer, reading)
         progress.current().step("Restoring")
-        checks = []
+        checks, file = [], inner.content["file"] if inner else {"edits": [], "digest": ""}
         if inner is None:
             restored = without_decoys(found)
         else:
@@ -64,9 +64,9 @@ def restore(
             wrong = sum(text_digest(texts[c["name"]]) != c["digest"] for c in inner.content["columns"])
             checks = [Check("original", 0, wrong, not wrong, "Every column has the digest of the original's text.")]
             restored = original_table(found, inner, texts)
-        release = Release(restored, partial(_verify, restored, checks), formula_guard=False)
+        release = Release(restored, partial(_verify, restored, checks), False, partial(as_it_was, file))
         seen, checks = release.checked(where.output)
-        findings = _describe(found, restored, inner, seen.content)
+        findings = _describe(found, restored, inner, is_original(file, seen.content))
         findings.checks, findings.warnings = checks, list(seen.warnings)
         where.deliver(findings, seen.content)
     return Result(findings, where.inputs, release)
@@ -119,13 +119,14 @@ def _verify(restored: Table, earlier: list[Check], cells: Cells) -> list[Check]:
     ]
 
 
-def _describe(found: Recognised, restored: Table, inner: KeyFile | None, content: bytes) -> Findings:
+def _describe(found: Recognised, restored: Table, inner: KeyFile | None, same_bytes: bool) -> Findings:
     decoys = len(found.table.names) - len(found.real)
-    same_bytes = inner is not None and hashlib.sha256(content).hexdigest() == inner.content["file"]["digest"]
     if inner is None:
-        verdict = f"{counted(decoys, 'decoy column')} removed: the table shows its true clusters."
-        details = ["The values are still perturbed, and the rows shuffled. Undoing that takes the inner key."]
-        limit = "Perturbed values stay close to the true ones. Treat this table as the personal data that it came from."
+        verdict = f"{counted(decoys, 'decoy column')} removed: the table has its real columns again."
+        details = [
+            "The rows are still shuffled, and the values may be perturbed. The original takes the inner key too."
+        ]
+        limit = "The values are near the true ones, and many may be exact. Treat the table as you would the original."
     else:
         verdict = "The original is restored: every cell, and the order of rows and columns."
         details = ["The file has the very bytes of the original."] * same_bytes

@@ -11,6 +11,7 @@ from reticent.camouflage.task import Numbers, Single, Task, cloud_from
 from reticent.core import progress
 
 _LARGEST = 1e308
+_DRAWS = 5  # of the noise, at each width
 
 
 def _change(task: Task, columns: list[Numbers]) -> float:
@@ -34,8 +35,8 @@ def second_phase(task: Task, perturbed: Perturbed, settings: Single, rng: np.ran
     model = max(perturbed.columns, key=lambda column: column.scale.decimals)
     stored = "text" if model.type == "text" else "float64"
     tried: list[tuple[float, Numbers, float]] = []
-    for attempt in range(settings.tt):
-        progress.current().step("Adding the noise column", attempt / settings.tt)
+    for draw in range(settings.tt * _DRAWS):
+        progress.current().step("Adding the noise column", draw / settings.tt / _DRAWS)
         width = min(width, _LARGEST, _LARGEST - low if low < _LARGEST else width)
         scale, steps = fit_steps(np.minimum(low + width * rng.random(len(task.table)), _LARGEST), model.scale.decimals)
         noise = Numbers(replace(model.scale, decimals=scale.decimals), steps, stored)
@@ -43,5 +44,5 @@ def second_phase(task: Task, perturbed: Perturbed, settings: Single, rng: np.ran
         tried = [max([*tried, (change, noise, width)], key=lambda one: one[0])]
         if change > settings.tr2:
             break
-        width *= 1 + perturbed.strength
+        width *= 1 + perturbed.strength * (draw % _DRAWS == _DRAWS - 1)
     return tried[0][1:]

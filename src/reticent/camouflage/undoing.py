@@ -48,6 +48,8 @@ def content_of(table: Table, name: str, scale: Scale | None) -> tuple[Steps | pl
 def recognise(table: Table, outer: KeyFile) -> Recognised:
     """Refuse any table but the one that the key was made for."""
     columns, rows, subject = outer.content["columns"], outer.content["rows"], table.origin.name
+    if table.names == outer.content["order"]:
+        raise InputError(f"{subject} has no decoys: it is the original, or was restored already. Name the release.")
     names = _matched(table, [column["name"] for column in columns], outer.path)
     if len(table) != rows:
         raise InputError(

@@ -1,7 +1,7 @@
 """Where a verb's files go, and the rule that none goes there unchecked."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +22,12 @@ class Release:
     table: Table
     verify: Callable[[Cells], list[Check]]
     formula_guard: bool = True
+    finish: Callable[[bytes], bytes] = bytes  # a last change to the file, which must prove itself
 
     def checked(self, path: Path | None) -> tuple[ReadBack, list[Check]]:
         progress.current().step("Checking the result")
         seen = read_back(self.table, path, self.formula_guard)
-        return seen, self.verify(seen.cells)
+        return replace(seen, content=self.finish(seen.content)), self.verify(seen.cells)
 
 
 @dataclass(frozen=True)

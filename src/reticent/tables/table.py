@@ -32,7 +32,6 @@ class Dialect:
     sep_line: bool = False
     has_header: bool = True
     quoted_header: bool = False  # every name has quotes, whatever the cells have
-    bare_spaces: bool = False  # a cell that starts with a space has no quotes
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ def _lines(cells: pl.DataFrame, dialect: Dialect, numeric: list[bool]) -> bytes:
     fields = []
     for place, key in enumerate(cells.columns):
         cell = pl.col(key)
-        needed = cell.str.contains(f'[{re.escape(dialect.separator)}"\r\n]|^\ufeff' + "|^ " * (not dialect.bare_spaces))
+        needed = cell.str.contains(f'[{re.escape(dialect.separator)}"\r\n]|^[ \ufeff]')
         if dialect.quoting == "all":
             needed = pl.lit(True)
         elif dialect.quoting == "text" and not numeric[place]:
