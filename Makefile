@@ -22,6 +22,8 @@ lint: $(VENV)/.developer
 benchmark: $(VENV)/.developer
 	$(BIN)/python benchmarks/adult.py
 	$(BIN)/python benchmarks/surveys.py
+	$(BIN)/python benchmarks/sensitive.py
+	$(BIN)/python benchmarks/networks.py
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/membership.py
 	$(BIN)/python benchmarks/footprints.py

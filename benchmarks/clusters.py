@@ -51,6 +51,7 @@ def judge(path):
                 max(routine),
                 analyst.partner(original, perturbed, clusters),
                 analyst.partner(original, perturbed, clusters, analyst.standardised),
+                analyst.luck(original, clusters, len(rows)),
                 analyst.more_clusters(original, release, clusters),
                 analyst.blocks(original, release, clusters, 2),
                 analyst.blocks(original, release, clusters, 3),
@@ -62,7 +63,7 @@ def judge(path):
 
 
 def decoys():
-    headings = "Routine", "Worst of them", "Outer key", "Standardised", "3k clusters", "2 blocks", "3 blocks"
+    headings = "Routine", "Worst of them", "Outer key", "Standardised", "Luck", "3k clusters", "2 blocks", "3 blocks"
     print_header("Table", *headings, "Values moved", "Rows linked")
     with ProcessPoolExecutor() as pool:
         found = dict(zip([path.stem for path in TABLES], pool.map(judge, TABLES), strict=True))

@@ -17,9 +17,9 @@ def blobs(count=120, columns=3, clusters=3, seed=0):
     return pd.DataFrame(points.round(2), columns=list("abcdefghijklmnop")[:columns]).assign(row=range(count))
 
 
-def k_means(frame, clusters):
+def k_means(frame, clusters, seed=7):
     with threadpool_limits(1):
-        return KMeans(clusters, n_init=10, random_state=7).fit_predict(frame.to_numpy(float))
+        return KMeans(clusters, n_init=10, random_state=seed).fit_predict(frame.to_numpy(float))
 
 
 def ward(frame, clusters):
@@ -49,6 +49,11 @@ def routine(original, release, clusters):
 
 def partner(original, perturbed, clusters, view=varied):
     return adjusted_rand_score(k_means(view(original), clusters), k_means(view(perturbed), clusters))
+
+
+def luck(original, clusters, seed):
+    """How far k-means agrees with itself from other starts."""
+    return adjusted_rand_score(k_means(original, clusters), k_means(original, clusters, 100 + seed))
 
 
 def more_clusters(original, release, clusters):

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from reticent.membership.obfuscate import obfuscate
     from reticent.outcome.result import Result
     from reticent.people.anonymize import anonymize
+    from reticent.people.hierarchy import hierarchy
     from reticent.people.risk import risk
     from reticent.workflows.demo import demo
 
@@ -35,6 +36,7 @@ __all__ = [
     "disguise",
     "harden",
     "hide",
+    "hierarchy",
     "obfuscate",
     "restore",
     "risk",
@@ -53,6 +55,7 @@ _HOMES = {
     "disguise": "camouflage.disguise",
     "harden": "membership.harden",
     "hide": "hiding.hide",
+    "hierarchy": "people.hierarchy",
     "obfuscate": "membership.obfuscate",
     "restore": "camouflage.restore",
     "risk": "people.risk",

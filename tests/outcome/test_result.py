@@ -54,5 +54,6 @@ def test_a_result_without_a_table(rows):
 def test_the_public_names():
     assert {name for name in dir(reticent) if callable(getattr(reticent, name))} == {
         "Check", "InputError", "PromiseError", "Result", "ReticentError",
-        "anonymize", "audit", "demo", "disguise", "harden", "hide", "obfuscate", "restore", "risk", "rules",
+        "anonymize", "audit", "demo", "disguise", "harden", "hide", "hierarchy", "obfuscate", "restore", "risk",
+        "rules",
     }  # fmt: skip

@@ -10,7 +10,8 @@ from support import people, write_rows
 
 import reticent
 import reticent.outcome.readback
-import reticent.people.anonymize as verb
+import reticent.people.publishing as verb
+import reticent.people.searching
 import reticent.people.task
 from reticent.people.generalise import Groups
 
@@ -40,12 +41,12 @@ def corrupt_the_writer(monkeypatch, change):
 
 
 def test_groups_that_are_too_small(monkeypatch, failures):
-    monkeypatch.setattr(verb, "refined", lambda units, *_: np.arange(len(units)) // 3)
+    monkeypatch.setattr(reticent.people.searching, "refined", lambda units, *_: np.arange(len(units)) // 3)
     assert failures() == {"k"}
 
 
 def test_groups_of_enough_rows_but_too_few_people(monkeypatch, failures):
-    monkeypatch.setattr(verb, "refined", lambda units, *_: np.arange(len(units)) // 2)
+    monkeypatch.setattr(reticent.people.searching, "refined", lambda units, *_: np.arange(len(units)) // 2)
     assert failures(person="who") == {"k"}
 
 

@@ -156,8 +156,8 @@ def _has_same_bytes(found: Inspection, inner: KeyFile) -> bool:
 
 
 def _index_warnings(table: Any) -> list[str]:
-    index = getattr(table, "index", None)
-    if not hasattr(index, "names") or (index.names == [None] and index.tolist() == list(range(len(index)))):  # type: ignore[union-attr]
+    index: Any = getattr(table, "index", None)
+    if not hasattr(index, "names") or (index.names == [None] and index.tolist() == list(range(len(index)))):
         return []
     return ["restore gives the frame a fresh index. A named index comes back as a column, and an unnamed one is lost."]
 

@@ -26,6 +26,7 @@ from reticent.core.words import counted, listed, percent, quoted
 from reticent.tables.account import how_it_was_read, reading_warnings
 
 _TELLING, _GIANT, _UNSTEADY, _FEW_MOVED, _WEAK = 0.3, 0.9, 0.8, 0.5, 0.01
+_RESTARTS = 6
 _LIMITS = [
     "This misleads a routine analysis. It is neither encryption nor anonymity: the real columns are in the release, "
     "close to their true values.",
@@ -199,12 +200,13 @@ def _warnings(
         name for name, share in found.changed.items() if share < 0.1 and len(task.table.column(name).known) > 1
     ]:
         warnings.append(f"Over 90% of the values of {listed(still)} did not move. The outer key gives them away.")
-    again = ari(task.truth(K_MEANS), K_MEANS.labels(task.cloud, task.clusters, task.seed + 1))
-    if figures["method"] == "decoys" and again < _UNSTEADY:
-        warnings.append(
-            f"Two runs of k-means on the original agree by only {_score(again)}, so a partner's run may differ as much "
-            "from yours. Another --clusters may fit the table better."
-        )
+    if figures["method"] == "decoys":
+        runs = (K_MEANS.labels(task.cloud, task.clusters, task.seed + restart) for restart in range(_RESTARTS))
+        if (worst := min(ari(task.truth(PARTNER[0]), labels) for labels in runs)) < _UNSTEADY:
+            warnings.append(
+                f"Even on the original, k-means with ten starts can agree with its best answer by only "
+                f"{_score(worst)}. A partner needs about {12 * task.clusters} starts. Another --clusters may fit better."
+            )
     return warnings
 
 

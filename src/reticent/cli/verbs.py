@@ -15,7 +15,7 @@ from reticent.cli.options import (
     Jobs,
     Seed,
 )
-from reticent.cli.people_verbs import anonymize, risk
+from reticent.cli.people_verbs import anonymize, hierarchy, risk
 from reticent.cli.rule_verbs import hide, rules
 
 
@@ -37,6 +37,7 @@ def demo(
 VERBS: tuple[Callable[..., Call], ...] = (
     risk,
     anonymize,
+    hierarchy,
     audit,
     harden,
     obfuscate,

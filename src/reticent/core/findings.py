@@ -64,6 +64,7 @@ class Trace:
     ys: Sequence[float]
     shape: Literal["points", "dots", "line", "guide", "star"] = "points"
     intervals: Sequence[Sequence[float]] = ()
+    labels: Sequence[str] = ()  # written beside the points
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,17 @@ class Plot:
     x: Axis
     y: Axis
     traces: Sequence[Trace]
+
+
+@dataclass(frozen=True)
+class Web:
+    """A network. Each node has a size and a shade from 0 to 1; each link two nodes' places and a strength."""
+
+    title: str
+    names: Sequence[str]
+    sizes: Sequence[int]
+    shades: Sequence[float]
+    links: Sequence[tuple[int, int, int]]
 
 
 @dataclass(frozen=True)
@@ -109,7 +121,7 @@ class Command:
     text: str
 
 
-Block = str | Grid | Chart | Plot | Listing | Outline | Command
+Block = str | Grid | Chart | Plot | Web | Listing | Outline | Command
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -44,6 +45,19 @@ def inlined(function: F) -> F:
 def pasted(function: F) -> F:
     """Like `helper`, for a function with one caller. Compiled on its own, all that it calls would be compiled again."""
     return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+@cache
+def _callback(function: Callable[..., Any], signature: str) -> Any:
+    try:
+        return numba.cfunc(signature, cache=True, error_model="numpy")(function)
+    except RuntimeError:
+        return numba.cfunc(signature, error_model="numpy")(function)
+
+
+def address_of(function: Callable[..., Any], signature: str) -> int:
+    """Compile a function that kernels call through a pointer. The code stays for the life of the process."""
+    return int(_callback(function, signature).address)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -3,9 +3,10 @@
 import numpy as np
 
 from reticent.core.jit import kernel, pasted
+from reticent.grouping.demands import Tallies
 from reticent.grouping.moves import dissolve, eject, exchange, found
 from reticent.grouping.space import Floats, Ints, Space, Units, cost
-from reticent.grouping.state import WORK, State, below, new_state, refresh
+from reticent.grouping.state import WORK, State, below, fill_groups, new_state
 
 _NEAR = 12  # the groups that each unit keeps in view
 _COMPOUND_SHARE = 0.6  # of the work, for the moves of several steps
@@ -18,9 +19,9 @@ def anneal(
 
     `work` is the operations for each unit. The heat falls from the first of `heats` to the second.
     """
-    state = new_state(labels, units.rows[chosen], units.kinds[chosen], k, _NEAR, seed)
+    state, tallies = new_state(units, chosen, labels, k, _NEAR, seed)
     space = units.block(chosen, spare=len(chosen) + len(state.groups) + 2)
-    _run(space, state, int(k), work * len(chosen), heats[0], heats[1], np.zeros(_NEAR))
+    _run(space, state, tallies, int(k), work * len(chosen), heats[0], heats[1], np.zeros(_NEAR))
     return state.units["group"].copy(), float(np.sum(state.groups["rows"] * state.groups["cost"]))
 
 
@@ -42,15 +43,17 @@ def _find_near(space: Space, state: State, groups: int, unit: int, rises: Floats
 
 
 @kernel
-def _run(space: Space, state: State, k: int, budget: int, first_heat: float, last_heat: float, rises: Floats) -> None:
-    count, groups = len(state.units), 0
-    for unit in range(count):
-        group = state.units[unit]["group"]
-        groups += state.groups[group]["size"] == 0
-        state.members[group, state.groups[group]["size"]] = unit
-        state.groups[group]["size"] += 1
-    for group in range(groups):
-        refresh(space, state, group)
+def _run(
+    space: Space,
+    state: State,
+    tallies: Tallies | None,
+    k: int,
+    budget: int,
+    first_heat: float,
+    last_heat: float,
+    rises: Floats,
+) -> None:
+    count, groups = len(state.units), fill_groups(space, state, tallies)
     for unit in range(count):
         _find_near(space, state, groups, unit, rises)
 
@@ -63,7 +66,7 @@ def _run(space: Space, state: State, k: int, budget: int, first_heat: float, las
             state.counters[WORK] += 1
             # Mostly the units that hold their group's range open.
             if loss > 0 and (state.units[unit]["cost_without"] < loss or below(state, 5) == 0):
-                exchange(space, state, k, unit, heat)
+                exchange(space, state, tallies, k, unit, heat)
             if state.counters[WORK] >= budget:
                 break
         while compound_work < _COMPOUND_SHARE * state.counters[WORK] and state.counters[WORK] < budget:
@@ -73,10 +76,10 @@ def _run(space: Space, state: State, k: int, budget: int, first_heat: float, las
             state.counters[WORK] += 4
             if choice == 0 and record["size"] > k and k * k < budget:
                 if record["cost"] > 0:
-                    found(space, state, k, unit, heat * regrouping)
+                    found(space, state, tallies, k, unit, heat * regrouping)
             elif record["cost"] > 0:
                 if choice < 2:
-                    dissolve(space, state, k, group, heat * regrouping)
+                    dissolve(space, state, tallies, group, heat * regrouping)
                 else:
-                    eject(space, state, k, unit, heat)
+                    eject(space, state, tallies, k, unit, heat)
             compound_work += state.counters[WORK] - before

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from reticent.grouping.space import Floats, Ints
 
-_SAMPLE = 256
+SAMPLE = 256
 
 
 def cut(points: NDArray[np.float32], weights: Floats, most: int, least: int, rng: np.random.Generator) -> list[Ints]:
@@ -20,7 +20,7 @@ def cut(points: NDArray[np.float32], weights: Floats, most: int, least: int, rng
         if len(part) <= most:
             blocks.append(part)
             continue
-        axis, border = _best_border(points[rng.choice(part, _SAMPLE)], weights, rng)
+        axis, border = best_border(points[rng.choice(part, SAMPLE)], weights, rng)
         values = points[part, axis]
         below = values <= border
         if least <= np.count_nonzero(below) <= len(part) - least:
@@ -30,7 +30,7 @@ def cut(points: NDArray[np.float32], weights: Floats, most: int, least: int, rng
     return sorted(blocks, key=len, reverse=True)
 
 
-def _best_border(sample: NDArray[np.float32], weights: Floats, rng: np.random.Generator) -> tuple[int, float]:
+def best_border(sample: NDArray[np.float32], weights: Floats, rng: np.random.Generator) -> tuple[int, float]:
     ranked = np.sort(sample, axis=0).astype(np.float64)
     left = np.arange(1, len(ranked))[:, None]
     right = len(ranked) - left

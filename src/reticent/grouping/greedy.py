@@ -1,4 +1,4 @@
-"""SaNGreeA's greedy clustering (Campan and Truta), with the generalisation loss alone."""
+"""SaNGreeA's greedy clustering (Campan and Truta), where only the generalisation loss counts."""
 
 import numpy as np
 

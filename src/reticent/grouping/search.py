@@ -12,12 +12,17 @@ from reticent.core.parallel import in_threads
 from reticent.grouping.anneal import anneal
 from reticent.grouping.blocks import cut
 from reticent.grouping.greedy import common_first, greedy
+from reticent.grouping.guided import guided
+from reticent.grouping.mixed_blocks import completed, mixed_cut
+from reticent.grouping.network import Network, no_network
 from reticent.grouping.space import Ints, Units
 from reticent.grouping.split import split
 
 _PAPER_BLOCK = 16_384
+_GUIDED_BLOCK = 8_192
 _START_BLOCK = 4_096
 _LEAST_K_TO_SPLIT, _MOST_AXES_TO_SPLIT = 8, 6
+_LEAST_ROUNDS_WITH_DEMANDS = 5  # the greedy start is further off, and rare values have far to travel
 _USUAL_UNITS = 30_000
 
 
@@ -39,22 +44,28 @@ EFFORTS = {
 }
 
 
-def sangreea(units: Units, k: int, rng: np.random.Generator, jobs: int | None) -> Ints:
+def sangreea(units: Units, k: int, rng: np.random.Generator, jobs: int | None, network: Network | None = None) -> Ints:
     """Each unit's group, by the paper's method."""
     with announcing_compiles():
+        if units.demands or network:
+            return _guided_start(units, k, _GUIDED_BLOCK, network, rng, jobs)
         everyone = np.arange(len(units))
         return _in_blocks(units, everyone, k, _PAPER_BLOCK, lambda chosen: greedy(units, chosen, k)[0], rng, jobs)
 
 
 def refined(units: Units, k: int, effort: Effort, rng: np.random.Generator, jobs: int | None) -> Ints:
     """Each unit's group, by the best method that we have."""
-    crowd = _crowds(units, k)
+    crowd = np.zeros(len(units), bool) if units.demands else _crowds(units, k)
     active = np.flatnonzero(~crowd)
     rounds = max(1, round(effort.rounds * min(4.0, (_USUAL_UNITS / len(active)) ** 0.5)))
+    rounds = max(rounds, _LEAST_ROUNDS_WITH_DEMANDS) if units.demands else rounds
     heats = np.append(np.geomspace(effort.first_heat, effort.last_heat, rounds), 0.0)
     with announcing_compiles():
-        labels = best = _in_blocks(units, active, k, _START_BLOCK, partial(_start, units, k), rng, jobs)
-        least = np.inf
+        if units.demands:
+            labels = _guided_start(units, k, _START_BLOCK, None, rng, jobs)
+        else:
+            labels = _in_blocks(units, active, k, _START_BLOCK, partial(_start, units, k), rng, jobs)
+        best, least = labels, np.inf
         for done in range(rounds):
             progress.current().step("Improving the groups", done / rounds)
             labels, loss = _round(units, active, labels, k, effort, (heats[done], heats[done + 1]), rng, jobs)
@@ -83,6 +94,29 @@ def _start(units: Units, k: int, chosen: Ints) -> Ints:
     if k >= _LEAST_K_TO_SPLIT and units.points.shape[1] <= _MOST_AXES_TO_SPLIT:
         starts += [split(units, chosen[order], k, dimensions) for dimensions in (2.5, 4, 8)]
     return min(starts, key=lambda start: start[1])[0][np.argsort(order)]
+
+
+def _guided_start(
+    units: Units, k: int, size: int, network: Network | None, rng: np.random.Generator, jobs: int | None
+) -> Ints:
+    """Greedy groups that keep to the demands and weigh the network, if there are any."""
+    progress.current().step("Forming groups")
+    everyone, demands, size = np.arange(len(units)), units.demands, max(size, 8 * k)
+    network = network or no_network(len(units))
+    if demands:
+        blocks = mixed_cut(units, demands, everyone, size, k, rng)
+    else:
+        blocks = cut(units.points, units.point_weights, size, k, rng)
+    blocks = [rng.permutation(block) for block in blocks]
+
+    def group(task: tuple[Ints, np.random.Generator]) -> Ints:
+        block, stream = task
+        if len(block) > size:  # even its halves fail the demands
+            return np.zeros(len(block), np.int64)
+        labels = guided(units, block, k, demands, network)
+        return completed(units, demands, block, labels, k, stream) if demands else labels
+
+    return _merged(blocks, in_threads(group, zip(blocks, rng.spawn(len(blocks)), strict=True), jobs))
 
 
 def _in_blocks(

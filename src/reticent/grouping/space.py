@@ -12,7 +12,7 @@ A box is stored as its upper corner followed by its negated lower corner, so joi
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reticent.core.jit import inlined
+from reticent.grouping.demands import Demands
 from reticent.grouping.lanes import LANES, count_bits, joint_span, store_larger
 
 Ints = NDArray[np.int64]
@@ -77,6 +78,7 @@ class Units:
     kinds: Ints  # equal for units with equal values
     points: NDArray[np.float32]  # one position each, for cutting the table into blocks
     point_weights: Floats
+    demands: Demands | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -117,7 +119,7 @@ def join(space: Space, target: int, a: int, b: int) -> None:
         word += 1
 
 
-def summarise(attributes: Sequence[Attribute], owners: Ints | None = None) -> Units:
+def summarise(attributes: Sequence[Attribute], owners: Ints | None = None, demands: Demands | None = None) -> Units:
     """Describe each row, or each person if `owners` numbers the rows' people from 0. Weights are scaled to sum to 1."""
     total = sum(attribute.weight for attribute in attributes)
     axes: list[tuple[NDArray[np.generic], float]] = []
@@ -152,7 +154,8 @@ def summarise(attributes: Sequence[Attribute], owners: Ints | None = None) -> Un
     )
     point_weights = np.array([weight for _, weight in axes] + [step for _, step, _ in sets])
     units = Units(space, np.ones(len(points), np.int64), _kinds(coordinates), points, point_weights)
-    return units if owners is None else _by_owner(units, owners)
+    units = units if owners is None else _by_owner(units, owners)
+    return replace(units, kinds=_kinds([units.kinds, demands.kinds]), demands=demands) if demands else units
 
 
 def _bit_sets(codes: Ints) -> Ints:

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.core.jit import helper, inlined
-from reticent.grouping.space import Ints, Space, cost, join
+from reticent.core.jit import helper, inlined, pasted
+from reticent.grouping.demands import NONE, Tallies, retally
+from reticent.grouping.space import Ints, Space, Units, cost, join
 
 UNIT = np.dtype([("group", "i8"), ("rows", "i8"), ("kind", "i8"), ("cost_without", "f8")], align=True)
 GROUP = np.dtype([("size", "i8"), ("rows", "i8"), ("cost", "f8"), ("stale", "i8")], align=True)
@@ -21,24 +22,28 @@ LONGEST_CHAIN = 4
 class State(NamedTuple):
     units: NDArray[Any]
     groups: NDArray[Any]  # `cost` is of one row; `stale` means that its members' `cost_without` must be redone
-    members: Ints  # of each group, up to 2k: a group of that size can be split at no loss
+    members: Ints  # of each group; without demands up to 2k, since a group of that size can be split at no loss
     near: Ints  # for each unit, a member of each group that it would fit well
     log: Ints  # the unit and its old group, for each step of the move under way
     counters: Ints
 
 
-def new_state(labels: Ints, rows: Ints, kinds: Ints, k: int, near: int, seed: int) -> State:
-    units = np.zeros(len(labels), UNIT)
-    units["group"], units["rows"], units["kind"] = labels, rows, kinds
-    most = len(labels) // k + 1
-    return State(
-        units,
+def new_state(units: Units, chosen: Ints, labels: Ints, k: int, near: int, seed: int) -> tuple[State, Tallies | None]:
+    records = np.zeros(len(labels), UNIT)
+    records["group"], records["rows"], records["kind"] = labels, units.rows[chosen], units.kinds[chosen]
+    most, largest = len(labels) // k + 1, 2 * k
+    if units.demands:  # a large group may then be unable to split
+        sizes = np.bincount(labels)
+        most, largest = min(most, 2 * len(sizes) + 8), 2 * int(sizes.max()) + 2 * k
+    state = State(
+        records,
         np.zeros(most, GROUP),
-        np.zeros((most, 2 * k + 1), np.int64),
+        np.zeros((most, largest + 1), np.int64),
         np.zeros((len(labels), near), np.int64),
-        np.zeros((2 * k + LONGEST_CHAIN + 2, 2), np.int64),
+        np.zeros((largest + LONGEST_CHAIN + 2, 2), np.int64),
         np.array([seed, 0, 0], np.int64),
     )
+    return state, units.demands.tallies(chosen, most, largest + 1) if units.demands else None
 
 
 @inlined
@@ -70,8 +75,23 @@ def refresh(space: Space, state: State, group: int) -> None:
     state.counters[WORK] += 3 * record["size"]
 
 
+@pasted
+def fill_groups(space: Space, state: State, tallies: Tallies | None) -> int:
+    """List and sum up the members of each group, and count the groups."""
+    groups = 0
+    for unit in range(len(state.units)):
+        group = state.units[unit]["group"]
+        groups += state.groups[group]["size"] == 0
+        state.members[group, state.groups[group]["size"]] = unit
+        state.groups[group]["size"] += 1
+        retally(tallies, group, unit, NONE)
+    for group in range(groups):
+        refresh(space, state, group)
+    return groups
+
+
 @helper
-def _relist(state: State, unit: int, target: int) -> None:
+def _relist(state: State, tallies: Tallies | None, unit: int, target: int) -> None:
     source, place = state.units[unit]["group"], 0
     while state.members[source, place] != unit:
         place += 1
@@ -80,10 +100,12 @@ def _relist(state: State, unit: int, target: int) -> None:
     state.members[target, state.groups[target]["size"]] = unit
     state.groups[target]["size"] += 1
     state.units[unit]["group"] = target
+    retally(tallies, source, NONE, unit)
+    retally(tallies, target, unit, NONE)
 
 
 @helper
-def shift(space: Space, state: State, unit: int, target: int) -> float:
+def shift(space: Space, state: State, tallies: Tallies | None, unit: int, target: int) -> float:
     """Move a unit to another group, log that, and give the rise in loss. Both groups are left stale."""
     count, source = len(state.units), state.units[unit]["group"]
     old, new = state.groups[source], state.groups[target]
@@ -94,7 +116,7 @@ def shift(space: Space, state: State, unit: int, target: int) -> float:
     state.log[state.counters[LOGGED], 1] = source
     state.counters[LOGGED] += 1
     state.counters[WORK] += 4
-    _relist(state, unit, target)
+    _relist(state, tallies, unit, target)
     old["cost"], new["cost"] = state.units[unit]["cost_without"], cost(space, 2 * count + target, unit)
     join(space, 2 * count + source, count + unit, count + unit)
     join(space, 2 * count + target, 2 * count + target, unit)
@@ -105,7 +127,7 @@ def shift(space: Space, state: State, unit: int, target: int) -> float:
 
 
 @helper
-def settle(space: Space, state: State, keep: bool) -> None:
+def settle(space: Space, state: State, tallies: Tallies | None, keep: bool) -> None:
     """End the move under way: keep its steps or take them back, and refresh the groups that it touched."""
     steps = state.counters[LOGGED]
     for back in range(steps):
@@ -113,7 +135,7 @@ def settle(space: Space, state: State, keep: bool) -> None:
         unit = state.log[step, 0]
         state.log[step, 0] = state.units[unit]["group"]
         if not keep:
-            _relist(state, unit, state.log[step, 1])
+            _relist(state, tallies, unit, state.log[step, 1])
         state.groups[state.log[step, 0]]["stale"] = state.groups[state.log[step, 1]]["stale"] = 1
     for entry in range(2 * steps):
         if state.groups[state.log[entry >> 1, entry & 1]]["stale"]:

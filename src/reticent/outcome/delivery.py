@@ -1,7 +1,7 @@
 """Where a verb's files go, and the rule that none goes there unchecked."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +23,19 @@ class Release:
     verify: Callable[[Cells], list[Check]]
     formula_guard: bool = True
     finish: Callable[[bytes], bytes] = bytes  # a last change to the file, which must prove itself
+    companions: Mapping[str, bytes] = field(default_factory=dict)  # more files, by what follows the table's stem
 
     def checked(self, path: Path | None) -> tuple[ReadBack, list[Check]]:
         progress.current().step("Checking the result")
         seen = read_back(self.table, path, self.formula_guard)
         return replace(seen, content=self.finish(seen.content)), self.verify(seen.cells)
+
+    def beside(self, path: Path | None) -> list[Pending]:
+        return [Pending(companion(path, end), content) for end, content in self.companions.items() if path]
+
+
+def companion(table: Path, ending: str) -> Path:
+    return table.with_name(Path(table.name.removesuffix(".gz")).stem + ending)
 
 
 @dataclass(frozen=True)

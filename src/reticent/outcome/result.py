@@ -1,6 +1,7 @@
 """What every verb returns."""
 
 import html
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from reticent.core.findings import Check, Findings
 from reticent.outcome.delivery import Release, SavedModel, need_model_name, need_promises_kept, report_page
 from reticent.reports import data
 from reticent.tables.frames import to_frame
+from reticent.tables.table import Table
 
 
 class Result:
@@ -24,9 +26,10 @@ class Result:
         release: Release | None = None,
         model: SavedModel | None = None,
         encoder: Any = None,
+        network: Mapping[str, Table] | None = None,
     ) -> None:
         self._findings, self._inputs, self._release = findings, inputs, release
-        self._model, self._encoder = model, encoder
+        self._model, self._encoder, self._network = model, encoder, network
 
     @property
     def verb(self) -> str:
@@ -68,6 +71,11 @@ class Result:
         """The fitted transformer with which `obfuscate` turned raw rows into bits. None for other verbs."""
         return self._encoder
 
+    @cached_property
+    def network(self) -> dict[str, Any] | None:
+        """The `groups` and the `edges` of a masked network, as Polars frames. None without `edges`."""
+        return None if self._network is None else {name: to_frame(table) for name, table in self._network.items()}
+
     def to_dict(self) -> dict[str, Any]:
         """The object that `--json` prints."""
         return data.as_object(self._findings)
@@ -76,8 +84,10 @@ class Result:
         """Write the report if `path` ends in .html, the figures if in .json, and otherwise the table or model.
 
         The table's promises are checked again on that very format. What the format changed is added to `warnings`.
+        A masked network's files go beside the table.
         """
         target = as_path("The file to save", path)
+        beside: list[Pending] = []
         check_targets({"The file": target}, self._inputs, overwrite)
         if target.suffix.lower() in (".html", ".htm"):
             content = report_page(self._findings).encode()
@@ -89,11 +99,13 @@ class Result:
         elif self._release is None:
             raise InputError(f"{self.verb} makes no table. Save its report as .html, or its figures as .json.")
         else:
+            beside = self._release.beside(target)
+            check_targets({file.path.name: file.path for file in beside}, self._inputs, overwrite)
             seen, checks = self._release.checked(target)
             need_promises_kept(replace(self._findings, checks=checks))
             self._findings.warnings += [text for text in seen.warnings if text not in self._findings.warnings]
             content = seen.content
-        commit([Pending(target, content)], overwrite)
+        commit([*beside, Pending(target, content)], overwrite)
         return target
 
     def __repr__(self) -> str:

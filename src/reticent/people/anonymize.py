@@ -1,36 +1,33 @@
 """The verb `anonymize`."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
-import numpy as np
-import polars as pl
-
 from reticent.core import progress
-from reticent.core.errors import need_choice, need_whole
-from reticent.core.files import PathLike
-from reticent.core.randomness import generator, secret_order
-from reticent.grouping.search import EFFORTS, refined, sangreea
-from reticent.grouping.space import summarise
-from reticent.outcome.delivery import Release, destination
+from reticent.core.errors import InputError, need_choice, need_whole
+from reticent.core.files import PathLike, as_path, check_targets
+from reticent.core.randomness import generator
+from reticent.grouping.search import EFFORTS
+from reticent.outcome.delivery import Destination, companion, destination, need_promises_kept
 from reticent.outcome.result import Result
-from reticent.people.anonymize_findings import describe
-from reticent.people.exposure import Ints
-from reticent.people.generalise import Groups, attribute
 from reticent.people.loopholes import refuse_loopholes
-from reticent.people.promises import verify
-from reticent.people.pseudonyms import tokens
-from reticent.people.task import Task, assign_roles, define_task
+from reticent.people.masked import EDGES, GRAPHML, GROUPS
+from reticent.people.publishing import published
+from reticent.people.searching import find_groups
+from reticent.people.sensitive import asked_models
+from reticent.people.sweep import compare
+from reticent.people.task import assign_roles, define_task, need_network_options, values_of_k
 from reticent.tables.files import read_table
-from reticent.tables.options import Names, ReadOptions, Settings
-from reticent.tables.table import Table, Taken
+from reticent.tables.options import Names, ReadOptions, Settings, items
 
 
 def anonymize(
     table: Any,
     *,
     quasi: Names,
-    k: int,
+    k: int | Sequence[int],
     output: PathLike | None = None,
     person: str | None = None,
     drop: Names = None,
@@ -38,6 +35,16 @@ def anonymize(
     pseudonymize: Names = None,
     key: PathLike | None = None,
     coarsen: Settings = None,
+    sensitive: Names = None,
+    l: int | None = None,  # noqa: E741 - the literature's name
+    entropy_l: float | None = None,
+    recursive_c: float | None = None,
+    recursive_l: int | None = None,
+    t: float | None = None,
+    beta: float | None = None,
+    edges: Any = None,
+    id: str | None = None,
+    alpha: float | None = None,
     hierarchies: PathLike | None = None,
     weight: Settings = None,
     method: str = "refined",
@@ -58,7 +65,8 @@ def anonymize(
     Args:
         table: A path, or a Polars or pandas frame.
         quasi: The columns that someone could know of a person, such as age and postcode.
-        k: The least number of rows, or of people with `person`, in a group.
+        k: The least number of rows, or of people with `person`, in a group. Several values give no table, but loss
+            and risk for each.
         output: The file to write. Without it, take the result's `table` or call its `save`.
         person: The column that tells whose row it is. It is dropped unless pseudonymized or kept.
         drop: Columns to leave out.
@@ -66,6 +74,16 @@ def anonymize(
         pseudonymize: Columns to replace by keyed tokens.
         key: The key file for those tokens. It is created if it does not exist.
         coarsen: For each column a policy to apply first: "year", "month", "prefix:N" or "top:N".
+        sensitive: Columns whose values must not be read off a group. Each must meet every demand that follows.
+        l: The least number of different values in a group.
+        entropy_l: A group's values must be as varied as this many equally common ones.
+        recursive_c: A group's commonest value must be under this many times its rarer ones together.
+        recursive_l: The rank, from the commonest, at which those rarer values start.
+        t: The most that a group's values may differ from the table's, from 0 to 1.
+        beta: The most by which a group may raise a value's share, as a multiple of its share of the table.
+        edges: A network's edges, as a path or a frame with two columns of ids. They are published as counts.
+        id: The column with those ids. It is left out.
+        alpha: The weight of the attributes against the network's structure, from 0 to 1. The default is 0.5.
         hierarchies: A folder of ARX hierarchy files, named `<column>.csv`.
         weight: How much each column's detail matters. The default is 1.
         method: "refined", or "sangreea" for the greedy clustering alone.
@@ -88,46 +106,52 @@ def anonymize(
     need_choice("--publish", publish, ("ranges", "typical"))
     if jobs is not None:
         need_whole("--jobs", jobs, 1)
-    rng = generator(seed)
-    target = destination(output, report, overwrite, [table, key])
+    need_network_options(edges, id, alpha, person)
+    demands = {
+        "l": l,
+        "entropy_l": entropy_l,
+        "recursive_c": recursive_c,
+        "recursive_l": recursive_l,
+        "t": t,
+        "beta": beta,
+    }
+    models, sizes, rng = asked_models(demands, bool(items(sensitive))), values_of_k(k), generator(seed)
+    if len(sizes) > 1 and output is not None:
+        raise InputError("Several values of --k are for choosing one, and write no table. Leave out -o, or give one k.")
+    target = _destination(output, report, overwrite, [table, key, edges], edges is not None)
     with progress.quiet_if(quiet):
         source = read_table(table, reading)
-        roles = assign_roles(source, quasi, person, pseudonymize, drop, keep, coarsen)
-        task = define_task(source, roles, k, hierarchies, weight, key, publish == "typical")
+        roles = assign_roles(source, quasi, person, pseudonymize, drop, keep, coarsen, sensitive, id)
+        typical = publish == "typical"
+        task = define_task(source, roles, sizes[-1], hierarchies, weight, key, typical, models, edges, alpha)
         refuse_loopholes(task)
         target = target.guarding(task.files)
+        search = partial(find_groups, method=method, effort=effort, rng=rng, jobs=jobs)
+        how = method if method == "sangreea" else f"{method}, {effort} effort"
+        if len(sizes) > 1:
+            runs = {}
+            for trial in (replace(task, k=size, key=task.key and replace(task.key, is_new=False)) for size in sizes):
+                runs[trial.k] = published(trial, search(trial), rng, None, formula_guard, how).findings
+                need_promises_kept(runs[trial.k])
+            target.write(findings := compare(runs))
+            return Result(findings, target.inputs)
+        made = published(task, search(task), rng, target.output, formula_guard, how)
+        beside = made.release.beside(target.output)
+        check_targets({file.path.name: file.path for file in beside}, target.inputs, overwrite)
+        target.deliver(made.findings, made.content, task.key, beside)
+    return Result(made.findings, target.inputs, made.release, network=made.network)
 
-        columns = [task.table.column(name) for name in roles.quasi]
-        units = summarise(
-            [attribute(c, task.hierarchies.get(c.name), task.weights[c.name]) for c in columns], task.owners
+
+def _destination(
+    output: PathLike | None, report: PathLike | None, overwrite: bool, inputs: list[Any], is_network: bool
+) -> Destination:
+    """A network's files share the table's stem, so the GraphML's name will do for -o."""
+    if is_network and output is not None and (path := as_path("-o", output)).suffix == GRAPHML:
+        output = path.with_suffix(".csv")
+    target = destination(output, report, overwrite, inputs)
+    if is_network and target.output:
+        paths = [companion(target.output, ending) for ending in (GROUPS, EDGES, GRAPHML)]
+        check_targets(
+            {f"The network's file {place}": path for place, path in enumerate(paths, 1)}, target.inputs, overwrite
         )
-        if method == "sangreea":
-            labels = sangreea(units, task.k, rng, jobs)
-        else:
-            labels = refined(units, task.k, EFFORTS[effort], rng, jobs)
-        groups = Groups(labels if task.owners is None else labels[task.owners])
-        covering = {c.name: groups.covering_cells(c, task.hierarchies.get(c.name)) for c in columns}
-        sources = secret_order(len(source), rng, np.stack([column.codes for column in columns]).tobytes())
-
-        release = Release(_assemble(task, groups, covering, sources), partial(verify, task, sources), formula_guard)
-        seen, checks = release.checked(target.output)
-        findings = describe(
-            task, covering, sources, seen, checks, method if method == "sangreea" else f"{method}, {effort} effort"
-        )
-        target.deliver(findings, seen.content, task.key)
-    return Result(findings, target.inputs, release)
-
-
-def _assemble(task: Task, groups: Groups, covering: dict[str, pl.Series], sources: Ints) -> Table:
-    """The release, with the input row `sources[i]` in place i."""
-    parts: dict[str, Taken | pl.Series] = {}
-    for name in task.table.names:
-        if name in covering and task.typical:
-            parts[name] = Taken(groups.typical_rows(task.table.column(name))[sources], whole=False)
-        elif name in covering:
-            parts[name] = covering[name].gather(sources)
-        elif task.key and name in task.roles.tokenised:
-            parts[name] = tokens(task.table.column(name), task.key).gather(sources)
-        elif name in task.roles.passed:
-            parts[name] = Taken(sources)
-    return task.table.rebuilt(parts)
+    return target

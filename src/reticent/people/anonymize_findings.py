@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,8 @@ from reticent.people.distributions import distribution
 from reticent.people.exposure import Exposure, Ints, combine, text_codes
 from reticent.people.loopholes import loophole_warnings
 from reticent.people.meanings import Verdicts, judge
+from reticent.people.sensitive import Spread
+from reticent.people.sensitive_findings import add_sensitive
 from reticent.people.task import Task
 from reticent.tables import names
 from reticent.tables.account import how_it_was_read
@@ -29,7 +32,7 @@ def describe(
     story = _Story(task, covering, sources, seen.cells, method)
     roles, before, after = task.roles, story.before, story.after
     loss = float(np.mean([verdicts.loss for verdicts in story.verdicts.values()]))
-    figures = {
+    figures: dict[str, Any] = {
         "rows": len(after.groups),
         "people": task.people if roles.person else None,
         **after.figures(),
@@ -54,7 +57,7 @@ def describe(
         f"The release is {after.k}-anonymous: each {'person' if roles.person else 'row'} looks the same as at least "
         f"{others} on {listed(roles.quasi)}."
     )
-    return Findings(
+    findings = Findings(
         "anonymize",
         "Anonymization report",
         task.original.origin.name,
@@ -69,6 +72,17 @@ def describe(
         limits=_limits(task),
         sections=story.sections,
     )
+    if roles.sensitive:
+        was, now = story.sensitive(before, np.arange(len(sources))), story.sensitive(after, sources)
+        figures["before"]["sensitive"] = was
+        section = add_sensitive(findings, now, task.people, bool(roles.person), was)
+        findings.verdict += f" {listed(roles.sensitive)} {'meets' if len(now) == 1 else 'meet'} {_demands(task)}."
+        findings.sections = lambda: [section, *story.sections()]
+    return findings
+
+
+def _demands(task: Task) -> str:
+    return joined([model.label for model in task.models])
 
 
 @dataclass
@@ -87,7 +101,7 @@ class _Story:
     @cached_property
     def after(self) -> Exposure:
         owners = None if self.task.owners is None else self.task.owners[self.sources]
-        return Exposure(combine([text_codes(self.cells[name]) for name in self.task.roles.quasi]), owners)
+        return Exposure(combine([text_codes(self.cells[name]) for name in self.task.telling]), owners)
 
     @cached_property
     def with_unprotected(self) -> Exposure:
@@ -99,20 +113,26 @@ class _Story:
         columns = map(self.task.table.column, self.covering)
         return {c.name: judge(self.covering[c.name], c.values, c, self.task.hierarchies.get(c.name)) for c in columns}
 
+    def sensitive(self, exposure: Exposure, rows: Ints) -> list[dict[str, Any]]:
+        columns = map(self.task.table.column, self.task.roles.sensitive)
+        return [Spread(c, c.codes[rows], exposure.groups, exposure.owners).figures(self.task.models) for c in columns]
+
     def details(self) -> list[str]:
         roles, everything = self.task.roles, self.with_unprotected
         lines = list(self.caveat)
         if roles.passed:
             those = "that column" if len(roles.passed) == 1 else "those columns"
             unique = f", and {counted(everything.unique_rows, 'row is', 'rows are')} unique" * (everything.k == 1)
+            how = "Passed on unchanged" if roles.sensitive else "Unprotected, and passed on without grouping"
             lines.append(
-                f"Unprotected, and passed on without grouping: {listed(roles.passed, most=40)}. "
-                f"With {those} counted too, k is {everything.k:,}{unique}."
+                f"{how}: {listed(roles.passed, most=40)}. With {those} counted too, k is {everything.k:,}{unique}."
             )
         private = {name: rows for name, rows in self.uniform.items() if rows and names.words(name) & names.SENSITIVE}
         if private:
             shares = [f"{quoted(name)} for {percent(rows / len(self.sources))}" for name, rows in private.items()]
-            lines.append(f"Knowing a person's group is enough to learn {joined(shares, most=4)} of rows.")
+            lines.append(
+                f"Knowing a person's group is enough to learn {joined(shares, most=4)} of rows. See --sensitive."
+            )
         if roles.dropped:
             lines.append(f"Removed: {listed(roles.dropped)}.")
         if roles.tokenised:
@@ -140,7 +160,7 @@ class _Story:
     def uniform(self) -> dict[str, int]:
         """For each unprotected column, the rows whose whole group has one value there. The most come first."""
         groups, counts = self.after.groups, {}
-        for name in self.task.roles.passed:
+        for name in [name for name in self.task.roles.passed if name not in self.task.roles.sensitive]:
             pairs = combine([groups, self.task.table.column(name).codes[self.sources]])
             counts[name] = int((np.bincount(pairs)[pairs] == self.after.rows[groups]).sum())
         return dict(sorted(counts.items(), key=lambda pair: -pair[1]))
@@ -190,7 +210,12 @@ class _Story:
                     percent(verdicts.loss),
                 ]
             elif name in roles.passed:
-                row = ["Unprotected", policy[2:].capitalize() or "Unchanged", "", ""]
+                row = [
+                    "Sensitive" if name in roles.sensitive else "Unprotected",
+                    policy[2:].capitalize() or "Unchanged",
+                    "",
+                    "",
+                ]
             else:
                 row = ["Identifier", "Keyed tokens", "", ""] if name in roles.tokenised else ["Removed", "", "", ""]
             rows.append([name, *row])
@@ -247,7 +272,15 @@ def _limits(task: Task) -> list[str]:
         "The ends of a range and the members of a set are real values, so they show that somebody has them. "
         "Whether a person is in the table at all is not hidden.",
     ]
-    if task.roles.person is None:
+    if task.roles.sensitive:
+        limits.insert(
+            0,
+            "A sensitive value can still be guessed at its share of the group, and different values may mean much the "
+            "same. Whoever knows another column of a row, even a sensitive one, can get past the group. Two releases "
+            "of the same people can be combined.",
+        )
+        del limits[1]
+    if task.roles.person is None and not task.graph:
         limits.append("k counts rows. If one person has several, a group holds fewer people than k.")
     if task.roles.tokenised:
         limits.append(

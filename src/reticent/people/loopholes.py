@@ -33,7 +33,7 @@ def refuse_loopholes(task: Task) -> None:
                 )
     for name in (*roles.tokenised, *roles.dropped):
         hidden = original.column(name)
-        if len(hidden.known) >= 10 and (name in (*roles.tokenised, roles.person) or suspicion(hidden)):
+        if len(hidden.known) >= 10 and (name in (*roles.tokenised, roles.person, roles.node) or suspicion(hidden)):
             for other in unexamined:
                 if _is_copy(task.table.column(other), hidden):
                     raise InputError(
@@ -60,7 +60,7 @@ def loophole_warnings(task: Task, released: Exposure, blurred: Sequence[str]) ->
 
 
 def _named_by_choice(task: Task) -> Iterator[str]:
-    for name in task.roles.kept:
+    for name in dict.fromkeys([*task.roles.kept, *task.roles.sensitive]):
         if found := suspicion(task.table.column(name)):
             yield f"{quoted(name)} is passed on as you asked, but {found.reason}. k does not cover it."
     for name in task.roles.quasi:

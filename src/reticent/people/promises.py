@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
 from reticent.core.findings import Check
@@ -10,6 +11,7 @@ from reticent.outcome.readback import Cells
 from reticent.people.coarsen import Policy
 from reticent.people.exposure import Ints
 from reticent.people.meanings import judge, plain_values
+from reticent.people.sensitive import Spread
 from reticent.people.task import Task
 from reticent.tables.ids import column_ids
 
@@ -17,7 +19,7 @@ from reticent.tables.ids import column_ids
 def verify(task: Task, sources: Ints, cells: Cells) -> list[Check]:
     """`sources` has the input row that each row of `cells` claims to come from."""
     roles, table = task.roles, task.table
-    groups = pl.DataFrame({str(n): cells[name] for n, name in enumerate(roles.quasi)}).to_struct().rank("dense")
+    groups = pl.DataFrame({str(n): cells[name] for n, name in enumerate(task.telling)}).to_struct().rank("dense")
     people = column_ids(task.original.column(roles.person)).gather(sources) if roles.person else pl.Series(sources)
     rows = pl.DataFrame({"group": groups, "person": people})
     k = rows.group_by("group").agg(pl.col("person").n_unique()).select(pl.col("person").min()).item()
@@ -29,6 +31,11 @@ def verify(task: Task, sources: Ints, cells: Cells) -> list[Check]:
         ),
         Check("rows", len(table), present, present == len(table) == len(groups), "Every row is there, once"),
     ]
+    for column in map(table.column, roles.sensitive):
+        values, _ = plain_values(cells[column.name], column)
+        codes = values.replace_strict(column.known, pl.int_range(len(column.known), eager=True), default=-1)
+        owners = people.rank("dense").to_numpy().astype(np.int64) if roles.person else None
+        checks += Spread(column, codes.to_numpy(), groups.to_numpy().astype(np.int64) - 1, owners).checks(task.models)
     if task.typical:
         strangers = sum(_untypical(task, name, sources, cells[name], groups) for name in roles.quasi)
         checks.append(_none("typical_values", strangers, "No published value lies outside its group's true values"))

@@ -14,6 +14,8 @@ from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
 from reticent.people.caveats import caveat_on_people
 from reticent.people.exposure import Exposure, Ints, combine, text_codes, without_each
+from reticent.people.sensitive import Spread
+from reticent.people.sensitive_findings import add_sensitive
 from reticent.people.suggest import Suggestion, as_released, generalised_columns, next_command, suggest_roles
 from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.column import Column
@@ -38,6 +40,7 @@ def risk(
     table: Any,
     *,
     quasi: Names = None,
+    sensitive: Names = None,
     person: str | None = None,
     drop: Names = None,
     keep: Names = None,
@@ -51,6 +54,7 @@ def risk(
     Args:
         table: A path, or a Polars or pandas frame.
         quasi: The columns that someone could know of a person. Without them, each column gets a suggested role.
+        sensitive: Columns whose values should not be read off a group. They get every measure of diversity.
         person: The column that tells whose row it is. Groups are then counted in people.
         drop: Columns that will not be shared, and are left out of the suggestions and warnings.
         keep: Columns that will be shared as they are, although they look identifying.
@@ -70,10 +74,13 @@ def risk(
         person = None if person is None else source.find("--person", str(person))
         need_one_role_each({"--quasi": chosen, "--drop": dropped, "--keep": kept})
         need_one_role_each({"--quasi": chosen, "--person": [person] if person else []})
+        secret = source.find_all("--sensitive", sensitive)
+        need_one_role_each({"--sensitive": secret, "--quasi": chosen, "--drop": dropped})
+        need_one_role_each({"--sensitive": secret, "--person": [person] if person else []})
         owners = owners_of(source, person) if person else None
         roles: list[Suggestion] = []
         if quasi is None:
-            first = suggest_roles(source, person, dropped, kept)
+            first = suggest_roles(source, person, dropped, kept, secret)
             roles = as_released(source, first, owners)
             chosen = [found.column for found in roles if found.role == "quasi"]
         if not chosen:
@@ -81,7 +88,8 @@ def risk(
                 f"No column of {source.origin.name} was chosen as a quasi-identifier. Name some in --quasi."
             )
         progress.current().step("Counting groups")
-        findings = _describe(source, chosen, owners, [name for name in source.names if name not in (*dropped, person)])
+        shared = [name for name in source.names if name not in (*dropped, person)]
+        findings = _describe(source, chosen, owners, shared, secret)
         if roles:
             left_out = [a.column for a, b in zip(first, roles, strict=True) if a.role == "quasi" != b.role]
             _add_suggestions(findings, source, roles, left_out, owners, kept, reading)
@@ -89,7 +97,7 @@ def risk(
     return Result(findings, target.inputs)
 
 
-def _describe(table: Table, quasi: list[str], owners: Ints | None, shared: list[str]) -> Findings:
+def _describe(table: Table, quasi: list[str], owners: Ints | None, shared: list[str], secret: list[str]) -> Findings:
     written = [_written_codes(table.column(name)) for name in quasi]
     # A release is counted on its raw text: its recipient can tell any two spellings apart.
     is_release = bool(generalised_columns(table, quasi))
@@ -98,7 +106,7 @@ def _describe(table: Table, quasi: list[str], owners: Ints | None, shared: list[
     columns = _telling_columns(quasi, codes, owners)
     rows, unit = len(table), "rows" if owners is None else "people"
 
-    warnings = reading_warnings(table, [] if is_release else quasi, [] if is_release else shared)
+    warnings = reading_warnings(table, secret if is_release else [*quasi, *secret], [] if is_release else shared)
     warnings += [doubt for name in quasi if (doubt := table.column(name).doubt) and not is_release]
     if as_written.k < exposure.k or as_written.unique_rows > exposure.unique_rows:
         warnings.append(
@@ -180,6 +188,10 @@ def _describe(table: Table, quasi: list[str], owners: Ints | None, shared: list[
         limits=_LIMITS,
         summary=summary,
     )
+    if secret:
+        spreads = [Spread(c, c.codes, exposure.groups, owners) for c in map(table.column, secret)]
+        people = findings.figures["people"] or rows
+        summary.insert(0, add_sensitive(findings, [spread.figures() for spread in spreads], people, owners is not None))
     findings.sections = lambda: [Section("Who is exposed", [meaning, *charts]), *summary]
     return findings
 
@@ -226,7 +238,10 @@ def _add_suggestions(
             f"This looks like a release, which leaves {listed(left_out)} unprotected. With that counted too, k is "
             f"{fuller.k} and {counted(fuller.unique_rows, 'row is', 'rows are')} unique."
         )
-    command = next_command(table, roles, kept, max(2, min(_USUAL_K, findings.figures["people"] or len(table))), reading)
+    k = max(2, min(_USUAL_K, findings.figures["people"] or len(table)))
+    command = next_command(
+        table, roles, kept, [one["column"] for one in findings.figures.get("sensitive", [])], k, reading
+    )
     findings.figures |= {"roles": [asdict(found) for found in roles], "next_command": command}
     grid = Grid(["Column", "Role", "Reason"], [[found.column, found.role, found.reason] for found in roles])
     advice = "These are guesses. Make a quasi-identifier of every column that a recipient could know from elsewhere."

@@ -29,12 +29,15 @@ class Suggestion:
     reason: str
 
 
-def suggest_roles(table: Table, person: str | None, dropped: Sequence[str], kept: Sequence[str]) -> list[Suggestion]:
+def suggest_roles(
+    table: Table, person: str | None, dropped: Sequence[str], kept: Sequence[str], sensitive: Sequence[str] = ()
+) -> list[Suggestion]:
     roles = {name: _role(table.column(name)) for name in table.names}
     for name in table.origin.index:
         roles[name] = Suggestion(name, "identifier", "it is the frame's index")
     roles |= {name: Suggestion(name, "identifier", "you named it in --drop") for name in dropped}
     roles |= {name: Suggestion(name, "other", "you named it in --keep") for name in kept}
+    roles |= {name: Suggestion(name, "sensitive", "you named it in --sensitive") for name in sensitive}
     if person:
         roles[person] = Suggestion(person, "person", "you named it in --person")
     elif guess := _likely_person(table, kept):
@@ -99,7 +102,14 @@ def as_released(table: Table, roles: list[Suggestion], owners: Ints | None) -> l
     return revised
 
 
-def next_command(table: Table, roles: Sequence[Suggestion], kept: Sequence[str], k: int, reading: ReadOptions) -> str:
+def next_command(
+    table: Table,
+    roles: Sequence[Suggestion],
+    kept: Sequence[str],
+    sensitive: Sequence[str],
+    k: int,
+    reading: ReadOptions,
+) -> str:
     """For a file the command line, and for a frame the call."""
 
     def having(role: str) -> list[str]:
@@ -112,6 +122,8 @@ def next_command(table: Table, roles: Sequence[Suggestion], kept: Sequence[str],
         "drop": having("identifier"),
         "keep": unguarded,
         "k": k,
+        "sensitive": list(sensitive),
+        "l": 2 * bool(sensitive),
     }
     options = {name: value for name, value in options.items() if value}
     options |= {name: value for name, value in reading.items() if value is not None}

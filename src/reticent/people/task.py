@@ -1,17 +1,23 @@
 """What the user asked of `anonymize`, checked against the table before any work is done."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from reticent.core.errors import InputError, need_whole
+from reticent.core.errors import InputError, need_share, need_whole
 from reticent.core.files import PathLike, as_path, check_targets
 from reticent.core.keys import Key, open_key
 from reticent.core.words import counted, listed, quoted
 from reticent.people.coarsen import Policy, coarsen, parse_policy
 from reticent.people.exposure import Ints
+from reticent.people.graph import Graph, read_graph
+from reticent.people.masked import free_name
+from reticent.people.privacy.model import Model
+from reticent.people.sensitive import need_reachable
 from reticent.tables.account import reading_warnings
 from reticent.tables.hierarchies import Hierarchy, hierarchy_files, prefix_hierarchy, read_hierarchy
 from reticent.tables.identifying import Sign
@@ -20,6 +26,7 @@ from reticent.tables.persons import owners_of
 from reticent.tables.roles import guard, need_one_role_each
 from reticent.tables.table import Table
 
+_USUAL_ALPHA = 0.5
 _REMEDIES = {
     Sign.ID: "name it in --drop or --pseudonymize, and in --person if it tells whose row it is",
     Sign.EMAIL: "name it in --drop or --pseudonymize",
@@ -38,6 +45,8 @@ class Roles:
     kept: list[str]  # passed on at the user's word
     passed: list[str]  # all that are passed on without grouping, the kept among them
     policies: dict[str, Policy]
+    sensitive: list[str]  # among those passed on
+    node: str | None  # the id that the edges use; among those dropped
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,18 @@ class Task:
     key: Key | None
     typical: bool
     warnings: list[str]
+    models: list[Model]
+    graph: Graph | None
+
+    @property
+    def group_column(self) -> str | None:
+        """The column that ties a row to its node in the masked network."""
+        return free_name("group", self.table.names) if self.graph else None
+
+    @property
+    def telling(self) -> list[str]:
+        """The columns of the release by which a recipient tells its groups apart."""
+        return [*self.roles.quasi, self.group_column] if self.group_column else self.roles.quasi
 
     @property
     def people(self) -> int:
@@ -59,11 +80,20 @@ class Task:
 
     @property
     def files(self) -> list[Path]:
-        return [hierarchy.path for hierarchy in self.hierarchies.values() if hierarchy.path]
+        sources = [*self.hierarchies.values(), self.graph]
+        return [source.path for source in sources if source and source.path]
 
 
 def assign_roles(
-    table: Table, quasi: Names, person: str | None, pseudonymize: Names, drop: Names, keep: Names, policies: Settings
+    table: Table,
+    quasi: Names,
+    person: str | None,
+    pseudonymize: Names,
+    drop: Names,
+    keep: Names,
+    policies: Settings,
+    sensitive: Names = None,
+    node: str | None = None,
 ) -> Roles:
     given = {"--quasi": quasi, "--pseudonymize": pseudonymize, "--drop": drop, "--keep": keep}
     found = {option: table.find_all(option, names) for option, names in given.items()}
@@ -74,13 +104,21 @@ def assign_roles(
         for name, rule in settings("--coarsen", policies).items()
     }
     people = [] if person is None else [table.find("--person", str(person))]
+    secret, nodes = table.find_all("--sensitive", sensitive), [] if node is None else [table.find("--id", str(node))]
     need_one_role_each(found)
+    published = {option: names for option, names in found.items() if option != "--drop"}
+    need_one_role_each(published | {"--id": nodes})
+    need_one_role_each(found | {"--keep": [], "--sensitive": secret})
+    need_one_role_each({"--sensitive": secret, "--person": people, "--id": nodes})
+    need_one_role_each({"--coarsen": list(rules), "--id": nodes})
     need_one_role_each(
         {"--quasi": found["--quasi"], "--person": people, "--coarsen": [n for n in people if n in rules]}
     )
     need_one_role_each({"--coarsen": list(rules), "--drop": found["--drop"], "--pseudonymize": found["--pseudonymize"]})
-    declared = {*rules, *(name for names in found.values() for name in names)}
-    dropped = found["--drop"] + [name for name in dict.fromkeys([*people, *table.origin.index]) if name not in declared]
+    declared = {*rules, *secret, *(name for names in found.values() for name in names)}
+    dropped = found["--drop"] + [
+        name for name in dict.fromkeys([*people, *nodes, *table.origin.index]) if name not in declared
+    ]
     passed = [name for name in table.names if name not in {*dropped, *found["--quasi"], *found["--pseudonymize"]}]
     guard(table, [name for name in passed if name not in declared], _REMEDIES)
     return Roles(
@@ -91,6 +129,8 @@ def assign_roles(
         found["--keep"],
         passed,
         rules,
+        secret,
+        nodes[0] if nodes else None,
     )
 
 
@@ -102,8 +142,10 @@ def define_task(
     weight: Settings,
     key: PathLike | None,
     typical: bool,
+    models: list[Model],
+    edges: Any,
+    alpha: float | None,
 ) -> Task:
-    need_whole("--k", k, 2)
     owners = None if roles.person is None else owners_of(original, roles.person)
     if k > (people := len(original) if owners is None else int(owners.max()) + 1):
         has = counted(people, "row") if owners is None else counted(people, "person", "people")
@@ -111,10 +153,38 @@ def define_task(
     table = original.with_columns([coarsen(original.column(name), rule) for name, rule in roles.policies.items()])
     for name in roles.quasi:
         table.column(name).settled()
+    for name in roles.sensitive:
+        need_reachable(table.column(name).settled(), owners, models)
     hierarchies, warnings = _hierarchies(table, roles, folder)
-    warnings += reading_warnings(original, list(dict.fromkeys([*roles.quasi, *roles.policies])), roles.passed)
+    warnings += reading_warnings(
+        original, list(dict.fromkeys([*roles.quasi, *roles.sensitive, *roles.policies])), roles.passed
+    )
     weights = _weights(table, roles, weight)
-    return Task(original, table, roles, int(k), owners, hierarchies, weights, _key(roles, key), typical, warnings)
+    graph = read_graph(original, roles.node, edges, _USUAL_ALPHA if alpha is None else alpha) if roles.node else None
+    secret = _key(roles, key)
+    return Task(original, table, roles, k, owners, hierarchies, weights, secret, typical, warnings, models, graph)
+
+
+def values_of_k(given: Any) -> list[int]:
+    """One number or several, in rising order."""
+    values = []
+    for item in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
+        parts = [part.strip() for part in item.split(",")] if isinstance(item, str) else [item]
+        values += [int(part) if isinstance(part, str) and part.isdecimal() else part for part in parts]
+    for value in values or [None]:
+        need_whole("--k", value, 2)
+    return sorted({int(value) for value in values})
+
+
+def need_network_options(edges: Any, node: str | None, alpha: float | None, person: str | None) -> None:
+    if (edges is None) != (node is None):
+        raise InputError("--edges and --id go together: the list of edges, and the column whose ids it uses.")
+    if alpha is not None:
+        need_share("--alpha", alpha)
+        if edges is None:
+            raise InputError("--alpha weighs attributes against a network, so it needs --edges and --id.")
+    if edges is not None and person is not None:
+        raise InputError("--person can't go with --edges: a network has one row for each person, named by --id.")
 
 
 def _hierarchies(table: Table, roles: Roles, folder: PathLike | None) -> tuple[dict[str, Hierarchy], list[str]]:

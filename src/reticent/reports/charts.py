@@ -9,9 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from reticent.core.findings import Chart, Plot
+from reticent.core.findings import Chart, Plot, Web
 from reticent.core.words import printable, shortened
 from reticent.reports.plots import plot_figure
+from reticent.reports.webs import web_figure
 
 _BEFORE, _AFTER, _INK, _RULE = "#b4bcc6", "#16697a", "#39424e", "#e3e7ec"
 _WIDTH = 4.5  # inches; two fit side by side
@@ -28,11 +29,14 @@ _STYLE = {
 }
 
 
-def svg(chart: Chart | Plot) -> str:
+def svg(chart: Chart | Plot | Web) -> str:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
         warnings.filterwarnings("ignore", "Matplotlib currently does not support")
-        figure = _bar_figure(chart) if isinstance(chart, Chart) else plot_figure(chart, _WIDTH, _RULE)
+        if isinstance(chart, Web):
+            figure = web_figure(chart, 2 * _WIDTH, _AFTER)
+        else:
+            figure = _bar_figure(chart) if isinstance(chart, Chart) else plot_figure(chart, _WIDTH, _RULE)
         buffer = io.StringIO()
         figure.savefig(
             buffer, format="svg", transparent=True, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])

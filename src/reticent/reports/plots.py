@@ -41,15 +41,21 @@ def plot_figure(plot: Plot, width: float, rule: str) -> Figure:
     axes.set_axisbelow(True)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
-    figure.legend(handles, names, loc="lower left", ncols=across, frameon=False, fontsize=7.5, columnspacing=1)
+    if any(names):
+        figure.legend(handles, names, loc="lower left", ncols=across, frameon=False, fontsize=7.5, columnspacing=1)
     return figure
 
 
 def _draw(axes: Axes, trace: Trace, colour: str, marker: str) -> Artist:
+    for label, x, y in zip(trace.labels, trace.xs, trace.ys, strict=False):
+        axes.annotate(printable(label), (x, y), (3, 4), textcoords="offset points", fontsize=7.5)
     if trace.shape == "guide":
         return axes.plot(trace.xs, trace.ys, color=colour, linewidth=0.8, linestyle="--")[0]
     if trace.shape == "line":
-        return axes.plot(trace.xs, trace.ys, color=colour, linewidth=1.3, marker=marker, markersize=3, markevery=0.2)[0]
+        every = 0.2 if len(trace.xs) > 12 else None
+        return axes.plot(trace.xs, trace.ys, color=colour, linewidth=1.3, marker=marker, markersize=3, markevery=every)[
+            0
+        ]
     if trace.shape == "dots":
         return axes.plot(trace.xs, trace.ys, marker, color=colour, markersize=2.6, markeredgewidth=0, alpha=0.8)[0]
     if trace.intervals:

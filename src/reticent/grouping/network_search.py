@@ -1,0 +1,45 @@
+"""Put a network's nodes into groups of at least k, by the best method that we have."""
+
+import numpy as np
+
+from reticent.core import progress
+from reticent.core.jit import announcing_compiles
+from reticent.core.parallel import in_threads
+from reticent.grouping.network import Network, structural_loss
+from reticent.grouping.rewiring import rewire
+from reticent.grouping.search import Effort, refined, sangreea
+from reticent.grouping.space import Ints, Units
+
+_WORK = 25_000  # edges to visit, for each operation that the effort gives a unit of a table
+_USUAL_EDGES = 20_000
+_STAGES, _FIRST_HEAT = 8, 0.3
+
+
+def refined_network(
+    units: Units, k: int, effort: Effort, network: Network, rng: np.random.Generator, jobs: int | None
+) -> Ints:
+    """Anneal from two starts, the paper's groups and those that are best for the attributes, and take the better."""
+    with announcing_compiles():
+        by_attributes = refined(units, k, effort, rng, jobs)
+        if network.alpha == 1:
+            return by_attributes
+        starts = [by_attributes, sangreea(units, k, rng, jobs, network)]
+        size = (len(network.neighbours) / 2 + len(units)) / _USUAL_EDGES
+        work = int(_WORK * effort.rounds * effort.work * min(size**0.7, size**0.4) / _STAGES)
+        streams = rng.spawn(len(starts))
+
+        def stage(place: int, work: int, heats: tuple[float, float]) -> tuple[float, Ints]:
+            labels, loss = rewire(units, starts[place], k, network, work, heats, streams[place])
+            return network.alpha * loss / len(units) + (1 - network.alpha) * structural_loss(network, labels), labels
+
+        # A large graph gets little work for each node, and would not recover from much heat.
+        heats = np.linspace(_FIRST_HEAT / max(size, 1), 0, _STAGES)[[*range(_STAGES), -1]]
+        results = [stage(place, 0, (0.0, 0.0)) for place in range(len(starts))]
+        best = min(results, key=lambda result: result[0])
+        for done in range(_STAGES):
+            progress.current().step("Fitting the groups to the network", done / _STAGES)
+            span = heats[done], heats[done + 1]
+            results = in_threads(lambda place, span=span: stage(place, work, span), range(len(starts)), jobs)  # type: ignore[misc]
+            starts[:] = [labels for _, labels in results]
+            best = min([best, *results], key=lambda result: result[0])
+    return best[1]

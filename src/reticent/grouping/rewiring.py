@@ -1,0 +1,189 @@
+"""Anneal a whole network's groups on the loss that is reported: alpha times NGIL plus the rest times NSIL.
+
+With e edges among p pairs, a block loses 2e - 2e^2/p. The first part never changes, so a move is priced by what it
+gains in e^2/p. That takes one pass over the edges of the two groups at hand.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from reticent.core.jit import helper, inlined, kernel, pasted
+from reticent.grouping.demands import NONE, Tallies, may_swap
+from reticent.grouping.moves import allowance
+from reticent.grouping.network import Network
+from reticent.grouping.space import Floats, Ints, Space, Units, cost
+from reticent.grouping.state import WORK, State, below, fill_groups, new_state, settle, shift
+
+_ORDERS = 4  # of the rows, whose neighbours are the units near in their attributes
+_OLD, _NEW, _MOVER, _OTHER = range(4)  # whose edges to each group are counted in a column of `Counts.edges`
+_HEAT = 0.05  # for the structure, against the attributes': a swap changes far less of it
+
+
+class Counts(NamedTuple):
+    labels: Ints  # as in the state, but close together in memory
+    inverses: Floats  # one over each group's size
+    edges: Ints
+
+
+def rewire(
+    units: Units,
+    labels: Ints,
+    k: int,
+    network: Network,
+    work: int,
+    heats: tuple[float, float],
+    rng: np.random.Generator,
+) -> tuple[Ints, float]:
+    """New labels, and their summed generalisation loss. `work` is the edges to visit in all."""
+    everyone = np.arange(len(units))
+    state, tallies = new_state(units, everyone, labels, k, 2 * _ORDERS, int(rng.integers(2**62)))
+    for turn in range(_ORDERS):
+        order = np.lexsort([rng.random(len(units)), *rng.permutation(units.points.T)])
+        state.near[order, 2 * turn], state.near[order, 2 * turn + 1] = np.roll(order, 1), np.roll(order, -1)
+    sizes = np.bincount(labels)
+    counts = Counts(labels.copy(), 1 / sizes, np.zeros((len(sizes), 4), np.int64))
+    space = units.block(everyone, spare=len(units) + len(state.groups) + 2)
+    _run(space, state, tallies, network, counts, int(k), int(work), heats[0], heats[1])
+    return counts.labels, float(np.sum(state.groups["rows"] * state.groups["cost"]))
+
+
+@helper
+def _count(network: Network, counts: Counts, unit: int, column: int, old: int, new: int) -> float:
+    """Add a unit's edges to a column. Gives the rise in the sum of e^2 / size over the groups but `old` and `new`."""
+    rise = 0.0
+    for edge in range(network.starts[unit], network.starts[unit + 1]):
+        group = counts.labels[network.neighbours[edge]]
+        if group != old and group != new:
+            rise += (2 * counts.edges[group, column] + 1) * counts.inverses[group]
+        counts.edges[group, column] += 1
+    return rise
+
+
+@helper
+def _products(network: Network, counts: Counts, unit: int, old: int, new: int) -> tuple[float, float, float]:
+    """The products of a unit's edges with the first three columns, over the other groups and by their sizes."""
+    with_old = with_new = with_mover = 0.0
+    for edge in range(network.starts[unit], network.starts[unit + 1]):
+        group = counts.labels[network.neighbours[edge]]
+        if group != old and group != new:
+            with_old += counts.edges[group, _OLD] * counts.inverses[group]
+            with_new += counts.edges[group, _NEW] * counts.inverses[group]
+            with_mover += counts.edges[group, _MOVER] * counts.inverses[group]
+    return with_old, with_new, with_mover
+
+
+@helper
+def _clear(network: Network, counts: Counts, unit: int, column: int) -> None:
+    for edge in range(network.starts[unit], network.starts[unit + 1]):
+        counts.edges[counts.labels[network.neighbours[edge]], column] = 0
+
+
+@inlined
+def _gain(first: float, second: float, inside_first: int, inside_second: int, among: int, a: int, b: int) -> float:
+    """The sum of e^2/p over the blocks of two groups of sizes a and b, which have `among` edges in and between them."""
+    inside = 2 * inside_first**2 / (a * (a - 1)) + 2 * inside_second**2 / (b * (b - 1))
+    return first / a + second / b + inside + (among - inside_first - inside_second) ** 2 / (a * b)
+
+
+@pasted
+def _partner(state: State, network: Network, unit: int) -> int:
+    """A unit that is near in its attributes, a neighbour's neighbour, or any."""
+    choice, other = below(state, 8), unit
+    if choice == 0:
+        return below(state, len(state.units))
+    if choice < 2 + 4 * network.alpha or network.starts[unit] == network.starts[unit + 1]:
+        return state.near[unit, below(state, state.near.shape[1])]  # type: ignore[no-any-return]
+    for _ in range(1 if choice == 7 else 2):
+        other = network.neighbours[
+            network.starts[other] + below(state, network.starts[other + 1] - network.starts[other])
+        ]
+    return other
+
+
+@pasted
+def _try(
+    space: Space,
+    state: State,
+    tallies: Tallies | None,
+    network: Network,
+    counts: Counts,
+    k: int,
+    unit: int,
+    heat: float,
+) -> None:
+    """Move a unit to a partner's group, or swap it with the member of that group for which that pays best."""
+    count, source, target = len(state.units), counts.labels[unit], counts.labels[_partner(state, network, unit)]
+    state.counters[WORK] += 10
+    if source == target:
+        return
+    old, new, edges = state.groups[source], state.groups[target], counts.edges
+    a, b, alpha, price = old["size"], new["size"], network.alpha, 8 * (1 - network.alpha) / (count - 1)
+    first = second = 0.0
+    for place in range(a):
+        first += _count(network, counts, state.members[source, place], NONE + 1 + _OLD, source, target)
+    for place in range(b):
+        second += _count(network, counts, state.members[target, place], NONE + 1 + _NEW, source, target)
+    own = _count(network, counts, unit, NONE + 1 + _MOVER, source, target)
+    with_old, with_new, _ = _products(network, counts, unit, source, target)
+    inside_old, inside_new = edges[source, _OLD] // 2, edges[target, _NEW] // 2
+    among = inside_old + inside_new + edges[target, _OLD]
+    gain = _gain(first, second, inside_old, inside_new, among, a, b)
+    best = alpha * (a * old["cost"] + b * new["cost"]) - price * gain
+    best += allowance(state, heat * (alpha * (old["cost"] + new["cost"]) / 2 + _HEAT * price * gain / (a + b)))
+
+    first, second = first - 2 * with_old + own, second + 2 * with_new + own  # from here on, with the unit moved
+    inside_old, inside_new = inside_old - edges[source, _MOVER], inside_new + edges[target, _MOVER]
+    goes, comes = False, NONE
+    if a > k and b < state.members.shape[1] - 1:
+        after = alpha * ((a - 1) * state.units[unit]["cost_without"] + (b + 1) * cost(space, 2 * count + target, unit))
+        after -= price * _gain(first, second, inside_old, inside_new, among, a - 1, b + 1)
+        if after < best and may_swap(tallies, source, unit, target, NONE):
+            best, goes = after, True
+    for place in range(b):
+        other = state.members[target, place]
+        theirs = _count(network, counts, other, NONE + 1 + _OTHER, source, target)
+        with_old, with_new, with_mover = _products(network, counts, other, source, target)
+        linked = 0
+        for edge in range(network.starts[other], network.starts[other + 1]):
+            linked += network.neighbours[edge] == unit
+        theirs -= 2 * with_mover
+        to_old, to_new = edges[source, _OTHER] - linked, edges[target, _OTHER] + linked
+        _clear(network, counts, other, NONE + 1 + _OTHER)
+        swapped = first + 2 * with_old + theirs, second - 2 * with_new + theirs
+        after = alpha * (a * cost(space, count + unit, other) + b * cost(space, count + other, unit))
+        after -= price * _gain(swapped[0], swapped[1], inside_old + to_old, inside_new - to_new, among, a, b)
+        if after < best and may_swap(tallies, source, unit, target, other):
+            best, goes, comes = after, True, other
+
+    _clear(network, counts, unit, NONE + 1 + _MOVER)
+    for place in range(a + b):
+        member = state.members[source, place] if place < a else state.members[target, place - a]
+        _clear(network, counts, member, NONE + 1 + (_OLD if place < a else _NEW))
+        state.counters[WORK] += 4 + network.starts[member + 1] - network.starts[member]
+    if goes:
+        shift(space, state, tallies, unit, target)
+        counts.labels[unit] = target
+        if comes >= 0:
+            shift(space, state, tallies, comes, source)
+            counts.labels[comes] = source
+        settle(space, state, tallies, goes)
+        counts.inverses[source], counts.inverses[target] = 1 / old["size"], 1 / new["size"]
+
+
+@kernel
+def _run(
+    space: Space,
+    state: State,
+    tallies: Tallies | None,
+    network: Network,
+    counts: Counts,
+    k: int,
+    budget: int,
+    first_heat: float,
+    last_heat: float,
+) -> None:
+    fill_groups(space, state, tallies)
+    while state.counters[WORK] < budget:
+        heat = first_heat + (last_heat - first_heat) * state.counters[WORK] / budget
+        _try(space, state, tallies, network, counts, k, below(state, len(state.units)), heat)

@@ -1,0 +1,101 @@
+"""The verb `hierarchy`."""
+
+from functools import partial
+from itertools import pairwise
+from typing import Any, Unpack
+
+import polars as pl
+
+from reticent.core import progress
+from reticent.core.errors import InputError
+from reticent.core.files import PathLike
+from reticent.core.findings import Check, Findings, Grid, Section, Tile
+from reticent.core.words import counted, quoted
+from reticent.outcome.delivery import Release, destination
+from reticent.outcome.readback import Cells
+from reticent.outcome.result import Result
+from reticent.people.drafting import draft
+from reticent.tables import names
+from reticent.tables.account import how_it_was_read, reading_warnings
+from reticent.tables.column import Column
+from reticent.tables.files import read_table
+from reticent.tables.interpret import tidy
+from reticent.tables.options import ReadOptions
+from reticent.tables.table import Dialect, Origin, Table
+
+_SHOWN = 12
+
+
+def hierarchy(
+    table: Any,
+    *,
+    column: str,
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    quiet: bool = False,
+    **reading: Unpack[ReadOptions],
+) -> Result:
+    """Draft a hierarchy file in ARX's format, to edit and then give to `anonymize`.
+
+    Args:
+        table: A path, or a Polars or pandas frame.
+        column: The column whose values get a line each.
+        output: The CSV file to write. `anonymize` looks for `<column>.csv`.
+        overwrite: Whether `output` may replace an existing file.
+        quiet: Print nothing on standard error.
+        **reading: How to read the table: encoding, separator, header, names, sheet, missing, decimal, date_order, type.
+
+    Raises:
+        InputError: The table or an option can't be used. Nothing is written.
+    """
+    where = destination(output, None, overwrite, [table])
+    if where.output and where.output.suffix.lower() != ".csv":
+        raise InputError(f"-o {where.output}: a hierarchy is a CSV file, so end its name in .csv.")
+    with progress.quiet_if(quiet):
+        source = read_table(table, reading)
+        values = source.column(source.find("--column", str(column))).settled()
+        if not len(values.known):
+            raise InputError(f"--column: {quoted(values.name)} is empty, so there is nothing to arrange.")
+        paths, levels = draft(values)
+        lines = list(paths.values())
+        frame = pl.DataFrame(lines, [f"level{level}" for level in range(len(lines[0]))], orient="row")
+        # It is for the owner, and its values must match the table's: so no formula guard.
+        drafted = Table(frame, Origin("the hierarchy", dialect=Dialect(";", has_header=False)))
+        release = Release(drafted, partial(_verify, values), formula_guard=False)
+        seen, checks = release.checked(where.output)
+        warnings = reading_warnings(source, [values.name])
+        if where.output and names.key(where.output.stem) != names.key(values.name):
+            warnings.append(f"anonymize finds this file only under the name {quoted(values.name + '.csv')}.")
+        if values.is_ordered:
+            warnings.append(
+                f"anonymize uses it only with --type {quoted(values.name + '=category')}, or else makes ranges."
+            )
+        grid = Grid(["Value", *(f"Level {level}" for level in range(1, frame.width))], lines[:_SHOWN])
+        findings = Findings(
+            "hierarchy",
+            "Drafted hierarchy",
+            source.origin.name,
+            f"A draft for the {counted(len(lines), 'value')} of {quoted(values.name)}, by {levels}.",
+            details=["Edit the labels so that they mean something, then name the file's folder in --hierarchies."],
+            tiles=[Tile("Values", f"{len(lines):,}"), Tile("Levels above them", str(frame.width - 1))],
+            checks=checks,
+            figures={"column": values.name, "values": len(lines), "height": frame.width - 1},
+            warnings=warnings,
+            reading=how_it_was_read(source),
+            limits=["The file lists every value of the column, so guard it as you would the table."],
+            summary=[Section("Its first lines", [grid])],
+        )
+        findings.sections = lambda: findings.summary
+        where.deliver(findings, seen.content)
+    return Result(findings, where.inputs, release)
+
+
+def _verify(column: Column, cells: Cells) -> list[Check]:
+    levels = list(cells.values())
+    absent = len(set(tidy(column.lexicon.drop_nulls("value")["text"])) - set(levels[0]))
+    forks = sum(len(set(zip(low, high, strict=True))) - low.n_unique() for low, high in pairwise(levels))
+    forks += levels[-1].n_unique() - 1
+    return [
+        Check("values", 0, absent, not absent, "Every value of the column has a line"),
+        Check("tree", 0, forks, not forks, "Every label has one parent, and all lines end in one root"),
+    ]

@@ -1,0 +1,106 @@
+"""What a privacy model provides: a test of one group for the search, and a separate measure for the check."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.core.errors import InputError
+from reticent.people.exposure import Ints
+
+Floats = NDArray[np.float64]
+
+ROUNDING = 1e-9  # what the check forgives. The search forgives a tenth of it
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The weight of each value in each group, sorted by both. A person weighs 1, shared evenly among their values."""
+
+    groups: Ints
+    codes: Ints  # from 0, in the order of the values
+    weights: Floats
+    count: int  # of the groups; one that has only gaps may have no entry
+    is_ordered: bool
+
+    def per_group(self, amounts: Floats) -> Floats:
+        return np.asarray(np.bincount(self.groups, amounts, self.count), float)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Of each entry in its group."""
+        return self.weights / self.per_group(self.weights)[self.groups]
+
+    @cached_property
+    def overall(self) -> Floats:
+        """Each value's share of the table."""
+        return np.asarray(np.bincount(self.codes, self.weights) / self.weights.sum())
+
+
+@dataclass(frozen=True)
+class Model(ABC):
+    """A union of groups that meet a model must meet it too. A demand can then be met if the whole table meets it."""
+
+    name: ClassVar[str]  # of its option, its check and its figure
+    title: ClassVar[str]
+    more_is_safer: ClassVar[bool]
+    bounds: ClassVar[tuple[float, float]]  # of the limit
+
+    limit: float = math.nan  # a model without one only measures
+
+    @classmethod
+    def asked(cls, options: Mapping[str, Any]) -> Self | None:
+        """The demand in a verb's options, if they make one."""
+        return None if options[cls.name] is None else cls(cls.number(cls.name, options[cls.name], *cls.bounds))
+
+    @staticmethod
+    def number(name: str, value: Any, least: float, most: float) -> float:
+        if (
+            isinstance(value, bool)
+            or not isinstance(value, Real)
+            or not least <= float(value) <= most
+            or value == math.inf
+        ):
+            allowed = f"of {least:g} or more" if most == math.inf else f"from {least:g} to {most:g}"
+            raise InputError(f"--{name.replace('_', '-')} must be a number {allowed}, not {value!r}.")
+        return float(value)
+
+    @staticmethod
+    @abstractmethod
+    def lack(codes: Any, weights: Any, count: int, parameters: Any) -> float:
+        """Compiled for the search: 0 if a group passes, and otherwise more the further off it is."""
+
+    def parameters(self, tally: Tally) -> Floats:
+        """For `lack`."""
+        return np.array([self.limit])
+
+    @abstractmethod
+    def measure(self, tally: Tally) -> Floats:
+        """Each group's figure."""
+
+    @abstractmethod
+    def promise(self, column: str, is_ordered: bool) -> str: ...
+
+    @property
+    def label(self) -> str:
+        return f"{self.title} = {self.limit:g}"
+
+    def flags(self) -> str:
+        return f"--{self.name.replace('_', '-')} {self.limit:g}"
+
+    def worst(self, tallies: list[Tally]) -> float:
+        return float((np.min if self.more_is_safer else np.max)([self.measure(tally) for tally in tallies]))
+
+    def holds(self, figure: float) -> bool:
+        return figure >= self.limit - ROUNDING if self.more_is_safer else figure <= self.limit + ROUNDING
+
+    def strongest(self, tallies: list[Tally]) -> Self | None:
+        """The strongest demand that the whole table meets, or None if that demands nothing."""
+        figure = math.floor(100 * (self.worst(tallies) + ROUNDING)) / 100
+        return type(self)(figure) if figure > 1 else None

@@ -1,0 +1,118 @@
+"""Sensitive columns: the demands on them, whether any grouping can meet those, and what a grouping gives away."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reticent.core.errors import InputError
+from reticent.core.findings import Check
+from reticent.core.words import counted, quoted
+from reticent.people.exposure import Ints, combine, text_codes
+from reticent.people.privacy import MODELS
+from reticent.people.privacy.model import Model, Tally
+from reticent.people.privacy.recursive import Recursive
+from reticent.tables.column import Column
+
+
+def asked_models(options: Mapping[str, Any], has_columns: bool) -> list[Model]:
+    models = [model for kind in MODELS if (model := kind.asked(options))]
+    if models and not has_columns:
+        raise InputError(f"{models[0].flags()} needs --sensitive, with the columns that it is to protect.")
+    if has_columns and not models:
+        raise InputError(
+            "--sensitive needs a demand: --l, --entropy-l, --recursive-c with --recursive-l, --t or --beta. "
+            "--l 2 is the mildest. `reticent risk --sensitive` measures them all."
+        )
+    return models
+
+
+@dataclass(frozen=True)
+class Spread:
+    """How one column's values lie over some groups. All arrays have an item for each row."""
+
+    column: Column
+    codes: Ints  # places in the column's known values, or -1 for a gap
+    groups: Ints
+    owners: Ints | None
+
+    @cached_property
+    def _members(self) -> Ints:
+        return np.arange(len(self.codes)) if self.owners is None else combine([self.groups, self.owners])
+
+    @cached_property
+    def _known(self) -> Ints:
+        """Codes that don't tell `Flu` from `flu`."""
+        if self.column.is_ordered or not len(self.column.known):
+            return self.codes
+        folded = self.column.known.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+|\.$", "")
+        return np.append(text_codes(folded), -1)[self.codes] if folded.n_unique() < len(folded) else self.codes
+
+    @cached_property
+    def tallies(self) -> list[Tally]:
+        """With a gap as a value of its own, below all others; and if that differs, of the known values alone."""
+        tallies = [self._tally(combine([self.codes]))]
+        if (self._known >= 0).any() and (self.codes.min() < 0 or self._known is not self.codes):
+            tallies.append(self._tally(self._known))
+        return tallies
+
+    def _held(self, codes: Ints) -> pl.DataFrame:
+        rows = pl.DataFrame({"group": self.groups, "member": self._members, "code": codes}).filter(pl.col("code") >= 0)
+        return rows if self.owners is None else rows.unique(maintain_order=True)
+
+    def _tally(self, codes: Ints) -> Tally:
+        weight = pl.lit(1.0) if self.owners is None else 1 / pl.len().over("member")
+        entries = self._held(codes).with_columns(weight=weight).group_by("group", "code").agg(pl.col("weight").sum())
+        groups, values, weights = (column.to_numpy() for column in entries.sort("group", "code"))
+        values = np.unique(values, return_inverse=True)[1]
+        return Tally(groups, values, weights, int(self.groups.max()) + 1, self.column.is_ordered)
+
+    def read_off(self) -> int:
+        """The people in groups whose members all have one and the same value."""
+        sizes = np.bincount(self.groups[np.unique(self._members, return_index=True)[1]])
+        groups, _, holders = (column.to_numpy() for column in self._held(self._known).group_by("group", "code").len())
+        exposed = np.isin(self.groups, groups[holders == sizes[groups]])
+        return int(exposed.sum()) if self.owners is None else len(np.unique(self.owners[exposed]))
+
+    def figures(self, asked: Sequence[Model] = ()) -> dict[str, Any]:
+        models = {kind: kind() for kind in MODELS} | {type(model): model for model in asked}
+        found = {model.name: _figure(model.worst(self.tallies)) for model in models.values()}
+        recursive = models[Recursive]
+        assert isinstance(recursive, Recursive)
+        return {"column": self.column.name, **found, "recursive_l": recursive.rank, "read_off": self.read_off()}
+
+    def checks(self, models: Sequence[Model]) -> list[Check]:
+        checks = []
+        for model in models:
+            figure, name = model.worst(self.tallies), self.column.name
+            promise = model.promise(quoted(name), self.column.is_ordered)
+            checks.append(
+                Check(f"{model.name}:{name}", _figure(model.limit) or 0, _figure(figure), model.holds(figure), promise)
+            )
+        return checks
+
+
+def _figure(value: float) -> float | None:
+    value = round(value, 10)
+    return None if math.isinf(value) else int(value) if value.is_integer() else value
+
+
+def need_reachable(column: Column, owners: Ints | None, models: Sequence[Model]) -> None:
+    if not len(column.known):
+        raise InputError(f"--sensitive: {quoted(column.name)} is empty. Leave it out.")
+    tallies = Spread(column, column.codes, np.zeros(len(column.codes), np.int64), owners).tallies
+    for model in models:
+        if not model.holds(model.worst(tallies)):
+            strongest = model.strongest(tallies)
+            advice = f"The strongest that can be met is {strongest.flags()}." if strongest else "Use --t or --beta."
+            values = counted(len(tallies[-1].codes), "different value")
+            raise InputError(
+                f"No grouping can meet {model.flags()} for {quoted(column.name)}, because even the whole table as one "
+                f"group does not. It has {values}{', apart from gaps' * int(column.codes.min() < 0)}, and the "
+                f"commonest makes up {tallies[0].overall.max():.0%} of the {'rows' if owners is None else 'people'}. "
+                + advice
+            )
