@@ -205,7 +205,7 @@ def _warnings(
         if (worst := min(ari(task.truth(PARTNER[0]), labels) for labels in runs)) < _UNSTEADY:
             warnings.append(
                 f"Even on the original, k-means with ten starts can agree with its best answer by only "
-                f"{_score(worst)}. A partner needs about {12 * task.clusters} starts. Another --clusters may fit better."
+                f"{_score(worst)}. A partner needs about {12 * task.clusters} starts. Or try another --clusters."
             )
     return warnings
 
