@@ -24,6 +24,7 @@ benchmark: $(VENV)/.developer
 	$(BIN)/python benchmarks/surveys.py
 	$(BIN)/python benchmarks/sensitive.py
 	$(BIN)/python benchmarks/networks.py
+	$(BIN)/python benchmarks/forgetting.py
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/membership.py
 	$(BIN)/python benchmarks/footprints.py

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from reticent.camouflage.restore import restore
     from reticent.core.errors import InputError, PromiseError, ReticentError
     from reticent.core.findings import Check
+    from reticent.erasure.erase import erase
     from reticent.hiding.hide import hide
     from reticent.hiding.rules import rules
     from reticent.membership.audit import audit
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from reticent.people.hierarchy import hierarchy
     from reticent.people.risk import risk
     from reticent.workflows.demo import demo
+    from reticent.workflows.impact.impact import impact
 
 __version__ = "0.1.0"
 __all__ = [
@@ -34,9 +36,11 @@ __all__ = [
     "audit",
     "demo",
     "disguise",
+    "erase",
     "harden",
     "hide",
     "hierarchy",
+    "impact",
     "obfuscate",
     "restore",
     "risk",
@@ -53,9 +57,11 @@ _HOMES = {
     "audit": "membership.audit",
     "demo": "workflows.demo",
     "disguise": "camouflage.disguise",
+    "erase": "erasure.erase",
     "harden": "membership.harden",
     "hide": "hiding.hide",
     "hierarchy": "people.hierarchy",
+    "impact": "workflows.impact.impact",
     "obfuscate": "membership.obfuscate",
     "restore": "camouflage.restore",
     "risk": "people.risk",

@@ -8,7 +8,7 @@ import pytest
 from support import as_json
 
 import reticent
-import reticent.people.anonymize
+import reticent.people.searching
 from reticent.cli import options, verbs
 from reticent.tables.options import ReadOptions
 
@@ -67,7 +67,7 @@ def test_bad_input_exits_with_2_and_still_gives_json(cli, rows, arguments, messa
 
 
 def test_a_broken_promise_exits_with_1(cli, rows, monkeypatch):
-    monkeypatch.setattr(reticent.people.anonymize, "refined", lambda units, *_: np.arange(len(units)))
+    monkeypatch.setattr(reticent.people.searching, "refined", lambda units, *_: np.arange(len(units)))
     outcome = cli(*JOB, "--json")
     assert outcome.code == 1
     assert as_json(outcome)["checks"][0] == {"name": "k", "required": 3, "measured": 1, "passed": False}

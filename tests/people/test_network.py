@@ -138,6 +138,7 @@ def test_without_heat_rewiring_ends_where_no_swap_or_move_helps():
         ("weight;to;from\n3;SECRET1;secret2\n1;secret2;secret1\n1;secret4;secret4\n", 1),
         ("secret1 secret2\nsecret3 secret2\nsecret5 secret2\n", 3),
         ("source,target\n", 0),
+        ("% sym\n% 2 3\nsecret1 secret2 {'w': 1, 'c': 2}\nsecret3\tsecret2\n", 2),
     ],
 )
 def test_edge_lists_as_people_save_them(text, count):
@@ -145,6 +146,17 @@ def test_edge_lists_as_people_save_them(text, count):
     result = release(edges="mine.csv", report="report.html")
     assert result.figures["edges"] == count
     assert sum("dropped" in warning for warning in result.warnings) == 2 * ("weight" in text)
+
+
+def test_columns_of_ids_are_not_passed_on_or_guessed_at():
+    nodes = pl.DataFrame({"id": range(1, 31), "age": range(30), "boss": [1 + row // 3 for row in range(30)]})
+    options = {"quasi": "age", "k": 3, "id": "id", "effort": "fast"}
+    with pytest.raises(InputError, match="'boss' holds ids"):
+        reticent.anonymize(nodes, edges=nodes.select("id", "boss"), **options)
+    with pytest.raises(InputError, match="Call the two ends"):
+        reticent.anonymize(nodes, edges=nodes.select(n="id", a="id", b="boss"), drop="boss", **options)
+    np.savetxt("edges.txt", nodes.select("id", "boss").to_numpy())
+    assert reticent.anonymize(nodes, edges="edges.txt", drop="boss", **options).figures["edges"] == 29
 
 
 def test_the_command_line_takes_the_graphmls_name(cli):

@@ -20,9 +20,11 @@ def tokens(ids, key, name="id"):
 
 def test_a_key_of_format_1_gives_the_documented_tokens():
     secret = bytes.fromhex(json.loads(FROZEN.read_text())["secret"])
-    expected = "p" + base64.b32encode(hmac.digest(secret, b"pseudonym\0p-001", "sha256")[:15]).decode().lower()
+    stem = hmac.digest(secret, b"pseudonym\0p-001", "sha256")[:12]
+    seal = hmac.digest(secret, b"seal\0" + stem.hex().encode(), "sha256")[:3]
+    expected = "p" + base64.b32encode(stem + seal).decode().lower()
     assert tokens(["P-001", " p-001", None], FROZEN) == [expected, expected, None]
-    assert expected == "pjycisli2zoht35tvpcto4qbq"
+    assert expected == "pjycisli2zoht35tvpcta5e4h"
 
 
 def test_tokens_agree_across_files_types_and_column_names_but_not_across_keys():

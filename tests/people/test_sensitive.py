@@ -132,6 +132,22 @@ def test_spellings_gaps_and_one_busy_person_are_no_diversity():
     assert (told[0]["l"], told[0]["read_off"]) == (1, 2)
 
 
+@pytest.mark.parametrize(("demand", "most"), [({"l": 3}, 0.99), ({"t": 0.15}, 0.45), ({"beta": 0.5}, 0.45)])
+def test_a_value_cannot_hide_among_a_persons_others(demand, most, monkeypatch):
+    held = {
+        who: ["hiv", "acne", "flu", "gout"] if who < 12 else [["acne", "flu", "gout"][who % 3]] for who in range(40)
+    }
+    rows = [{"who": f"p{who}", "age": who, "illness": value} for who, values in held.items() for value in values]
+    options = {"quasi": "age", "drop": None, "keep": "who", "person": "who", "sensitive": "illness"} | demand
+    released = release(rows, **options)[1]
+    for group in {row["age"] for row in released}:
+        members = {int(row["who"][1:]) for row in released if row["age"] == group}
+        assert sum(who < 12 for who in members) / len(members) <= most + 1e-9
+    monkeypatch.setattr(reticent.people.searching, "_demands", lambda task: None)
+    with pytest.raises(PromiseError, match="more of the people have one value"):
+        release(rows, **options)
+
+
 def test_risk_measures_them_all_and_counts_who_is_read_off(cli):
     rows = patients()
     outcome = cli("risk", write_rows("in.csv", rows), "--quasi", "age", "--sensitive", "illness,pay", "--json")

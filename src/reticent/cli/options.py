@@ -23,6 +23,7 @@ FormulaGuard = Annotated[
     ),
 ]
 Output = Annotated[str, Parameter(name=["--output", "-o"], group=OUTPUT, metavar="FILE")]
+OptionalOutput = Annotated[str | None, Parameter(name=["--output", "-o"], group=OUTPUT, metavar="FILE")]
 Report = Annotated[
     str | None, Parameter(group=OUTPUT, metavar="FILE.html", help="Write a report for the table's owner.")
 ]

@@ -16,6 +16,7 @@ from reticent.cli.options import (
     Common,
     FormulaGuard,
     Jobs,
+    OptionalOutput,
     Output,
     Reading,
     Report,
@@ -60,7 +61,7 @@ def anonymize(
     *,
     quasi: Annotated[list[str], Parameter(group=COLUMNS, metavar="COLS")],
     k: Annotated[list[str], Parameter(name=["--k", "-k"], group=SEARCH, metavar="N")],
-    output: Annotated[str | None, Parameter(name=["--output", "-o"], group=OUTPUT, metavar="FILE")] = None,
+    output: OptionalOutput = None,
     person: Col = None,
     drop: Cols = None,
     keep: Cols = None,
@@ -119,7 +120,7 @@ def anonymize(
         publish: typical is each group's median or mode.
     """
     if output is None and len(k) == 1 and "," not in k[0]:
-        raise CycloptsError(msg="Name the release in -o, or give several values of --k to compare.")
+        raise CycloptsError(msg="Name the release in --output (-o), or give several values of --k to compare.")
     return call("anonymize", locals())
 
 

@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from reticent.cli.calls import Call, call
 from reticent.cli.cluster_verbs import disguise, restore
+from reticent.cli.erasure_verbs import erase, impact
 from reticent.cli.membership_verbs import audit, harden, obfuscate
 from reticent.cli.options import (
     DEFAULT_COMMON,
@@ -38,6 +39,7 @@ VERBS: tuple[Callable[..., Call], ...] = (
     risk,
     anonymize,
     hierarchy,
+    erase,
     audit,
     harden,
     obfuscate,
@@ -45,5 +47,6 @@ VERBS: tuple[Callable[..., Call], ...] = (
     hide,
     disguise,
     restore,
+    impact,
     demo,
 )

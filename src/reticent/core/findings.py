@@ -43,6 +43,7 @@ class Chart:
     series: Mapping[str, Sequence[float]]
     shape: Literal["bars", "columns"] = "bars"
     axis: str = ""
+    is_share: bool = True  # or else any numbers, in one series
 
 
 @dataclass(frozen=True)
@@ -56,14 +57,16 @@ class Axis:
 class Trace:
     """Points, each with an optional interval along x.
 
-    Dots are many small points, a guide is a dashed line, and a star marks a choice.
+    Dots are many small points, a shadow is dashed in the colour of the trace before, a guide is dashed,
+    and a star marks a choice.
     """
 
     name: str
     xs: Sequence[float]
     ys: Sequence[float]
-    shape: Literal["points", "dots", "line", "guide", "star"] = "points"
+    shape: Literal["points", "dots", "line", "shadow", "guide", "star"] = "points"
     intervals: Sequence[Sequence[float]] = ()
+    bands: Sequence[Sequence[float]] = ()  # of a line: an interval along y for each point
     labels: Sequence[str] = ()  # written beside the points
 
 

@@ -3,7 +3,7 @@
 import getpass
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 
@@ -45,6 +45,17 @@ def reporting_to(listener: Progress) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+class _OnlyNotices(Progress):
+    def __init__(self, outer: Progress) -> None:
+        super().__init__(outer.quiet)
+        self.notice = outer.notice  # type: ignore[method-assign]
+
+
+def only_notices() -> AbstractContextManager[None]:
+    """For work that is one part of a step, and whose own steps would hide how far the whole is."""
+    return reporting_to(_OnlyNotices(current()))
 
 
 @contextmanager

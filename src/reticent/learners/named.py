@@ -1,7 +1,8 @@
 """The classifiers that users can ask for by name, with the settings of "Footprints of Data in a Classifier Model"."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
@@ -14,7 +15,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
+from reticent.core.errors import InputError, suggestion
 from reticent.core.extras import need_extra
+from reticent.core.words import quoted
 from reticent.learners.features import RowEncoder
 from reticent.learners.labels import AnyLabels
 
@@ -46,3 +49,18 @@ def on_raw_rows(model: Any, columns: Sequence[Mapping[str, Any]], scale: bool) -
     """The model behind steps that encode categories, fill gaps with the mean and standardise."""
     steps = [("rows", RowEncoder(columns)), ("gaps", SimpleImputer(keep_empty_features=True))]
     return Pipeline([*steps, *[("scale", StandardScaler())] * scale, ("model", model)])
+
+
+def model_list(given: Any, known: Collection[str] = NAMED) -> list[Any]:
+    """Names, paths and objects. Names may stand in one text, with commas between."""
+    models: list[Any] = []
+    for item in given if isinstance(given, list | tuple) else [given] * (given is not None):
+        is_names = isinstance(item, str) and "," in item and not Path(item).exists()
+        for part in [name.strip() for name in item.split(",")] if is_names else [item]:
+            if isinstance(part, str) and part not in known and not Path(part).suffix and not Path(part).exists():
+                raise InputError(
+                    f"--model {quoted(part)} is neither a model's name nor a file. {suggestion(part, known)}"
+                )
+            if not isinstance(part, str) or part not in [model for model in models if isinstance(model, str)]:
+                models.append(part)
+    return models

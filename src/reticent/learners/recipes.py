@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from reticent.core.errors import InputError, ReticentError
 from reticent.core.words import shortened
@@ -79,3 +80,11 @@ def without_warnings() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         yield
+
+
+@contextmanager
+def one_thread_each() -> Iterator[Any]:
+    """The fits already fill the cores. BLAS has one limit for the process, and OpenMP one for each thread."""
+    pools = ThreadpoolController()
+    with pools.limit(limits=1, user_api="blas"):
+        yield pools

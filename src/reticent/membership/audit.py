@@ -9,10 +9,10 @@ from reticent.core import progress
 from reticent.core.errors import InputError, need_choice, need_share, need_whole
 from reticent.core.files import PathLike
 from reticent.core.randomness import generator
-from reticent.learners.named import NAMED
+from reticent.learners.named import NAMED, model_list
 from reticent.learners.recipes import Recipe, without_warnings
 from reticent.membership.audit_findings import describe
-from reticent.membership.choosing import encoded, files_among, model_list, recipe_for
+from reticent.membership.choosing import encoded, files_among, recipe_for
 from reticent.membership.comparison import differences, doubt_on_split
 from reticent.membership.encoders import METHODS
 from reticent.membership.footprint import Footprint

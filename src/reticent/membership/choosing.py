@@ -2,12 +2,10 @@
 
 import os
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from reticent.core.errors import InputError, suggestion
+from reticent.core.errors import InputError
 from reticent.core.files import as_path
-from reticent.core.words import quoted
 from reticent.learners.anatomy import last_step, with_last_step
 from reticent.learners.model_files import load_model
 from reticent.learners.named import NAMED
@@ -15,21 +13,6 @@ from reticent.learners.own_models import own_recipe
 from reticent.learners.recipes import Recipe, named_recipe
 from reticent.membership.encoders import encoder_for
 from reticent.membership.study import Study
-
-
-def model_list(given: Any) -> list[Any]:
-    """Names, paths and objects. Names may stand in one text, with commas between."""
-    models: list[Any] = []
-    for item in given if isinstance(given, list | tuple) else [given] * (given is not None):
-        is_names = isinstance(item, str) and "," in item and not Path(item).exists()
-        for part in [name.strip() for name in item.split(",")] if is_names else [item]:
-            if isinstance(part, str) and part not in NAMED and not Path(part).suffix and not Path(part).exists():
-                raise InputError(
-                    f"--model {quoted(part)} is neither a model's name nor a file. {suggestion(part, NAMED)}"
-                )
-            if not isinstance(part, str) or part not in [model for model in models if isinstance(model, str)]:
-                models.append(part)
-    return models
 
 
 def files_among(models: list[Any]) -> list[Any]:

@@ -8,9 +8,10 @@ from reticent.core.errors import InputError, PromiseError, need_share, need_whol
 from reticent.core.files import PathLike
 from reticent.core.randomness import generator
 from reticent.learners.model_files import foreign_types, skops
+from reticent.learners.named import model_list
 from reticent.learners.plain_frames import plain_frame
 from reticent.learners.recipes import Recipe, without_warnings
-from reticent.membership.choosing import files_among, model_list, recipe_for
+from reticent.membership.choosing import files_among, recipe_for
 from reticent.membership.comparison import differences, doubt_on_split
 from reticent.membership.defences import Candidate, ladders
 from reticent.membership.harden_findings import describe

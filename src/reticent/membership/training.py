@@ -1,19 +1,17 @@
 """Train a model and its reference models, and gather their answers. No reference outlives its answers."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier
-from threadpoolctl import ThreadpoolController
 
 from reticent.core.errors import InputError, need_whole
 from reticent.core.parallel import in_threads
 from reticent.learners.anatomy import last_step, stores_rows
-from reticent.learners.recipes import Recipe, blaming, taken
+from reticent.learners.recipes import Recipe, blaming, one_thread_each, taken
 from reticent.learners.splits import Ints, halves
 from reticent.membership.answers import ask, is_forest, predicted_codes
 from reticent.membership.footprint import Evidence, Footprint, doubt_on_training_rows, footprint
@@ -74,7 +72,7 @@ class Bench:
                 beliefs, signal = ask(model, queries, recipe.labels, codes[rows])
                 return beliefs, predicted_codes(model, queries, recipe.labels), signal, model
 
-        with _one_thread_each() as pools:
+        with one_thread_each() as pools:
             first, *references = in_threads(work, range(len(subsets)), self.jobs, f"Training {recipe.name}")
         beliefs, predicted, signal, model = first
         lookup, stored_columns = lookup_scores(stored_values(model), self.study, recipe.columns, rows)
@@ -111,11 +109,3 @@ def _reference(template: Any) -> Any:
     if is_forest(forest := last_step(model)) and forest.n_estimators > _LEAST_REFERENCE_TREES:
         forest.set_params(n_estimators=max(_LEAST_REFERENCE_TREES, forest.n_estimators // 2), oob_score=False)
     return model
-
-
-@contextmanager
-def _one_thread_each() -> Iterator[Any]:
-    """The fits already fill the cores. BLAS has one limit for the process, and OpenMP one for each thread."""
-    pools = ThreadpoolController()
-    with pools.limit(limits=1, user_api="blas"):
-        yield pools

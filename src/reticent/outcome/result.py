@@ -122,3 +122,9 @@ class Result:
 def findings_in(result: Result) -> Findings:
     """For the command line and the workflows, which draw more than the public attributes hold."""
     return result._findings
+
+
+def release_in(result: Result) -> Release:
+    """For the workflows, which pass one verb's table on to the next."""
+    assert result._release
+    return result._release

@@ -152,6 +152,8 @@ def _destination(
     if is_network and target.output:
         paths = [companion(target.output, ending) for ending in (GROUPS, EDGES, GRAPHML)]
         check_targets(
-            {f"The network's file {place}": path for place, path in enumerate(paths, 1)}, target.inputs, overwrite
+            dict(zip(("The groups' file", "The edges' file", "The GraphML file"), paths, strict=True)),
+            target.inputs,
+            overwrite,
         )
     return target

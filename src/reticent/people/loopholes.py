@@ -7,6 +7,7 @@ import numpy as np
 from reticent.core.errors import InputError
 from reticent.core.words import counted, quoted
 from reticent.people.exposure import Exposure, combine
+from reticent.people.graph import holds_contacts
 from reticent.people.task import Task
 from reticent.tables.column import Column
 from reticent.tables.identifying import DIRECT, Sign, suspicion
@@ -31,6 +32,12 @@ def refuse_loopholes(task: Task) -> None:
                     f"--coarsen leaves most values of {quoted(name)} apart, and {found.reason}. Coarsen it further, "
                     "name it in --drop, or name it in --keep to pass it on regardless."
                 )
+    for name in [*unexamined, *roles.quasi]:
+        if task.graph and holds_contacts(task.graph, original, str(roles.node), name):
+            raise InputError(
+                f"{quoted(name)} holds ids from {quoted(roles.node)}, and would publish them and who is linked to "
+                "whom. Name it in --drop, or in --keep to pass it on regardless."
+            )
     for name in (*roles.tokenised, *roles.dropped):
         hidden = original.column(name)
         if len(hidden.known) >= 10 and (name in (*roles.tokenised, roles.person, roles.node) or suspicion(hidden)):

@@ -18,10 +18,10 @@ from reticent.people.masked import EDGES, GRAPHML, GROUPS, graphml, mask
 from reticent.people.masked_findings import add_network
 from reticent.people.masked_promises import verify_network
 from reticent.people.promises import verify
-from reticent.people.pseudonyms import tokens
 from reticent.people.task import Task
 from reticent.tables.files import render
 from reticent.tables.table import Origin, Table, Taken
+from reticent.tables.tokens import tokens
 
 
 @dataclass(frozen=True)

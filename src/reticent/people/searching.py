@@ -36,7 +36,10 @@ def _demands(task: Task) -> Demands | None:
     views: list[View] = []
     demands = []
     for column in map(task.table.column, task.roles.sensitive):
-        for tally in Spread(column, column.codes, units, task.owners).tallies:
-            demands += [Demand(len(views), address_of(m.lack, SIGNATURE), m.parameters(tally)) for m in task.models]
-            views.append(View(tally.groups, tally.codes, tally.weights))
+        places: dict[int, int] = {}  # several models share a tally
+        for model, tallies in Spread(column, column.codes, units, task.owners).demands(task.models):
+            for tally in tallies:
+                if (place := places.setdefault(id(tally), len(views))) == len(views):
+                    views.append(View(tally.groups, tally.codes, tally.weights))
+                demands.append(Demand(place, address_of(model.lack, SIGNATURE), model.parameters(tally)))
     return Demands(task.people, views, demands) if demands else None

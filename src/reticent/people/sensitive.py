@@ -11,12 +11,16 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.findings import Check
-from reticent.core.words import counted, quoted
+from reticent.core.words import counted, listed, quoted
 from reticent.people.exposure import Ints, combine, text_codes
 from reticent.people.privacy import MODELS
+from reticent.people.privacy.holders import Holders
 from reticent.people.privacy.model import Model, Tally
 from reticent.people.privacy.recursive import Recursive
 from reticent.tables.column import Column
+
+_NO_WAY = ("Being in the table then gives the value away, whatever the groups.", "Use --t or --beta.")
+_EMPTY_ANSWERS = r"(?i)^(?:unknown|missing|refused|declined|n\.a\.?|not (?:known|stated|given|recorded|available))$"
 
 
 def asked_models(options: Mapping[str, Any], has_columns: bool) -> list[Model]:
@@ -46,10 +50,11 @@ class Spread:
 
     @cached_property
     def _known(self) -> Ints:
-        """Codes that don't tell `Flu` from `flu`."""
+        """Codes that don't tell `Flu` from `flu`, or `5` from `5.0`."""
         if self.column.is_ordered or not len(self.column.known):
             return self.codes
         folded = self.column.known.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+|\.$", "")
+        folded = folded.str.replace(r"^(-?[0-9]+)(?:\.0+|(\.[0-9]*[1-9])0+)$", "${1}${2}")
         return np.append(text_codes(folded), -1)[self.codes] if folded.n_unique() < len(folded) else self.codes
 
     @cached_property
@@ -71,11 +76,26 @@ class Spread:
         values = np.unique(values, return_inverse=True)[1]
         return Tally(groups, values, weights, int(self.groups.max()) + 1, self.column.is_ordered)
 
+    def demands(self, models: Sequence[Model]) -> list[tuple[Model, list[Tally]]]:
+        """Each model with the tallies that must meet it."""
+        held = self._held(self._known)
+        found = [(model, self.tallies) for model in models]
+        if self.owners is None or held["member"].is_unique().all():
+            return found
+        people = self._held(np.full(len(self.codes), self._known.max() + 1))
+        entries = (
+            pl.concat([held, people], how="vertical_relaxed").group_by("group", "code").len().sort("group", "code")
+        )
+        groups, values, counts = (column.to_numpy() for column in entries)
+        values = np.unique(values, return_inverse=True)[1]
+        tally = Tally(groups, values, counts.astype(float), self.tallies[0].count, self.column.is_ordered)
+        return [*found, (Holders(0, models), [tally])]
+
     def read_off(self) -> int:
-        """The people in groups whose members all have one and the same value."""
-        sizes = np.bincount(self.groups[np.unique(self._members, return_index=True)[1]])
-        groups, _, holders = (column.to_numpy() for column in self._held(self._known).group_by("group", "code").len())
-        exposed = np.isin(self.groups, groups[holders == sizes[groups]])
+        """The people in groups where everyone who has a known value has one and the same."""
+        held = self._held(self._known).with_columns(holders=pl.len().over("group", "code"))
+        members = held.filter(pl.col("holders") == pl.col("member").n_unique().over("group"))["member"].to_numpy()
+        exposed = np.isin(self._members, members)
         return int(exposed.sum()) if self.owners is None else len(np.unique(self.owners[exposed]))
 
     def figures(self, asked: Sequence[Model] = ()) -> dict[str, Any]:
@@ -87,8 +107,8 @@ class Spread:
 
     def checks(self, models: Sequence[Model]) -> list[Check]:
         checks = []
-        for model in models:
-            figure, name = model.worst(self.tallies), self.column.name
+        for model, tallies in self.demands(models):
+            figure, name = model.worst(tallies), self.column.name
             promise = model.promise(quoted(name), self.column.is_ordered)
             checks.append(
                 Check(f"{model.name}:{name}", _figure(model.limit) or 0, _figure(figure), model.holds(figure), promise)
@@ -97,8 +117,14 @@ class Spread:
 
 
 def _figure(value: float) -> float | None:
-    value = round(value, 10)
+    value = round(float(value), 10)
     return None if math.isinf(value) else int(value) if value.is_integer() else value
+
+
+def on_empty_answers(column: Column) -> list[str]:
+    marks = [] if column.is_ordered else column.known.filter(column.known.str.contains(_EMPTY_ANSWERS)).to_list()
+    advice = "If it says nothing of a person, list it in --missing, so that it adds no diversity."
+    return [f"{listed(marks)} in {quoted(column.name)} counts as a value. {advice}"] * bool(marks)
 
 
 def need_reachable(column: Column, owners: Ints | None, models: Sequence[Model]) -> None:
@@ -108,7 +134,11 @@ def need_reachable(column: Column, owners: Ints | None, models: Sequence[Model])
     for model in models:
         if not model.holds(model.worst(tallies)):
             strongest = model.strongest(tallies)
-            advice = f"The strongest that can be met is {strongest.flags()}." if strongest else "Use --t or --beta."
+            advice = (
+                f"The strongest that can be met is {strongest.flags()}."
+                if strongest
+                else _NO_WAY[len(tallies[0].codes) > 1]
+            )
             values = counted(len(tallies[-1].codes), "different value")
             raise InputError(
                 f"No grouping can meet {model.flags()} for {quoted(column.name)}, because even the whole table as one "

@@ -1,11 +1,12 @@
 """Loss against risk for several values of k, for the steward to choose from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from reticent.core.findings import Axis, Block, Findings, Grid, Plot, Section, Trace
 from reticent.core.words import joined, percent
 
-_KEYS = ("k", "groups", "loss", "highest_risk", "average_risk", "nsil", "sensitive")
+_KEYS = ("k", "groups", "loss", "highest_risk", "average_risk", "nsil", "revealed_edges", "sensitive")
 _BAR = 20
 
 
@@ -28,12 +29,9 @@ def compare(runs: Mapping[int, Findings]) -> Findings:
         for (k, run), average, risk, loss in zip(runs.items(), averages, risks, losses, strict=True)
     ]
     header = ["k", "Groups", "Average risk", "Highest risk", "", "Loss", ""]
-    if "nsil" in first.figures:
-        header, rows = (
-            [*header, "NSIL"],
-            [[*row, f"{entry['nsil']:.3g}"] for row, entry in zip(rows, entries, strict=True)],
-        )
-    grid = Grid(header, rows, (0, 1, 2, 3, 5, 7))
+    for title, cells in _further_columns(entries):
+        header, rows = [*header, title], [[*row, cell] for row, cell in zip(rows, cells, strict=True)]
+    grid = Grid(header, rows, (0, 1, 2, 3, 5, *range(7, len(header))))
     plots: list[Block] = [
         Plot(
             f"Loss against the {name} risk",
@@ -51,6 +49,7 @@ def compare(runs: Mapping[int, Findings]) -> Findings:
         f"From k = {low} to {high}, the highest risk goes from {percent(risks[0])} to {percent(risks[-1])}, and the "
         f"loss from {percent(losses[0])} to {percent(losses[-1])}.",
         details=[
+            *(f"At each k: {check.promise}." for check in first.checks if ":" in check.name),
             f"No table was written. Choose {joined(list(map(str, runs)), 'or')} or any other k, and run again with -o.",
             "Send one release only: two with different k can be combined.",
         ],
@@ -61,6 +60,14 @@ def compare(runs: Mapping[int, Findings]) -> Findings:
         summary=[Section("Loss against risk", [grid])],
         sections=lambda: [Section("Loss against risk", [*plots, grid])],
     )
+
+
+def _further_columns(entries: list[dict[str, Any]]) -> Iterator[tuple[str, list[str]]]:
+    if entries[0]["nsil"] is not None:
+        yield "NSIL", [f"{entry['nsil']:.3g}" for entry in entries]
+        yield "Edges revealed", [f"{entry['revealed_edges']:,}" for entry in entries]
+    for place, one in enumerate(entries[0]["sensitive"] or []):
+        yield f"{one['column']} read off", [f"{entry['sensitive'][place]['read_off']:,}" for entry in entries]
 
 
 def _bar(value: float, among: list[float]) -> str:

@@ -17,7 +17,7 @@ from reticent.people.exposure import Ints
 from reticent.people.graph import Graph, read_graph
 from reticent.people.masked import free_name
 from reticent.people.privacy.model import Model
-from reticent.people.sensitive import need_reachable
+from reticent.people.sensitive import need_reachable, on_empty_answers
 from reticent.tables.account import reading_warnings
 from reticent.tables.hierarchies import Hierarchy, hierarchy_files, prefix_hierarchy, read_hierarchy
 from reticent.tables.identifying import Sign
@@ -159,6 +159,7 @@ def define_task(
     warnings += reading_warnings(
         original, list(dict.fromkeys([*roles.quasi, *roles.sensitive, *roles.policies])), roles.passed
     )
+    warnings += [text for name in roles.sensitive for text in on_empty_answers(table.column(name))]
     weights = _weights(table, roles, weight)
     graph = read_graph(original, roles.node, edges, _USUAL_ALPHA if alpha is None else alpha) if roles.node else None
     secret = _key(roles, key)

@@ -71,11 +71,14 @@ def _draw(axes: Axes, chart: Chart, labels: list[str], lying: bool) -> None:
     shown = places[::-1][::every][::-1]  # the last label always shows: it may be that of the gaps
     names.set_ticks(shown, [labels[place] for place in shown])
     scale.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    scale.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    scale.set_major_formatter(lambda share, _: f"{100 * share:g}%" if chart.is_share else f"{share:g}")
     scale.grid(color=_RULE)
     highest = 1.05 * max(0.01, *(max(shares) for shares in chart.series.values()))
     if lying:
-        axes.set(xlim=(0, highest), ylim=(len(labels) - 0.5, -0.5))
+        axes.set(
+            xlim=(1.05 * min(0, *(min(shares) for shares in chart.series.values())), highest),
+            ylim=(len(labels) - 0.5, -0.5),
+        )
     else:
         axes.set(ylim=(0, highest))
     axes.set(xlabel=chart.axis, axisbelow=True)

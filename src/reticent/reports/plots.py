@@ -17,17 +17,20 @@ _FIELD = 2.5  # inches of height
 
 
 def plot_figure(plot: Plot, width: float, rule: str) -> Figure:
-    names = [shortened(printable(trace.name), 64) for trace in plot.traces]
+    names = [shortened(printable(trace.name), 64) for trace in plot.traces if trace.shape != "shadow"]
     across = 2 if max(map(len, names)) <= 38 else 1
     below = 0.55 + 0.165 * -(-len(names) // across)
     height = _FIELD + below + 0.1
     figure = Figure(figsize=(width, height))
     axes = figure.add_axes((0.62 / width, below / height, 1 - 0.87 / width, _FIELD / height))
     styles = zip(cycle(_COLOURS), cycle(_MARKERS))
-    handles = [
-        _draw(axes, trace, *(("#39424e", "*") if trace.shape in ("guide", "star") else next(styles)))
-        for trace in plot.traces
-    ]
+    handles, style = [], ("#39424e", "*")
+    for trace in plot.traces:
+        if trace.shape == "shadow":
+            axes.plot(trace.xs, trace.ys, color=style[0], linewidth=0.8, linestyle="--")
+        else:
+            style = ("#39424e", "*") if trace.shape in ("guide", "star") else next(styles)
+            handles.append(_draw(axes, trace, *style))
     for axis, side, letter in ((plot.x, axes.xaxis, "x"), (plot.y, axes.yaxis, "y")):
         if axis.log:
             axes.set(**{f"{letter}scale": "log", f"{letter}lim": (axis.log[0], 1.05 * axis.log[1])})
@@ -51,6 +54,8 @@ def _draw(axes: Axes, trace: Trace, colour: str, marker: str) -> Artist:
         axes.annotate(printable(label), (x, y), (3, 4), textcoords="offset points", fontsize=7.5)
     if trace.shape == "guide":
         return axes.plot(trace.xs, trace.ys, color=colour, linewidth=0.8, linestyle="--")[0]
+    if trace.bands:
+        axes.fill_between(trace.xs, *np.transpose(trace.bands), color=colour, alpha=0.1, linewidth=0)
     if trace.shape == "line":
         every = 0.2 if len(trace.xs) > 12 else None
         return axes.plot(trace.xs, trace.ys, color=colour, linewidth=1.3, marker=marker, markersize=3, markevery=every)[

@@ -16,8 +16,11 @@ _PLURALS = {Kind.NUMBER: "numbers", Kind.DATE: "dates", Kind.CATEGORY: "categori
 _MOST_CATEGORIES = 50_000  # a column with more values than this holds names or notes, not categories
 
 
-def how_it_was_read(table: Table) -> str:
+def how_it_was_read(table: Table, with_types: bool = True) -> str:
     """One line."""
+    if not with_types:
+        size = f"{counted(len(table), 'row')}, {counted(len(table.names), 'column')}"
+        return f"Read {table.origin.name} as {table.origin.how[0]}: {'; '.join([size, *table.origin.how[1:]])}."
     columns = [table.column(name) for name in table.names]
     kinds = Counter(column.kind for column in columns)
     contents = ", ".join(f"{_PLURALS[kind]}: {kinds[kind]:,}" for kind in Kind if kinds[kind])

@@ -44,7 +44,9 @@ _REFUSED = {
 
 
 def read_table(given: Any, options: ReadOptions) -> Table:
-    """A table with at least one row, from a path or a frame."""
+    """A table with at least one row, from a path or a frame. Workflows pass on one that is read already."""
+    if isinstance(given, Table):
+        return given
     reading = checked(options)
     if isinstance(given, str) or hasattr(given, "__fspath__"):
         path = as_path("The table", given)

@@ -1,7 +1,7 @@
 """Take a caller's Polars or pandas frame, and give back the same kind. pandas is never imported unless it came in."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +20,8 @@ class PandasColumns:
 
     series: Mapping[str, Any]
     labels: Mapping[str, Any]  # a column's label need not be text
+    index: Any = None  # for a table that goes back to its owner: the index to give it
+    levels: Sequence[str] = ()  # the columns that stand for that index
 
     def rebuilt(self, parts: Mapping[str, Taken | pl.Series]) -> "PandasColumns":
         pandas = sys.modules["pandas"]
@@ -34,13 +36,16 @@ class PandasColumns:
             else:
                 cells = part.replace("", None) if part.dtype == pl.String else part
                 series[name] = pandas.Series(cells.to_list(), dtype="Int64" if part.dtype.is_integer() else None)
-        return replace(self, series=series)
+        return replace(self, series=series, index=None, levels=())
 
     def frame(self) -> Any:
         """With a fresh index and no `attrs`: the old ones could name the rows, or give away their order."""
         pandas = sys.modules["pandas"]
-        frame = pandas.DataFrame({name: series.copy() for name, series in self.series.items()})
-        frame.columns = pandas.Index([self.labels.get(name, name) for name in self.series])
+        names = [name for name in self.series if name not in self.levels]
+        frame = pandas.DataFrame({name: self.series[name].copy() for name in names})
+        frame.columns = pandas.Index([self.labels.get(name, name) for name in names])
+        if self.index is not None:
+            frame.index = self.index
         frame.attrs = {}
         return frame
 

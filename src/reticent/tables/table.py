@@ -135,7 +135,7 @@ class Table:
                 cells[name] = part.replace("", None) if part.dtype == pl.String else part
                 declared[name] = known.retyped(set(part.unique()) if known.order else set())
         pandas = None if self.pandas is None else self.pandas.rebuilt(parts)
-        origin = replace(self.origin, lines=None, how=(), warnings=(), index=())
+        origin = replace(self.origin, lines=None, how=self.origin.how[:1], warnings=(), index=())
         reading = replace(
             self.reading, kinds={n: k for n, k in self.reading.kinds.items() if isinstance(parts.get(n), Taken)}
         )

@@ -63,6 +63,9 @@ class Closeness(Model):
         moved = tally.codes * (2 * middle - lower - upper) + at_lower + at_upper - 2 * at_middle
         return np.asarray(tally.per_group(moved).clip(0) / max(len(table) - 1, 1))
 
+    def most_holders(self, shares: Floats, is_ordered: bool) -> Floats:
+        return np.ones_like(shares) if is_ordered else shares + self.limit
+
     def promise(self, column: str, is_ordered: bool) -> str:
         distance = "ordered" if is_ordered else "equal"
         return f"In every group, {column} is within {self.limit:g} of the whole table (t, by {distance} distance)"

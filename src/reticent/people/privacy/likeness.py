@@ -28,5 +28,8 @@ class Likeness(Model):
         np.maximum.at(gains, tally.groups, tally.shares / tally.overall[tally.codes] - 1)
         return gains
 
+    def most_holders(self, shares: Floats, is_ordered: bool) -> Floats:
+        return shares * (1 + self.limit)
+
     def promise(self, column: str, is_ordered: bool) -> str:
         return f"In no group is a value of {column} over {1 + self.limit:g} times as common as in the table (beta)"

@@ -87,6 +87,10 @@ class Model(ABC):
     @abstractmethod
     def promise(self, column: str, is_ordered: bool) -> str: ...
 
+    def most_holders(self, shares: Floats, is_ordered: bool) -> Floats:
+        """The share of a group's people who may have each value, given the table's. By default, not quite all."""
+        return np.maximum(shares, 1 - 1e-7)
+
     @property
     def label(self) -> str:
         return f"{self.title} = {self.limit:g}"

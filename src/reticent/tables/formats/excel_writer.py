@@ -45,7 +45,7 @@ def write(table: Table) -> Written:
         bold = book.add_format({"bold": True})
         for place, name in enumerate(table.names):
             text = texts.to_series(place)
-            longest = max(len(name), int(text.str.len_chars().to_numpy().max()))
+            longest = max(len(name), int(text.str.len_chars().to_numpy().max(initial=0)))
             if longest > _MOST_CELL:
                 raise InputError(f"{quoted(name)} has a cell longer than Excel's {_MOST_CELL:,} characters. Write CSV.")
             sheet.set_column(place, place, min(max(longest, 6) + 2, 40))

@@ -1,0 +1,1 @@
+"""`erase`, and the ledger that keeps erased people from coming back."""

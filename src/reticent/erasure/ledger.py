@@ -1,0 +1,120 @@
+"""The ledger: who was erased and when, as keyed hashes. It is only ever replaced whole, under a lock."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from reticent.core import progress
+from reticent.core.errors import InputError
+from reticent.core.files import Pending, check_targets, read_bytes
+from reticent.core.keys import Key, open_key
+
+_FORMAT, _KIND = 1, "reticent-ledger"
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The people whom one run recorded."""
+
+    date: str
+    column: str
+    people: list[str]
+    likenesses: list[str]  # the hashes of their loose forms, to warn of near misses
+
+
+@dataclass(frozen=True)
+class Ledger:
+    path: Path
+    key: Key
+    batches: Sequence[Batch] = ()
+    is_new: bool = False
+
+    @property
+    def people(self) -> list[str]:
+        return [person for batch in self.batches for person in batch.people]
+
+    @property
+    def likenesses(self) -> list[str]:
+        return [likeness for batch in self.batches for likeness in batch.likenesses]
+
+    def with_batch(self, column: str, people: list[str], likenesses: list[str]) -> "Ledger":
+        """Sorted, so that the order tells nothing of the list that they came in."""
+        new, like = sorted(set(people) - set(self.people)), sorted(set(likenesses) - set(self.likenesses))
+        batch = Batch(datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"), column, new, like)
+        return replace(self, batches=[*self.batches, batch]) if new else self
+
+    def as_file(self) -> Pending:
+        stored = {"format": _FORMAT, "kind": _KIND, "key": _fingerprint(self.key), "seal": _seal(self)}
+        content = json.dumps(stored | {"batches": list(map(vars, self.batches))}, indent=1) + "\n"
+        return Pending(Path(os.path.realpath(self.path)), content.encode(), private=True, replaces=True)
+
+
+def _fingerprint(key: Key) -> str:
+    return key.digests("fingerprint", [""])[0][:8].hex()
+
+
+def _seal(ledger: Ledger) -> str:
+    lines = (" ".join([b.date, json.dumps(b.column), *b.people, "/", *b.likenesses]) for b in ledger.batches)
+    return ledger.key.digests("ledger", ["\n".join(lines)])[0].hex()
+
+
+def open_ledger(path: Path, key_path: Path, may_be_new: bool) -> Ledger:
+    if not os.path.lexists(path):
+        if not may_be_new:
+            raise InputError(
+                f"There is no ledger {path}, and without one nobody would be found. Check the name, or restore it "
+                "from a backup. Only erase with --subjects starts a ledger."
+            )
+        key = open_key(key_path)
+        check_targets({"--key": key.path} if key.is_new else {}, [], overwrite=False)
+        return Ledger(path, key, is_new=True)
+    if not key_path.exists():
+        raise InputError(f"There is no key {key_path}, and {path} opens only with the key that it was made with.")
+    return parsed(read_bytes(path), path, open_key(key_path))
+
+
+def parsed(content: bytes, path: Path, key: Key) -> Ledger:
+    try:
+        stored = json.loads(content)
+        if stored["kind"] != _KIND:
+            raise KeyError("kind")
+        if stored["format"] > _FORMAT:
+            raise InputError(f"{path} is a ledger of format {stored['format']}, from a newer Reticent. Upgrade.")
+        ledger = Ledger(path, key, [Batch(**batch) for batch in stored["batches"]])
+        is_ours, is_whole = stored["key"] == _fingerprint(key), stored["seal"] == _seal(ledger)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError(f"{path} is not a Reticent ledger, or is damaged. Restore it from a backup.") from None
+    if not is_ours:
+        raise InputError(f"{key.path} is not the key of {path}, and would find nobody in it. Use the ledger's own key.")
+    if not is_whole:
+        raise InputError(f"{path} was edited or damaged, so people may be missing from it. Restore it from a backup.")
+    return ledger
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other runs from this ledger. The system lifts the lock if the process dies."""
+    real = Path(os.path.realpath(path))
+    if not real.parent.is_dir():
+        raise InputError(f"--ledger {path}: there is no folder {path.parent}. Create it first.")
+    lock = FileLock(real.with_name(f".{real.name}.lock"))
+    try:
+        try:
+            lock.acquire(timeout=2)
+        except Timeout:
+            progress.current().notice(f"Waiting for another run that is using {path}.")
+            lock.acquire()
+    except OSError as error:
+        raise InputError(f"Can't lock {path}: {error.strerror}.") from None
+    try:
+        yield
+    finally:
+        lock.release()

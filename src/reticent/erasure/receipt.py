@@ -1,0 +1,158 @@
+"""What `erase` tells its user."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from reticent.core.findings import Findings, Grid, Section, Tile
+from reticent.core.words import counted, joined, listed, quoted
+from reticent.erasure.finding import Found
+from reticent.erasure.ledger import Ledger
+from reticent.tables import names
+from reticent.tables.account import how_it_was_read
+from reticent.tables.identifying import is_named_like_an_id
+from reticent.tables.interpret import GAPS
+from reticent.tables.table import Table
+
+_LISTED = 50
+_REMINDERS = (
+    "Models trained earlier still hold these people: train them again. Removing rows from a k-anonymous release can "
+    "break k: make it again from the erased original."
+)
+_LIMITS = [
+    "The input still holds them, and so may backups and copies. Replace or delete those, and apply the ledger to any "
+    "table that is restored.",
+    "People are found by their id alone. Another id of theirs, or their name in someone else's row, stays.",
+    "Whoever has both the ledger and its key can test whether a given id was erased.",
+]
+
+
+@dataclass
+class Receipt:
+    table: Table
+    column: str
+    before: Ledger
+    ledger: Ledger
+    found: Found
+    subjects: pl.DataFrame  # as `Found.people`, without `is_erased`
+    is_check: bool
+
+    def findings(self) -> Findings:
+        rows, people, recorded = int(self.found.rows.sum()), len(self.found.erased), len(self.ledger.people)
+        added = 0 if self.is_check else recorded - len(self.before.people)
+        figures: dict[str, Any] = {
+            "rows": len(self.table) - rows * (not self.is_check),
+            "found_rows": rows,
+            "found_people": people,
+            "subjects": self.subjects.height,
+            "unmatched": self.unmatched,
+            "near_misses": self.found.near,
+            "recorded": added,
+            "ledger_people": len(self.before.people) + added,
+        }
+        grid = Grid(["Id", "Near miss"], [[one["id"], one["hint"] or ""] for one in self.unmatched[:_LISTED]])
+        sections = [Section("Ids that matched nothing", [grid])] * bool(self.unmatched)
+        tiles = {
+            "Rows found" if self.is_check else "Rows removed": rows,
+            "People found": people,
+            "People in the ledger": figures["ledger_people"],
+        } | ({"Newly recorded": added} if self.subjects.height and not self.is_check else {})
+        is_clear = not self.found.near and not self.unmatched
+        return Findings(
+            "erase",
+            "Erasure check" if self.is_check else "Erasure receipt",
+            self.table.origin.name,
+            self._verdict(rows, people),
+            "bad" if rows and self.is_check else "good" if is_clear else "neutral",
+            self._details(rows),
+            [Tile(label, f"{count:,}") for label, count in tiles.items()],
+            checking="The figure counts the rows, cells or people that break the promise.",
+            figures=figures,
+            warnings=[*self.table.origin.warnings, *self._warnings(people)],
+            reading=how_it_was_read(self.table, with_types=False),
+            limits=_LIMITS,
+            summary=sections,
+            sections=lambda: [*sections, self._history()],
+        )
+
+    def _verdict(self, rows: int, people: int) -> str:
+        theirs = f"{counted(rows, 'row')} of {counted(people, 'erased person', 'erased people')}"
+        near = f", but {counted(len(self.found.near), 'id is', 'ids are')} much like an erased one" * bool(
+            self.found.near
+        )
+        if not rows:
+            return f"No id in {quoted(self.column)} is an erased person's{near}."
+        return f"The table still has {theirs}." if self.is_check else f"Removed {theirs}{near}."
+
+    def _details(self, rows: int) -> list[str]:
+        if self.is_check:
+            places = [self.table.origin.place(row) for row in self.found.rows.nonzero()[0][:8]]
+            more = [f"{rows - len(places):,} more"] * (rows > len(places))
+            return [
+                f"They are at {joined(places + more)}. Run again without --check, and with -o, to remove them."
+            ] * bool(rows)
+        missed = f"{len(self.unmatched):,} of {self.subjects.height:,} ids matched nothing, but are in the ledger."
+        return [
+            *[missed] * bool(self.unmatched),
+            f"{counted(len(self.table) - rows, 'row')} stay, in their order.",
+            _REMINDERS,
+        ]
+
+    @cached_property
+    def unmatched(self) -> list[dict[str, Any]]:
+        people = self.found.people
+        missed = self.subjects.filter(~pl.col("hash").is_in(people["hash"].implode()))
+        alike = people.filter(~pl.col("is_erased") & pl.col("likeness").is_in(missed["likeness"].implode()))
+        near, earlier = dict(alike.select("likeness", "id").rows()), set(self.before.people)
+        elsewhere = {one: name for name, ids in self._in_other_columns(missed["id"]).items() for one in ids}
+
+        def hint(one: str, hashed: str, likeness: str) -> str | None:
+            if likeness in near:
+                what = "leading zeros" if one.lstrip("0") == near[likeness].lstrip("0") else "zeros or punctuation"
+                return f"The table has {quoted(near[likeness])}, which differs in {what}"
+            if one in elsewhere:
+                return f"It is in the column {quoted(elsewhere[one])}"
+            return "It was erased earlier" if hashed in earlier else None
+
+        return [{"id": row[0], "near": near.get(row[2]), "hint": hint(*row)} for row in missed.iter_rows()]
+
+    def _in_other_columns(self, ids: pl.Series, rows: Any = None) -> dict[str, list[str]]:
+        """A short number can stand anywhere by chance, so it counts only in a column of ids."""
+        long, found = ids.filter(~ids.str.contains("^[0-9.]{0,6}$")), {}
+        for name in self.table.names:
+            wanted = ids if is_named_like_an_id(name) else long
+            if name != self.column and len(wanted):
+                texts = (self.table.text(name) if rows is None else self.table.text(name).filter(rows)).unique()
+                texts = texts.str.strip_chars().str.to_lowercase()
+                found[name] = texts.filter(texts.is_in(wanted.implode())).to_list()
+        return {name: some for name, some in found.items() if some}
+
+    def _warnings(self, people: int) -> list[str]:
+        warnings, ids = [], self.found.ids
+        if self.found.near:
+            warnings.append(
+                f"{listed(self.found.near, most=5)} in the table differs from an erased id only in leading zeros or "
+                "punctuation, and was not taken for it. If it is the same person, name it in --subjects."
+            )
+        if nameless := int(ids.is_in([gap.lower() for gap in GAPS]).sum()):
+            warnings.append(f"{counted(nameless, 'row has', 'rows have')} no id, and could be an erased person's.")
+        if mentions := self._in_other_columns(self.found.erased, ~self.found.rows):
+            warnings.append(f"Erased ids also stand in {listed(list(mentions))} of other rows, and were left there.")
+        earlier = {batch.column for batch in self.before.batches}
+        if not people and earlier and names.key(self.column) not in map(names.key, earlier):
+            warnings.append(
+                f"The ledger's ids came from {listed(sorted(earlier))}. Check that {quoted(self.column)} has that kind."
+            )
+        if not people and ids.head(100).str.contains("^[0-9a-f]{32,}$").all():
+            warnings.append("The ids look like another tool's hashes. People can be found only by those very hashes.")
+        if self.before.is_new and not self.is_check:
+            key = f" Back it up with {self.ledger.key.path}, without which it finds nobody."
+            warnings.append(f"{self.ledger.path} is a new ledger.{key}")
+        return warnings
+
+    def _history(self) -> Section:
+        batches = (self.before if self.is_check else self.ledger).batches[-_LISTED:]
+        rows = [[batch.date.replace("T", " ")[:-4], batch.column, f"{len(batch.people):,}"] for batch in batches]
+        return Section("The ledger's latest entries", [Grid(["Recorded (UTC)", "Ids from", "People"], rows, (2,))])

@@ -1,0 +1,1 @@
+"""The study of "The Right to Be Forgotten": what erasing and anonymizing cost a classifier."""

@@ -1,0 +1,45 @@
+"""The curves of a study: F1 against the share erased and against k, each scored both ways."""
+
+from collections.abc import Sequence
+
+from reticent.core.findings import Axis, Block, Plot, Trace
+from reticent.workflows.impact.costs import of_kind
+from reticent.workflows.impact.markers import Marker
+from reticent.workflows.impact.scoring import WAYS, Scored, interval
+
+_TESTED = {"altered": "tested on altered rows", "untouched": "tested on untouched rows"}
+
+
+def erasure_curves(scored: Sequence[Scored], markers: Sequence[Marker]) -> list[Block]:
+    plots: list[Block] = []
+    for marker in markers:
+        erased, control = (
+            [scored[0], *(one for one in of_kind(scored, kind) if one.about.get("value") == marker.text)]
+            for kind in ("erasure", "control")
+        )
+        shares = [one.about.get("share", 0.0) for one in erased]
+        plots += _pair(marker.text, Axis("Share of those rows erased"), shares, erased, control)
+    return plots
+
+
+def anonymization_curves(scored: Sequence[Scored]) -> list[Block]:
+    trials, plots = of_kind(scored, "anonymization"), []
+    for prefer in dict.fromkeys(one.about["prefer"] for one in trials):
+        series = [scored[0], *(one for one in trials if one.about["prefer"] == prefer)]
+        title = f"{prefer} preferred" if prefer else "Equal weights"
+        plots += _pair(title, Axis("k", is_share=False), [one.about.get("k", 1) for one in series], series, [])
+    return plots
+
+
+def _pair(title: str, axis: Axis, xs: list[float], series: Sequence[Scored], control: Sequence[Scored]) -> list[Block]:
+    plots: list[Block] = []
+    for way in WAYS:
+        traces = []
+        for name in series[0].scores[way]:
+            f1s = [one.scores[way][name][2] for one in series]
+            bands = [interval(f1) or [f1[0], f1[0]] for f1 in f1s]
+            traces.append(Trace(name, xs, [f1[0] for f1 in f1s], "line", bands=bands))
+            if control:
+                traces.append(Trace("", xs, [one.scores[way][name][2][0] for one in control], "shadow"))
+        plots.append(Plot(f"{title}, {_TESTED[way]}", axis, Axis("F1"), traces))
+    return plots

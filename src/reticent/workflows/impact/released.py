@@ -1,0 +1,122 @@
+"""Score a release that already exists. Its rows are shuffled, so those made from the held-out ones must be found."""
+
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reticent.core import progress
+from reticent.core.errors import InputError
+from reticent.core.words import counted, listed, quoted
+from reticent.learners.splits import Ints, folds
+from reticent.tables import names
+from reticent.tables.decoding import ends, members
+from reticent.tables.files import read_table
+from reticent.tables.table import Table, Taken
+from reticent.workflows.impact.study import Study
+from reticent.workflows.impact.trials import Rows, Trial, labelled
+
+_REMEMBERED = 64  # values of a column
+
+
+def released_trial(study: Study, given: Any, rng: np.random.Generator) -> tuple[Trial, list[str]]:
+    """The trial, and its warnings."""
+    table = _shared_columns(study, read_table(given, {"encoding": study.table.reading.encoding}))
+    share = np.isin(np.arange(study.own_rows), np.concatenate([study.training, study.test])).mean()
+    sample = Taken(np.flatnonzero(rng.random(len(table)) < share))
+    table = table.rebuilt(dict.fromkeys(table.names, sample))
+    if len(table) < 10:
+        raise InputError(f"--released: {table.origin.name} has too few rows to train on.")
+    rows, warnings = labelled(study, table), _warnings(study, table)
+    about = {"kind": "released", "name": table.origin.name, "rows": len(table)}
+    if study.has_test_table:
+        is_test = folds(rows.codes, np.arange(len(table)), 5, rng) == 0
+    else:
+        is_test = np.isin(np.arange(len(table)), _counterparts(study, table))
+        warnings.append(
+            f"{table.origin.name} was made from the held-out rows too. The row most like each of them was kept out of "
+            "the training, but they may have shaped others. For a strict score, give rows that it never saw in --test."
+        )
+    parts = Rows(rows.matrix[~is_test], rows.codes[~is_test]), Rows(rows.matrix[is_test], rows.codes[is_test])
+    return Trial(about, lambda: parts, rows if study.has_test_table else None), warnings
+
+
+def _shared_columns(study: Study, table: Table) -> Table:
+    ours = {names.key(name): name for name in (*study.names, study.target.name)}
+    shared = {ours[names.key(name)]: name for name in table.names if names.key(name) in ours}
+    shared |= {name: name for name in table.names if name in ours.values()}
+    if study.target.name not in shared or len(shared) < 2:
+        lacks = f"the column {quoted(study.target.name)}" if study.target.name not in shared else "every feature"
+        raise InputError(
+            f"--released: {table.origin.name} lacks {lacks}. Only a release that keeps the table's columns can be "
+            "scored: restore a disguised one with its outer key first, and see audit --obfuscate for bits."
+        )
+    return table.rebuilt(dict.fromkeys(shared.values(), Taken(np.arange(len(table))))).renamed(list(shared))
+
+
+def _warnings(study: Study, table: Table) -> list[str]:
+    warnings = []
+    if absent := [name for name in study.names if name not in table.names]:
+        warnings.append(f"{table.origin.name} lacks {listed(absent)}, and its score includes the cost of that.")
+    for column in (study.table.column(name) for name in study.names if name in table.names):
+        cells = table.text(column.name).unique().sort()
+        if column.is_ordered:
+            odd = cells.filter(np.isnan(ends(cells, column)[0]) & cells.str.contains("[0-9]").to_numpy()).to_list()
+            odd = [cell for cell in odd if cell not in column.lexicon["text"]]
+        else:
+            found = members(cells.to_list(), column, study.hierarchies.get(column.name))
+            odd = [cell for cell, codes in zip(cells, found, strict=True) if codes is None]
+        if odd:
+            raise InputError(
+                f"--released: {quoted(column.name)} has {counted(len(odd), 'text')} that the table does not explain, "
+                f"such as {listed(odd[:3])}. If they are labels, name the release's folder in --hierarchies. If they "
+                f"are tokens, leave the column out with --drop."
+            )
+    return warnings
+
+
+def _odds_of(odds: Any, which: Ints, code: int) -> Any:
+    return odds[code][which]
+
+
+def _counterparts(study: Study, table: Table) -> Ints:
+    """For each held-out row, a row of the release: the nearest of those with the fewest cells at odds with it."""
+    columns = [study.table.column(name) for name in table.names]
+    numbers, categories = [], []
+    for column in columns:
+        cells = table.text(column.name)
+        if column.is_ordered:
+            values = column.values.to_physical().cast(pl.Float64).to_numpy()
+            middle, spread = (
+                np.nanmedian(values) if len(column.known) else 0,
+                np.nanstd(values / 2) if len(column.known) else 1,
+            )
+            low, high, own = (
+                ((v - middle) / 2 / (spread or 1)).astype(np.float32) for v in (*ends(cells, column), values)
+            )
+            numbers.append((np.nan_to_num(low, nan=-np.inf), np.nan_to_num(high, nan=np.inf), own))
+        else:
+            distinct = cells.unique()
+            odds = np.ones((len(column.known) + 1, len(distinct)), np.uint8)
+            for place, codes in enumerate(members(distinct.to_list(), column, study.hierarchies.get(column.name))):
+                odds[slice(None) if distinct[place] == "*" else codes or [], place] = 0
+            which = cells.replace_strict(distinct, pl.int_range(len(distinct), eager=True)).to_numpy()
+            categories.append((lru_cache(_REMEMBERED)(partial(_odds_of, odds, which)), column.codes))
+    taken, found = np.zeros(len(table), np.float32), []
+    for done, row in enumerate(study.test[: len(table) - 1]):
+        if done % 200 == 0:
+            progress.current().step("Finding the held-out rows in the release", done / len(study.test))
+        costs = taken.copy()
+        for odds_of, own_codes in categories:
+            costs += odds_of(own_codes[row])
+        for low, high, own in numbers:
+            if not np.isnan(own[row]):
+                off = np.maximum(low - own[row], own[row] - high).clip(0, 1)
+                costs += off + (off > 0)
+        best = int(costs.argmin())
+        found.append((costs[best], best))
+        taken[best] = np.inf
+    # A release that lacks some rows has no counterpart for some: those with the worst fit.
+    most = int(np.ceil(1.25 * len(table) * len(study.test) / (len(study.test) + len(study.training))))
+    return np.array([place for _, place in sorted(found)[:most]])

@@ -1,0 +1,97 @@
+"""Train the classifiers on each trial, and score them twice, with intervals from resampling the test rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from reticent.core.parallel import in_threads
+from reticent.learners.recipes import blaming, one_thread_each, without_warnings
+from reticent.learners.splits import Ints
+from reticent.workflows.impact.features import Matrix
+from reticent.workflows.impact.study import Study
+from reticent.workflows.impact.trials import Rows, Trial
+
+Floats = NDArray[np.float64]
+
+WAYS = ("altered", "untouched")
+_RESAMPLES = 300
+
+
+@dataclass(frozen=True)
+class Scored:
+    about: dict[str, Any]
+    # For each way and model: precision, recall and F1, on the test rows and then on each resample. NaN if undefined.
+    scores: dict[str, dict[str, Floats]]
+
+    def f1(self, way: str = "untouched") -> Floats:
+        """The mean of the models."""
+        return np.asarray(np.mean([scores[2] for scores in self.scores[way].values()], axis=0))
+
+
+def interval(values: Floats) -> list[float] | None:
+    """95%, from a figure followed by its resamples."""
+    return None if np.isnan(values[0]) else np.nanquantile(values, [0.025, 0.975]).tolist()
+
+
+def figure(values: Floats) -> float | None:
+    return None if np.isnan(values[0]) else float(values[0])
+
+
+def score_all(
+    study: Study, trials: Sequence[Trial], models: Mapping[str, Any], seed: int, jobs: int | None
+) -> list[Scored]:
+    """Every trial meets the same resamples of the untouched rows, so that their differences have intervals too."""
+    untouched = Rows(study.matrices[1], study.target.codes[study.test])
+    weights = _resamples(study.owners[study.test], seed)
+
+    def work(trial: Trial) -> Scored:
+        training, altered = trial.make()
+        tests = [untouched.matrix, *([altered.matrix] if isinstance(altered, Rows) else [])]
+        scores: dict[str, dict[str, Floats]] = {way: {} for way in WAYS}
+        for name, model in models.items():
+            with pools.limit(limits=1, user_api="openmp"), blaming(f"{name} can't be trained on the table"):
+                answers = predictions(model, training, tests)
+                if trial.whole:
+                    answers[0] = predictions(model, trial.whole, tests[:1])[0]
+            scores["untouched"][name] = _scores(study, untouched.codes, answers[0], weights)
+            if isinstance(altered, Rows):
+                own = _resamples(np.arange(len(altered.codes)), seed)
+                scores["altered"][name] = _scores(study, altered.codes, answers[1], own)
+            else:
+                scores["altered"][name] = _scores(study, untouched.codes, answers[0], weights * altered)
+        return Scored(trial.about, scores)
+
+    with without_warnings(), one_thread_each() as pools:
+        return in_threads(work, trials, jobs, "Training")
+
+
+def predictions(model: Any, training: Rows, tests: Sequence[Matrix]) -> list[Ints]:
+    """With one class left, a model can only name that. With no rows, it names none."""
+    classes = np.unique(training.codes)
+    if len(classes) < 2:
+        return [np.full(len(test), classes.max(initial=-1)) for test in tests]
+    fitted = clone(model).fit(training.matrix, training.codes)
+    return [fitted.predict(test) for test in tests]
+
+
+def _resamples(owners: Ints, seed: int) -> NDArray[np.float32]:
+    """How often each row counts: once, and then as often as its person is drawn."""
+    people = np.unique(owners, return_inverse=True)[1]
+    draws = np.random.default_rng(seed).poisson(1, (_RESAMPLES, people.max() + 1)).astype(np.float32)
+    return np.vstack([np.ones(len(owners), np.float32), draws[:, people]])
+
+
+def _scores(study: Study, truth: Ints, answers: Ints, weights: NDArray[np.float32]) -> Floats:
+    """Of the positive class if there are two, or else the mean over the classes that the test rows have."""
+    classes = np.array([study.positive]) if len(study.target.classes) == 2 else np.arange(len(study.target.classes))
+    is_true, is_named = truth[:, None] == classes, answers[:, None] == classes
+    right, true, named = (
+        np.asarray(weights @ held.astype(np.float32), float) for held in (is_true & is_named, is_true, is_named)
+    )
+    each = np.stack([right / named.clip(1), right / true.clip(1), 2 * right / (true + named).clip(1)])
+    with np.errstate(invalid="ignore"):
+        return np.asarray((each * (true > 0)).sum(axis=2) / (true > 0).sum(axis=1))
