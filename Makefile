@@ -31,6 +31,7 @@ benchmark: $(VENV)/.developer
 	$(BIN)/python benchmarks/learners.py
 	$(BIN)/python benchmarks/hiding.py
 	$(BIN)/python benchmarks/clusters.py
+	$(BIN)/python benchmarks/handover.py
 
 clean:
 	rm -rf $(VENV) .venv-newest benchmarks/.work reticent-demo

@@ -73,6 +73,6 @@ def erasing(count=1_000_000):
 
 
 if __name__ == "__main__":
-    for part in (erasing, default, paper):
+    for part in (default, paper, erasing):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -1,23 +1,45 @@
 import re
 import shlex
+from pathlib import Path
 
-from support import ROOT, read_rows, smallest_group
+from support import ROOT, as_json, read_rows, smallest_group
 
 import reticent
 
-README = (ROOT / "README.md").read_text(encoding="utf-8")
-MANUAL = "".join(
-    (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8") for page in ("models", "rules", "hiding", "clusters")
-)
+PAGES = {path.stem: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
 
 
-def test_the_examples_run(cli):
-    reticent.demo()
-    shared = {}
-    commands = re.findall(r"^reticent .*", README.replace("\\\n", ""), re.MULTILINE)
-    assert {cli(*shlex.split(command)[1:]).code for command in commands} == {0}
+def run_commands(page, cli):
+    text = PAGES[page].replace("\\\n", "").replace("$T", "reticent-demo/generated-patients.csv")
+    for name, content in re.findall(r"```\w+ title=(\S+)\n(.*?)```", text, re.DOTALL):
+        Path(name).write_text(content)
+    commands = re.findall(r"^reticent .*", text, re.MULTILINE)
+    assert len(commands) > 8
+    for command in commands:
+        outcome = cli(*shlex.split(command)[1:])
+        assert outcome.code == 0, (command, outcome.err)
+
+
+def test_the_tutorial_and_the_examples_run(cli):
+    run_commands("tutorial", cli)
+    assert len(read_rows("november/share/release.csv")) == 2999
+    assert as_json(cli("verify", "reticent-demo", "--json"))["figures"]["k"] >= 5
+    assert "The table is generated" in Path("reticent-demo/private/report.html").read_text(encoding="utf-8")
+    assert cli("demo").code == 2
+
+    run_commands("README", cli)
     assert smallest_group(read_rows("release.csv"), ["postcode", "birth_date", "sex", "education"]) >= 5
-    exec(re.search(r"```python\n(.*?)```", README, re.DOTALL)[1], {})
+    shared = {}
+    for page in ("README", "models", "rules", "hiding", "clusters"):
+        for example in re.findall(r"```python\n(.*?)```", PAGES[page], re.DOTALL):
+            exec(example, shared)
     assert reticent.risk("release.parquet", quasi="postcode,birth_date,sex").figures["k"] >= 5
-    for example in re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL):
-        exec(example, shared)
+
+
+def test_every_link_leads_somewhere():
+    for page, text in PAGES.items():
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+            target = (ROOT if page == "README" else ROOT / "docs") / (path or f"{page}.md")
+            assert target.exists(), (page, path)
+            headings = re.findall(r"(?m)^#+ (.*)", PAGES.get(target.stem, ""))
+            assert anchor in ["", *(re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings)]

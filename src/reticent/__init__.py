@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from reticent.people.hierarchy import hierarchy
     from reticent.people.risk import risk
     from reticent.workflows.demo import demo
+    from reticent.workflows.handover.init import init
+    from reticent.workflows.handover.release import release
+    from reticent.workflows.handover.verify import verify
     from reticent.workflows.impact.impact import impact
 
 __version__ = "0.1.0"
@@ -41,10 +44,13 @@ __all__ = [
     "hide",
     "hierarchy",
     "impact",
+    "init",
     "obfuscate",
+    "release",
     "restore",
     "risk",
     "rules",
+    "verify",
 ]
 
 _HOMES = {
@@ -62,6 +68,9 @@ _HOMES = {
     "hide": "hiding.hide",
     "hierarchy": "people.hierarchy",
     "impact": "workflows.impact.impact",
+    "init": "workflows.handover.init",
+    "release": "workflows.handover.release",
+    "verify": "workflows.handover.verify",
     "obfuscate": "membership.obfuscate",
     "restore": "camouflage.restore",
     "risk": "people.risk",

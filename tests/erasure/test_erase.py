@@ -196,7 +196,7 @@ def test_each_check_can_fail(monkeypatch, check):
         monkeypatch.setattr(Ledger, "as_file", lambda self: as_file(Ledger(self.path, self.key)))
     else:
         rows = np.arange(8) == 0 if check == "erased" else np.isin(np.arange(8), [0, 1, 4])
-        monkeypatch.setattr(verb, "without", lambda table, found, _: without(table, type("Found", (), {"rows": rows})))
+        monkeypatch.setattr(verb, "without", lambda table, found, _: without(table, rows))
     with pytest.raises(PromiseError) as error:
         erase(["123"], output="out.csv")
     assert check in [one.name for one in error.value.checks if not one.passed]

@@ -82,7 +82,7 @@ def commit(files: Sequence[Pending], overwrite: bool) -> None:
             for file, draft in zip(files, drafts, strict=True):
                 _rename(draft, file.path, replace=overwrite and (file.replaces or not file.private))
                 if file.private:
-                    _sync_folder(file.path.parent)  # a key's name must be on the disk before the table's is
+                    sync_folder(file.path.parent)  # a key's name must be on the disk before the table's is
     except OSError as error:
         raise InputError(f"Can't write {file.path if file else 'the output'}: {error.strerror}.") from None
 
@@ -95,7 +95,7 @@ def private_folder(path: Path) -> Iterator[None]:
         path.mkdir(0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Can't create the folder {path}: {error.strerror}.") from None
-    _sync_folder(path.parent)
+    sync_folder(path.parent)
     try:
         yield
     except BaseException:
@@ -105,7 +105,7 @@ def private_folder(path: Path) -> Iterator[None]:
         raise
 
 
-def _sync_folder(path: Path) -> None:
+def sync_folder(path: Path) -> None:
     with suppress(OSError):  # Windows and some network drives don't open folders
         descriptor = os.open(path, os.O_RDONLY)
         try:

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from reticent.core import progress
 from reticent.core.errors import InputError
@@ -88,7 +89,7 @@ def erase(
             files = [after.key.as_file()] * after.key.is_new + [after.as_file()] * (after is not before)
             stored = parsed(files[-1].content, ledger_path, after.key) if files else after
             release = Release(
-                without(source, found, table), partial(_verify, source, column, stored, ids, found), False
+                without(source, found.rows, table), partial(_verify, source, column, stored, ids, found), False
             )
             seen, findings.checks = release.checked(where.output)
             findings.warnings += seen.warnings
@@ -99,9 +100,9 @@ def erase(
     return Result(findings, where.inputs, release)
 
 
-def without(table: Table, found: Found, given: Any = None) -> Table:
+def without(table: Table, gone: NDArray[np.bool_], given: Any = None) -> Table:
     """The other rows. A list of a column's values, as ARFF and SPSS keep, loses those that only erased rows had."""
-    rows, parts = np.flatnonzero(~found.rows), {}
+    rows, parts = np.flatnonzero(~gone), {}
     for name in table.names:
         is_listed = name in table.declared or table.pandas is not None or table.cells(name).dtype == pl.Enum
         text = table.text(name)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from reticent.core.errors import InputError
 from reticent.core.keys import Key
-from reticent.core.words import counted, quoted
+from reticent.core.words import counted, listed, quoted
 from reticent.erasure.ledger import Ledger
 from reticent.tables.cells import holds_published_cells
 from reticent.tables.ids import normal_ids
@@ -50,6 +50,13 @@ class Found:
     @property
     def erased(self) -> pl.Series:
         return self.people.filter("is_erased")["id"]
+
+    def on_near_misses(self) -> list[str]:
+        warning = (
+            f"{listed(self.near, most=5)} in the table differs from an erased id only in leading zeros or punctuation, "
+            "and was not taken for it. If it is the same person, erase that id too."
+        )
+        return [warning] * bool(self.near)
 
 
 def with_hashes(ids: pl.Series, key: Key, subject: str) -> pl.DataFrame:

@@ -130,12 +130,7 @@ class Receipt:
         return {name: some for name, some in found.items() if some}
 
     def _warnings(self, people: int) -> list[str]:
-        warnings, ids = [], self.found.ids
-        if self.found.near:
-            warnings.append(
-                f"{listed(self.found.near, most=5)} in the table differs from an erased id only in leading zeros or "
-                "punctuation, and was not taken for it. If it is the same person, name it in --subjects."
-            )
+        warnings, ids = self.found.on_near_misses(), self.found.ids
         if nameless := int(ids.is_in([gap.lower() for gap in GAPS]).sum()):
             warnings.append(f"{counted(nameless, 'row has', 'rows have')} no id, and could be an erased person's.")
         if mentions := self._in_other_columns(self.found.erased, ~self.found.rows):

@@ -1,20 +1,17 @@
 """The verb `hide`."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import partial
-from numbers import Real
 from typing import Any, Unpack
 
 import numpy as np
 
 from reticent.core import progress
-from reticent.core.errors import InputError, PromiseError, need_choice, need_share
+from reticent.core.errors import InputError, PromiseError, need_choice
 from reticent.core.files import PathLike, Pending, as_path, check_targets
 from reticent.core.jit import announcing_compiles
 from reticent.core.randomness import generator, secret_order
 from reticent.core.words import counted, listed, quoted
-from reticent.hiding.columns import rule_columns
 from reticent.hiding.edits import Source, changed_cells, changes_file
 from reticent.hiding.hide_figures import Outcome
 from reticent.hiding.hide_findings import describe
@@ -22,20 +19,18 @@ from reticent.hiding.ldh import NodeGains, ldh
 from reticent.hiding.promises import inspect, is_the_same
 from reticent.hiding.reconstruction import natwichai, rcrh, reshuffled
 from reticent.hiding.search import EFFORTS, Search
-from reticent.hiding.secret import Goal, Mask, find_secrets, ids_in, is_part_of
+from reticent.hiding.secret import Goal, Mask, is_part_of
+from reticent.hiding.setting import setting_for
 from reticent.hiding.trials import Judge, as_cells
-from reticent.learners.dataset import Dataset, from_table
 from reticent.learners.kernels.arrays import Ints
-from reticent.learners.trees.choice import TITLES, Learner
+from reticent.learners.trees.choice import Learner
 from reticent.learners.trees.model import Model, rules_of
 from reticent.outcome.delivery import Release, destination
 from reticent.outcome.readback import read_back
 from reticent.outcome.result import Result
 from reticent.tables.account import reading_warnings
 from reticent.tables.files import read_table
-from reticent.tables.identifying import DIRECT, suspicion
 from reticent.tables.options import Names, ReadOptions, items
-from reticent.tables.roles import guard, need_one_role_each
 from reticent.tables.table import Table
 
 _EDITING, _REBUILDING = ("search", "ldh", "ldh-strong"), ("rebuild", "rcrh", "natwichai")
@@ -104,29 +99,25 @@ def hide(
         PromiseError: A rule could not be hidden. No table is written, and the message gives the nearest attempt.
     """
     level = level or ("prediction" if method == "search" else "rule")
-    _need_options(method, level, effort, max_confidence, max_lift, bool(items(freeze)) or changes is not None)
+    _need_options(method, level, effort, bool(items(freeze)) or changes is not None)
     chosen, rng = Learner(learner, binary, min_leaf, unpruned, 0 if seed is None else seed), generator(seed)
     where = destination(output, report, overwrite, [table])
     changes_path = None if changes is None else as_path("--changes", changes)
     named = {"-o": where.output, "--report": where.report, "--changes": changes_path}
     check_targets({option: path for option, path in named.items() if path}, where.inputs, overwrite)
     with progress.quiet_if(quiet), announcing_compiles():
-        source, frozen = _source(read_table(table, reading), target, drop, keep, freeze)
+        asked = drop, keep, freeze, rule, chosen, against, level, max_confidence, max_lift
+        setting = setting_for(read_table(table, reading), target, *asked)
+        source, frozen, model, goal = setting.source, setting.frozen, setting.model, setting.goal
         if frozen and method in _REBUILDING:
             raise InputError(
                 f"--method {method} would put the real {listed(frozen)} on made-up rows. Use --drop instead."
             )
-        progress.current().step(f"Learning with {TITLES[learner]}")
-        chosen, model = _learned(chosen, source.data, ids_in(items(rule)))
-        secrets = find_secrets(items(rule), source.table, source.data, chosen, rules_of(model.branches()))
-        goal = Goal(secrets, chosen, _against(against, chosen), level, float(max_confidence), float(max_lift))
         order = secret_order(len(source.table), rng, source.data.values.tobytes())
         fixed = {name: source.table.text(name).gather(order) for name in frozen if method in _EDITING}
         look = partial(inspect, source.table, source.names[-1], source.data, goal, fixed)
 
-        for release, gains in _releases(
-            source, model, goal, method, effort, ~np.isin(source.names, frozen), order, rng
-        ):
+        for release, gains in _releases(source, model, goal, method, effort, setting.is_free, order, rng):
             progress.current().step("Checking the result")
             seen = read_back(release, where.output, formula_guard)
             edits = (
@@ -150,47 +141,12 @@ def hide(
     return Result(findings, where.inputs, Release(release, lambda cells: look(cells).checks, formula_guard))
 
 
-def _need_options(method: str, level: str, effort: str, confidence: Any, lift: Any, keeps_rows: bool) -> None:
+def _need_options(method: str, level: str, effort: str, keeps_rows: bool) -> None:
     need_choice("--method", method, [*_EDITING, *_REBUILDING])
     need_choice("--level", level, ("prediction", "rule"))
     need_choice("--effort", effort, EFFORTS)
-    need_share("--max-confidence", confidence)
-    if not isinstance(lift, Real) or not 0 <= float(lift) < np.inf:
-        raise InputError(f"--max-lift must be a number of 0 or more, not {lift!r}.")
     if keeps_rows and method in _REBUILDING:
         raise InputError(f"--method {method} makes new rows, so it can't go with --freeze or --changes.")
-
-
-def _source(table: Table, target: str, drop: Names, keep: Names, freeze: Names) -> tuple[Source, list[str]]:
-    """Also gives the frozen columns. An identifier is one: editing it would put one person's name on another's row."""
-    features, outcome, kept = rule_columns(table, target, drop, keep)
-    frozen = table.find_all("--freeze", freeze)
-    need_one_role_each(
-        {"--drop": [name for name in table.names if name not in (*features, outcome)], "--freeze": frozen}
-    )
-    guard(table, [name for name in features if name not in kept], {})
-    frozen += [name for name in kept if (found := suspicion(table.column(name))) and found.sign in DIRECT]
-    labelled = np.flatnonzero(table.column(outcome).codes >= 0)
-    return Source(table, [*features, outcome], from_table(table, features, outcome), labelled), frozen
-
-
-def _learned(learner: Learner, data: Dataset, ids: Sequence[str]) -> tuple[Learner, Model]:
-    """The ids may come from a run of `rules` that had no --seed."""
-    model = learner.fit(data)
-    if (
-        learner.seed
-        and learner.name in ("bftree", "cart")
-        and not set(ids) <= {rule.id for rule in rules_of(model.branches())}
-    ):
-        return _learned(replace(learner, seed=0), data, ())
-    return learner, model
-
-
-def _against(given: Names, own: Learner) -> list[Learner]:
-    names = [name.strip() for text in items(given) for name in text.split(",")] or [own.name, "part", "cart"]
-    for name in names:
-        need_choice("--against", name, TITLES)
-    return [own if name == own.name else Learner(name) for name in dict.fromkeys(names)]
 
 
 def _releases(

@@ -1,6 +1,6 @@
 """Check a release by retraining on it as it reads back. This shares the learners with the search, and nothing else."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,9 +65,22 @@ def inspect(
     source: Table, target: str, original: Dataset, goal: Goal, frozen: dict[str, pl.Series], cells: Cells
 ) -> Inspection:
     """`frozen` has the text that each frozen column must have."""
-    release, count = _in_original_terms(source, target, original, cells), len(goal.secrets)
-    learned, predicted, models = [False] * count, [dict[str, float]() for _ in range(count)], []
-    for view, originals in _views(release, original, cells, target):
+    release = _in_original_terms(source, target, original, cells)
+    standings, model = standings_in(_views(release, original, cells, target), [release], goal)
+    hiding = hiding_checks(goal, standings)
+    checks = hiding[: None if goal.level == "prediction" else 1]
+    if frozen:
+        changed = sum(int((cells[name] != text).sum()) for name, text in frozen.items())
+        checks.append(Check("frozen", 0, changed, not changed, "No cell of a frozen column has changed."))
+    return Inspection(release, model, standings, hiding, checks)
+
+
+def standings_in(
+    views: Iterable[tuple[Dataset, Floats]], releases: Sequence[Dataset], goal: Goal
+) -> tuple[list[Standing], Model]:
+    """The worst of each secret, and the first view's model. A view is rows to learn from, and the originals alike."""
+    learned, predicted, models = [False] * len(goal.secrets), [dict[str, float]() for _ in goal.secrets], []
+    for view, originals in views:
         fitted = {learner: learner.fit(view) for learner in dict.fromkeys([goal.learner, *goal.against])}
         models.append(fitted[goal.learner])
         rules = rules_of(models[-1].branches())
@@ -78,19 +91,14 @@ def inspect(
             for name, best in answers.items():  # a tie counts against us: another tool may settle it the other way
                 shares = [float(best[rows][:, is_its_class].any(axis=1).mean()) for rows in secret.right]
                 predicted[place][name] = max([predicted[place].get(name, 0.0), *shares])
-    standings = [
-        Standing(secret, is_learned, shares, strength(secret.rule.conditions, secret.label, release))
-        for secret, is_learned, shares in zip(goal.secrets, learned, predicted, strict=True)
-    ]
-    hiding = _hiding_checks(goal, standings)
-    checks = hiding[: None if goal.level == "prediction" else 1]
-    if frozen:
-        changed = sum(int((cells[name] != text).sum()) for name, text in frozen.items())
-        checks.append(Check("frozen", 0, changed, not changed, "No cell of a frozen column has changed."))
-    return Inspection(release, models[0], standings, hiding, checks)
+    standings = []
+    for secret, is_learned, by_learner in zip(goal.secrets, learned, predicted, strict=True):
+        strengths = (strength(secret.rule.conditions, secret.label, release) for release in releases)
+        standings.append(Standing(secret, is_learned, by_learner, max(strengths, key=lambda one: one.confidence)))
+    return standings, models[0]
 
 
-def _hiding_checks(goal: Goal, standings: list[Standing]) -> list[Check]:
+def hiding_checks(goal: Goal, standings: list[Standing]) -> list[Check]:
     rules, others = (
         "the rule" if len(standings) == 1 else "a hidden rule",
         joined([TITLES[x.name] for x in goal.against], "or"),

@@ -97,7 +97,7 @@ def obfuscate(
         if encoder is None:
             read_target(source, labels[0], least=1)
             guard(source, [name for name in features if name not in forced], _REMEDIES, "as bits")
-            fitted = _fit(source, features, str(method), bits, int(rng.integers(2**31)))
+            fitted = fitted_encoder(source, features, str(method), bits, int(rng.integers(2**31)))
             order = secret_order(len(source), rng, fitted[0].transform(source).tobytes())
         else:
             fitted, order = _saved(encoder, method, source, features), np.arange(len(source))
@@ -119,19 +119,23 @@ def obfuscate(
 
 
 def _need_options(target: Any, method: Any, bits: Any, save_encoder: Any, encoder: Any) -> None:
-    if method is not None:
-        need_choice("--method", method, METHODS)
     if encoder is None and (target is None or method is None):
         raise InputError("obfuscate needs --target and --method, or a saved encoder in --encoder.")
     if encoder is not None and (bits is not None or save_encoder is not None):
         raise InputError("--encoder applies a saved encoder as it is, so it can't go with --bits or --save-encoder.")
+    need_encoding(method, bits)
+
+
+def need_encoding(method: Any, bits: Any) -> None:
+    if method is not None:
+        need_choice("--method", method, METHODS)
     if bits is not None:
         need_whole("--bits", bits, 1)
         if method != "lsh" or bits > _MOST_BITS:
             raise InputError(f"--bits is for --method lsh, and can be at most {_MOST_BITS:,}.")
 
 
-def _fit(table: Table, features: list[str], method: str, bits: int | None, seed: int) -> Any:
+def fitted_encoder(table: Table, features: list[str], method: str, bits: int | None, seed: int) -> Any:
     if not features:
         raise InputError(f"{table.origin.name} has no column left to encode.")
     reader = RowEncoder(column_specs(table, features))

@@ -30,6 +30,7 @@ class Published:
     content: bytes
     findings: Findings
     network: dict[str, Table] | None
+    sources: Ints  # the input's row in each place
 
 
 def published(
@@ -57,7 +58,7 @@ def published(
     findings = describe(task, covering, sources, seen, checks, method)
     if masked and task.graph:
         add_network(findings, masked, task.graph)
-    return Published(release, seen.content, findings, network)
+    return Published(release, seen.content, findings, network, sources)
 
 
 def _verify(task: Task, sources: Ints, files: dict[str, bytes], cells: Cells) -> list[Check]:

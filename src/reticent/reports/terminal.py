@@ -23,7 +23,8 @@ def show(findings: Findings, console: Console) -> None:
     say(findings.verdict, _TONES[findings.tone])
     for detail in findings.details:
         say(detail)
-    say()
+    if findings.tiles:
+        say()
     width = max((len(tile.label) for tile in findings.tiles), default=0)
     for tile in findings.tiles:
         say(f"  {tile.label:<{width}}  {tile.value}" + (f"  (was {tile.before})" if tile.before else ""))

@@ -1,16 +1,54 @@
-"""The verb `demo`: the main job, on a generated table."""
+"""The verb `demo`: a whole hand-over, on a generated table."""
+
+from dataclasses import replace
+from pathlib import Path
 
 from reticent.core import progress
-from reticent.core.errors import InputError
-from reticent.core.files import PathLike, Pending, as_path, check_targets, commit
-from reticent.outcome.delivery import report_page
+from reticent.core.errors import need_whole
+from reticent.core.files import PathLike, Pending, as_path, commit
+from reticent.core.findings import Findings, Section
+from reticent.core.words import percent
+from reticent.membership.audit import audit
 from reticent.outcome.result import Result, findings_in
-from reticent.people.anonymize import anonymize
-from reticent.people.risk import risk
+from reticent.workflows.handover.folder import staged
+from reticent.workflows.handover.making import make
+from reticent.workflows.handover.plan import read_plan
+from reticent.workflows.handover.release import result_of
 from reticent.workflows.sample import generated_patients
 
-_QUASI = ["postcode", "birth_date", "sex", "education"]
-_GENERATED = "The table is generated: none of its people are real."
+_TABLE, _PLAN = "generated-patients.csv", "plan.toml"
+_TEXT = f"""\
+format = 1
+
+[table]
+path = "{_TABLE}"
+target = "diabetes"
+
+[columns]
+patient_id = "drop"
+name = "drop"
+email = "drop"
+postcode = "quasi"
+birth_date = "quasi"
+sex = "quasi"
+education = "quasi"
+height_cm = "other"
+weight_kg = "other"
+systolic_bp = "other"
+glucose_mmol = "other"
+smoker = "other"
+diabetes = "sensitive"
+
+[hide]
+rules = ["IF glucose_mmol > 7 AND smoker = yes THEN yes"]
+effort = "fast"
+
+[anonymize]
+k = 5
+l = 2
+coarsen = {{ birth_date = "year" }}
+effort = "fast"
+"""
 
 
 def demo(
@@ -21,49 +59,46 @@ def demo(
     overwrite: bool = False,
     quiet: bool = False,
 ) -> Result:
-    """Generate a table of invented patients, show who is exposed in it, and anonymize it.
+    """Generate a table of invented patients, and take it through a plan to a checked release.
 
     Args:
-        output: The folder for the table, its release and both reports. It is created if need be.
-        seed: Makes the grouping and the shuffle repeatable. The generated table is always the same.
-        jobs: The threads for the search. The default is one a core.
-        overwrite: Whether the files of an earlier demo may be replaced. Its key is used again.
-        quiet: Don't announce the first compile on standard error.
+        output: The folder to make. It is a release, with the table and the plan beside `share` and `private`.
+        seed: Makes the release repeatable. The generated table is always the same.
+        jobs: The threads to use. The default is one a core.
+        overwrite: Whether an earlier demo in `output` may be replaced.
+        quiet: Print nothing on standard error.
     """
+    for option, value, least in (("--seed", seed, 0), ("--jobs", jobs, 1)):
+        if value is not None:
+            need_whole(option, value, least)
     folder = as_path("-o", output)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Can't make the folder {folder}: {error.strerror}.") from None
-    names = ("generated-patients.csv", "risk.html", "release.csv", "report.html")
-    table, risk_report, release, report = paths = [folder / name for name in names]
-    check_targets({f"The demo's {path.name} at": path for path in paths}, [], overwrite)
-    commit([Pending(table, generated_patients().write_csv().encode())], overwrite)
+    with progress.quiet_if(quiet), staged(folder, overwrite, [], [_TABLE, _PLAN]) as staging:
+        table = generated_patients().write_csv()
+        commit([Pending(staging / _TABLE, table.encode()), Pending(staging / _PLAN, _TEXT.encode())], overwrite=False)
+        finished = make(replace(read_plan(staging / _PLAN), seed=seed and seed % 2**63), None, staging, jobs)
+        _tell(finished.findings, staging, seed, jobs)
+        finished.write_report(staging)
+    finished.findings.written = [str(folder / name) for name in (_TABLE, _PLAN, "share", "private/report.html")]
+    return result_of(finished, [folder / _TABLE])
 
-    with progress.quiet_if(quiet):
-        exposed = findings_in(risk(table, quasi=_QUASI))
-        result = anonymize(
-            table,
-            quasi=_QUASI,
-            k=5,
-            drop=["name", "email"],
-            pseudonymize="patient_id",
-            key=folder / "tokens.key",
-            coarsen={"birth_date": "year"},
-            output=release,
-            seed=seed,
-            jobs=jobs,
-            overwrite=overwrite,
-        )
-        protected = findings_in(result)
-        protected.verb = "demo"
-        protected.details.insert(0, f"In the original, {exposed.verdict}")
-        for findings in (exposed, protected):
-            findings.details.append(_GENERATED)
-        protected.written = [str(table), str(risk_report), *protected.written, str(report)]
-        progress.current().step("Drawing the reports")
-        pages = [
-            Pending(path, report_page(found).encode()) for path, found in ((risk_report, exposed), (report, protected))
-        ]
-        commit(pages, overwrite)
-    return result
+
+def _tell(findings: Findings, folder: Path, seed: int | None, jobs: int | None) -> None:
+    """The demo needs no extra, so its model is audited but not saved."""
+    options = {"target": "diabetes", "model": "random-forest", "references": 4, "seed": seed, "jobs": jobs}
+    audited = findings_in(audit(folder / _TABLE, drop="patient_id,name,email", **options))  # type: ignore[arg-type]
+    figures, rule = findings.figures, findings.figures["rules"][0]
+    before = figures["anonymize"]["before"]
+    findings.verb, figures["audit"] = "demo", audited.figures
+    findings.details[:0] = [
+        "The table is generated: none of its people are real.",
+        f"Exposed: {before['unique_rows']:,} of {figures['rows']:,} patients could be singled out by postcode, birth "
+        "date, sex and education. Now none can.",
+        f"Hidden: the rule {rule['text']} held for {percent(rule['before']['confidence'])} of its rows, and now for "
+        f"{percent(rule['confidence'])}.",
+        f"Audited: a random forest trained on the original gives away {percent(audited.figures['models'][0]['leak'])} "
+        "of its training rows. reticent harden lowers that.",
+        f"Verified: all {len(findings.checks)} promises hold on the final files.",
+    ]
+    *secrets, cost = findings.sections()
+    model = Section("A model trained on the original", [audited.verdict, *audited.sections()[0].blocks])
+    findings.sections = lambda: [*secrets, model, cost]

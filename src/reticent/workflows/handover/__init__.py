@@ -1,0 +1,1 @@
+"""One plan, one checked release: `init`, `release` and `verify`."""
