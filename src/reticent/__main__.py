@@ -2,4 +2,5 @@
 
 from reticent.cli import main
 
-main()
+if __name__ == "__main__":  # local workers import this file too
+    main()

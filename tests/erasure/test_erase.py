@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyreadstat
 import pytest
 from support import ROOT, as_json, read_rows, write_rows
 
@@ -100,6 +101,20 @@ def test_a_doubtful_list_erases_and_records_nobody(text, message):
     with pytest.raises(InputError, match=message):
         erase("list.csv")
     assert not Path("erased.ledger").exists()
+
+
+def test_ids_that_cannot_be_compared_are_refused_and_labelled_ones_found():
+    erase(["Ann <ann@x.org>", "2"])
+    assert not erase(None, pl.DataFrame({"id": ["ann@x.org"]}), check=True).ok
+    for ids in (["1.23457E+11"], [12345678901234567.0]):
+        with pytest.raises(InputError, match="rounded"):
+            erase(None, pl.DataFrame({"id": ids}), check=True)
+    with pytest.raises(InputError, match="counts 1, 2, 3"):
+        erase(pl.DataFrame({"id": [1, 2], "customer": [123, 789]}))
+    pyreadstat.write_sav(pd.DataFrame({"id": [1, 2]}), "in.sav", variable_value_labels={"id": {1: "Al", 2: "Bo"}})
+    assert erase(None, "in.sav", output="out.sav").table["id"].to_list() == ["Al"]
+    assert b"Bo  " not in Path("out.sav").read_bytes()
+    assert "one person" in erase(["ab"], pl.DataFrame({"id": ["aB", "Ab", "c"]})).warnings[0]
 
 
 def test_tokens_are_checked_with_their_key_or_refused():

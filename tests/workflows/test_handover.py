@@ -107,8 +107,9 @@ def test_a_rule_that_comes_back_is_repaired_or_stops_the_release(monkeypatch):
     monkeypatch.setattr(steps, "edited_in_place", lambda setting, *_: setting.source.table)
     result = reticent.release(plan(HIDE + ANONYMIZE), output="out", seed=1)
     assert result.figures["repairs"] > 0
+    assert any("Hiding moved the share" in warning for warning in result.warnings)
     assert len(read_rows("out/private/changes.csv")) == result.figures["cells_changed"] > 0
-    with pytest.raises(PromiseError, match="Unfreeze the target") as error:
+    with pytest.raises(PromiseError, match="if it is frozen") as error:
         reticent.release(plan(HIDE + "freeze = 'buys'\n" + ANONYMIZE), output="never", seed=1)
     assert "hide:prediction" in failed(error.value)
     assert sorted(path.name for path in Path().iterdir()) == ["out", "plan.toml", "zq0xpath.csv"]
@@ -212,6 +213,7 @@ def test_verify_flags_a_release_that_is_older_than_an_erasure():
     assert "older than the erasure of 1 person" in result.warnings[0]
     reticent.release(plan(ERASE + ANONYMIZE, count=60), output="later")
     assert not reticent.verify("later").warnings
+    assert "nobody could be found" in reticent.verify("out", **LEDGER | {"id": "name"}).warnings[0]
     reticent.erase("zq0xpath.csv", subjects=["zq0xid5"], output="left.csv", **LEDGER)
     assert failed(reticent.verify("later")) == failed(reticent.verify("out", **LEDGER)) == ["erasure"]
     assert failed(reticent.verify("later", table="left.csv")) == ["original", "erasure"]
@@ -249,7 +251,7 @@ def test_a_folder_is_replaced_whole_or_not_at_all_and_never_with_keys(monkeypatc
         (ANONYMIZE + "max_leak = 1", {}, r"belongs under \[harden\]"),
         (ANONYMIZE + "[anonymise]", {}, "Did you mean 'anonymize'"),
         (ANONYMIZE + "t = 'low'", {}, "must be a number"),
-        (ANONYMIZE + "t = 7", {}, "`t` must be a number from 0 to 1"),
+        (ANONYMIZE + "t = 7", {}, r"t in \[anonymize\] must be a number from 0 to 1"),
         (ANONYMIZE + "k = ", {}, "not valid TOML"),
         ("", {}, "go together"),
         (ANONYMIZE, {"buys": "quasi"}, "nothing could be learned"),

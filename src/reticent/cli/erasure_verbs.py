@@ -17,6 +17,7 @@ from reticent.cli.options import (
     OptionalOutput,
     Reading,
     Report,
+    Scheduler,
     Seed,
     Target,
 )
@@ -84,6 +85,7 @@ def impact(
     max_rows: Annotated[int, Parameter(group=SEARCH, metavar="N")] = 50_000,
     seed: Seed = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     report: Report = None,
     common: Common = DEFAULT_COMMON,
     reading: Reading = DEFAULT_READING,

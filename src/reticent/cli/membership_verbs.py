@@ -18,6 +18,7 @@ from reticent.cli.options import (
     Output,
     Reading,
     Report,
+    Scheduler,
     Seed,
     Target,
 )
@@ -51,6 +52,7 @@ def audit(
     references: References = None,
     seed: Seed = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     report: Report = None,
     common: Common = DEFAULT_COMMON,
     reading: Reading = DEFAULT_READING,
@@ -89,6 +91,7 @@ def harden(
     references: References = None,
     seed: Seed = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     report: Report = None,
     common: Common = DEFAULT_COMMON,
     reading: Reading = DEFAULT_READING,

@@ -28,7 +28,15 @@ Report = Annotated[
     str | None, Parameter(group=OUTPUT, metavar="FILE.html", help="Write a report for the table's owner.")
 ]
 Seed = Annotated[int | None, Parameter(group=SEARCH, metavar="N", help="Make the result repeatable.")]
-Jobs = Annotated[int | None, Parameter(group=SEARCH, metavar="N", help="Threads to use. The default is one a core.")]
+Jobs = Annotated[
+    int | None, Parameter(group=SEARCH, metavar="N", help="Threads, or local workers. The default is one a core.")
+]
+Scheduler = Annotated[
+    str | None, Parameter(group=SEARCH, metavar="local|ADDRESS", help="Work on Dask's workers, which see the raw rows.")
+]
+Spill = Annotated[
+    str | None, Parameter(group=SEARCH, metavar="DIR", help="With --scheduler: a folder that every worker sees.")
+]
 
 
 @Parameter(name="*", group=OUTPUT)

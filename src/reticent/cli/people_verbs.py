@@ -20,7 +20,9 @@ from reticent.cli.options import (
     Output,
     Reading,
     Report,
+    Scheduler,
     Seed,
+    Spill,
 )
 
 SENSITIVE = Group("Sensitive columns", sort_key=2.3)
@@ -38,6 +40,9 @@ def risk(
     person: Col = None,
     drop: Cols = None,
     keep: Cols = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    spill: Spill = None,
     report: Report = None,
     common: Common = DEFAULT_COMMON,
     reading: Reading = DEFAULT_READING,
@@ -84,6 +89,8 @@ def anonymize(
     effort: Annotated[Literal["fast", "normal", "best"], Parameter(group=SEARCH)] = "normal",
     seed: Seed = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    spill: Spill = None,
     publish: Annotated[Literal["ranges", "typical"], Parameter(group=OUTPUT)] = "ranges",
     report: Report = None,
     formula_guard: FormulaGuard = True,

@@ -26,6 +26,8 @@ def print_result(result: "Result", common: Common) -> None:
 
     if common.quiet:
         terminal.show_warnings(findings_in(result), Console(stderr=True))
+        if not result.ok:
+            print(printable(findings_in(result).verdict), file=sys.stderr)
     else:
         terminal.show(findings_in(result), Console(width=None if sys.stdout.isatty() else 120))
 

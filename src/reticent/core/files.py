@@ -114,6 +114,15 @@ def sync_folder(path: Path) -> None:
             os.close(descriptor)
 
 
+def commit_draft(draft: Path, target: Path, overwrite: bool) -> None:
+    """Give a file that was written beside its target that name."""
+    with draft.open("rb") as file:
+        os.fsync(file.fileno())
+    if target.is_file():
+        draft.chmod(draft.stat().st_mode & target.stat().st_mode)
+    _rename(draft, target, replace=overwrite)
+
+
 def _write_draft(draft: Path, file: Pending) -> None:
     mode = 0o600 if file.private else 0o666
     if file.path.is_file():  # a replacement is never more open than what it replaces

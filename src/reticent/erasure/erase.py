@@ -13,7 +13,7 @@ from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.files import PathLike, as_path, check_targets, commit
 from reticent.core.findings import Check
-from reticent.erasure.finding import Found, find, hashes, with_hashes
+from reticent.erasure.finding import Found, find, hashes, ids_of, with_hashes
 from reticent.erasure.ledger import Ledger, locked, open_ledger, parsed
 from reticent.erasure.receipt import Receipt
 from reticent.erasure.subjects import read_subjects
@@ -21,7 +21,6 @@ from reticent.outcome.delivery import Release, destination, need_promises_kept
 from reticent.outcome.readback import Cells
 from reticent.outcome.result import Result
 from reticent.tables.files import read_table
-from reticent.tables.ids import normal_ids
 from reticent.tables.options import ReadOptions
 from reticent.tables.table import Table, Taken
 
@@ -122,13 +121,13 @@ def without(table: Table, gone: NDArray[np.bool_], given: Any = None) -> Table:
 def _verify(source: Table, column: str, ledger: Ledger, subjects: pl.Series, found: Found, cells: Cells) -> list[Check]:
     """`ledger` is as it loads from its file's bytes. Only ids that the input lacks are hashed again."""
     recorded = pl.Series(ledger.people, dtype=pl.String).implode()
-    left = normal_ids(cells[column])
+    left = ids_of(source, column, cells[column])
     fresh = left.filter(~left.is_in(found.people["id"].implode()) & (left != "")).unique()
     hashed = pl.concat(
         [found.people.select("id", "hash"), pl.DataFrame({"id": fresh, "hash": hashes(fresh, ledger.key, column)})]
     )
     banned = pl.concat([hashed.filter(pl.col("hash").is_in(recorded))["id"], subjects]).implode()
-    stays = ~normal_ids(source.text(column)).is_in(banned)
+    stays = ~ids_of(source, column).is_in(banned)
     changed = abs(int(stays.sum()) - len(left)) or sum(
         int((cells[name] != source.text(name).filter(stays)).sum()) for name in source.names
     )

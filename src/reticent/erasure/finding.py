@@ -11,10 +11,15 @@ from reticent.core.errors import InputError
 from reticent.core.keys import Key
 from reticent.core.words import counted, listed, quoted
 from reticent.erasure.ledger import Ledger
+from reticent.tables import names
 from reticent.tables.cells import holds_published_cells
 from reticent.tables.ids import normal_ids
+from reticent.tables.interpret import GAPS
+from reticent.tables.options import Kind
 from reticent.tables.table import Table
 from reticent.tables.tokens import SHAPE, opened, stems
+
+ROUNDED = r"^[0-9][.,][0-9]+e\+[0-9]+$"  # as a spreadsheet shows a long number
 
 
 def loose_ids(ids: pl.Series) -> pl.Series:
@@ -51,12 +56,46 @@ class Found:
     def erased(self) -> pl.Series:
         return self.people.filter("is_erased")["id"]
 
-    def on_near_misses(self) -> list[str]:
-        warning = (
-            f"{listed(self.near, most=5)} in the table differs from an erased id only in leading zeros or punctuation, "
-            "and was not taken for it. If it is the same person, erase that id too."
+    def doubts(self, ledger: Ledger, column: str) -> list[str]:
+        """Why someone in the ledger may not have been found."""
+        doubts = []
+        if self.near:
+            doubts.append(
+                f"Only leading zeros or punctuation tell {listed(self.near, most=5)} from an erased id, and that is no "
+                "match. If it is the same person, erase that id too."
+            )
+        if nameless := int(self.ids.is_in([gap.lower() for gap in GAPS]).sum()):
+            doubts.append(f"{counted(nameless, 'row has', 'rows have')} no id, and could be an erased person's.")
+        earlier, is_nobody = sorted({batch.column for batch in ledger.batches}), not self.rows.any()
+        if is_nobody and earlier and names.key(column) not in map(names.key, earlier):
+            doubts.append(
+                f"The ledger's ids came from {listed(earlier)}. If {quoted(column)} has another kind, nobody "
+                "could be found."
+            )
+        if is_nobody and self.ids.head(100).str.contains("^[0-9a-f]{32,}$").all():
+            doubts.append("The ids look like another tool's hashes. People can be found only by those very hashes.")
+        return doubts
+
+
+def ids_of(table: Table, column: str, texts: pl.Series | None = None) -> pl.Series:
+    """In their normal form. Where SPSS or Stata shows a label for each id, the id is the code beneath."""
+    texts, known = table.text(column) if texts is None else texts, table.declared.get(column)
+    if known and known.labels and known.kind is Kind.CATEGORY:
+        texts = texts.replace({label: str(code) for code, label in known.labels.items()})
+    return normal_ids(texts)
+
+
+def _need_comparable(table: Table, column: str, ids: pl.Series, subject: str) -> None:
+    cells = table.cells(column)
+    is_rounded = cells.dtype.is_float() and (cells.abs() > 2 ** (24 if cells.dtype == pl.Float32 else 53)).any()
+    if is_rounded or ids.str.contains(ROUNDED).any():
+        raise InputError(
+            f"{subject} has ids that were rounded as numbers, so they can't be compared. Export them as text."
         )
-        return [warning] * bool(self.near)
+    if holds_published_cells(ids.filter(~ids.str.ends_with("*"))):
+        raise InputError(f"{subject} holds ranges or sets, so nobody could be found in it. Erase from the original.")
+    if stray := next((warning for warning in table.origin.warnings if "stray quote" in warning), None):
+        raise InputError(f"{stray} Nobody could be found in those rows.")
 
 
 def with_hashes(ids: pl.Series, key: Key, subject: str) -> pl.DataFrame:
@@ -67,10 +106,9 @@ def with_hashes(ids: pl.Series, key: Key, subject: str) -> pl.DataFrame:
 
 
 def find(table: Table, column: str, ledger: Ledger) -> Found:
-    ids, subject = normal_ids(table.text(column)), f"{quoted(column)} of {table.origin.name}"
+    ids, subject = ids_of(table, column), f"{quoted(column)} of {table.origin.name}"
     distinct = ids.filter(ids != "").unique()
-    if holds_published_cells(distinct.filter(~distinct.str.ends_with("*"))):
-        raise InputError(f"{subject} holds ranges or sets, so nobody could be found in it. Erase from the original.")
+    _need_comparable(table, column, distinct, subject)
     people = with_hashes(distinct, ledger.key, subject).with_columns(
         is_erased=pl.col("hash").is_in(pl.Series(ledger.people, dtype=pl.String).implode())
     )

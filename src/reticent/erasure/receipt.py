@@ -10,10 +10,8 @@ from reticent.core.findings import Findings, Grid, Section, Tile
 from reticent.core.words import counted, joined, listed, quoted
 from reticent.erasure.finding import Found
 from reticent.erasure.ledger import Ledger
-from reticent.tables import names
 from reticent.tables.account import how_it_was_read
 from reticent.tables.identifying import is_named_like_an_id
-from reticent.tables.interpret import GAPS
 from reticent.tables.table import Table
 
 _LISTED = 50
@@ -52,14 +50,14 @@ class Receipt:
             "recorded": added,
             "ledger_people": len(self.before.people) + added,
         }
-        grid = Grid(["Id", "Near miss"], [[one["id"], one["hint"] or ""] for one in self.unmatched[:_LISTED]])
+        grid = Grid(["Id", "Note"], [[one["id"], one["hint"] or ""] for one in self.unmatched[:_LISTED]])
         sections = [Section("Ids that matched nothing", [grid])] * bool(self.unmatched)
         tiles = {
             "Rows found" if self.is_check else "Rows removed": rows,
             "People found": people,
             "People in the ledger": figures["ledger_people"],
         } | ({"Newly recorded": added} if self.subjects.height and not self.is_check else {})
-        is_clear = not self.found.near and not self.unmatched
+        is_clear = not self.unmatched and not self.found.doubts(self.before, self.column)
         return Findings(
             "erase",
             "Erasure check" if self.is_check else "Erasure receipt",
@@ -70,9 +68,9 @@ class Receipt:
             [Tile(label, f"{count:,}") for label, count in tiles.items()],
             checking="The figure counts the rows, cells or people that break the promise.",
             figures=figures,
-            warnings=[*self.table.origin.warnings, *self._warnings(people)],
+            warnings=[*self.table.origin.warnings, *self._warnings()],
             reading=how_it_was_read(self.table, with_types=False),
-            limits=_LIMITS,
+            limits=_LIMITS[self.is_check or not rows :],
             summary=sections,
             sections=lambda: [*sections, self._history()],
         )
@@ -114,7 +112,7 @@ class Receipt:
                 return f"The table has {quoted(near[likeness])}, which differs in {what}"
             if one in elsewhere:
                 return f"It is in the column {quoted(elsewhere[one])}"
-            return "It was erased earlier" if hashed in earlier else None
+            return "It was in the ledger already" if hashed in earlier else None
 
         return [{"id": row[0], "near": near.get(row[2]), "hint": hint(*row)} for row in missed.iter_rows()]
 
@@ -129,19 +127,16 @@ class Receipt:
                 found[name] = texts.filter(texts.is_in(wanted.implode())).to_list()
         return {name: some for name, some in found.items() if some}
 
-    def _warnings(self, people: int) -> list[str]:
-        warnings, ids = self.found.on_near_misses(), self.found.ids
-        if nameless := int(ids.is_in([gap.lower() for gap in GAPS]).sum()):
-            warnings.append(f"{counted(nameless, 'row has', 'rows have')} no id, and could be an erased person's.")
+    def _warnings(self) -> list[str]:
+        warnings = self.found.doubts(self.before, self.column)
+        removed = pl.DataFrame({"id": self.found.ids, "text": self.table.text(self.column)}).filter(self.found.rows)
+        if (twins := removed.unique().filter(pl.len().over("id") > 1).sort("id", "text")).height:
+            warnings.append(
+                f"{listed(twins['text'].to_list(), most=6)} differ only in case, spaces or a final .0, and each "
+                "such set counted as one person. If they are different people, the ledger removes them all."
+            )
         if mentions := self._in_other_columns(self.found.erased, ~self.found.rows):
             warnings.append(f"Erased ids also stand in {listed(list(mentions))} of other rows, and were left there.")
-        earlier = {batch.column for batch in self.before.batches}
-        if not people and earlier and names.key(self.column) not in map(names.key, earlier):
-            warnings.append(
-                f"The ledger's ids came from {listed(sorted(earlier))}. Check that {quoted(self.column)} has that kind."
-            )
-        if not people and ids.head(100).str.contains("^[0-9a-f]{32,}$").all():
-            warnings.append("The ids look like another tool's hashes. People can be found only by those very hashes.")
         if self.before.is_new and not self.is_check:
             key = f" Back it up with {self.ledger.key.path}, without which it finds nobody."
             warnings.append(f"{self.ledger.path} is a new ledger.{key}")

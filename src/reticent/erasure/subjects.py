@@ -10,6 +10,7 @@ import polars as pl
 from reticent.core.errors import InputError
 from reticent.core.files import as_path, read_bytes
 from reticent.core.words import counted, listed, quoted
+from reticent.erasure.finding import ROUNDED, ids_of
 from reticent.tables import names
 from reticent.tables.files import is_delimited, read_table
 from reticent.tables.formats.encoding import decode
@@ -19,12 +20,11 @@ from reticent.tables.table import Table
 
 _HEADINGS = names.vocabulary("id ids subject subjects person people name names email emails request requests erase")
 _NOBODY = [gap.lower() for gap in (*GAPS, "none", "unknown", "-")]
-_ROUNDED = r"^[0-9](?:[.,][0-9]+)?e\+[0-9]+$"
 
 
 def read_subjects(given: Any, table: Table, column: str) -> tuple[pl.Series, list[str]]:
     """Their ids in the normal form, once each, and the warnings."""
-    known = normal_ids(table.text(column))
+    known = ids_of(table, column)
     if isinstance(given, str) or hasattr(given, "__fspath__"):
         path = as_path("--subjects", given)
         texts, name = _from_file(path, table, column, known), path.name
@@ -35,8 +35,10 @@ def read_subjects(given: Any, table: Table, column: str) -> tuple[pl.Series, lis
         texts, name = pl.Series(["" if item is None else str(item) for item in given], dtype=pl.String), "--subjects"
     else:
         raise InputError(f"--subjects must be a path, a frame or a list of ids, not {quoted(given)}.")
-    ids = normal_ids(texts).unique(maintain_order=True)
-    if len(rounded := ids.filter(ids.str.contains(_ROUNDED) & ~ids.is_in(known.implode()))):
+    ids = normal_ids(texts)
+    ids = ids.zip_with(ids.is_in(known.implode()), ids.str.replace(r"^[^<>]*<(\S+@\S+)>$", "$1"))  # Ann <ann@x.org>
+    ids = ids.unique(maintain_order=True)
+    if len(rounded := ids.filter(ids.str.contains(ROUNDED) & ~ids.is_in(known.implode()))):
         raise InputError(
             f"{name} has {listed(rounded.to_list(), most=3)}: a spreadsheet has rounded those ids, so they name "
             "nobody. Export them as text. Nothing was recorded."
@@ -56,7 +58,9 @@ def _from_file(path: Path, table: Table, column: str, known: pl.Series) -> pl.Se
         return lines[int(_is_heading(lines[0], column, known)) :]  # such as: Smith, John
     try:
         source = read_table(path, {"header": "none", "encoding": table.reading.encoding})
-    except InputError:
+    except InputError as error:
+        if "--sheet" in str(error):
+            raise InputError(f"--subjects: {path.name} has several sheets. Save the one with the ids alone.") from None
         if lines is None or not len(lines) or any(_is_heading(c, column, known) for c in re.split("[,;\t]", lines[0])):
             raise
         return lines.str.replace_all("[;\t]", ",").str.split(",").explode(empty_as_null=False)  # a few ids on each line
@@ -88,9 +92,20 @@ def _chosen(columns: dict[str, pl.Series], column: str, known: pl.Series) -> pl.
     if len(titles) > 1:
         wordy = known.filter(~known.str.contains("^[0-9]{0,6}$")).implode()
         titles = [title for title in titles if normal_ids(columns[title]).is_in(wordy).any()]
+    elif len(columns) > 1 and _counts_up(columns[titles[0]]):  # it may number the requests
+        rivals = [title for title in columns if normal_ids(columns[title]).is_in(known.implode()).all()]
+        if rivals := [title for title in rivals if title != titles[0]]:
+            raise InputError(
+                f"In --subjects, {quoted(titles[0])} counts 1, 2, 3, and {quoted(rivals[0])} holds ids of the table "
+                "too. Keep only the column with the people to erase."
+            )
     if len(titles) != 1:
         raise InputError(
             f"--subjects has {counted(len(columns), 'column')}, {listed(list(columns), most=6)}, and it is not clear "
             f"which holds the ids. Give that one the heading {quoted(column)}."
         )
     return columns[titles[0]]
+
+
+def _counts_up(texts: pl.Series) -> bool:
+    return texts.cast(pl.Int64, strict=False).to_list() == list(range(1, len(texts) + 1))

@@ -35,10 +35,11 @@ class Effort:
     block_groups: int
     first_heat: float = 0.3
     last_heat: float = 0.06
+    most_units: float = np.inf  # above which the greedy start must do
 
 
 EFFORTS = {
-    "fast": Effort(rounds=1, work=150, block_groups=256, first_heat=0.1),
+    "fast": Effort(rounds=1, work=150, block_groups=256, first_heat=0.1, most_units=200_000),
     "normal": Effort(rounds=10, work=600, block_groups=700),
     "best": Effort(rounds=38, work=1200, block_groups=1000),
 }
@@ -58,6 +59,7 @@ def refined(units: Units, k: int, effort: Effort, rng: np.random.Generator, jobs
     crowd = np.zeros(len(units), bool) if units.demands else _crowds(units, k)
     active = np.flatnonzero(~crowd)
     rounds = max(1, round(effort.rounds * min(4.0, (_USUAL_UNITS / len(active)) ** 0.5)))
+    rounds *= len(units) <= effort.most_units
     rounds = max(rounds, _LEAST_ROUNDS_WITH_DEMANDS) if units.demands else rounds
     heats = np.append(np.geomspace(effort.first_heat, effort.last_heat, rounds), 0.0)
     with announcing_compiles():

@@ -27,6 +27,7 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
 _GAP = -2.0
+_CACHED_ROWS = 4096
 _NOWHERE = -1e9
 _MOST_WORDS = 4  # of 64 bits for one column; values beyond that share bits, and only the search sees them so
 
@@ -73,7 +74,7 @@ class Space(NamedTuple):
 class Units:
     """What the search knows of the things that it groups."""
 
-    space: Space
+    space: Space  # without boxes if each unit is one row: its point then gives its box
     rows: Ints  # how many table rows each stands for
     kinds: Ints  # equal for units with equal values
     points: NDArray[np.float32]  # one position each, for cutting the table into blocks
@@ -87,7 +88,13 @@ class Units:
         """The chosen units' summaries, followed by `spare` empty ones for a kernel to work in."""
         boxes = np.full((len(chosen) + spare, self.space.boxes.shape[1]), _NOWHERE, np.float32)
         bits = np.zeros((len(chosen) + spare, self.space.bits.shape[1]), np.int64)
-        boxes[: len(chosen)] = self.space.boxes[chosen]
+        if len(self.space.boxes):
+            boxes[: len(chosen)] = self.space.boxes[chosen]
+        else:
+            width, axes = len(self.space.weights), self.points.shape[1] - len(self.space.set_ends)
+            corners = self.points[chosen, :axes]
+            boxes[: len(chosen)] = 0
+            boxes[: len(chosen), :axes], boxes[: len(chosen), width : width + axes] = corners, -corners
         bits[: len(chosen)] = self.space.bits[chosen]
         return self.space._replace(boxes=boxes, bits=bits)
 
@@ -138,14 +145,16 @@ def summarise(attributes: Sequence[Attribute], owners: Ints | None = None, deman
                 axes.append((attribute.codes, weight / last / 2))
 
     coordinates = [values for values, _ in axes] + [codes for codes, _, _ in sets]
-    points = np.stack(coordinates, axis=1, dtype=np.float32, casting="unsafe")
+    points = np.empty((len(coordinates[0]), len(coordinates)), np.float32)
+    for start in range(0, len(points), _CACHED_ROWS):
+        points[start : start + _CACHED_ROWS] = np.stack([each[start : start + _CACHED_ROWS] for each in coordinates]).T
+    finest = [
+        a.places if isinstance(a, Ordered) else a.levels[0] if isinstance(a, Tree) else a.codes for a in attributes
+    ]
     width = -(-len(axes) // LANES) * LANES
-    boxes = np.zeros((len(points), 2 * width), np.float32)
-    boxes[:, : len(axes)] = points[:, : len(axes)]
-    boxes[:, width : width + len(axes)] = -points[:, : len(axes)]
     words = [_bit_sets(codes) for codes, _, _ in sets]
     space = Space(
-        boxes,
+        np.zeros((0, 2 * width), np.float32),
         np.hstack([np.zeros((len(points), 0), np.int64), *words]),
         np.array([weight for _, weight in axes] + [0.0] * (width - len(axes)), np.float32),
         np.cumsum([column.shape[1] for column in words], dtype=np.int64),
@@ -153,7 +162,7 @@ def summarise(attributes: Sequence[Attribute], owners: Ints | None = None, deman
         np.array([weight for _, _, weight in sets], np.float64),
     )
     point_weights = np.array([weight for _, weight in axes] + [step for _, step, _ in sets])
-    units = Units(space, np.ones(len(points), np.int64), _kinds(coordinates), points, point_weights)
+    units = Units(space, np.ones(len(points), np.int64), _kinds(finest), points, point_weights)
     units = units if owners is None else _by_owner(units, owners)
     return replace(units, kinds=_kinds([units.kinds, demands.kinds]), demands=demands) if demands else units
 
@@ -177,7 +186,7 @@ def _by_owner(rows: Units, owners: Ints) -> Units:
     counts = np.bincount(owners)
     starts = np.cumsum(counts) - counts
     space = rows.space._replace(
-        boxes=np.maximum.reduceat(rows.space.boxes[order], starts),
+        boxes=np.maximum.reduceat(rows.block(order, 0).boxes, starts),
         bits=np.bitwise_or.reduceat(rows.space.bits[order], starts),
     )
     lowest, highest = (extreme.reduceat(rows.kinds[order], starts) for extreme in (np.minimum, np.maximum))

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -82,9 +83,18 @@ def without_warnings() -> Iterator[None]:
         yield
 
 
-@contextmanager
-def one_thread_each() -> Iterator[Any]:
-    """The fits already fill the cores. BLAS has one limit for the process, and OpenMP one for each thread."""
-    pools = ThreadpoolController()
-    with pools.limit(limits=1, user_api="blas"):
-        yield pools
+@cache
+def _pools() -> Any:
+    return ThreadpoolController()
+
+
+def one_thread_each() -> Any:
+    """The fits already fill the cores. BLAS has one limit for the process: enter this outside any threads."""
+    _pools.cache_clear()  # a library may have been loaded since
+    return _pools().limit(limits=1, user_api="blas")
+
+
+def one_thread() -> Any:
+    """OpenMP has a limit for each thread. On a worker, this is the only place to limit BLAS too."""
+    is_limited = all(pool["num_threads"] == 1 for pool in _pools().select(user_api="blas").info())
+    return _pools().limit(limits=1, user_api="openmp" if is_limited else None)

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from typing import Any, Unpack
 
 from reticent.core import progress
+from reticent.core.cluster import connected
 from reticent.core.errors import InputError, need_choice, need_share, need_whole
 from reticent.core.files import PathLike
 from reticent.core.randomness import generator
@@ -42,6 +43,7 @@ def audit(
     report: PathLike | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    scheduler: Any = None,
     overwrite: bool = False,
     quiet: bool = False,
     **reading: Unpack[ReadOptions],
@@ -67,6 +69,7 @@ def audit(
         report: The HTML report to write, whether `max_leak` is met or not.
         seed: Makes the result repeatable, whatever `jobs` is.
         jobs: How many models are trained at once. The default is one a core.
+        scheduler: "local", a Dask scheduler's address, or a Dask client, to train on its workers.
         overwrite: Whether `report` may replace an existing file.
         quiet: Print nothing on standard error.
         **reading: How to read the table: encoding, separator, header, names, sheet, missing, decimal, date_order, type.
@@ -87,7 +90,7 @@ def audit(
     if by_predictions := any(given is not None for given in answers):
         _need_predictions_alone(predictions, test_predictions, test, models, obfuscate)
     where = destination(None, report, overwrite, [table, test, *files_among(models), *answers])
-    with progress.quiet_if(quiet), without_warnings():
+    with progress.quiet_if(quiet), connected(scheduler, jobs), without_warnings():
         study = read_study(table, test, target, person, drop, keep, reading)
         split, warnings = study.split(rng), list(study.warnings)
         if by_predictions:

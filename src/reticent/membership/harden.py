@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from reticent.core import progress
+from reticent.core.cluster import connected
 from reticent.core.errors import InputError, PromiseError, need_share, need_whole
 from reticent.core.files import PathLike
 from reticent.core.randomness import generator
@@ -38,6 +39,7 @@ def harden(
     report: PathLike | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    scheduler: Any = None,
     overwrite: bool = False,
     quiet: bool = False,
     **reading: Unpack[ReadOptions],
@@ -60,6 +62,7 @@ def harden(
         report: The HTML report to write, whether a candidate qualifies or not.
         seed: Makes the result repeatable, whatever `jobs` is.
         jobs: How many models are trained at once. The default is one a core.
+        scheduler: "local", a Dask scheduler's address, or a Dask client, to train on its workers.
         overwrite: Whether `output` and `report` may replace existing files.
         quiet: Print nothing on standard error.
         **reading: How to read the table: encoding, separator, header, names, sheet, missing, decimal, date_order, type.
@@ -79,7 +82,7 @@ def harden(
         raise InputError(f"harden takes one --model, not {len(models)}. `reticent audit` compares several.")
     skops()
     where = destination(output, report, overwrite, [table, test, *files_among(models)], is_model=True)
-    with progress.quiet_if(quiet), without_warnings():
+    with progress.quiet_if(quiet), connected(scheduler, jobs), without_warnings():
         study = read_study(table, test, target, person, drop, keep, reading)
         split, model_seed = study.split(rng), int(rng.integers(2**31))
         recipe = _refittable(recipe_for(models[0], study, model_seed))

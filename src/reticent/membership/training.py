@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier
 
+from reticent.core.cluster import is_connected, spread
 from reticent.core.errors import InputError, need_whole
-from reticent.core.parallel import in_threads
 from reticent.learners.anatomy import last_step, stores_rows
-from reticent.learners.recipes import Recipe, blaming, one_thread_each, taken
+from reticent.learners.recipes import Recipe, blaming, one_thread, one_thread_each, taken
 from reticent.learners.splits import Ints, halves
 from reticent.membership.answers import ask, is_forest, predicted_codes
 from reticent.membership.footprint import Evidence, Footprint, doubt_on_training_rows, footprint
@@ -62,7 +62,7 @@ class Bench:
                 return model.fit(given, recipe.labels[codes[subsets[place]]])
 
         def work(place: int) -> Any:
-            with pools.limit(limits=1, user_api="openmp"), blaming(f"{recipe.name} can't predict for all the rows"):
+            with one_thread(), blaming(f"{recipe.name} can't predict for all the rows"):
                 if place:
                     return ask(train(place), asked, recipe.labels, codes[rows])[1]
                 model, queries = train(0) if recipe.fitted is None else recipe.fitted, asked
@@ -72,8 +72,10 @@ class Bench:
                 beliefs, signal = ask(model, queries, recipe.labels, codes[rows])
                 return beliefs, predicted_codes(model, queries, recipe.labels), signal, model
 
-        with one_thread_each() as pools:
-            first, *references = in_threads(work, range(len(subsets)), self.jobs, f"Training {recipe.name}")
+        with one_thread_each():
+            here = [work(0)] if hand_over and is_connected() else []  # its model must be the very one that is saved
+            places = range(len(here), len(subsets))
+            first, *references = here + spread(work, places, self.jobs, f"Training {recipe.name}")
         beliefs, predicted, signal, model = first
         lookup, stored_columns = lookup_scores(stored_values(model), self.study, recipe.columns, rows)
         evidence = Evidence(beliefs, predicted, signal, references, inside, lookup)

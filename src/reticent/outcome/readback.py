@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -19,6 +20,7 @@ class Cells(dict[str, pl.Series]):
     def __init__(self, texts: Mapping[str, pl.Series], table: Table) -> None:
         super().__init__(texts)
         self.table = table
+        self.groups: Any = None  # a feature's count of equal rows, kept for its next use
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,10 @@ from reticent.people.publishing import published
 from reticent.people.searching import find_groups
 from reticent.people.sensitive import asked_models
 from reticent.people.sweep import compare
-from reticent.people.task import assign_roles, define_task, need_network_options, values_of_k
+from reticent.people.task import assign_roles, bare_task, define_task, need_network_options, values_of_k
 from reticent.tables.files import read_table
 from reticent.tables.options import Names, ReadOptions, Settings, items
+from reticent.tables.room import need_room
 
 
 def anonymize(
@@ -53,6 +54,8 @@ def anonymize(
     report: PathLike | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    scheduler: Any = None,
+    spill: PathLike | None = None,
     overwrite: bool = False,
     formula_guard: bool = True,
     quiet: bool = False,
@@ -92,6 +95,9 @@ def anonymize(
         report: The HTML report to write.
         seed: Makes the result repeatable, whatever `jobs` is.
         jobs: The threads for the search. The default is one a core.
+        scheduler: "local", a Dask scheduler's address, or a Dask client. `table` is then a CSV file or Parquet files,
+            `output` a file or a folder, and the result has no `table`.
+        spill: A folder that every worker sees, for rows on their way between them. The default is that of `output`.
         overwrite: Whether `output` and `report` may replace existing files.
         formula_guard: Whether a CSV cell that a spreadsheet would run gets a leading apostrophe.
         quiet: Don't announce the first compile on standard error.
@@ -118,6 +124,28 @@ def anonymize(
     models, sizes, rng = asked_models(demands, bool(items(sensitive))), values_of_k(k), generator(seed)
     if len(sizes) > 1 and output is not None:
         raise InputError("Several values of --k are for choosing one, and write no table. Leave out -o, or give one k.")
+    if scheduler is not None:
+        from reticent.people.sharded.anonymizing import Request, anonymize_on_workers
+
+        if person is not None or edges is not None or len(sizes) > 1 or output is None:
+            raise InputError("--scheduler needs -o and one --k, and can't go with --person or --edges.")
+        roles_in = partial(
+            assign_roles,
+            quasi=quasi,
+            person=None,
+            pseudonymize=pseudonymize,
+            drop=drop,
+            keep=keep,
+            policies=coarsen,
+            sensitive=sensitive,
+        )
+        task_in = partial(bare_task, sizes[0], hierarchies, weight, key, publish == "typical", models)
+        target = destination(None, report, overwrite, [table, key])
+        with progress.quiet_if(quiet):
+            request = Request(roles_in, task_in, method, effort, as_path("-o", output), formula_guard)
+            findings = anonymize_on_workers(table, reading, request, target, scheduler, jobs, spill, rng)
+        return Result(findings, target.inputs)
+    need_room(table, copies=4)
     target = _destination(output, report, overwrite, [table, key, edges], edges is not None)
     with progress.quiet_if(quiet):
         source = read_table(table, reading)

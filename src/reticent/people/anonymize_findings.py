@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from reticent.core.findings import Block, Chart, Check, Findings, Grid, Section, Tile
 from reticent.core.words import counted, joined, listed, percent, quoted
@@ -15,6 +14,7 @@ from reticent.people.distributions import distribution
 from reticent.people.exposure import Exposure, Ints, combine, text_codes
 from reticent.people.loopholes import loophole_warnings
 from reticent.people.meanings import Verdicts, judge
+from reticent.people.promises import groups_in
 from reticent.people.sensitive import Spread
 from reticent.people.sensitive_findings import add_sensitive
 from reticent.people.task import Task
@@ -26,10 +26,10 @@ _MOST_UNIFORM = 12
 
 
 def describe(
-    task: Task, covering: dict[str, pl.Series], sources: Ints, seen: ReadBack, checks: list[Check], method: str
+    task: Task, verdicts: dict[str, Verdicts], sources: Ints, seen: ReadBack, checks: list[Check], method: str
 ) -> Findings:
-    """`covering` has the ranges, sets and labels in the input's order. They give the loss even if not published."""
-    story = _Story(task, covering, sources, seen.cells, method)
+    """`verdicts` are on the ranges, sets and labels. They give the loss even if not published."""
+    story = _Story(task, verdicts, sources, seen.cells, method)
     roles, before, after = task.roles, story.before, story.after
     loss = float(np.mean([verdicts.loss for verdicts in story.verdicts.values()]))
     figures: dict[str, Any] = {
@@ -69,7 +69,7 @@ def describe(
         figures=figures,
         warnings=[*story.warnings(), *seen.warnings],
         reading=how_it_was_read(task.original),
-        limits=_limits(task),
+        limits=limits_of(task),
         sections=story.sections,
     )
     if roles.sensitive:
@@ -88,7 +88,7 @@ def _demands(task: Task) -> str:
 @dataclass
 class _Story:
     task: Task
-    covering: dict[str, pl.Series]
+    verdicts: dict[str, Verdicts]
     sources: Ints
     cells: Cells
     method: str
@@ -101,17 +101,12 @@ class _Story:
     @cached_property
     def after(self) -> Exposure:
         owners = None if self.task.owners is None else self.task.owners[self.sources]
-        return Exposure(combine([text_codes(self.cells[name]) for name in self.task.telling]), owners)
+        return Exposure(groups_in(self.task, self.cells), owners)
 
     @cached_property
     def with_unprotected(self) -> Exposure:
         others = [text_codes(self.cells[name]) for name in self.task.roles.passed]
         return Exposure(combine([self.after.groups, *others]), self.after.owners)
-
-    @cached_property
-    def verdicts(self) -> dict[str, Verdicts]:
-        columns = map(self.task.table.column, self.covering)
-        return {c.name: judge(self.covering[c.name], c.values, c, self.task.hierarchies.get(c.name)) for c in columns}
 
     def sensitive(self, exposure: Exposure, rows: Ints) -> list[dict[str, Any]]:
         columns = map(self.task.table.column, self.task.roles.sensitive)
@@ -148,7 +143,9 @@ class _Story:
 
     @cached_property
     def in_input_order(self) -> Exposure:
-        return Exposure(self.after.groups[np.argsort(self.sources)], self.task.owners)
+        groups = np.zeros_like(self.after.groups)
+        groups[self.sources] = self.after.groups
+        return Exposure(groups, self.task.owners)
 
     @cached_property
     def caveat(self) -> list[str]:
@@ -263,7 +260,7 @@ class _Story:
         return [Section("Values that can be read off a group", [text, grid])] if rows else []
 
 
-def _limits(task: Task) -> list[str]:
+def limits_of(task: Task) -> list[str]:
     limits = [
         "k-anonymity hides which row is a person's, not what their group has in common: if all its rows share a "
         "sensitive value, that value is disclosed. Two releases of the same people, even of one table, can be "

@@ -1,4 +1,4 @@
-"""What k comes to where rows were counted, but people seem to repeat."""
+"""What a count of groups leaves out: other knowledge, and people with several rows."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,13 @@ from reticent.people.exposure import Ints
 from reticent.tables.ids import column_ids
 from reticent.tables.persons import repeating_people
 from reticent.tables.table import Table
+
+RISK_LIMITS = [
+    "These figures hold for someone who knows only those columns, and knows that the person is in the table. "
+    "Knowing more raises the risk.",
+    "A large group still discloses a sensitive value that all its members share.",
+    "A row that is unique in this table may not be unique in the population, so a sample's risk is an upper bound.",
+]
 
 
 def caveat_on_people(table: Table, among: Sequence[str], groups: Ints) -> list[str]:

@@ -62,11 +62,15 @@ class Exposure:
         }
 
     def bands(self, split_at: int = 1) -> dict[str, int]:
-        """The rows in groups of 1, 2, 3 to 4 people and so on. One band starts at `split_at`."""
-        starts = sorted({*_BANDS, split_at})
-        rows = np.bincount(np.searchsorted(starts, self.sizes, side="right") - 1, self.rows, len(starts))
-        labels = [f"{a}\u2013{b - 1}" if b - a > 1 else str(a) for a, b in pairwise(starts)]
-        return dict(zip([*labels, f"{starts[-1]}+"], map(int, rows), strict=True))
+        return bands(self.sizes, self.rows, split_at)
+
+
+def bands(sizes: Ints, rows: Ints, split_at: int = 1) -> dict[str, int]:
+    """The rows in groups of 1, 2, 3 to 4 people and so on. One band starts at `split_at`."""
+    starts = sorted({*_BANDS, split_at})
+    counts = np.bincount(np.searchsorted(starts, sizes, side="right") - 1, rows, len(starts))
+    labels = [f"{a}\u2013{b - 1}" if b - a > 1 else str(a) for a, b in pairwise(starts)]
+    return dict(zip([*labels, f"{starts[-1]}+"], map(int, counts), strict=True))
 
 
 def text_codes(text: pl.Series) -> Ints:

@@ -1,5 +1,7 @@
 """From columns to the arrays that the search sees, and from its groups back to published cells."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -16,7 +18,10 @@ def attribute(column: Column, hierarchy: Hierarchy | None, weight: float) -> Att
         places = (halves - halves[0]) / ((halves[-1] - halves[0]) or 1.0)
         return Ordered(np.append(places, np.nan)[column.codes], weight)
     if hierarchy:
-        return Tree([np.append(nodes, -1)[column.codes] for nodes in _levels(column, hierarchy)], weight)
+        levels: list[Any] = [
+            np.append(nodes, -1).astype(np.int32)[column.codes] for nodes in _levels(column, hierarchy)
+        ]
+        return Tree(levels, weight)
     return Unordered(column.codes, weight)
 
 
@@ -46,8 +51,8 @@ class Groups:
         ranked = codes[self.order]
         return np.minimum.reduceat(ranked, self.starts), np.maximum.reduceat(ranked, self.starts)
 
-    def covering_cells(self, column: Column, hierarchy: Hierarchy | None) -> pl.Series:
-        """For each row, the narrowest cell that covers its whole group."""
+    def covering_cells(self, column: Column, hierarchy: Hierarchy | None, rows: Ints) -> pl.Series:
+        """For each of these rows, the narrowest cell that covers its whole group."""
         low, high = self.extremes(column.codes)
         cells = plain_cells(column.spellings).gather(low)
         if (varied := np.flatnonzero((low != high) & (low >= 0))).size:
@@ -59,10 +64,13 @@ class Groups:
             else:
                 wide = self._sets(column, varied)
             cells = cells.scatter(varied, wide)
-        return cells.set(pl.Series((low < 0) & (high >= 0)), ANY).gather(self.labels)
+        return cells.set(pl.Series((low < 0) & (high >= 0)), ANY).gather(self.labels[rows])
 
     def _labels(self, column: Column, hierarchy: Hierarchy, member: Ints) -> pl.Series:
-        splits = [np.not_equal(*self.extremes(nodes[column.codes])) for nodes in _levels(column, hierarchy)]
+        levels = _levels(column, hierarchy)
+        first, last = self.extremes(levels[0][column.codes])  # siblings are adjacent, so these two leaves decide
+        by_leaf = levels[0].argsort()
+        splits = [nodes[by_leaf][first] != nodes[by_leaf][last] for nodes in levels]
         labels = pl.Series([label for value in column.known for label in hierarchy.paths[value]])
         chosen = labels.gather(np.maximum(member, 0) * (hierarchy.height + 1) + np.sum(splits, axis=0))
         return plain_cells(chosen).set(chosen == ANY, ANY)

@@ -63,10 +63,10 @@ def _is_copy(column: Column, original: Column) -> bool:
 
 def loophole_warnings(task: Task, released: Exposure, blurred: Sequence[str]) -> list[str]:
     """`released` has the release's groups in the input's order of rows; `blurred` the columns that lost detail."""
-    return [*_named_by_choice(task), *_undoing(task, blurred), *_merged_ids(task), *_linking_tokens(task, released)]
+    return [*on_choices(task), *_undoing(task, blurred), *_merged_ids(task), *_linking_tokens(task, released)]
 
 
-def _named_by_choice(task: Task) -> Iterator[str]:
+def on_choices(task: Task) -> Iterator[str]:
     for name in dict.fromkeys([*task.roles.kept, *task.roles.sensitive]):
         if found := suspicion(task.table.column(name)):
             yield f"{quoted(name)} is passed on as you asked, but {found.reason}. k does not cover it."

@@ -7,6 +7,7 @@ works out the loss from the text alone.
 import re
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from reticent.tables.column import Column
@@ -31,7 +32,8 @@ class Verdicts:
 
     @property
     def loss(self) -> float:
-        return float((self.pairs["cost"] * self.pairs["rows"]).to_numpy().sum() / self.pairs["rows"].sum())
+        costs = np.sort((self.pairs["cost"] * self.pairs["rows"]).to_numpy())  # so that no order changes the sum
+        return float(costs.sum() / self.pairs["rows"].sum())
 
     @property
     def unchanged(self) -> float:
@@ -40,7 +42,7 @@ class Verdicts:
 
 def judge(cells: pl.Series, truth: pl.Series, column: Column, hierarchy: Hierarchy | None) -> Verdicts:
     """`truth` has the value that each of the `cells` was made from."""
-    pairs = pl.DataFrame({"cell": cells, "value": truth}).group_by("cell", "value").len("rows").sort("cell", "value")
+    pairs = pl.DataFrame({"cell": cells, "value": truth}).group_by("cell", "value").len("rows")
     if column.is_ordered:
         return Verdicts(_judge_ordered(pairs, column))
     values = {"": None} | dict(column.lexicon.select("text", "value").iter_rows())
@@ -53,20 +55,25 @@ def judge(cells: pl.Series, truth: pl.Series, column: Column, hierarchy: Hierarc
 def plain_values(cells: pl.Series, column: Column) -> tuple[pl.Series, pl.Series]:
     """The value of each cell that is spelt as in the input, and which cells are so."""
     known = column.lexicon
-    return cells.replace_strict(known["text"], known["value"], default=None), cells.is_in([*known["text"], ""])
+    return cells.replace_strict(known["text"], known["value"], default=None), cells.is_in(known["text"].implode()) | (
+        cells == ""
+    )
 
 
 def _judge_ordered(pairs: pl.DataFrame, column: Column) -> pl.DataFrame:
-    cells = pairs["cell"]
-    ends = cells.str.extract_groups(r"^\[([^ ]+), ([^ ]+)\]$").struct.unnest()
-    same, is_plain = plain_values(cells.str.replace(r"^\\([\\*\[{])", "$1"), column)
+    distinct = pairs["cell"].unique()
+    ends = distinct.str.extract_groups(r"^\[([^ ]+), ([^ ]+)\]$").struct.unnest()
+    same, is_plain = plain_values(distinct.str.replace(r"^\\([\\*\[{])", "$1"), column)
     low, high = (_bound(end, column).fill_null(same.to_physical()) for end in ends.iter_columns())
+    read = pl.DataFrame({"cell": distinct, "low": low, "high": high, "is_gap": is_plain & same.is_null()})
+    pairs = pairs.join(read, on="cell")
+    cells, low, high = pairs["cell"], pairs["low"], pairs["high"]
     value, every = pairs["value"].to_physical(), column.lexicon["value"].to_physical().drop_nulls().to_numpy()
     width = every.max() / 2 - every.min() / 2 if len(every) else 0.0
     inside = ((low <= value) & (value <= high)).fill_null(False)
     cost = ((high / 2 - low / 2) / (width or 1.0)).fill_null(0.0).set(cells == "*", 1.0)
-    true = (cells == "*") | inside | (is_plain & same.is_null() & value.is_null())
-    return pairs.with_columns(true=true, cost=cost, low=low, high=high)
+    true = (cells == "*") | inside | (pairs["is_gap"] & value.is_null())
+    return pairs.with_columns(true=true, cost=cost)
 
 
 def _bound(text: pl.Series, column: Column) -> pl.Series:

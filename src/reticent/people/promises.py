@@ -1,6 +1,7 @@
 """The promises of `anonymize`, tested on the text of the cells as they read back. Nothing here knows the groups."""
 
 import re
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
@@ -9,21 +10,29 @@ from reticent.core.findings import Check
 from reticent.core.words import quoted
 from reticent.outcome.readback import Cells
 from reticent.people.coarsen import Policy
-from reticent.people.exposure import Ints
-from reticent.people.meanings import judge, plain_values
+from reticent.people.exposure import Ints, combine, text_codes
+from reticent.people.meanings import Verdicts, judge, plain_values
 from reticent.people.sensitive import Spread
 from reticent.people.task import Task
+from reticent.tables.column import pick
 from reticent.tables.ids import column_ids
 
 
-def verify(task: Task, sources: Ints, cells: Cells) -> list[Check]:
-    """`sources` has the input row that each row of `cells` claims to come from."""
+def judged(task: Task, sources: Ints, cells: Mapping[str, pl.Series]) -> dict[str, Verdicts]:
+    columns = map(task.table.column, task.roles.quasi)
+    return {
+        c.name: judge(cells[c.name], pick(c.known, c.codes[sources]), c, task.hierarchies.get(c.name)) for c in columns
+    }
+
+
+def verify(task: Task, sources: Ints, cells: Cells, verdicts: dict[str, Verdicts] | None = None) -> list[Check]:
+    """`sources` has the input row that each row of `cells` claims to come from. `verdicts` saves judging them again."""
     roles, table = task.roles, task.table
-    groups = pl.DataFrame({str(n): cells[name] for n, name in enumerate(task.telling)}).to_struct().rank("dense")
+    groups = pl.Series(groups_in(task, cells))
     people = column_ids(task.original.column(roles.person)).gather(sources) if roles.person else pl.Series(sources)
     rows = pl.DataFrame({"group": groups, "person": people})
-    k = rows.group_by("group").agg(pl.col("person").n_unique()).select(pl.col("person").min()).item()
-    present = pl.Series(sources).n_unique()
+    k = int(np.bincount((rows.unique() if roles.person else rows)["group"].to_numpy()).min())
+    present = int(np.count_nonzero(np.bincount(sources)))
     who = "people" if roles.person else "rows"
     checks = [
         Check(
@@ -35,15 +44,12 @@ def verify(task: Task, sources: Ints, cells: Cells) -> list[Check]:
         values, _ = plain_values(cells[column.name], column)
         codes = values.replace_strict(column.known, pl.int_range(len(column.known), eager=True), default=-1)
         owners = people.rank("dense").to_numpy().astype(np.int64) if roles.person else None
-        checks += Spread(column, codes.to_numpy(), groups.to_numpy().astype(np.int64) - 1, owners).checks(task.models)
+        checks += Spread(column, codes.to_numpy(), groups.to_numpy(), owners).checks(task.models)
     if task.typical:
         strangers = sum(_untypical(task, name, sources, cells[name], groups) for name in roles.quasi)
         checks.append(_none("typical_values", strangers, "No published value lies outside its group's true values"))
     else:
-        columns = map(table.column, roles.quasi)
-        false = sum(
-            judge(cells[c.name], c.values.gather(sources), c, task.hierarchies.get(c.name)).false_cells for c in columns
-        )
+        false = sum(one.false_cells for one in (verdicts or judged(task, sources, cells)).values())
         checks.append(_none("true_values", false, "No range, set or label leaves out its true value"))
     if roles.person:
         split = rows.group_by("person").agg(pl.col("group").n_unique()).filter(pl.col("group") > 1).height
@@ -61,6 +67,13 @@ def verify(task: Task, sources: Ints, cells: Cells) -> list[Check]:
         changed = sum(int((cells[name] != table.text(name).gather(sources)).sum()) for name in roles.passed)
         checks.append(_none("other_columns", changed, "No cell of the other columns has changed"))
     return checks
+
+
+def groups_in(task: Task, cells: Cells) -> Ints:
+    """By the exact text alone."""
+    if cells.groups is None:
+        cells.groups = combine([text_codes(cells[name]) for name in task.telling])
+    return np.asarray(cells.groups)
 
 
 def _none(name: str, found: int, promise: str) -> Check:

@@ -2,26 +2,31 @@
 
 from dataclasses import dataclass
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from reticent.core import progress
 from reticent.core.findings import Check, Findings
 from reticent.core.randomness import secret_order
 from reticent.outcome.delivery import Release
-from reticent.outcome.readback import Cells
+from reticent.outcome.readback import Cells, read_back
 from reticent.people.anonymize_findings import describe
 from reticent.people.exposure import Ints
 from reticent.people.generalise import Groups
 from reticent.people.masked import EDGES, GRAPHML, GROUPS, graphml, mask
 from reticent.people.masked_findings import add_network
 from reticent.people.masked_promises import verify_network
-from reticent.people.promises import verify
+from reticent.people.meanings import Verdicts
+from reticent.people.promises import judged, verify
 from reticent.people.task import Task
 from reticent.tables.files import render
 from reticent.tables.table import Origin, Table, Taken
 from reticent.tables.tokens import tokens
+
+Parts = dict[str, Taken | pl.Series]
 
 
 @dataclass(frozen=True)
@@ -36,10 +41,7 @@ class Published:
 def published(
     task: Task, labels: Ints, rng: np.random.Generator, output: Path | None, formula_guard: bool, method: str
 ) -> Published:
-    groups, columns = Groups(labels), [task.table.column(name) for name in task.roles.quasi]
-    covering = {c.name: groups.covering_cells(c, task.hierarchies.get(c.name)) for c in columns}
-    sources = secret_order(len(labels), rng, np.stack([column.codes for column in columns]).tobytes())
-    parts = _parts(task, groups, covering, sources)
+    sources, covering, parts = generalised(task, labels, rng)
     masked, network, files = None, None, {}
     if task.graph:
         shown = task.table.rebuilt({name: parts[name] for name in task.roles.quasi})
@@ -51,18 +53,29 @@ def published(
             EDGES: render(network["edges"], Path("edges.csv"), formula_guard=False).content,
             GRAPHML: graphml(masked),
         }
-    release = Release(
-        task.table.rebuilt(parts), partial(_verify, task, sources, files), formula_guard, companions=files
-    )
-    seen, checks = release.checked(output)
-    findings = describe(task, covering, sources, seen, checks, method)
+    table = task.table.rebuilt(parts)
+    progress.current().step("Checking the result")
+    seen = read_back(table, output, formula_guard)
+    verdicts = judged(task, sources, covering if task.typical else seen.cells)
+    findings = describe(task, verdicts, sources, seen, _verify(task, sources, files, seen.cells, verdicts), method)
+    release = Release(table, partial(_verify, task, sources, files), formula_guard, companions=files)
     if masked and task.graph:
         add_network(findings, masked, task.graph)
     return Published(release, seen.content, findings, network, sources)
 
 
-def _verify(task: Task, sources: Ints, files: dict[str, bytes], cells: Cells) -> list[Check]:
-    return verify(task, sources, cells) + (verify_network(task, sources, cells, files) if task.graph else [])
+def generalised(task: Task, labels: Ints, rng: np.random.Generator) -> tuple[Ints, dict[str, pl.Series], Parts]:
+    """The input's row for each place of the release, the covering cells there, and the release's columns."""
+    groups, columns = Groups(labels), [task.table.column(name) for name in task.roles.quasi]
+    sources = secret_order(len(labels), rng, b"".join(sha256(column.codes.data).digest() for column in columns))
+    covering = {c.name: groups.covering_cells(c, task.hierarchies.get(c.name), sources) for c in columns}
+    return sources, covering, _parts(task, groups, covering, sources)
+
+
+def _verify(
+    task: Task, sources: Ints, files: dict[str, bytes], cells: Cells, verdicts: dict[str, Verdicts] | None = None
+) -> list[Check]:
+    return verify(task, sources, cells, verdicts) + (verify_network(task, sources, cells, files) if task.graph else [])
 
 
 def _parts(task: Task, groups: Groups, covering: dict[str, pl.Series], sources: Ints) -> dict[str, Taken | pl.Series]:
@@ -72,7 +85,7 @@ def _parts(task: Task, groups: Groups, covering: dict[str, pl.Series], sources: 
         if name in covering and task.typical:
             parts[name] = Taken(groups.typical_rows(task.table.column(name))[sources], whole=False)
         elif name in covering:
-            parts[name] = covering[name].gather(sources)
+            parts[name] = covering[name]
         elif task.key and name in task.roles.tokenised:
             parts[name] = tokens(task.table.column(name), task.key).gather(sources)
         elif name in task.roles.passed:

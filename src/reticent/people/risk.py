@@ -12,7 +12,7 @@ from reticent.core.findings import Chart, Command, Findings, Grid, Section, Tile
 from reticent.core.words import counted, listed, percent
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
-from reticent.people.caveats import caveat_on_people
+from reticent.people.caveats import RISK_LIMITS, caveat_on_people
 from reticent.people.exposure import Exposure, Ints, combine, text_codes, without_each
 from reticent.people.sensitive import Spread
 from reticent.people.sensitive_findings import add_sensitive
@@ -21,19 +21,14 @@ from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.column import Column
 from reticent.tables.files import read_table
 from reticent.tables.identifying import suspicion
-from reticent.tables.options import Names, ReadOptions
+from reticent.tables.options import Names, ReadOptions, items
 from reticent.tables.persons import owners_of
 from reticent.tables.roles import need_one_role_each
+from reticent.tables.room import need_room
 from reticent.tables.table import Table
 
 _USUAL_K = 5
 _MOST_BARS = 15
-_LIMITS = [
-    "These figures hold for someone who knows only those columns, and knows that the person is in the table. "
-    "Knowing more raises the risk.",
-    "A large group still discloses a sensitive value that all its members share.",
-    "A row that is unique in this table may not be unique in the population, so a sample's risk is an upper bound.",
-]
 
 
 def risk(
@@ -45,6 +40,9 @@ def risk(
     drop: Names = None,
     keep: Names = None,
     report: PathLike | None = None,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    spill: PathLike | None = None,
     overwrite: bool = False,
     quiet: bool = False,
     **reading: Unpack[ReadOptions],
@@ -59,6 +57,9 @@ def risk(
         drop: Columns that will not be shared, and are left out of the suggestions and warnings.
         keep: Columns that will be shared as they are, although they look identifying.
         report: The HTML report to write.
+        jobs: The workers to start for a local `scheduler`. The default is one a core.
+        scheduler: "local", a Dask scheduler's address, or a Dask client. `table` is then a CSV file or Parquet files.
+        spill: A folder that every worker sees, for counts on their way between them. The default is the system's.
         overwrite: Whether `report` may replace an existing file.
         quiet: Print nothing on standard error.
         **reading: How to read the table: encoding, separator, header, names, sheet, missing, decimal, date_order, type.
@@ -68,6 +69,15 @@ def risk(
     """
     target = destination(None, report, overwrite, [table])
     with progress.quiet_if(quiet):
+        if scheduler is not None:
+            from reticent.people.sharded.measuring import risk_on_workers
+
+            if person is not None or not items(quasi):
+                raise InputError("--scheduler needs --quasi, and can't go with --person.")
+            named = {"--quasi": quasi, "--sensitive": sensitive, "--drop": drop, "--keep": keep}
+            target.write(findings := risk_on_workers(table, reading, named, scheduler, jobs, spill))
+            return Result(findings, target.inputs)
+        need_room(table, copies=2)
         source = read_table(table, reading)
         given = {"--quasi": quasi, "--drop": drop, "--keep": keep}
         chosen, dropped, kept = (source.find_all(option, names) for option, names in given.items())
@@ -185,7 +195,7 @@ def _describe(table: Table, quasi: list[str], owners: Ints | None, shared: list[
         },
         warnings=warnings,
         reading=how_it_was_read(table),
-        limits=_LIMITS,
+        limits=RISK_LIMITS,
         summary=summary,
     )
     if secret:

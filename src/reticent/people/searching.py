@@ -9,7 +9,7 @@ from reticent.grouping.search import EFFORTS, refined, sangreea
 from reticent.grouping.space import summarise
 from reticent.people.exposure import Ints
 from reticent.people.generalise import attribute
-from reticent.people.sensitive import Spread
+from reticent.people.sensitive import Spread, part_of_whole
 from reticent.people.task import Task
 
 
@@ -37,7 +37,10 @@ def _demands(task: Task) -> Demands | None:
     demands = []
     for column in map(task.table.column, task.roles.sensitive):
         places: dict[int, int] = {}  # several models share a tally
-        for model, tallies in Spread(column, column.codes, units, task.owners).demands(task.models):
+        spread = Spread(column, column.codes, units, task.owners)
+        if column.name in task.totals:
+            spread = part_of_whole(column, column.codes, units, task.totals[column.name])
+        for model, tallies in spread.demands(task.models):
             for tally in tallies:
                 if (place := places.setdefault(id(tally), len(views))) == len(views):
                     views.append(View(tally.groups, tally.codes, tally.weights))

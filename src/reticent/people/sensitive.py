@@ -43,6 +43,8 @@ class Spread:
     codes: Ints  # places in the column's known values, or -1 for a gap
     groups: Ints
     owners: Ints | None
+    repeats: Ints | None = None  # how many equal rows each stands for
+    is_part: bool = False  # the last group is then the whole table, and only there to compare with
 
     @cached_property
     def _members(self) -> Ints:
@@ -66,15 +68,20 @@ class Spread:
         return tallies
 
     def _held(self, codes: Ints) -> pl.DataFrame:
-        rows = pl.DataFrame({"group": self.groups, "member": self._members, "code": codes}).filter(pl.col("code") >= 0)
+        rows = pl.DataFrame({"group": self.groups, "member": self._members, "code": codes})
+        rows = rows.with_columns(rows=1 if self.repeats is None else pl.Series(self.repeats)).filter(
+            pl.col("code") >= 0
+        )
         return rows if self.owners is None else rows.unique(maintain_order=True)
 
     def _tally(self, codes: Ints) -> Tally:
-        weight = pl.lit(1.0) if self.owners is None else 1 / pl.len().over("member")
+        weight = pl.col("rows").cast(pl.Float64) if self.owners is None else 1 / pl.len().over("member")
         entries = self._held(codes).with_columns(weight=weight).group_by("group", "code").agg(pl.col("weight").sum())
         groups, values, weights = (column.to_numpy() for column in entries.sort("group", "code"))
         values = np.unique(values, return_inverse=True)[1]
-        return Tally(groups, values, weights, int(self.groups.max()) + 1, self.column.is_ordered)
+        count, is_ordered = int(self.groups.max()) + 1 - self.is_part, self.column.is_ordered
+        own = groups < count
+        return Tally(groups[own], values[own], weights[own], count, is_ordered, weights[~own] if self.is_part else None)
 
     def demands(self, models: Sequence[Model]) -> list[tuple[Model, list[Tally]]]:
         """Each model with the tallies that must meet it."""
@@ -93,10 +100,11 @@ class Spread:
 
     def read_off(self) -> int:
         """The people in groups where everyone who has a known value has one and the same."""
-        held = self._held(self._known).with_columns(holders=pl.len().over("group", "code"))
-        members = held.filter(pl.col("holders") == pl.col("member").n_unique().over("group"))["member"].to_numpy()
-        exposed = np.isin(self._members, members)
-        return int(exposed.sum()) if self.owners is None else len(np.unique(self.owners[exposed]))
+        held = self._held(self._known).filter(pl.col("group") < self.tallies[0].count)
+        if self.owners is None:
+            return int(held.filter(pl.col("code").n_unique().over("group") == 1)["rows"].sum())
+        shared = held.filter(pl.len().over("group", "code") == pl.col("member").n_unique().over("group"))
+        return len(np.unique(self.owners[np.isin(self._members, shared["member"].to_numpy())]))
 
     def figures(self, asked: Sequence[Model] = ()) -> dict[str, Any]:
         models = {kind: kind() for kind in MODELS} | {type(model): model for model in asked}
@@ -116,6 +124,14 @@ class Spread:
         return checks
 
 
+def part_of_whole(column: Column, codes: Ints, groups: Ints, totals: Ints, repeats: Ints | None = None) -> Spread:
+    """Some groups of a larger table, which has `totals` rows for each code, and then for a gap."""
+    every = np.append(np.arange(len(totals) - 1), -1)[totals > 0]
+    repeats = np.append(np.ones(len(codes), np.int64) if repeats is None else repeats, totals[totals > 0])
+    groups = np.append(groups, np.full(len(every), groups.max() + 1))
+    return Spread(column, np.append(codes, every), groups, None, repeats, is_part=True)
+
+
 def _figure(value: float) -> float | None:
     value = round(float(value), 10)
     return None if math.isinf(value) else int(value) if value.is_integer() else value
@@ -127,10 +143,12 @@ def on_empty_answers(column: Column) -> list[str]:
     return [f"{listed(marks)} in {quoted(column.name)} counts as a value. {advice}"] * bool(marks)
 
 
-def need_reachable(column: Column, owners: Ints | None, models: Sequence[Model]) -> None:
+def need_reachable(whole: Spread, models: Sequence[Model]) -> None:
+    """`whole` has the table as one group."""
+    column, owners = whole.column, whole.owners
     if not len(column.known):
         raise InputError(f"--sensitive: {quoted(column.name)} is empty. Leave it out.")
-    tallies = Spread(column, column.codes, np.zeros(len(column.codes), np.int64), owners).tallies
+    tallies = whole.tallies
     for model in models:
         if not model.holds(model.worst(tallies)):
             strongest = model.strongest(tallies)
@@ -142,7 +160,7 @@ def need_reachable(column: Column, owners: Ints | None, models: Sequence[Model])
             values = counted(len(tallies[-1].codes), "different value")
             raise InputError(
                 f"No grouping can meet {model.flags()} for {quoted(column.name)}, because even the whole table as one "
-                f"group does not. It has {values}{', apart from gaps' * int(column.codes.min() < 0)}, and the "
+                f"group does not. It has {values}{', apart from gaps' * int(whole.codes.min() < 0)}, and the "
                 f"commonest makes up {tallies[0].overall.max():.0%} of the {'rows' if owners is None else 'people'}. "
                 + advice
             )

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from reticent.core.errors import InputError, need_share, need_whole
@@ -17,7 +18,7 @@ from reticent.people.exposure import Ints
 from reticent.people.graph import Graph, read_graph
 from reticent.people.masked import free_name
 from reticent.people.privacy.model import Model
-from reticent.people.sensitive import need_reachable, on_empty_answers
+from reticent.people.sensitive import Spread, need_reachable, on_empty_answers
 from reticent.tables.account import reading_warnings
 from reticent.tables.hierarchies import Hierarchy, hierarchy_files, prefix_hierarchy, read_hierarchy
 from reticent.tables.identifying import Sign
@@ -63,6 +64,7 @@ class Task:
     warnings: list[str]
     models: list[Model]
     graph: Graph | None
+    totals: dict[str, Ints] = field(default_factory=dict)  # of each sensitive code, if the table is only a part
 
     @property
     def group_column(self) -> str | None:
@@ -154,16 +156,35 @@ def define_task(
     for name in roles.quasi:
         table.column(name).settled()
     for name in roles.sensitive:
-        need_reachable(table.column(name).settled(), owners, models)
+        column = table.column(name).settled()
+        need_reachable(Spread(column, column.codes, np.zeros(len(table), np.int64), owners), models)
+    graph = read_graph(original, roles.node, edges, _USUAL_ALPHA if alpha is None else alpha) if roles.node else None
+    return replace(
+        bare_task(k, folder, weight, key, typical, models, original, roles, table), owners=owners, graph=graph
+    )
+
+
+def bare_task(
+    k: int,
+    folder: PathLike | None,
+    weight: Settings,
+    key: PathLike | None,
+    typical: bool,
+    models: list[Model],
+    original: Table,
+    roles: Roles,
+    table: Table,
+) -> Task:
+    """What holds for any part of a table alike."""
     hierarchies, warnings = _hierarchies(table, roles, folder)
     warnings += reading_warnings(
         original, list(dict.fromkeys([*roles.quasi, *roles.sensitive, *roles.policies])), roles.passed
     )
     warnings += [text for name in roles.sensitive for text in on_empty_answers(table.column(name))]
     weights = _weights(table, roles, weight)
-    graph = read_graph(original, roles.node, edges, _USUAL_ALPHA if alpha is None else alpha) if roles.node else None
-    secret = _key(roles, key)
-    return Task(original, table, roles, k, owners, hierarchies, weights, secret, typical, warnings, models, graph)
+    return Task(
+        original, table, roles, k, None, hierarchies, weights, _key(roles, key), typical, warnings, models, None
+    )
 
 
 def values_of_k(given: Any) -> list[int]:

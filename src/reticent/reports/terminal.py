@@ -33,7 +33,8 @@ def show(findings: Findings, console: Console) -> None:
     for check in findings.checks:
         console.print(
             Text.assemble(
-                ("  passed  ", "green") if check.passed else ("  FAILED  ", "bold red"), printable(check.promise)
+                ("  passed  ", "green") if check.passed else ("  FAILED  ", "bold red"),
+                printable(check.promise.removesuffix(".")),
             ),
             soft_wrap=True,
         )

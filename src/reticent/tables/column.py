@@ -47,9 +47,12 @@ class Column:
     @cached_property
     def codes(self) -> NDArray[np.int64]:
         """Each row's position in `known`, or -1 for a gap."""
+        return self.codes_of(self.text)
+
+    def codes_of(self, text: pl.Series) -> NDArray[np.int64]:
         positions = self.known.to_frame().with_row_index("code")
         coded = self.lexicon.join(positions, on="value", how="left").select("text", pl.col("code").cast(pl.Int64))
-        rows = self.text.to_frame("text").join(coded, on="text", how="left", maintain_order="left")
+        rows = text.to_frame("text").join(coded, on="text", how="left", maintain_order="left")
         return rows["code"].fill_null(-1).to_numpy(writable=True)
 
     @cached_property

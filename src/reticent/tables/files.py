@@ -56,6 +56,11 @@ def read_table(given: Any, options: ReadOptions) -> Table:
         table = from_frame(given, reading)
     if not table.frame.height or not table.frame.width:
         raise InputError(f"{table.origin.name} is empty: it has no rows. Check that the export finished.")
+    return settled_reading(table, reading)
+
+
+def settled_reading(table: Table, reading: Reading) -> Table:
+    """A table within our limits, whose options name its columns as it does."""
     _need_limits(table)
     return replace(
         table, reading=replace(reading, kinds={table.find("--type", n): k for n, k in reading.kinds.items()})

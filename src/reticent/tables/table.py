@@ -165,6 +165,12 @@ class Table:
         declared = {name: replace(known, gaps=(), missing_ranges=()) for name, known in self.declared.items()}
         return replace(self, frame=pl.DataFrame(cells), declared=declared) if coded else self
 
+    def knowing(self, columns: Sequence[Column]) -> "Table":
+        """This table, with these readings of its own cells in place of those that it would make."""
+        table = replace(self)
+        table._cache.update(self._cache | {("column", column.name): column for column in columns})
+        return table
+
     def with_columns(self, columns: Sequence[Column]) -> "Table":
         """This table with the cells of some columns changed, row for row."""
         changed = {column.name: column for column in columns}

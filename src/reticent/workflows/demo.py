@@ -40,7 +40,7 @@ smoker = "other"
 diabetes = "sensitive"
 
 [hide]
-rules = ["IF glucose_mmol > 7 AND smoker = yes THEN yes"]
+rules = ["IF glucose_mmol > 6.3 AND smoker = yes THEN yes"]
 effort = "fast"
 
 [anonymize]

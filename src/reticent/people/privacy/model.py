@@ -28,6 +28,7 @@ class Tally:
     weights: Floats
     count: int  # of the groups; one that has only gaps may have no entry
     is_ordered: bool
+    whole: Floats | None = None  # each value's weight in the whole table, if the groups are only some of its
 
     def per_group(self, amounts: Floats) -> Floats:
         return np.asarray(np.bincount(self.groups, amounts, self.count), float)
@@ -40,7 +41,8 @@ class Tally:
     @cached_property
     def overall(self) -> Floats:
         """Each value's share of the table."""
-        return np.asarray(np.bincount(self.codes, self.weights) / self.weights.sum())
+        weights = np.bincount(self.codes, self.weights) if self.whole is None else self.whole
+        return np.asarray(weights / weights.sum())
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Write CSV and its relatives, in the dialect that the table came in."""
 
+import io
 import re
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from reticent.tables.numbers import PLAIN, read_numbers
 from reticent.tables.options import Kind, Reading
 from reticent.tables.table import Dialect, Table
 
+_PIECE_CELLS = 1_000_000
 _RUNS_AS_FORMULA = r"^(?:[\t\r]|\s*[=+@-].)"
 
 
@@ -30,15 +32,15 @@ def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
         dialect.quoting == "text" and table.origin.headings.get(name) != "" and table.column(name).kind is Kind.NUMBER
         for name in table.names
     ]
-    text = _lines(cells, dialect, numeric)
+    file = io.BytesIO()
+    file.write(f"sep={dialect.separator}{dialect.line_end}".encode() * dialect.sep_line)
     if dialect.has_header:
         names = pl.DataFrame([header.to_list()], cells.schema, orient="row")
-        style = replace(dialect, quoting="all") if dialect.quoted_header else dialect
-        text = _lines(names, style, [False] * names.width) + text
-    if dialect.sep_line:
-        text = f"sep={dialect.separator}{dialect.line_end}".encode() + text
-    if not dialect.final_line_end:
-        text = text.removesuffix(dialect.line_end.encode())
+        _lines(
+            names, replace(dialect, quoting="all") if dialect.quoted_header else dialect, [False] * names.width, file
+        )
+    _lines(cells, dialect, numeric, file)
+    text = file.getvalue() if dialect.final_line_end else file.getvalue().removesuffix(dialect.line_end.encode())
     encoding, mark = dialect.encoding, "\ufeff" * dialect.bom
     try:
         content = mark.encode() + text if encoding == "utf-8" else (mark + text.decode()).encode(encoding)
@@ -55,7 +57,7 @@ def _guarded(cells: pl.DataFrame, header: pl.Series, names: list[str]) -> tuple[
     """With an apostrophe before each text that a spreadsheet would run."""
 
     def guard(texts: pl.Series) -> pl.Series:
-        suspects = texts.filter(texts.str.contains(_RUNS_AS_FORMULA))
+        suspects = (few := _if_few(texts)).filter(few.str.contains(_RUNS_AS_FORMULA))
         suspects = suspects.filter(~suspects.str.contains(PLAIN)).unique()
         numbers = read_numbers(suspects.str.strip_chars())
         harmless = numbers.with_point.is_not_null() | numbers.with_comma.is_not_null()
@@ -77,21 +79,33 @@ def _guarded(cells: pl.DataFrame, header: pl.Series, names: list[str]) -> tuple[
     return safe_cells, safe_header, [warning]
 
 
-def _lines(cells: pl.DataFrame, dialect: Dialect, numeric: list[bool]) -> bytes:
+def _lines(cells: pl.DataFrame, dialect: Dialect, numeric: list[bool], file: io.BytesIO) -> None:
+    """In pieces, so that the quoted copy stays small."""
     fields = []
     for place, key in enumerate(cells.columns):
-        cell = pl.col(key)
-        needed = cell.str.contains(f'[{re.escape(dialect.separator)}"\r\n]|^[ \ufeff]')
+        cell, special = pl.col(key), f'[{re.escape(dialect.separator)}"\r\n]|^[ \ufeff]'
+        needed = cell.str.contains(special)
         if dialect.quoting == "all":
             needed = pl.lit(True)
         elif dialect.quoting == "text" and not numeric[place]:
             needed |= ~cell.is_in(["", "NA"])
         # No space goes before a quote: most readers would then take the quote for part of the cell.
         bare = " " + cell if dialect.padded and place else cell
-        fields.append(
-            pl.when(needed).then('"' + cell.str.replace_all('"', '""', literal=True) + '"').otherwise(bare).alias(key)
+        field = pl.when(needed).then('"' + cell.str.replace_all('"', '""', literal=True) + '"').otherwise(bare)
+        if dialect.quoting == "minimal" and len(few := _if_few(cells[key])) < len(cells):
+            is_special = few.str.contains(special).any()
+            field = field if is_special else bare
+        fields.append(field.alias(key))
+    for piece in cells.iter_slices(max(1, _PIECE_CELLS // cells.width)):
+        piece.select(fields).write_csv(
+            file,
+            include_header=False,
+            separator=dialect.separator,
+            line_terminator=dialect.line_end,
+            quote_style="never",
         )
-    text = cells.select(fields).write_csv(
-        include_header=False, separator=dialect.separator, line_terminator=dialect.line_end, quote_style="never"
-    )
-    return text.encode()
+
+
+def _if_few(texts: pl.Series) -> pl.Series:
+    """The distinct texts if they repeat a lot, since searching those is quicker. Otherwise all."""
+    return texts.unique() if len(texts) > 20_000 and texts.head(5000).n_unique() < 2000 else texts

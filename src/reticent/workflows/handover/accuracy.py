@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from reticent.core import progress
-from reticent.learners.recipes import one_thread_each, without_warnings
+from reticent.learners.recipes import one_thread, without_warnings
 from reticent.tables.table import Table, Taken
 from reticent.workflows.handover.ground import Ground
 from reticent.workflows.handover.steps import Draft
@@ -45,7 +45,7 @@ def accuracy_of(ground: Ground, draft: Draft, encoder: Any) -> dict[str, Any] | 
         np.array([codes[text] for text in draft.cells[ground.target].filter(usable)]),
     )
     model, learns, tests = classifiers("gradient-boosting", 0)["gradient-boosting"], training[usable], test[usable]
-    with without_warnings(), one_thread_each() as pools, pools.limit(limits=1, user_api="openmp"):
+    with without_warnings(), one_thread():
         before = predictions(model, Rows(raw[learns], truth[learns]), [raw[tests]])[0] == truth[tests]
         after = predictions(model, Rows(released[learns], labels[learns]), [asked[tests]])[0] == truth[tests]
     return {

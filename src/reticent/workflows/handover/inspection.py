@@ -29,6 +29,7 @@ class Inspection:
     owned: Owned | None = None
     more: list[Check] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)  # the warnings that an erased person may have been missed
 
     @property
     def checks(self) -> list[Check]:
@@ -94,12 +95,14 @@ def _on_erasures(
     since = sum(len(batch.people) for batch in later)
     present = since
     if original is not None:
-        present = int(find(original, original.find("--id", asked["id"]), ledger).rows[rows].sum())
-    found.more.append(Check("erasure", 0, present, not present, "The release holds nobody who is in the ledger"))
+        people = find(original, column := original.find("--id", asked["id"]), ledger)
+        present, found.doubts = int(people.rows[rows].sum()), people.doubts(ledger, column)
+        found.warnings += found.doubts
+    found.more.append(Check("erasure", 0, present, not present, "No released row has an id that is in the ledger"))
     found.shared.figures["erased_since"] = since
     if later:
         what = "The table and the model are" if found.shared.manifest["model"] else "The table is"
-        fate = "Withdraw the release, and make it again." if present else "None of them is in it."
+        fate = "Withdraw the release, and make it again." if present else "None of them was found in it."
         found.warnings.append(
             f"{what} older than the erasure of {counted(since, 'person', 'people')}, "
             f"up to {later[-1].date[:10]}. {fate}"

@@ -23,7 +23,7 @@ from reticent.tables.table import Table
 from reticent.workflows.handover.accuracy import accuracy_of
 from reticent.workflows.handover.ground import Ground
 from reticent.workflows.handover.inspection import inspect_whole
-from reticent.workflows.handover.plan import Plan
+from reticent.workflows.handover.plan import Plan, without_flags
 from reticent.workflows.handover.record import REPORT, TOKEN_KEY
 from reticent.workflows.handover.sense import fitted
 from reticent.workflows.handover.steps import Steps
@@ -48,7 +48,10 @@ class Finished:
 
 def make(plan: Plan, table: Any, folder: Path, jobs: int | None) -> Finished:
     """Into an empty folder. It has passed every check, and lacks only its report."""
-    need_writable(Path(plan.table_name))
+    try:
+        need_writable(Path(plan.table_name))
+    except InputError as error:
+        raise InputError(f"release_as in [table]: {error}") from None
     if "harden" in plan:
         skops()
         need_share("--max-leak", plan["harden"]["max_leak"])
@@ -59,7 +62,7 @@ def make(plan: Plan, table: Any, folder: Path, jobs: int | None) -> Finished:
     plan, is_linked = plan.changed("table", path=original.origin.path), "tokens" in plan
     (folder / "private").mkdir(0o700)
     plan, new_keys = _with_token_key(plan, folder / "private" / TOKEN_KEY)
-    ledger, rows, warnings = _erasing(plan, original)
+    ledger, rows = _erasing(plan, original)
     steps, suspects, tightening = Steps(Ground(plan, original, rows), jobs), [], 1.0  # type: ignore[var-annotated]
     with announcing_compiles():
         steps.need_workable()
@@ -80,9 +83,9 @@ def make(plan: Plan, table: Any, folder: Path, jobs: int | None) -> Finished:
             ]
     accuracy = None if failed else accuracy_of(steps.ground, draft, made.encoder)
     findings = Story(steps, draft, made, found, accuracy, is_linked).findings()
-    findings.warnings += warnings + [
-        f"{file.path} is a new key. Back it up: later releases link by it." for file in new_keys
-    ]
+    findings.warnings = list(map(without_flags, findings.warnings))
+    findings.details = list(map(without_flags, findings.details))
+    findings.warnings += [f"{file.path} is a new key. Back it up: later releases link by it." for file in new_keys]
     need_promises_kept(findings)
     return Finished(findings, made, new_keys)
 
@@ -96,11 +99,11 @@ def _with_token_key(plan: Plan, own: Path) -> tuple[Plan, list[Pending]]:
     return plan.changed("tokens", key=own), [key.as_file()] if key.is_new and key.path != own else []
 
 
-def _erasing(plan: Plan, original: Table) -> tuple[Ledger | None, Any, list[str]]:
+def _erasing(plan: Plan, original: Table) -> tuple[Ledger | None, Any]:
     if "erase" not in plan:
-        return None, np.arange(len(original)), []
+        return None, np.arange(len(original))
     ledger = open_ledger(plan["erase"]["ledger"], plan["erase"]["key"], may_be_new=False)
     found = find(original, plan["erase"]["id"], ledger)
     if found.rows.all():
         raise InputError("Everyone in the table is in the ledger, so there is nothing to release.")
-    return ledger, np.flatnonzero(~found.rows), found.on_near_misses()
+    return ledger, np.flatnonzero(~found.rows)

@@ -106,7 +106,8 @@ def _promises(manifest: dict[str, Any], roles: dict[str, list[str]]) -> list[str
         lines += [f"{model.promise(quoted(name), is_ordered)}." for model in models]
     if model := manifest["model"]:
         lines.append(
-            f"`{MODEL}` predicts {quoted(model['target'])} from plain rows, and was trained on this table alone. A "
+            f"`{MODEL}` predicts {quoted(model['target'])} from rows with plain values, and numbers stored as numbers, "
+            "and was trained on this table alone. A "
             f"test at 1% false alarms finds at most {model['max_leak']:.1%} of its training rows. Open it with "
             "`reticent.estimators.load_model`."
         )

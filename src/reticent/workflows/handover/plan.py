@@ -63,6 +63,7 @@ _REQUIRED = {
     "disguise": ("columns", "clusters"),
     "harden": ("model", "max_leak"),
 }
+_ROLE_FLAG = r"--(drop|keep|quasi|pseudonymize|sensitive)\b"
 _WORDS = {Path: "a path in quotes", str: "text in quotes", int: "a whole number", float: "a number"}
 _WORDS |= {bool: "true or false", list: "a list", dict: "a table such as { age = 2 }"}
 
@@ -169,17 +170,27 @@ def _with_rules(plan: Plan) -> Plan:
     return plan.changed("hide", rules=rules, rules_file=None)
 
 
+def without_flags(text: str) -> str:
+    """The steps' messages name flags, which in a plan are roles and keys."""
+    text = re.sub(r" ?`reticent risk --sensitive`[^.]*\.", "", text)
+    text = re.sub(rf"(?i)\b(?:name|move|add) (?:it|each|them) (?:in|to) (?={_ROLE_FLAG})", "give it the role ", text)
+    text = re.sub(r"\b([Pp])ass (?=--)", lambda found: "Set " if found[1] == "P" else "set ", text)
+
+    def key(found: re.Match[str]) -> str:
+        homes = [name for name, keys in _KEYS.items() if found[1].replace("-", "_") in keys]
+        return found[1].replace("-", "_") + (
+            f" in [{homes[0]}]" if len(homes) == 1 and not found[2] else " = " * bool(found[2])
+        )
+
+    return re.sub(
+        r"--(?!overwrite|table|seed|jobs)([a-z][a-z-]*)( (?=[0-9']))?", key, re.sub(_ROLE_FLAG, r'"\1"', text)
+    )
+
+
 @contextmanager
 def in_the_plans_terms(plan: Plan) -> Iterator[None]:
-    """The steps' errors name flags, which here are keys and roles."""
     try:
         yield
     except InputError as error:
-        message = re.sub(
-            r"(?i)\bname (?:it|each|them) in (?=--(?:drop|keep|quasi|pseudonymize))", "give it the role ", str(error)
-        )
-        message = re.sub(r"--(drop|keep|quasi|pseudonymize|sensitive)\b", r'"\1"', message)
-        message = re.sub(
-            r"--(?!overwrite|table|seed|jobs)([a-z][a-z-]*)", lambda m: f"`{m[1].replace('-', '_')}`", message
-        )
+        message = without_flags(str(error))
         raise InputError(message if str(plan.path) in message else f"{plan.path}: {message}") from None

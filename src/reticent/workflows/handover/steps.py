@@ -31,7 +31,7 @@ from reticent.workflows.handover.models import lessons
 from reticent.workflows.handover.recipient import Texts, decodings, rules_left
 from reticent.workflows.handover.repairs import relabellings
 
-_MOST_REPAIRS, _REPAIRS_FOR_A_MARGIN = 9, 4
+_MOST_REPAIRS, _REPAIRS_FOR_A_MARGIN = 11, 3
 _MARGIN = 0.7  # of each limit: the recipient will draw other members than we did
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from reticent.core.findings import Block, Findings, Grid, Section, Tile
-from reticent.core.words import counted, joined, listed, percent
+from reticent.core.words import counted, joined, listed, percent, quoted
 from reticent.hiding.promises import strength
 from reticent.learners.trees.choice import TITLES
 from reticent.tables.account import how_it_was_read, reading_warnings
@@ -21,7 +21,7 @@ CHECKING = (
 
 _ACROSS = "k does not hold across releases of the same people: two releases can be combined"
 _REMEDIES = {
-    "hide:": "Unfreeze the target, lower k, or raise the limits in [hide].",
+    "hide:": "Another seed may pass. Or let the target be edited if it is frozen, lower k, or hide a wider rule.",
     "model:prediction": "Choose a model that can leave a small region out, such as xgboost, or share no model.",
     "model:leak": "Raise max_leak, or choose a simpler model.",
 }
@@ -51,13 +51,20 @@ class Story:
             "Release report",
             ground.original.origin.name,
             f"{len(failed)} of the plan's {len(checks)} promises failed." if failed else self._verdict(),
-            "bad" if failed else "good" if grouping and all(part.tone == "good" for part in parts) else "neutral",
+            "bad"
+            if failed
+            else "good"
+            if grouping
+            and not self.found.doubts
+            and not self._on_damage()
+            and all(part.tone == "good" for part in parts)
+            else "neutral",
             self._details(),
             self._tiles(),
             checks,
             CHECKING,
             figures=self._figures(),
-            warnings=list(dict.fromkeys([*warnings, *self.made.warnings, *self.found.warnings])),
+            warnings=list(dict.fromkeys([*warnings, *self._on_damage(), *self.made.warnings, *self.found.warnings])),
             reading=how_it_was_read(ground.original),
             limits=self._limits(parts),
             sections=self._sections,
@@ -95,7 +102,8 @@ class Story:
         else:
             lines = ["The plan does not anonymize, so people can be found by their values, here and across releases."]
         if "erase" in plan:
-            lines.append(f"{counted(self.made.record['erased'], 'row')} of people in the ledger were left out.")
+            lines.append(f"Left out for the ledger: {counted(self.made.record['erased'], 'row')}.")
+            lines += ["An erased person may have been missed: see the warnings."] * bool(self.found.doubts)
         if "hide" in plan:
             repairs = f", after {counted(self.steps.repairs, 'repair')} of what the later steps undid" * bool(
                 self.steps.repairs
@@ -111,7 +119,13 @@ class Story:
         if owned and owned.audit and (leak := owned.audit.figures["models"][0]["leak"]) is not None:
             tiles.append(Tile("The model's leak", percent(leak)))
         if self.accuracy:
-            tiles.append(Tile("Accuracy", percent(self.accuracy["after"]), percent(self.accuracy["before"])))
+            tiles.append(
+                Tile(
+                    "Accuracy" + " beneath the disguise" * bool(self.made.disguise),
+                    percent(self.accuracy["after"]),
+                    percent(self.accuracy["before"]),
+                )
+            )
         return tiles
 
     def _figures(self) -> dict[str, Any]:
@@ -142,7 +156,7 @@ class Story:
         if grouping := self.draft.grouping:
             wanted = ("Risk and loss", "Sensitive columns", "Each column")
             by_title = {section.title: section for section in grouping.sections()}
-            sections += [Section(f"People: {t.lower()}", by_title[t].blocks) for t in wanted if t in by_title]
+            sections += [Section(f"People: {t.lower()}", self._amended(by_title[t])) for t in wanted if t in by_title]
         if rules := self._rules():
             sections.append(Section("Rules, before and after", self._rule_blocks(rules)))
         if disguise := self.made.disguise:
@@ -151,6 +165,36 @@ class Story:
         if self.made.hardening and owned and owned.audit:
             sections.append(Section("The model, before and after", _model_blocks(self.made.hardening, owned.audit)))
         return [*sections, Section("The cost in accuracy", self._accuracy_blocks())]
+
+    def _amended(self, section: Section) -> list[Block]:
+        """The grouping knows nothing of the other steps."""
+        grid, *notes = section.blocks
+        if section.title != "Each column" or not isinstance(grid, Grid):
+            return list(section.blocks)
+        changed = Counter(change[1] for change in self.draft.changes)
+        fates = dict.fromkeys(self.ground.encoded, "Bits") | dict.fromkeys(
+            self.ground.plan["disguise"].get("columns", ()), "Perturbed, among decoys"
+        )
+        rows = []
+        for name, role, form, *figures in grid.rows:
+            edits = f"{counted(changed[name], 'cell')} changed" * bool(changed[name])
+            forms = [fates.get(name, form * (form != "Unchanged" or not edits)), edits]
+            rows.append([name, "Unprotected" if name in fates else role, "; ".join(filter(None, forms)), *figures])
+        return [Grid(grid.header, rows, grid.numeric), *notes]
+
+    def _on_damage(self) -> list[str]:
+        """Repairs can relabel far more rows than a small rule has."""
+        if "hide" not in self.ground.plan:
+            return []
+        before = Counter(self.ground.table.text(self.ground.target))
+        after, rows = Counter(self.draft.cells[self.ground.target]), len(self.draft.sources)
+        label = max(before, key=lambda label: abs(after[label] - before[label]) / (before[label] + 20))
+        warning = (
+            f"Hiding moved the share of {quoted(label)} in {quoted(self.ground.target)} from "
+            f"{percent(before[label] / rows)} to {percent(after[label] / rows)}, which a recipient will take for real. "
+            "A wider rule, or a smaller k, may cost less."
+        )
+        return [warning] * (abs(after[label] - before[label]) > 0.05 * (before[label] + 20))
 
     def _rule_blocks(self, rules: list[dict[str, Any]]) -> list[Block]:
         names = [TITLES.get(name, "the model") for name in rules[0]["predicted"]]

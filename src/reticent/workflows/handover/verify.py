@@ -62,8 +62,8 @@ def verify(
         raise InputError(f"{share} has no {MANIFEST}. Name the folder of a release, or its share folder.")
     if not is_whole and (table is not None or ledger is not None or (path / "private").exists()):
         raise InputError(
-            f"{path} has no private/{RECORD}, which checking against the original takes. Name the whole release, "
-            "or its share folder alone."
+            f"{path} has no private/{RECORD}, which checking against the original takes. --table and --ledger "
+            "need the whole release."
         )
     with progress.quiet_if(quiet):
         if is_whole:
@@ -95,4 +95,6 @@ def _conclude(findings: Findings, path: Path, is_whole: bool, has_model: bool) -
         findings.details.append(f"Edited, added or missing: {listed(differing)}.")
     if not is_whole:
         leak = ", and the model's leak," * has_model
-        findings.details.append(f"Whether the cells are true{leak} can be checked only with the original.")
+        findings.details.append(
+            f"Whether the cells are true{leak} can be checked only with the original and the private folder."
+        )

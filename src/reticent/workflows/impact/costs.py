@@ -50,10 +50,11 @@ def options(scored: Sequence[Scored]) -> list[Option]:
 
 def verdict(scored: Sequence[Scored], ranked: Sequence[Option]) -> tuple[str, list[str]]:
     """The sentence, and those that qualify it."""
-    best, details = ranked[0], []
+    best, details, is_clear = ranked[0], [], True
     rivals = {option.kind: option for option in reversed(ranked) if option.kind != best.kind}
     for rival in sorted(rivals.values(), key=lambda option: option.cost[0]):
         is_close = (interval(rival.cost - best.cost) or [0.0])[0] <= 0
+        is_clear &= not is_close
         details.append(f"{_capital(rival.name)} costs {rival.in_words}{': too close to tell apart' * is_close}.")
     if erasures := of_kind(scored, "erasure"):
         pairs = zip(erasures, [one for one in of_kind(scored, "control") if "value" in one.about], strict=True)
@@ -63,7 +64,8 @@ def verdict(scored: Sequence[Scored], ranked: Sequence[Option]) -> tuple[str, li
             f"The worst erasure, of {worst.about['share']:.0%} of the rows with {worst.about['value']}, costs "
             f"{points(base - worst.f1()[0])} points. As many random rows cost {points(base - control.f1()[0])}."
         )
-    return f"{_capital(best.name)} costs{' least:' * bool(rivals)} {best.in_words}.", details
+    least = "" if not rivals else " least:" if is_clear else " least, though not clearly:"
+    return f"{_capital(best.name)} costs{least} {best.in_words}.", details
 
 
 def _capital(text: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from reticent.core import progress
+from reticent.core.cluster import connected
 from reticent.core.errors import InputError, need_choice, need_whole
 from reticent.core.files import PathLike, as_path
 from reticent.core.randomness import generator
@@ -54,6 +55,7 @@ def impact(
     report: PathLike | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    scheduler: Any = None,
     overwrite: bool = False,
     quiet: bool = False,
     **reading: Unpack[ReadOptions],
@@ -85,6 +87,7 @@ def impact(
         report: The HTML report to write.
         seed: Makes the result repeatable, whatever `jobs` is.
         jobs: The threads to use. The default is one a core.
+        scheduler: "local", a Dask scheduler's address, or a Dask client, to train on its workers.
         overwrite: Whether `report` may replace an existing file.
         quiet: Print nothing on standard error.
         **reading: How to read the table: encoding, separator, header, names, sheet, missing, decimal, date_order, type.
@@ -104,7 +107,7 @@ def impact(
     sizes, streams = values_of_k(_PAPERS_K if k is None else k), generator(seed).spawn(6)
     files = model if isinstance(model, list | tuple) else [model]
     where = destination(None, report, overwrite, [table, test, released, ledger, key, *files])
-    with progress.quiet_if(quiet):
+    with progress.quiet_if(quiet), connected(scheduler, jobs):
         models = classifiers(model, start := int(streams[0].integers(2**31)))
         roles = {"--target": target, "--person": person, "--id": id, "--quasi": quasi, "--drop": drop, "--keep": keep}
         study = read_study(table, test, roles, positive, hierarchies, max_rows, streams[1], reading)
@@ -126,7 +129,8 @@ def impact(
             more, grouped = trials.anonymizations(study, sizes, preferred, how, streams[5])
             planned += more
         if len(planned) == 1:
-            raise InputError("There is nothing to compare. Study erasure, or give --quasi, --released or --ledger.")
+            advice = study.warnings[-1] if ledger else "Study erasure, or give --quasi, --released or --ledger."
+            raise InputError(f"There is nothing to compare. {advice}")
         findings = Story(study, ranked, markers, score_all(study, planned, models, start, jobs), grouped).findings()
         where.write(findings)
     return Result(findings, where.inputs)

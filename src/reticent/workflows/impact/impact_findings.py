@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from reticent.core.findings import Block, Chart, Findings, Grid, Section, Tile
-from reticent.core.words import percent, quoted
+from reticent.core.words import counted, percent, quoted
 from reticent.workflows.impact.costs import Option, anonymizing, of_kind, options, points, verdict
 from reticent.workflows.impact.curves import anonymization_curves, erasure_curves
 from reticent.workflows.impact.features import ENCODING
@@ -44,11 +44,12 @@ class Story:
         details.append(f"F1 is {of}, on {len(study.test):,} untouched rows, as a mean over the classifiers.")
         warnings = list(study.warnings)
         if (positives := int((study.target.codes[study.test] == study.positive).sum())) < _FEW_POSITIVES:
-            warnings.append(f"Only {positives} test rows are {quoted(label)}, so small differences mean nothing.")
-        if base.f1()[0] <= self._guessing():
             warnings.append(
-                "Even on the untouched table the classifiers do no better than guessing, so no cost can show."
+                f"{quoted(label)} has only {counted(positives, 'test row')}, so small differences mean nothing."
             )
+        if base.f1()[0] <= self._guessing():
+            details.insert(0, sentence)
+            sentence = "No cost can be told: even on the untouched table, the classifiers do no better than guessing."
         summary = [Section("What each option costs", [_costs(choices)])]
         return Findings(
             "impact",

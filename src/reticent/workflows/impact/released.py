@@ -1,5 +1,6 @@
 """Score a release that already exists. Its rows are shuffled, so those made from the held-out ones must be found."""
 
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -23,6 +24,9 @@ _REMEMBERED = 64  # values of a column
 def released_trial(study: Study, given: Any, rng: np.random.Generator) -> tuple[Trial, list[str]]:
     """The trial, and its warnings."""
     table = _shared_columns(study, read_table(given, {"encoding": study.table.reading.encoding}))
+    table = replace(
+        table, origin=replace(table.origin, name=table.origin.name if table.origin.path else "given as a frame")
+    )
     share = np.isin(np.arange(study.own_rows), np.concatenate([study.training, study.test])).mean()
     sample = Taken(np.flatnonzero(rng.random(len(table)) < share))
     table = table.rebuilt(dict.fromkeys(table.names, sample))
@@ -35,7 +39,7 @@ def released_trial(study: Study, given: Any, rng: np.random.Generator) -> tuple[
     else:
         is_test = np.isin(np.arange(len(table)), _counterparts(study, table))
         warnings.append(
-            f"{table.origin.name} was made from the held-out rows too. The row most like each of them was kept out of "
+            "The release was made from the held-out rows too. The row most like each of them was kept out of "
             "the training, but they may have shaped others. For a strict score, give rows that it never saw in --test."
         )
     parts = Rows(rows.matrix[~is_test], rows.codes[~is_test]), Rows(rows.matrix[is_test], rows.codes[is_test])
@@ -58,7 +62,7 @@ def _shared_columns(study: Study, table: Table) -> Table:
 def _warnings(study: Study, table: Table) -> list[str]:
     warnings = []
     if absent := [name for name in study.names if name not in table.names]:
-        warnings.append(f"{table.origin.name} lacks {listed(absent)}, and its score includes the cost of that.")
+        warnings.append(f"The release lacks {listed(absent)}, and its score includes the cost of that.")
     for column in (study.table.column(name) for name in study.names if name in table.names):
         cells = table.text(column.name).unique().sort()
         if column.is_ordered:
@@ -117,6 +121,9 @@ def _counterparts(study: Study, table: Table) -> Ints:
         best = int(costs.argmin())
         found.append((costs[best], best))
         taken[best] = np.inf
-    # A release that lacks some rows has no counterpart for some: those with the worst fit.
-    most = int(np.ceil(1.25 * len(table) * len(study.test) / (len(study.test) + len(study.training))))
-    return np.array([place for _, place in sorted(found)[:most]])
+    # A release that lacks some rows has no counterpart for some. If it mostly has exact ones, the others are no match.
+    rows = len(study.test) + len(study.training)
+    exact = [place for cost, place in found if cost == 0]
+    if len(table) < rows and len(exact) >= 0.8 * len(table) * len(study.test) / rows:
+        return np.array(exact)
+    return np.array([place for _, place in sorted(found)[: int(np.ceil(1.25 * len(table) * len(study.test) / rows))]])

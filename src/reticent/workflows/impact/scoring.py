@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from reticent.core.parallel import in_threads
-from reticent.learners.recipes import blaming, one_thread_each, without_warnings
+from reticent.core.cluster import spread
+from reticent.learners.recipes import blaming, one_thread, one_thread_each, without_warnings
 from reticent.learners.splits import Ints
 from reticent.workflows.impact.features import Matrix
 from reticent.workflows.impact.study import Study
@@ -48,12 +48,13 @@ def score_all(
     untouched = Rows(study.matrices[1], study.target.codes[study.test])
     weights = _resamples(study.owners[study.test], seed)
 
-    def work(trial: Trial) -> Scored:
+    def work(place: int) -> Scored:
+        trial = trials[place]
         training, altered = trial.make()
         tests = [untouched.matrix, *([altered.matrix] if isinstance(altered, Rows) else [])]
         scores: dict[str, dict[str, Floats]] = {way: {} for way in WAYS}
         for name, model in models.items():
-            with pools.limit(limits=1, user_api="openmp"), blaming(f"{name} can't be trained on the table"):
+            with one_thread(), blaming(f"{name} can't be trained on the table"):
                 answers = predictions(model, training, tests)
                 if trial.whole:
                     answers[0] = predictions(model, trial.whole, tests[:1])[0]
@@ -65,8 +66,8 @@ def score_all(
                 scores["altered"][name] = _scores(study, untouched.codes, answers[0], weights * altered)
         return Scored(trial.about, scores)
 
-    with without_warnings(), one_thread_each() as pools:
-        return in_threads(work, trials, jobs, "Training")
+    with without_warnings(), one_thread_each():
+        return spread(work, range(len(trials)), jobs, "Training")
 
 
 def predictions(model: Any, training: Rows, tests: Sequence[Matrix]) -> list[Ints]:
@@ -74,7 +75,10 @@ def predictions(model: Any, training: Rows, tests: Sequence[Matrix]) -> list[Int
     classes = np.unique(training.codes)
     if len(classes) < 2:
         return [np.full(len(test), classes.max(initial=-1)) for test in tests]
-    fitted = clone(model).fit(training.matrix, training.codes)
+    # A forest depends on the order of its rows. In this one, the same rows give the same model however they came.
+    keys = np.einsum("ij,j->i", training.matrix, np.random.default_rng(0).random(training.matrix.shape[1]))
+    order = np.lexsort([training.codes, keys.round(9)])
+    fitted = clone(model).fit(training.matrix[order], training.codes[order])
     return [fitted.predict(test) for test in tests]
 
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from reticent.core.errors import InputError, suggestion
 from reticent.core.files import PathLike, as_path
-from reticent.core.words import counted, listed, quoted
+from reticent.core.words import counted, listed, percent, quoted
 from reticent.learners.splits import Ints, folds
 from reticent.learners.target import Target, need_labels, read_target
+from reticent.people.exposure import combine
 from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.files import read_table
 from reticent.tables.hierarchies import Hierarchy, hierarchy_files, read_hierarchy
@@ -100,13 +101,15 @@ def read_study(
         need_labels(other, outcome)
         whole = stacked(source, other, [n for n in source.names if n in (outcome, person, *names, *found["--id"])])
     target = read_target(whole, outcome)
+    if new := np.setdiff1d(target.codes[len(source) :], target.codes[: len(source)]).tolist():
+        raise InputError(f"--test has the labels {listed([target.classes[c] for c in new])}, which the table lacks.")
     owners = owners_of(whole, person) if person else np.arange(len(whole))
     if (people := len(np.unique(owners[: len(source)]))) < _LEAST_PEOPLE:
         has = counted(people, "person", "people") if person else counted(people, "row")
         raise InputError(f"{source.origin.name} has only {has}. Comparing models takes at least {_LEAST_PEOPLE}.")
     warnings = reading_warnings(whole, [*names, outcome])
     if naming:
-        warnings.append(f"{listed(naming)} look like identifiers, and are no features. --keep would use them.")
+        warnings.append(f"Left out as likely identifiers: {listed(naming)}. --keep makes such a column a feature.")
     if not person and (repeating := list(repeating_people(source, source.names))):
         warnings.append(
             f"{quoted(repeating[0])} repeats, so one person may be among both the training and the test rows, which "
@@ -118,6 +121,7 @@ def read_study(
             f"A sample of {len(training) + len(held):,} rows was used, in which groups of k are wider and each erased "
             "row counts for more than in the whole table. --max-rows raises that."
         )
+    warnings += _on_overlap(whole, [*names, outcome], training, held)
     trees = _hierarchies(whole, names, hierarchies)
     place = _positive(target, positive)
     return Study(
@@ -152,6 +156,17 @@ def _split(target: Target, owners: Ints, own_rows: int, most: int, rng: np.rando
             "Too few rows are left to train on two classes and to test. Give more rows, or raise --max-rows."
         )
     return rows[~is_held], rows[is_held]
+
+
+def _on_overlap(table: Table, names: list[str], training: Ints, held: Ints) -> list[str]:
+    """Where few rows differ at all, equal ones are no surprise."""
+    rows = combine([table.column(name).codes for name in names])
+    share = float(np.isin(rows[held], rows[training]).mean())
+    warning = (
+        f"{percent(share)} of the test rows equal a training row in every column. If they are copies, every score is "
+        "too high: remove them first."
+    )
+    return [warning] * bool(share > 0.5 and rows.max() > len(rows) / 5)
 
 
 def _hierarchies(table: Table, names: list[str], folder: PathLike | None) -> dict[str, Hierarchy]:

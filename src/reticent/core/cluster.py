@@ -1,0 +1,152 @@
+"""Run work on Dask's workers: local ones that we start, or a cluster that the user names. Needs the `cluster` extra."""
+
+import logging
+import os
+import tempfile
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from reticent.core import progress
+from reticent.core.errors import InputError, ReticentError, need_whole
+from reticent.core.extras import need_extra
+from reticent.core.parallel import cores, in_threads
+from reticent.core.words import quoted, shortened
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_PATIENCE = 4  # seconds, for a scheduler to answer, and then for its first worker
+_WORKER_MEMORY = "RETICENT_WORKER_MEMORY"
+_client: ContextVar[Any] = ContextVar("client", default=None)
+
+
+@contextmanager
+def connected(scheduler: Any, jobs: int | None) -> Iterator[None]:
+    """Within this, `spread` uses the scheduler, if there is one. A client that the caller gave stays open."""
+    if scheduler is None:
+        yield
+        return
+    if jobs is not None:
+        need_whole("--jobs", jobs, 1)
+    library = need_extra("distributed", "cluster", "--scheduler and its workers")
+    with ExitStack() as stack:
+        progress.current().step("Reaching the workers")
+        if isinstance(scheduler, library.Client):
+            client = scheduler
+        elif scheduler == "local":
+            client = stack.enter_context(_local(library, jobs))
+        elif isinstance(scheduler, str):
+            client = stack.enter_context(_remote(library, scheduler))
+        else:
+            raise InputError(f"--scheduler must be 'local', an address or a Dask client, not {quoted(scheduler)}.")
+        try:
+            client.wait_for_workers(1, timeout=_PATIENCE)
+        except (TimeoutError, OSError, RuntimeError, AttributeError):
+            raise InputError(
+                "The scheduler has no workers, or the client is closed. Start some, and run again."
+            ) from None
+        stack.callback(_client.reset, _client.set(client))
+        yield
+
+
+def _remote(library: Any, address: str) -> Any:
+    """Dask's own configuration gives the TLS settings."""
+    try:
+        return library.Client(address, timeout=_PATIENCE, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {quoted(address)} ({shortened(str(error), 120)}). Check the address and "
+            "Dask's TLS settings, or pass --scheduler local."
+        ) from None
+
+
+@contextmanager
+def _local(library: Any, jobs: int | None) -> Iterator[Any]:
+    """Processes on the loopback address. They speak TLS with throwaway certificates, so no other user can join."""
+    import dask
+
+    # Our results are small and our rows are in files, so there is nothing for Dask to spill or to pause for.
+    settings = {f"distributed.worker.memory.{name}": False for name in ("target", "spill", "pause")}
+    with (
+        tempfile.TemporaryDirectory(prefix="reticent-") as private,
+        dask.config.set(settings | {"temporary-directory": private, "distributed.worker.profile.enabled": False}),
+        warnings.catch_warnings(action="ignore", category=UserWarning),
+    ):
+        try:
+            cluster = library.LocalCluster(
+                n_workers=jobs or cores(),
+                threads_per_worker=1,
+                processes=True,
+                host="127.0.0.1",
+                security=True,
+                dashboard_address=None,
+                worker_dashboard_address="127.0.0.1:0",
+                scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+                memory_limit=os.environ.get(_WORKER_MEMORY, "auto"),
+                silence_logs=logging.CRITICAL,
+                env={"POLARS_MAX_THREADS": "1"},
+            )
+        except (OSError, RuntimeError, ValueError) as error:
+            raise InputError(
+                f"The local workers did not start ({shortened(str(error), 120)}). A Python script must call Reticent "
+                f"under `if __name__ == '__main__':`, and {_WORKER_MEMORY} must be a size such as 2GB."
+            ) from None
+        with cluster, library.Client(cluster, set_as_default=False) as client:
+            yield client
+
+
+class _Box:
+    """Hides its content from Dask, which would search it for its own objects."""
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+
+def _held(work: _Box) -> _Box:
+    return work
+
+
+def _run(work: _Box, piece: _Box) -> Any:
+    with warnings.catch_warnings(action="ignore"), progress.quiet_if(True):
+        try:
+            return work.content(piece.content)
+        except ReticentError as error:  # raised here, it would put the cell that it quotes into the cluster's logs
+            return error
+
+
+def spread(work: Callable[[T], R], pieces: Iterable[T], jobs: int | None, what: str) -> list[R]:
+    """Apply `work` to each piece, in order: on the workers, or without any on threads.
+
+    A piece is run again if its worker dies, so `work` must give the same result each time.
+    """
+    if (client := _client.get()) is None:
+        return in_threads(work, pieces, jobs, what)
+    import distributed
+
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of large tasks
+        shared = client.submit(_held, _Box(work), pure=False)  # sent once, and unlike scattered data never lost
+        futures = [client.submit(_run, shared, _Box(piece), pure=False) for piece in pieces]
+    try:
+        results: list[R] = []
+        for future in futures:
+            progress.current().step(what, len(results) / len(futures))
+            if isinstance(result := future.result(), ReticentError):
+                raise result
+            results.append(result)
+        return results
+    except distributed.KilledWorker:
+        raise InputError(
+            "Several workers died on the same piece of work, most likely for want of memory. Give each 2 GB or more."
+        ) from None
+    except (distributed.client.FutureCancelledError, distributed.comm.CommClosedError):
+        raise InputError("The connection to the scheduler was lost. Nothing was written.") from None
+    finally:
+        if client.status == "running":
+            client.cancel([*futures, shared])
+
+
+def is_connected() -> bool:
+    return _client.get() is not None

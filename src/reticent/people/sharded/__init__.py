@@ -1,0 +1,1 @@
+"""`risk` and `anonymize` on Dask's workers, with the table never in one process."""

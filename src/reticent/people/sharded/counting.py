@@ -1,0 +1,97 @@
+"""Count the groups of a whole table: each piece tallies its rows, and equal groups meet by a 128-bit hash."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reticent.core.cluster import spread
+from reticent.core.findings import Check
+from reticent.people.exposure import Ints
+from reticent.people.privacy import MODELS
+from reticent.people.privacy.model import Model
+from reticent.people.sensitive import part_of_whole
+from reticent.people.sharded.spill import Parcel, receive, send
+from reticent.tables.column import Column
+
+
+def send_tallies(path: Path, quasi: Sequence[pl.Series], sensitive: Sequence[Ints], count: int) -> Parcel:
+    cells = pl.DataFrame({str(place): column for place, column in enumerate(quasi)})
+    rows = pl.DataFrame(
+        {"high": cells.hash_rows(1), "low": cells.hash_rows(2)} | {f"code{n}": c for n, c in enumerate(sensitive)}
+    )
+    tallies = rows.group_by(rows.columns).len().sort(rows.columns)
+    return send(path, tallies, (tallies["high"] % count).to_numpy().astype(np.int64), count)
+
+
+@dataclass(frozen=True)
+class Counts:
+    sizes: Counter[int]  # the groups of each size
+    sensitive: list[dict[str, Any]]
+    checks: list[Check]
+
+    def figures(self) -> dict[str, Any]:
+        rows, groups, k = sum(size * n for size, n in self.sizes.items()), self.sizes.total(), min(self.sizes)
+        return {
+            "rows": rows,
+            "people": None,
+            "k": k,
+            "groups": groups,
+            "unique_rows": self.sizes[1],
+            "highest_risk": 1 / k,
+            "average_risk": groups / rows,
+            "group_sizes": [{"size": size, "groups": n, "rows": size * n} for size, n in sorted(self.sizes.items())],
+        }
+
+
+def count_groups(
+    parcels: Sequence[Parcel], sensitive: Sequence[tuple[Column, Ints]], models: Sequence[Model]
+) -> Counts:
+    """`sensitive` has each column with the whole table's rows for its codes."""
+    addresses = np.flatnonzero(sum(parcel.rows for parcel in parcels)).tolist()
+    parts = spread(partial(_count, parcels, sensitive, models), addresses, None, "Counting the groups")
+    figures = [_worst(each) for each in zip(*(part.sensitive for part in parts), strict=True)]
+    checks = [worst_check(each) for each in zip(*(part.checks for part in parts), strict=True)]
+    return Counts(sum((part.sizes for part in parts), Counter()), figures, checks)
+
+
+def _count(
+    parcels: Sequence[Parcel], sensitive: Sequence[tuple[Column, Ints]], models: Sequence[Model], address: int
+) -> Counts:
+    tallies = receive(parcels, [address])
+    assert tallies is not None
+    groups = tallies.select("high", "low").to_struct().rank("dense").to_numpy().astype(np.int64) - 1
+    repeats = tallies["len"].to_numpy().astype(np.int64)
+    sizes = np.unique(np.bincount(groups, repeats).astype(np.int64), return_counts=True)
+    spreads = [
+        part_of_whole(column, tallies[f"code{place}"].to_numpy(), groups, totals, repeats)
+        for place, (column, totals) in enumerate(sensitive)
+    ]
+    return Counts(
+        Counter(dict(zip(*(side.tolist() for side in sizes), strict=True))),
+        [one.figures(models) for one in spreads],
+        [check for one in spreads for check in one.checks(models)],
+    )
+
+
+def _worst(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    worst = parts[0] | {"read_off": sum(part["read_off"] for part in parts)}
+    for kind in MODELS:
+        values = [part[kind.name] for part in parts]
+        worst[kind.name] = None if None in values else (min if kind.more_is_safer else max)(values)
+    return worst
+
+
+def worst_check(parts: Sequence[Check]) -> Check:
+    """The failure that is furthest off, or else the pass that is nearest to failing."""
+
+    def badness(check: Check) -> tuple[bool, float]:
+        off = np.inf if check.measured is None else abs(check.measured - check.required)
+        return not check.passed, -off if check.passed else off
+
+    return max(parts, key=badness)

@@ -1,0 +1,74 @@
+"""Give the checked parts their place: one file, or a folder of Parquet files. It appears whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from reticent.core.errors import InputError
+from reticent.core.files import check_targets, commit_draft
+
+
+def need_place(output: Path, source: Path, overwrite: bool) -> str:
+    """The suffix of the parts."""
+    real, own = output.resolve(), source.resolve()
+    if real.is_relative_to(own) or own.is_relative_to(real):
+        raise InputError(
+            f"-o {output} is, holds or lies in the input, and inputs are never changed. Choose another name."
+        )
+    if output.suffix:
+        check_targets({"-o": output}, [], overwrite)
+        if output.suffix.lower() not in (".parquet", ".csv", ".tsv"):
+            raise InputError(
+                "With --scheduler, -o must end in .csv, .tsv or .parquet, or have no extension for a folder."
+            )
+    elif not output.parent.is_dir():
+        raise InputError(f"-o {output}: there is no folder {output.parent}. Create it first.")
+    elif os.path.lexists(output):
+        if not output.is_dir() or not all(path.match("part-*.parquet") for path in output.iterdir()):
+            raise InputError(f"{output} exists, and is no folder of an earlier release. Choose another name.")
+        if not overwrite and any(output.iterdir()):
+            raise InputError(f"{output} already exists. Choose another name, or pass --overwrite to replace it.")
+    return output.suffix.lower() or ".parquet"
+
+
+def join_parts(parts: Sequence[Path], output: Path, heading_lines: int, overwrite: bool) -> None:
+    """`heading_lines` start each part of a text file, and are kept only once."""
+    draft, old = (output.with_name(f".reticent-{secrets.token_hex(8)}.{end}") for end in ("part", "old"))
+    try:
+        if not output.suffix:
+            draft.mkdir()
+            for place, part in enumerate(parts):
+                shutil.move(part, target := draft / f"part-{place:05}.parquet")
+                target.chmod(draft.stat().st_mode & 0o666)
+            if output.exists():
+                output.rename(old)
+            draft.rename(output)
+            return
+        if output.suffix.lower() == ".parquet":
+            pl.scan_parquet(list(parts), glob=False).sink_parquet(draft)
+        else:
+            _concatenate(parts, draft, heading_lines)
+        commit_draft(draft, output, overwrite)
+    except (OSError, pl.exceptions.PolarsError) as error:
+        raise InputError(f"Can't write {output}: {error}.") from None
+    finally:
+        if old.exists() and not output.exists():
+            old.rename(output)
+        for leftover in (draft, old):
+            shutil.rmtree(leftover, ignore_errors=True) if leftover.is_dir() else leftover.unlink(missing_ok=True)
+
+
+def _concatenate(parts: Sequence[Path], draft: Path, heading_lines: int) -> None:
+    with draft.open("xb") as whole:
+        for place, part in enumerate(parts):
+            with part.open("rb") as file:
+                if place and file.read(3) != b"\xef\xbb\xbf":
+                    file.seek(0)
+                for _ in range(heading_lines * bool(place)):
+                    file.readline()
+                shutil.copyfileobj(file, whole)
+            part.unlink()

@@ -1,0 +1,94 @@
+"""Rows on their way between workers, in a private folder that all of them see."""
+
+import io
+import os
+import secrets
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from filelock import FileLock, Timeout
+
+from reticent.core.errors import InputError
+from reticent.people.exposure import Ints
+
+_PREFIX, _LOCK = ".reticent-spill-", "lock"
+
+
+@contextmanager
+def spill_folder(parent: Path) -> Iterator[Path]:
+    """It is removed at the end. One that a killed run left is removed by the next, which finds its lock free."""
+    folder = parent.absolute() / f"{_PREFIX}{secrets.token_hex(8)}"
+    try:
+        for old in parent.glob(f"{_PREFIX}*/{_LOCK}"):
+            with suppress(Timeout, OSError), FileLock(old, timeout=0):
+                shutil.rmtree(old.parent, ignore_errors=True)
+        folder.mkdir(0o700)
+        with FileLock(folder / _LOCK):
+            yield folder
+    except OSError as error:
+        raise InputError(
+            f"Can't use {parent} for spilled rows: {error.strerror}. Name another folder in --spill."
+        ) from None
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def put(path: Path, content: bytes) -> None:
+    """Whole or not at all, so that a piece of work can be run twice."""
+    draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(content)
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(
+            f"A worker can't write to {path.parent}: {error.strerror}. --spill must name a folder with enough room, "
+            "which every worker sees at that path, as your user."
+        ) from None
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """One file with a frame for each address."""
+
+    path: Path
+    ends: Ints
+    rows: Ints
+
+
+def send(path: Path, frame: pl.DataFrame, addresses: Ints, count: int) -> Parcel:
+    rows, order, file, ends = (
+        np.bincount(addresses, minlength=count),
+        np.argsort(addresses, kind="stable"),
+        io.BytesIO(),
+        [],
+    )
+    for start, length in zip(rows.cumsum() - rows, rows, strict=True):
+        if length:
+            frame[order[start : start + length]].write_parquet(
+                part := io.BytesIO(), compression="lz4", statistics=False
+            )
+            file.write(part.getvalue())
+        ends.append(file.tell())
+    put(path, file.getvalue())
+    return Parcel(path, np.array([0, *ends]), rows)
+
+
+def receive(parcels: Sequence[Parcel], addresses: Sequence[int]) -> pl.DataFrame | None:
+    frames = []
+    for parcel in parcels:
+        with parcel.path.open("rb") as file:
+            for address in (address for address in addresses if parcel.rows[address]):
+                file.seek(parcel.ends[address])
+                frames.append(pl.read_parquet(file.read(parcel.ends[address + 1] - parcel.ends[address])))
+    return pl.concat(frames, rechunk=True) if frames else None
+
+
+def discard(parcels: Sequence[Parcel]) -> None:
+    for parcel in parcels:
+        parcel.path.unlink(missing_ok=True)

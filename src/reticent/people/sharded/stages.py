@@ -1,0 +1,123 @@
+"""What the workers do to anonymize: deal the rows to partitions, group each, shuffle all, and write them."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from reticent.core.findings import Check
+from reticent.core.randomness import secret_order
+from reticent.outcome.readback import Cells, read_back
+from reticent.people.promises import judged, verify
+from reticent.people.publishing import generalised
+from reticent.people.searching import find_groups
+from reticent.people.sharded.counting import send_tallies
+from reticent.people.sharded.routing import Router
+from reticent.people.sharded.spill import Parcel, put, receive, send
+from reticent.people.sharded.survey import Survey
+from reticent.people.task import Task
+from reticent.tables.pieces import Piece, Source
+from reticent.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Dealt:
+    parcel: Parcel
+    values: list[pl.DataFrame]  # for each sensitive column: `address`, `code` and `len`
+
+
+@dataclass(frozen=True)
+class Grouped:
+    parcel: Parcel
+    checks: list[Check]
+    losses: dict[str, float]  # summed over the rows
+    checksum: int
+    secret: bytes
+
+
+@dataclass(frozen=True)
+class Written:
+    path: Path
+    tallies: Parcel
+    changed: int  # cells that read back otherwise
+    checksum: int
+    warnings: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Source
+    survey: Survey
+    task: Task  # for the first rows, and so the pattern for any others
+    folder: Path
+    count: int  # of partitions, and of the release's parts
+    seed: int
+
+    def task_for(self, table: Table) -> Task:
+        return replace(self.task, original=table, table=self.survey.whole(table))
+
+    def _stream(self, stage: int, place: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, stage, place])
+
+    def deal(self, router: Router, piece: tuple[int, Piece]) -> Dealt:
+        task = self.task_for(self.source.read(piece[1]))
+        addresses = router.addresses(task, self._stream(0, piece[0]))
+        values = [
+            pl.DataFrame({"address": addresses, "code": task.table.column(n).codes}) for n in task.roles.sensitive
+        ]
+        return Dealt(
+            send(self.folder / f"dealt-{piece[0]}", task.original.frame, addresses, self.count),
+            [v.group_by("address", "code").len() for v in values],
+        )
+
+    def group(self, parcels: Sequence[Parcel], method: str, effort: str, addresses: list[int]) -> Grouped:
+        frame, rng = receive(parcels, addresses), self._stream(1, addresses[0])
+        assert frame is not None
+        task = self.task_for(self.source.holding(frame))
+        sources, covering, parts = generalised(task, find_groups(task, method, effort, rng, 1), rng)
+        table = task.table.rebuilt(parts)
+        cells = Cells({name: table.text(name) for name in table.names}, table)
+        verdicts = judged(task, sources, covering)
+        # k and the demands are counted at the end, over the whole release.
+        checks = verify(replace(task, roles=replace(task.roles, sensitive=[])), sources, cells, verdicts)
+        shuffled = (np.arange(len(table)) + rng.integers(self.count)) % self.count  # the rows are in a secret order
+        return Grouped(
+            send(self.folder / f"grouped-{addresses[0]}", table.frame, shuffled, self.count),
+            [check for check in checks if check.name not in ("k", "rows")],
+            {name: one.loss * len(table) for name, one in verdicts.items()},
+            _checksum(table.frame),
+            hashlib.sha256(sources.tobytes()).digest(),
+        )
+
+    def write(
+        self, parcels: Sequence[Parcel], secret: bytes, suffix: str, formula_guard: bool, address: int
+    ) -> Written:
+        """Each part of a text file has a header, and ends its last line."""
+        frame, roles = receive(parcels, [address]), self.task.roles
+        assert frame is not None
+        frame = frame[secret_order(frame.height, self._stream(2, address), secret)]
+        origin = self.source.head.origin
+        dialect = origin.dialect and replace(origin.dialect, final_line_end=True)
+        # A Parquet part keeps text as text, since parts that typed it by themselves would differ.
+        table = Table(frame, replace(origin, dialect=dialect, is_typed=origin.is_typed or suffix == ".parquet"))
+        seen = read_back(table, Path("part" + suffix), formula_guard)
+        put(path := self.folder / f"part-{address}", seen.content)
+        there = dict(zip(table.names, seen.cells.table.names, strict=True))
+        codes = [self.task.table.column(name).codes_of(seen.cells[name]) for name in roles.sensitive]
+        quasi = [seen.cells.table.cells(there[name]) for name in roles.quasi]
+        changed = sum(int((seen.cells[name] != table.text(name)).sum()) for name in table.names)
+        return Written(
+            path,
+            send_tallies(self.folder / f"tallies-{address}", quasi, codes, self.count),
+            changed,
+            _checksum(frame),
+            seen.warnings,
+        )
+
+
+def _checksum(frame: pl.DataFrame) -> int:
+    """Equal for the same rows in any order."""
+    return int(frame.hash_rows(3).to_numpy().sum(dtype=np.uint64))

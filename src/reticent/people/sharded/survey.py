@@ -1,0 +1,112 @@
+"""A first pass over the pieces, for what later ones must know of the whole: values, ranges, shares and a sample."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from reticent.core.cluster import spread
+from reticent.core.errors import InputError
+from reticent.people.coarsen import Policy, coarsen
+from reticent.people.exposure import Ints
+from reticent.tables.column import Column
+from reticent.tables.pieces import Piece, Source
+from reticent.tables.table import Table
+
+_SAMPLE, _LEAST_SAMPLE, _MOST_SHARE = 100_000, 50, 0.1
+_ORDERS = {"day first": "dmy", "month first": "mdy", "year first": "ymd"}
+
+
+def pinned(source: Source, names: Sequence[str]) -> Source:
+    """Every piece must read these columns as the first rows do."""
+    columns, reading = [source.head.column(name).settled() for name in names], source.head.reading
+    styles = " ".join(column.style for column in columns)
+    reading = replace(
+        reading,
+        kinds={column.name: column.kind for column in columns} | dict(reading.kinds),
+        decimal=reading.decimal or ("," if "decimal comma" in styles else "."),
+        date_order=reading.date_order or next((order for words, order in _ORDERS.items() if words in styles), None),
+    )
+    return replace(source, head=replace(source.head, reading=reading))
+
+
+def prepared(table: Table, names: Sequence[str], policies: Mapping[str, Policy]) -> Table:
+    try:
+        for name in (*names, *policies):
+            table.column(name)
+    except InputError as error:
+        cause = str(error).partition(". Correct it")[0]
+        raise InputError(f"{cause}, unlike the first rows. Correct it, list it in --missing, or set --type.") from None
+    return table.with_columns([coarsen(table.column(name), rule) for name, rule in policies.items()])
+
+
+@dataclass(frozen=True)
+class Survey:
+    rows: int
+    lexicons: dict[str, pl.DataFrame]  # of the whole table; for a range, only its ends
+    policies: Mapping[str, Policy]
+
+    def whole(self, table: Table) -> Table:
+        """A part of the table whose columns know the whole's values, so that codes and losses are the whole's."""
+        table = prepared(table, list(self.lexicons), self.policies)
+        return table.knowing([_widened(table.column(name), lexicon) for name, lexicon in self.lexicons.items()])
+
+    def totals(self, column: Column) -> Ints:
+        """The whole table's rows for each code, and then for a gap."""
+        lexicon = self.lexicons[column.name]
+        codes = column.codes_of(lexicon["text"]) % (len(column.known) + 1)
+        return np.bincount(codes, lexicon["rows"].to_numpy(), len(column.known) + 1).astype(np.int64)
+
+
+def _widened(column: Column, lexicon: pl.DataFrame) -> Column:
+    others = lexicon.join(column.lexicon, on="text", how="anti").with_columns(rows=0)
+    return replace(
+        column, lexicon=pl.concat([column.lexicon, others.select(column.lexicon.columns)], how="vertical_relaxed")
+    )
+
+
+def survey(
+    source: Source,
+    ranged: Sequence[str],
+    listed: Sequence[str],
+    policies: Mapping[str, Policy],
+    vet: Callable[[Table], object],
+    seed: int,
+) -> tuple[Survey, pl.DataFrame]:
+    """Also gives a sample of the rows. `vet` may refuse a piece."""
+    work = partial(_survey_piece, source, ranged, listed, policies, vet, seed)
+    found = spread(work, enumerate(source.pieces), None, "Surveying the table")
+    lexicons = {}
+    for name in (*ranged, *listed):
+        merged = pl.concat([lexicons[name] for _, lexicons, _ in found], how="vertical_relaxed").group_by(
+            "text", maintain_order=True
+        )
+        lexicons[name] = merged.agg(pl.col("rows").cast(pl.Int64).sum(), pl.col("value").first())
+    return Survey(sum(rows for rows, _, _ in found), lexicons, policies), pl.concat([sample for _, _, sample in found])
+
+
+def _survey_piece(
+    source: Source,
+    ranged: Sequence[str],
+    listed: Sequence[str],
+    policies: Mapping[str, Policy],
+    vet: Callable[[Table], object],
+    seed: int,
+    piece: tuple[int, Piece],
+) -> tuple[int, dict[str, pl.DataFrame], pl.DataFrame]:
+    raw = source.read(piece[1])
+    table, lexicons = prepared(raw, [*ranged, *listed], policies), {}
+    vet(raw)
+    for column in map(table.column, (*ranged, *listed)):
+        is_end = (
+            pl.col("value").is_null()
+            | (pl.col("value") == pl.col("value").min())
+            | (pl.col("value") == pl.col("value").max())
+        )
+        lexicons[column.name] = (
+            column.lexicon.filter(is_end) if column.is_ordered and column.name in ranged else column.lexicon
+        )
+    count = min(len(raw), max(_LEAST_SAMPLE, int(min(_SAMPLE / len(source.pieces), _MOST_SHARE * len(raw)))))
+    return len(raw), lexicons, raw.frame[np.random.default_rng([seed, piece[0]]).choice(len(raw), count, replace=False)]

@@ -1,0 +1,162 @@
+"""Cut a table that may not fit in memory into pieces that each read as a table: a CSV file, or Parquet files."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reticent.core.errors import InputError
+from reticent.core.files import as_path, read_bytes
+from reticent.core.words import quoted
+from reticent.tables.files import is_delimited, parse, settled_reading
+from reticent.tables.options import Reading, ReadOptions, checked
+from reticent.tables.table import Dialect, Origin, Table
+
+MOST_ROWS, MOST_BYTES = 400_000, 36_000_000  # of a piece: about 700 MB of a worker's memory at the worst step
+_HEAD_BYTES, _HEAD_ROWS = 2_000_000, 20_000
+_BYTES_A_CELL = 10  # to size the pieces of Parquet files by
+_PARQUET = (".parquet", ".pq")
+
+
+@dataclass(frozen=True)
+class Piece:
+    path: Path
+    start: int  # in bytes of a text file, and in rows of a Parquet one
+    length: int
+    line: int = 0  # the lines before it
+
+
+@dataclass(frozen=True)
+class Source:
+    head: Table  # the first rows, from which the dialect and the types are taken
+    pieces: list[Piece]
+    heading: bytes = b""  # the lines before the first row
+
+    def read(self, piece: Piece) -> Table:
+        origin = self.head.origin
+        try:
+            if origin.dialect is None:
+                frame = pl.scan_parquet(piece.path, glob=False).slice(piece.start, piece.length).collect()
+                lines = np.arange(piece.start + 1, piece.start + 1 + frame.height)
+                return Table(
+                    frame, replace(origin, name=piece.path.name, lines=lines, line_word="row"), self.head.reading
+                )
+            with piece.path.open("rb") as file:
+                file.seek(piece.start)
+                data = file.read(piece.length)
+        except (OSError, pl.exceptions.PolarsError) as error:
+            raise InputError(
+                f"A worker can't read {piece.path} ({error}). Every worker must see it at that path."
+            ) from None
+        dialect, skipped = origin.dialect, self.heading.count(b"\n")
+        heading = (
+            self.heading or (dialect.separator.join(f"c{n}" for n in range(self.head.frame.width)) + "\n").encode()
+        )
+        reading = Reading(dialect.encoding, dialect.separator, self.header_line or 1, self.head.reading.names)
+        try:
+            table = parse(heading + data, piece.path, reading)
+        except InputError as error:
+            raise InputError(f"{error} (Lines count from {piece.line - (skipped or 1) + 1:,} here.)") from None
+        if table.frame.width != self.head.frame.width:
+            raise InputError(f"{origin.name} has other columns from line {piece.line + 1:,} on. Give each a name.")
+        lines = np.asarray(table.origin.lines) + piece.line - (skipped or 1)
+        return self.holding(table.renamed(self.head.names).frame, lines)
+
+    @property
+    def header_line(self) -> int:
+        return len(self.heading.rstrip(b"\r\n").splitlines()) if self.heading else 0
+
+    def holding(self, frame: pl.DataFrame, lines: Any = None) -> Table:
+        return Table(frame, replace(self.head.origin, lines=lines), self.head.reading)
+
+
+def open_source(given: Any, options: ReadOptions) -> Source:
+    if not isinstance(given, str) and not hasattr(given, "__fspath__"):
+        raise InputError(
+            "With --scheduler the table must be a path, which the workers read. Save the frame as Parquet."
+        )
+    path, reading = as_path("The table", given).absolute(), checked(options)
+    if path.is_dir() or path.suffix.lower() in _PARQUET:
+        source = _parquet(path)
+    elif is_delimited(path) and path.suffix.lower() != ".gz":
+        source = _text(path, reading)
+    else:
+        raise InputError(
+            f"With --scheduler the table must be an unpacked CSV file, or Parquet files, and not {path.name}."
+        )
+    if not len(source.head):
+        raise InputError(f"{path.name} is empty: it has no rows. Check that the export finished.")
+    return replace(source, head=settled_reading(source.head, reading))
+
+
+def rows_a_piece(columns: int) -> int:
+    return max(1, min(MOST_ROWS, MOST_BYTES // _BYTES_A_CELL // max(columns, 1)))
+
+
+def _parquet(path: Path) -> Source:
+    found = sorted(path.rglob("*")) if path.is_dir() else [path]
+    files = [file for file in found if file.suffix.lower() in _PARQUET and not file.name.startswith((".", "_"))]
+    if not files:
+        raise InputError(f"{path} holds no .parquet file.")
+    if split := next((part for file in files for part in file.relative_to(path).parts[:-1] if "=" in part), None):
+        raise InputError(f"{path} keeps a column in its folders' names, as in {quoted(split)}. Put it into the files.")
+    pieces, head = [], None
+    for file in files:
+        try:
+            scan = pl.scan_parquet(file, glob=False)
+            head = scan.head(_HEAD_ROWS).collect() if head is None or not head.height else head
+            schema, rows = scan.collect_schema(), scan.select(pl.len()).collect().item()
+        except (OSError, pl.exceptions.PolarsError) as error:
+            raise InputError(f"{file} is not a whole Parquet file ({str(error).splitlines()[0]}).") from None
+        if schema != head.schema:
+            raise InputError(f"{file} has other columns or types than {files[0].name}. Save them all alike.")
+        size = rows_a_piece(len(schema))
+        pieces += [Piece(file, start, min(size, rows - start)) for start in range(0, rows, size)]
+    assert head is not None
+    index = [name for name in head.columns if name.startswith("__index_level_")]
+    return Source(Table(head, Origin(path.name, ["Parquet"], path=path, index=index)), pieces)
+
+
+def _text(path: Path, reading: Reading) -> Source:
+    start = read_bytes(path, _HEAD_BYTES)
+    if b"\0" in start[:1000] or (b"\r" in start and b"\n" not in start):
+        raise InputError(
+            f"With --scheduler, {path.name} must be UTF-8 or a one-byte encoding, with LF or CRLF line ends."
+        )
+    head = parse(start if len(start) < _HEAD_BYTES else start[: _last_row_end(start)], path, reading)
+    if not len(head):
+        return Source(head, [])
+    dialect = head.origin.dialect or Dialect()
+    before = int(np.asarray(head.origin.lines)[0]) - 1
+    heading = b"".join(start.splitlines(keepends=True)[:before])
+    size = int(min(MOST_BYTES, MOST_ROWS * len(start) / len(head)))
+    pieces = list(_cuts(path, len(heading), before, size))
+    has_names = dialect.has_header and "no header" not in head.origin.how
+    return Source(head, pieces, heading if has_names else b"")
+
+
+def _last_row_end(data: bytes) -> int:
+    """Just after the last line end that lies outside quotes, or 0."""
+    end, quotes = len(data), data.count(b'"')
+    while (found := data.rfind(b"\n", 0, end)) >= 0:
+        quotes, end = quotes - data.count(b'"', found, end), found
+        if quotes % 2 == 0:
+            return found + 1
+    return 0
+
+
+def _cuts(path: Path, start: int, line: int, size: int) -> Iterator[Piece]:
+    with path.open("rb") as file:
+        while True:
+            file.seek(start)
+            data = file.read(size)
+            length = len(data) if len(data) < size else _last_row_end(data)
+            if not length and data:
+                raise InputError(f"{path.name}, line {line + 1:,}: a quote opens there, and never closes.")
+            if not data:
+                return
+            yield Piece(path, start, length, line)
+            start, line = start + length, line + data.count(b"\n", 0, length)

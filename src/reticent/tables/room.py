@@ -1,0 +1,55 @@
+"""Refuse a table that would not fit in memory, before reading it."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from reticent.core.errors import InputError
+from reticent.core.files import as_path
+
+_BYTES_A_CELL, _BYTES_A_BYTE = 22, 0.8  # that one copy of a table takes in memory, at the least
+_HEAD = 2**20
+
+
+def memory() -> int | None:
+    """The machine's, or the container's if that is less."""
+    limits = []
+    with suppress(ValueError, OSError, AttributeError):
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    for name in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
+        with suppress(ValueError, OSError):
+            limits.append(int(Path(name).read_text()))
+    return min(limits, default=None)
+
+
+def need_room(given: Any, copies: float) -> None:
+    """`copies` is what the verb takes, in copies of the table. The estimate errs low."""
+    if not isinstance(given, str) and not hasattr(given, "__fspath__"):
+        return
+    path = as_path("The table", given)
+    if os.path.isdir(path):  # noqa: PTH112 - Path's raises for a name too long
+        raise InputError(f"{path} is a folder. A folder of Parquet files takes --scheduler local, or an address.")
+    needed = 0.0
+    with suppress(OSError, pl.exceptions.PolarsError):  # the reader says what is wrong
+        needed = copies * _one_copy(path)
+    if needed > (most := memory() or needed):
+        raise InputError(
+            f"{path.name} would take about {needed / 1e9:,.1f} GB of memory, and there are {most / 1e9:,.1f}. Pass "
+            "--scheduler local, which works on it in pieces."
+        )
+
+
+def _one_copy(path: Path) -> float:
+    size = path.stat().st_size
+    if size < _HEAD:
+        return 0
+    if path.suffix.lower() in (".parquet", ".pq"):
+        scan = pl.scan_parquet(path, glob=False)
+        return float(_BYTES_A_CELL * scan.select(pl.len()).collect().item() * len(scan.collect_schema()))
+    with path.open("rb") as file:
+        head = file.read(_HEAD)
+    cells = max(map(head.count, (b",", b";", b"\t", b"|"))) + head.count(b"\n")
+    return max(_BYTES_A_CELL * cells * size / _HEAD, _BYTES_A_BYTE * size)

@@ -1,0 +1,220 @@
+"""Real worker processes on the loopback address. Pieces are made small, so that a small table has many."""
+
+import os
+import random
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+from pathlib import Path
+
+import distributed
+import numpy as np
+import polars as pl
+import pytest
+from counting import measures
+from support import as_json, loss_of, people, pupils, read_rows, smallest_group, write_rows
+
+import reticent
+from reticent import InputError, PromiseError
+from reticent.core.cluster import connected, spread
+from reticent.people.sharded import anonymizing
+from reticent.tables import pieces, room
+
+QUASI = ["age", "height", "job", "zip"]
+OPTIONS = {"quasi": QUASI, "k": 5, "drop": "born", "keep": "row", "effort": "fast", "seed": 1}
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dask")
+    options = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with (
+        distributed.LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", local_directory=folder, **options
+        ) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(autouse=True)
+def small_pieces(monkeypatch):
+    monkeypatch.setattr(pieces, "MOST_ROWS", 400)
+
+
+def table(count=2000):
+    """Sorted by age, with an illness that follows it, and cells that hold quotes and line ends."""
+    rows = sorted(people(count), key=lambda row: row["age"])
+    for place, row in enumerate(rows):
+        illness = "flu" if random.Random(place).random() < place / count else "none"
+        row |= {"row": str(place), "illness": illness, "extra": ['say "a"', "two\nlines", "x"][place % 3]}
+    write_rows("in.csv", rows)
+    return rows
+
+
+def test_a_file_gives_a_true_shuffled_release_with_the_whole_tables_loss(client):
+    rows = table()
+    result = reticent.anonymize("in.csv", output="out.csv", scheduler=client, report="r.html", **OPTIONS)
+    released = read_rows("out.csv")
+    assert result.figures["partitions"] >= 5
+    assert smallest_group(released, QUASI) == result.figures["k"] >= 5
+    assert result.figures["loss"] == pytest.approx(loss_of(rows, released, QUASI))
+    assert result.figures["loss"] < 1.25 * reticent.anonymize("in.csv", **OPTIONS).figures["loss"]
+    assert all(row["extra"] == rows[int(row["row"])]["extra"] for row in released)
+    assert abs(np.corrcoef([int(row["row"]) for row in released], range(2000))[0, 1]) < 0.1
+    assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "out.csv", "r.html"]
+    reticent.anonymize("in.csv", output="again.csv", scheduler=client, **OPTIONS)
+    assert Path("again.csv").read_bytes() == Path("out.csv").read_bytes()
+
+
+def test_a_folder_gives_a_folder_whose_files_tell_nothing_and_keep_t_of_the_whole(client):
+    table()
+    frame = pl.read_csv("in.csv", schema_overrides={"zip": pl.String})
+    Path("in").mkdir()
+    for place, part in enumerate([frame[:3], frame[3:1500], frame[1500:]]):
+        part.write_parquet(f"in/{place}.parquet")
+    options = OPTIONS | {"sensitive": "illness", "t": 0.1, "l": 2, "drop": None, "pseudonymize": "born", "key": "t.key"}
+    result = reticent.anonymize("in", output="out", scheduler=client, **options)
+    parts = [pl.read_parquet(path) for path in Path("out").iterdir()]
+    assert len(parts) == 5
+    assert all(abs(part["row"].mean() - 1000) < 150 for part in parts)
+    found = measures(pl.concat(parts).to_dicts(), QUASI, "illness")
+    assert found["t"] == pytest.approx(result.figures["sensitive"][0]["t"])
+    assert found["t"] <= 0.1
+    assert pl.concat(parts)["born"].n_unique() == frame["born"].n_unique()
+    with pytest.raises(InputError, match="already exists"):
+        reticent.anonymize("in", output="out", scheduler=client, **options)
+
+
+@pytest.mark.parametrize(("k", "demand"), [(450, {}), (3, {"sensitive": "rare", "l": 2})])
+def test_skew_and_partitions_that_are_too_small_by_themselves(client, k, demand, monkeypatch):
+    monkeypatch.setattr(anonymizing, "_MOST_MERGED", 5)
+    rows = [{"age": 30 if row > 7 else row, "rare": "yes" if row < 3 else "no"} for row in range(2000)]
+    write_rows("in.csv", rows)
+    reticent.anonymize("in.csv", quasi="age", k=k, effort="fast", output="out.parquet", scheduler=client, **demand)
+    released = pl.read_parquet("out.parquet").to_dicts()
+    assert len(released) == 2000
+    assert smallest_group(released, ["age"]) >= k
+    assert not demand or measures(released, ["age"], "rare")["l"] == 2
+
+
+def test_risk_counts_as_it_does_on_one_machine(client, cli):
+    table()
+    options = {"quasi": "age,job", "sensitive": "illness,height"}
+    alone, shared = (reticent.risk("in.csv", scheduler=one, **options).figures for one in (None, client))
+    del shared["sensitive"]
+    assert shared == {key: alone[key] for key in shared}
+    outcome = cli(
+        "risk",
+        "in.csv",
+        "--quasi",
+        "age,job",
+        "--sensitive",
+        "illness,height",
+        "--scheduler",
+        client.scheduler.address,
+        "--json",
+    )
+    for ours, theirs in zip(as_json(outcome)["figures"]["sensitive"], alone["sensitive"], strict=True):
+        assert ours == pytest.approx(theirs)
+
+
+def test_a_lost_or_doubled_part_fails_the_final_check(client, monkeypatch):
+    def faulty(work, given, jobs, what):
+        results = spread(work, given, jobs, what)
+        return [results[0], *results[:-1]] if what == "Writing" else results
+
+    table()
+    monkeypatch.setattr(anonymizing, "spread", faulty)
+    with pytest.raises(PromiseError) as error:
+        reticent.anonymize("in.csv", output="out", scheduler=client, **OPTIONS)
+    assert {"k", "written"} <= {check.name for check in error.value.checks if not check.passed}
+    assert os.listdir() == ["in.csv"]  # noqa: PTH208
+
+
+def test_model_fits_give_the_results_of_a_serial_run(client):
+    frame, options = pupils(900), {"target": "result", "seed": 1}
+    runs = [
+        lambda **more: reticent.audit(frame, model="random-forest", references=2, **options, **more),
+        lambda **more: reticent.harden(frame, model="naive-bayes", max_leak=0.3, references=2, **options, **more),
+        lambda **more: reticent.impact(frame, model="logistic", quasi="hours", k=5, erasure=False, **options, **more),
+    ]
+    for run in runs:
+        with distributed.get_task_stream(client) as stream:
+            spread_out = run(scheduler=client).figures
+        assert spread_out == run().figures
+        assert len(stream.data) > 2
+    with connected(client, None):
+        assert os.getpid() not in spread(lambda _: os.getpid(), range(4), None, "")
+
+
+def test_a_worker_that_is_killed_midway_loses_nothing(client):
+    rows, victims, is_killed = table(6000), list(client.run(os.getpid).values()), threading.Event()
+
+    def kill():
+        while not list(Path().glob(".reticent-spill-*/grouped-*")):
+            time.sleep(0.002)
+        os.kill(victims[0], signal.SIGKILL)
+        is_killed.set()
+
+    threading.Thread(target=kill, daemon=True).start()
+    reticent.anonymize("in.csv", output="out.csv", scheduler=client, **OPTIONS)
+    assert is_killed.is_set()
+    released = read_rows("out.csv")
+    assert smallest_group(released, QUASI) >= 5
+    assert Counter(row["row"] for row in released) == Counter(row["row"] for row in rows)
+
+
+def test_a_killed_client_leaves_no_release_and_the_next_run_cleans_up(client):
+    table()
+    flags = ["--quasi", "age,job", "--k", "5", "--drop", "born,zip,row", "--scheduler", "local", "--jobs", "1"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "reticent", "anonymize", "in.csv", *flags, "-o", "out"], start_new_session=True
+    ) as child:
+        while not (spilled := list(Path().glob(".reticent-spill-*/dealt-0"))):
+            assert child.poll() is None
+            time.sleep(0.01)
+        os.killpg(child.pid, signal.SIGKILL)
+    assert spilled[0].parent.stat().st_mode & 0o077 == 0
+    assert [path.name for path in Path().glob("[!.]*")] == ["in.csv"]
+    reticent.anonymize("in.csv", output="out.csv", scheduler=client, **OPTIONS)
+    assert not list(Path().glob(".*"))
+
+
+def test_an_unreachable_scheduler_fails_and_a_large_table_is_refused(monkeypatch):
+    table(30_000)
+    monkeypatch.setattr("reticent.core.cluster._PATIENCE", 0.3)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="No Dask scheduler answers"):
+            reticent.risk("in.csv", quasi="age", scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
+    monkeypatch.setattr(room, "memory", lambda: 2_000_000)
+    for path in ("in.csv", "."):
+        with pytest.raises(InputError, match="--scheduler local"):
+            reticent.anonymize(path, **OPTIONS)
+
+
+@pytest.mark.parametrize(
+    ("tail", "options", "message"),
+    [
+        ("1,old,170,,02101,cook,flu,x\r\n", {}, r"line 2669: 'old' in 'age' is not a number"),
+        ('1,"open', {}, "quote"),
+        ("", {"k": 2001}, "only 2,000 rows"),
+        ("", {"sensitive": "illness", "l": 3}, "strongest that can be met is --l 2"),
+        ("", {"person": "row"}, "can't go with --person"),
+        ("", {"output": "out.xlsx"}, "must end in"),
+        ("", {"drop": None}, "could identify people"),
+    ],
+)
+def test_bad_input_is_named(client, tail, options, message, monkeypatch):
+    monkeypatch.setattr(pieces, "_HEAD_BYTES", 20_000)
+    table()
+    with Path("in.csv").open("a", newline="") as file:
+        file.write(tail)
+    with pytest.raises(InputError, match=message):
+        reticent.anonymize("in.csv", scheduler=client, **OPTIONS | {"output": "out.csv"} | options)
+    assert os.listdir() == ["in.csv"]  # noqa: PTH208
