@@ -32,6 +32,7 @@ benchmark: $(VENV)/.developer
 	$(BIN)/python benchmarks/hiding.py
 	$(BIN)/python benchmarks/clusters.py
 	$(BIN)/python benchmarks/handover.py
+	$(BIN)/python benchmarks/scale.py
 
 clean:
 	rm -rf $(VENV) .venv-newest benchmarks/.work reticent-demo

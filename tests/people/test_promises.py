@@ -1,5 +1,6 @@
 """Each check fails when the step before it goes wrong, and then nothing is written."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,6 +29,16 @@ def failures():
         return {check.name for check in raised.value.checks if not check.passed}
 
     return run
+
+
+@pytest.mark.parametrize("change", [lambda frame: frame, lambda frame: frame.reverse(), lambda frame: frame[:-1]])
+def test_a_file_that_is_read_back_in_pieces_shows_the_same_faults(rows, monkeypatch, change):
+    monkeypatch.setattr(reticent.outcome.readback, "_PIECE", 500)
+    corrupt_the_writer(monkeypatch, change)
+    options = {"quasi": "age,job", "k": 3, "keep": "row,born,zip", "effort": "fast", "output": "out.csv"}
+    is_faulty = not change(frame := pl.DataFrame(rows)).equals(frame)
+    with pytest.raises(reticent.PromiseError) if is_faulty else nullcontext():
+        reticent.anonymize(frame, **options)
 
 
 def corrupt_the_writer(monkeypatch, change):

@@ -190,8 +190,10 @@ def test_an_unreachable_scheduler_fails_and_a_large_table_is_refused(monkeypatch
     monkeypatch.setattr("reticent.core.cluster._PATIENCE", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        with pytest.raises(InputError, match="No Dask scheduler answers"):
-            reticent.risk("in.csv", quasi="age", scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
+        for step in (unused.getsockname, unused.listen):  # closed, and then open but silent
+            step()
+            with pytest.raises(InputError, match="No Dask scheduler answers"):
+                reticent.risk("in.csv", quasi="age", scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
     monkeypatch.setattr(room, "memory", lambda: 2_000_000)
     for path in ("in.csv", "."):
         with pytest.raises(InputError, match="--scheduler local"):
@@ -202,6 +204,7 @@ def test_an_unreachable_scheduler_fails_and_a_large_table_is_refused(monkeypatch
     ("tail", "options", "message"),
     [
         ("1,old,170,,02101,cook,flu,x\r\n", {}, r"line 2669: 'old' in 'age' is not a number"),
+        ("1,007,170,,02101,cook,flu,x\r\n", {}, "'007' in 'age' looks like a code"),
         ('1,"open', {}, "quote"),
         ("", {"k": 2001}, "only 2,000 rows"),
         ("", {"sensitive": "illness", "l": 3}, "strongest that can be met is --l 2"),

@@ -42,7 +42,8 @@ def run(arguments: Sequence[str]) -> int:
 
         verb = arguments[0] if arguments and arguments[0] in [verb.__name__ for verb in VERBS] else ""
         hint = " ".join(filter(None, ["reticent", verb, "--help"]))
-        print_failure(verb, f"{error} See `{hint}`.", None, as_json="--json" in arguments)
+        message = str(error).replace("requires an argument", "is required, with a value")
+        print_failure(verb, f"{message} See `{hint}`.", None, as_json="--json" in arguments)
         return BAD_INPUT
     return _perform(call) if isinstance(call, Call) else 0
 

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import signal
 import tempfile
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -54,13 +56,23 @@ def connected(scheduler: Any, jobs: int | None) -> Iterator[None]:
 
 def _remote(library: Any, address: str) -> Any:
     """Dask's own configuration gives the TLS settings."""
-    try:
-        return library.Client(address, timeout=_PATIENCE, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
-        raise InputError(
-            f"No Dask scheduler answers at {quoted(address)} ({shortened(str(error), 120)}). Check the address and "
-            "Dask's TLS settings, or pass --scheduler local."
-        ) from None
+    outcome: list[Any] = []
+
+    def connect() -> None:
+        try:
+            outcome.append(library.Client(address, timeout=_PATIENCE, set_as_default=False))
+        except Exception as error:  # a wrong address or certificate can fail in many ways
+            outcome.append(error)
+
+    # Dask's own timeout does not cover a port that accepts the connection and then says nothing.
+    (attempt := threading.Thread(target=connect, daemon=True)).start()
+    attempt.join(1.25 * _PATIENCE)
+    if outcome and not isinstance(outcome[0], Exception):
+        return outcome[0]
+    raise InputError(
+        f"No Dask scheduler answers at {quoted(address)} ({shortened(str(outcome[0]), 120) if outcome else 'silence'})."
+        " Check the address and Dask's TLS settings, or pass --scheduler local."
+    )
 
 
 @contextmanager
@@ -95,7 +107,12 @@ def _local(library: Any, jobs: int | None) -> Iterator[Any]:
                 f"under `if __name__ == '__main__':`, and {_WORKER_MEMORY} must be a size such as 2GB."
             ) from None
         with cluster, library.Client(cluster, set_as_default=False) as client:
+            client.run(_leave_interrupts_to_the_client)
             yield client
+
+
+def _leave_interrupts_to_the_client() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 class _Box:

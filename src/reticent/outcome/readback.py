@@ -1,7 +1,7 @@
 """See a table as its recipient will: written out, and read again."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,14 @@ import polars as pl
 
 from reticent.core.errors import InputError, PromiseError
 from reticent.tables.files import parse, render
+from reticent.tables.formats.delimited import read_regular
+from reticent.tables.formats.written import Written
 from reticent.tables.frames import from_frame, to_frame
 from reticent.tables.options import Reading
+from reticent.tables.pieces import last_row_end
 from reticent.tables.table import Table
+
+_PIECE = 2**22  # bytes
 
 
 class Cells(dict[str, pl.Series]):
@@ -39,10 +44,36 @@ def read_back(table: Table, path: Path | None, formula_guard: bool) -> ReadBack:
         return ReadBack(_cells(table, from_frame(to_frame(table), Reading()), ()))
     written = render(table, path, formula_guard)
     try:
-        seen = parse(written.content, path, written.reading)
+        seen = _in_pieces(written, path) or parse(written.content, path, written.reading)
     except InputError as error:
         raise PromiseError(f"Nothing was written, because the table would not read back: {error}") from None
     return ReadBack(_cells(table, seen, written.cells), written.content, tuple(written.warnings))
+
+
+def _in_pieces(written: Written, path: Path) -> Table | None:
+    """Read a large text file back piece by piece. If every cell is as it was written, ours can stand for its own.
+
+    That spares a second copy of the table. None for any other file, or if a cell differs.
+    """
+    content, reading = written.content, written.reading
+    if len(content) < 4 * _PIECE or reading.encoding != "utf-8" or reading.header != 1 or path.suffix.lower() == ".gz":
+        return None
+    start = last_row_end(content[:_PIECE])
+    seen, ours = parse(content[: start or None], path, reading), pl.DataFrame(written.cells)
+    theirs: pl.DataFrame | None = seen.frame
+    row = 0
+    while theirs is not None and theirs.width == ours.width:
+        if not all(a.equals(b) for a, b in zip(theirs, ours.slice(row, theirs.height), strict=True)):
+            return None
+        row += theirs.height
+        if start == len(content):
+            ours.columns = seen.names
+            return Table(ours, replace(seen.origin, lines=None), seen.reading) if row == ours.height else None
+        piece = content[start : start + _PIECE]
+        piece = piece if start + _PIECE >= len(content) else piece[: last_row_end(piece)]
+        theirs = read_regular(piece, 0, str(reading.separator), ours.width) if piece else None
+        start += len(piece)
+    return None
 
 
 def _cells(meant: Table, seen: Table, announced: Sequence[pl.Series]) -> Cells:

@@ -127,8 +127,11 @@ def anonymize(
     if scheduler is not None:
         from reticent.people.sharded.anonymizing import Request, anonymize_on_workers
 
-        if person is not None or edges is not None or len(sizes) > 1 or output is None:
-            raise InputError("--scheduler needs -o and one --k, and can't go with --person or --edges.")
+        for option, is_given in (("--person", person), ("--edges", edges is not None), ("several k", sizes[1:])):
+            if is_given:
+                raise InputError(f"--scheduler can't go with {option}.")
+        if output is None:
+            raise InputError("With a scheduler the release can't be held in memory. Name a file or folder in `output`.")
         roles_in = partial(
             assign_roles,
             quasi=quasi,

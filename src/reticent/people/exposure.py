@@ -1,6 +1,6 @@
 """Count how many people share each combination of values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+
+from reticent.tables.column import places_in
 
 Ints = NDArray[np.int64]
 
@@ -75,14 +77,14 @@ def bands(sizes: Ints, rows: Ints, split_at: int = 1) -> dict[str, int]:
 
 def text_codes(text: pl.Series) -> Ints:
     """Equal numbers for equal texts, from 0."""
-    distinct = text.unique()
-    return text.replace_strict(distinct, pl.int_range(len(distinct), eager=True)).to_numpy(writable=True)
+    return places_in(text.unique(), text)
 
 
-def combine(columns: Sequence[Ints]) -> Ints:
+def combine(columns: Iterable[Ints]) -> Ints:
     """One number from 0 for each combination of codes. Codes may be -1."""
-    key, room = np.zeros(len(columns[0]), np.int64), 1
+    key, room = np.zeros(0, np.int64), 1
     for codes in columns:
+        key = key if len(key) else np.zeros(len(codes), np.int64)
         width = int(codes.max()) + 2
         if room * width > _COUNTABLE:
             key = _renumbered(key, room)

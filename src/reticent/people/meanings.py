@@ -5,12 +5,13 @@ works out the loss from the text alone.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from reticent.tables.column import Column
+from reticent.tables.column import Column, pick, places_in
 from reticent.tables.hierarchies import Hierarchy
 from reticent.tables.options import Kind
 
@@ -40,14 +41,24 @@ class Verdicts:
         return int(self.pairs.filter(pl.col("cost") == 0)["rows"].sum()) / int(self.pairs["rows"].sum())
 
 
-def judge(cells: pl.Series, truth: pl.Series, column: Column, hierarchy: Hierarchy | None) -> Verdicts:
-    """`truth` has the value that each of the `cells` was made from."""
-    pairs = pl.DataFrame({"cell": cells, "value": truth}).group_by("cell", "value").len("rows")
+def judge(cells: pl.Series, truth: NDArray[np.int64], column: Column, hierarchy: Hierarchy | None) -> Verdicts:
+    """`truth` has the code of the value that each of the `cells` was made from."""
+    distinct, width = cells.unique(), len(column.known) + 1
+    keys = truth + 1
+    keys += places_in(distinct, cells) * width
+    if len(distinct) * width < len(keys):
+        keys = np.flatnonzero(rows := np.bincount(keys))
+        rows = rows[keys]
+    else:
+        keys, rows = np.unique(keys, return_counts=True)
+    pairs = pl.DataFrame(
+        {"cell": distinct.gather(keys // width), "value": pick(column.known, keys % width - 1), "rows": rows}
+    )
     if column.is_ordered:
-        return Verdicts(_judge_ordered(pairs, column))
+        return Verdicts(_judge_ordered(pairs, distinct, keys // width, column))
     values = {"": None} | dict(column.lexicon.select("text", "value").iter_rows())
-    distinct = column.lexicon["value"].drop_nulls().n_unique()
-    costs = [_cost(cell, value, values, distinct, hierarchy) for cell, value, _ in pairs.iter_rows()]
+    known = column.lexicon["value"].drop_nulls().n_unique()
+    costs = [_cost(cell, value, values, known, hierarchy) for cell, value, _ in pairs.iter_rows()]
     cost = pl.Series(costs, dtype=pl.Float64)
     return Verdicts(pairs.with_columns(true=cost.is_not_null(), cost=cost.fill_null(1.0)))
 
@@ -60,13 +71,13 @@ def plain_values(cells: pl.Series, column: Column) -> tuple[pl.Series, pl.Series
     )
 
 
-def _judge_ordered(pairs: pl.DataFrame, column: Column) -> pl.DataFrame:
-    distinct = pairs["cell"].unique()
+def _judge_ordered(pairs: pl.DataFrame, distinct: pl.Series, which: NDArray[np.int64], column: Column) -> pl.DataFrame:
     ends = distinct.str.extract_groups(r"^\[([^ ]+), ([^ ]+)\]$").struct.unnest()
-    same, is_plain = plain_values(distinct.str.replace(r"^\\([\\*\[{])", "$1"), column)
+    bare = distinct.str.replace(r"^\\([\\*\[{])", "$1")
+    lexicon = column.lexicon.filter(pl.col("text").is_in(bare.filter(ends.to_series().is_null()).implode()))
+    same, is_plain = plain_values(bare, replace(column, lexicon=lexicon))
     low, high = (_bound(end, column).fill_null(same.to_physical()) for end in ends.iter_columns())
-    read = pl.DataFrame({"cell": distinct, "low": low, "high": high, "is_gap": is_plain & same.is_null()})
-    pairs = pairs.join(read, on="cell")
+    pairs = pairs.hstack(pl.DataFrame({"low": low, "high": high, "is_gap": is_plain & same.is_null()})[which])
     cells, low, high = pairs["cell"], pairs["low"], pairs["high"]
     value, every = pairs["value"].to_physical(), column.lexicon["value"].to_physical().drop_nulls().to_numpy()
     width = every.max() / 2 - every.min() / 2 if len(every) else 0.0

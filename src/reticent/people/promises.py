@@ -14,15 +14,12 @@ from reticent.people.exposure import Ints, combine, text_codes
 from reticent.people.meanings import Verdicts, judge, plain_values
 from reticent.people.sensitive import Spread
 from reticent.people.task import Task
-from reticent.tables.column import pick
 from reticent.tables.ids import column_ids
 
 
 def judged(task: Task, sources: Ints, cells: Mapping[str, pl.Series]) -> dict[str, Verdicts]:
     columns = map(task.table.column, task.roles.quasi)
-    return {
-        c.name: judge(cells[c.name], pick(c.known, c.codes[sources]), c, task.hierarchies.get(c.name)) for c in columns
-    }
+    return {c.name: judge(cells[c.name], c.codes[sources], c, task.hierarchies.get(c.name)) for c in columns}
 
 
 def verify(task: Task, sources: Ints, cells: Cells, verdicts: dict[str, Verdicts] | None = None) -> list[Check]:
@@ -72,7 +69,7 @@ def verify(task: Task, sources: Ints, cells: Cells, verdicts: dict[str, Verdicts
 def groups_in(task: Task, cells: Cells) -> Ints:
     """By the exact text alone."""
     if cells.groups is None:
-        cells.groups = combine([text_codes(cells[name]) for name in task.telling])
+        cells.groups = combine(text_codes(cells[name]) for name in task.telling)
     return np.asarray(cells.groups)
 
 

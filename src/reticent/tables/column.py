@@ -47,7 +47,8 @@ class Column:
     @cached_property
     def codes(self) -> NDArray[np.int64]:
         """Each row's position in `known`, or -1 for a gap."""
-        return self.codes_of(self.text)
+        texts = self.lexicon["text"]
+        return self.codes_of(texts)[places_in(texts, self.text)] if len(texts) < 2**16 else self.codes_of(self.text)
 
     def codes_of(self, text: pl.Series) -> NDArray[np.int64]:
         positions = self.known.to_frame().with_row_index("code")
@@ -78,6 +79,13 @@ class Column:
 def pick(series: pl.Series, positions: NDArray[np.int64]) -> pl.Series:
     """The items at `positions`, with a null for each -1."""
     return series.extend_constant(None, 1).gather(positions)
+
+
+def places_in(distinct: pl.Series, text: pl.Series) -> NDArray[np.int64]:
+    """Each text's place among the `distinct` ones, which hold them all."""
+    if text.dtype == pl.String and len(distinct) < 2**16 and not distinct.has_nulls():
+        return text.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64)
+    return text.replace_strict(distinct, pl.int_range(len(distinct), eager=True)).to_numpy(writable=True)
 
 
 def tally(text: pl.Series) -> pl.DataFrame:

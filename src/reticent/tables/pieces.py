@@ -1,6 +1,6 @@
 """Cut a table that may not fit in memory into pieces that each read as a table: a CSV file, or Parquet files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from reticent.core.errors import InputError
 from reticent.core.files import as_path, read_bytes
 from reticent.core.words import quoted
 from reticent.tables.files import is_delimited, parse, settled_reading
+from reticent.tables.numbers import NOT_A_QUANTITY
 from reticent.tables.options import Reading, ReadOptions, checked
 from reticent.tables.table import Dialect, Origin, Table
 
@@ -34,8 +35,21 @@ class Source:
     head: Table  # the first rows, from which the dialect and the types are taken
     pieces: list[Piece]
     heading: bytes = b""  # the lines before the first row
+    guessed: Sequence[str] = ()  # the columns that only the first rows make numbers
 
     def read(self, piece: Piece) -> Table:
+        table = self._read(piece)
+        for name in self.guessed:
+            if not table.cells(name).dtype.is_float() and (odd := table.text(name).str.contains(NOT_A_QUANTITY)).any():
+                row = odd.arg_true()[0]
+                raise InputError(
+                    f"{table.origin.name}, {table.origin.place(row)}: {quoted(table.text(name)[row])} in "
+                    f"{quoted(name)} looks like a code, though the first rows are numbers. Pass --type "
+                    f"{quoted(name + '=code')} or {quoted(name + '=number')}."
+                )
+        return table
+
+    def _read(self, piece: Piece) -> Table:
         origin = self.head.origin
         try:
             if origin.dialect is None:
@@ -126,7 +140,7 @@ def _text(path: Path, reading: Reading) -> Source:
         raise InputError(
             f"With --scheduler, {path.name} must be UTF-8 or a one-byte encoding, with LF or CRLF line ends."
         )
-    head = parse(start if len(start) < _HEAD_BYTES else start[: _last_row_end(start)], path, reading)
+    head = parse(start if len(start) < _HEAD_BYTES else start[: last_row_end(start)], path, reading)
     if not len(head):
         return Source(head, [])
     dialect = head.origin.dialect or Dialect()
@@ -138,7 +152,7 @@ def _text(path: Path, reading: Reading) -> Source:
     return Source(head, pieces, heading if has_names else b"")
 
 
-def _last_row_end(data: bytes) -> int:
+def last_row_end(data: bytes) -> int:
     """Just after the last line end that lies outside quotes, or 0."""
     end, quotes = len(data), data.count(b'"')
     while (found := data.rfind(b"\n", 0, end)) >= 0:
@@ -153,7 +167,7 @@ def _cuts(path: Path, start: int, line: int, size: int) -> Iterator[Piece]:
         while True:
             file.seek(start)
             data = file.read(size)
-            length = len(data) if len(data) < size else _last_row_end(data)
+            length = len(data) if len(data) < size else last_row_end(data)
             if not length and data:
                 raise InputError(f"{path.name}, line {line + 1:,}: a quote opens there, and never closes.")
             if not data:

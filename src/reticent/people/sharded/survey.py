@@ -12,6 +12,7 @@ from reticent.core.errors import InputError
 from reticent.people.coarsen import Policy, coarsen
 from reticent.people.exposure import Ints
 from reticent.tables.column import Column
+from reticent.tables.options import Kind
 from reticent.tables.pieces import Piece, Source
 from reticent.tables.table import Table
 
@@ -21,7 +22,10 @@ _ORDERS = {"day first": "dmy", "month first": "mdy", "year first": "ymd"}
 
 def pinned(source: Source, names: Sequence[str]) -> Source:
     """Every piece must read these columns as the first rows do."""
-    columns, reading = [source.head.column(name).settled() for name in names], source.head.reading
+    columns, reading = list(map(source.head.column, names)), source.head.reading
+    if doubt := next((column.doubt for column in columns if column.doubt), None):
+        raise InputError(f"{doubt} With --scheduler, only the first rows count for that.")
+    guessed = [column.name for column in columns if column.kind is Kind.NUMBER and column.name not in reading.kinds]
     styles = " ".join(column.style for column in columns)
     reading = replace(
         reading,
@@ -29,7 +33,7 @@ def pinned(source: Source, names: Sequence[str]) -> Source:
         decimal=reading.decimal or ("," if "decimal comma" in styles else "."),
         date_order=reading.date_order or next((order for words, order in _ORDERS.items() if words in styles), None),
     )
-    return replace(source, head=replace(source.head, reading=reading))
+    return replace(source, head=replace(source.head, reading=reading), guessed=guessed)
 
 
 def prepared(table: Table, names: Sequence[str], policies: Mapping[str, Policy]) -> Table:
