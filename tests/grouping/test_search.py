@@ -119,6 +119,6 @@ def test_the_threads_do_not_change_the_result():
 
 @pytest.mark.parametrize("points", [np.zeros((999, 2)), np.random.default_rng(0).pareto(0.5, (999, 3))])
 def test_blocks_hold_every_row_once_within_their_bounds(points):
-    blocks = cut(points.astype(np.float32), np.ones(points.shape[1]), 80, 10, np.random.default_rng(0))
+    blocks = cut(points.astype(np.float32), np.arange(999), np.ones(points.shape[1]), 80, 10, np.random.default_rng(0))
     assert sorted(np.concatenate(blocks)) == list(range(999))
     assert all(10 <= len(block) <= 80 for block in blocks)

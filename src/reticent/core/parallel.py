@@ -32,3 +32,8 @@ def in_threads(work: Callable[[T], R], pieces: Iterable[T], jobs: int | None, wh
         return results
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def by_column(work: Callable[[T], R], columns: Iterable[T], rows: int) -> list[R]:
+    """For Polars and NumPy work on each column of a table: on two threads if it is long, which bounds the copies."""
+    return in_threads(work, columns, min(cores(), 2)) if rows > 100_000 else list(map(work, columns))

@@ -8,20 +8,22 @@ from reticent.grouping.space import Floats, Ints
 SAMPLE = 256
 
 
-def cut(points: NDArray[np.float32], weights: Floats, most: int, least: int, rng: np.random.Generator) -> list[Ints]:
-    """Positions of `points` in blocks of `least` to `most`, largest first. `most` must be at least twice `least`.
+def cut(
+    points: NDArray[np.float32], chosen: Ints, weights: Floats, most: int, least: int, rng: np.random.Generator
+) -> list[Ints]:
+    """Places in `chosen`, in blocks of `least` to `most`, largest first. `most` must be at least twice `least`.
 
     Each cut falls where it parts the rows least likely to share a group. The choice is jittered, so that the next
     call puts its borders elsewhere.
     """
-    blocks, pending = [], [np.arange(len(points))]
+    blocks, pending = [], [np.arange(len(chosen))]
     while pending:
         part = pending.pop()
         if len(part) <= most:
             blocks.append(part)
             continue
-        axis, border = best_border(points[rng.choice(part, SAMPLE)], weights, rng)
-        values = points[part, axis]
+        axis, border = best_border(points[chosen[rng.choice(part, SAMPLE)]], weights, rng)
+        values = points[chosen[part], axis]
         below = values <= border
         if least <= np.count_nonzero(below) <= len(part) - least:
             pending += [part[below], part[~below]]

@@ -19,8 +19,9 @@ def greedy(units: Units, chosen: Ints, k: int) -> tuple[Ints, float]:
 
 def common_first(units: Units, chosen: Ints) -> Ints:
     """Places in `chosen`, of the units with the commonest values first. That order leaves tighter groups."""
+    points = np.ascontiguousarray(units.points[chosen].T)
     commonness = np.zeros(len(chosen))
-    for values in units.points[chosen].T:
+    for values in points[points.min(axis=1) < points.max(axis=1)]:  # in a block, most axes have one value
         _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
         commonness += np.log(counts)[which]
     return np.argsort(-commonness, kind="stable")

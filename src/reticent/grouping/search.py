@@ -20,6 +20,7 @@ from reticent.grouping.split import split
 
 _PAPER_BLOCK = 16_384
 _GUIDED_BLOCK = 8_192
+_ONLY_BLOCK = 1_600  # where no annealing follows, and time is what counts
 _START_BLOCK = 4_096
 _LEAST_K_TO_SPLIT, _MOST_AXES_TO_SPLIT = 8, 6
 _LEAST_ROUNDS_WITH_DEMANDS = 5  # the greedy start is further off, and rare values have far to travel
@@ -66,7 +67,9 @@ def refined(units: Units, k: int, effort: Effort, rng: np.random.Generator, jobs
         if units.demands:
             labels = _guided_start(units, k, _START_BLOCK, None, rng, jobs)
         else:
-            labels = _in_blocks(units, active, k, _START_BLOCK, partial(_start, units, k), rng, jobs)
+            labels = _in_blocks(
+                units, active, k, _START_BLOCK if rounds else _ONLY_BLOCK, partial(_start, units, k), rng, jobs
+            )
         best, least = labels, np.inf
         for done in range(rounds):
             progress.current().step("Improving the groups", done / rounds)
@@ -82,10 +85,10 @@ def refined(units: Units, k: int, effort: Effort, rng: np.random.Generator, jobs
 
 def _crowds(units: Units, k: int) -> np.ndarray:
     """The units that need no search: where many are equal, all but 2k of them form a group that loses nothing."""
-    order = np.argsort(units.kinds, kind="stable")
-    _, starts, counts = np.unique(units.kinds[order], return_index=True, return_counts=True)
-    crowd = np.zeros(len(units), bool)
-    crowd[order] = (np.arange(len(units)) - np.repeat(starts, counts) >= 2 * k) & np.repeat(counts >= 3 * k, counts)
+    many = np.flatnonzero(np.bincount(units.kinds)[units.kinds] >= 3 * k)
+    order = many[np.argsort(units.kinds[many], kind="stable")]
+    crowd, kinds = np.zeros(len(units), bool), units.kinds[order]
+    crowd[order[2 * k :]] = kinds[2 * k :] == kinds[: -2 * k]
     return crowd
 
 
@@ -108,7 +111,7 @@ def _guided_start(
     if demands:
         blocks = mixed_cut(units, demands, everyone, size, k, rng)
     else:
-        blocks = cut(units.points, units.point_weights, size, k, rng)
+        blocks = cut(units.points, everyone, units.point_weights, size, k, rng)
     blocks = [rng.permutation(block) for block in blocks]
 
     def group(task: tuple[Ints, np.random.Generator]) -> Ints:
@@ -132,7 +135,7 @@ def _in_blocks(
 ) -> Ints:
     """Apply `group` to blocks of the `active` units, each in random order."""
     progress.current().step("Forming groups")
-    blocks = [rng.permutation(b) for b in cut(units.points[active], units.point_weights, max(size, 8 * k), k, rng)]
+    blocks = [rng.permutation(b) for b in cut(units.points, active, units.point_weights, max(size, 8 * k), k, rng)]
     return _merged(blocks, in_threads(lambda block: group(active[block]), blocks, jobs))
 
 
@@ -153,7 +156,7 @@ def _round(
     places = units.points[active[by_group[starts + rng.integers(sizes)]]]
     most = min(effort.block_groups, max(len(sizes) * 2 // 3, 64))  # two blocks at least, for two cores
     blocks, tasks = [], []
-    for groups in cut(places, units.point_weights, most, 2, rng):
+    for groups in cut(places, np.arange(len(places)), units.point_weights, most, 2, rng):
         local = np.repeat(np.arange(len(groups)), sizes[groups])
         within = np.arange(len(local)) - (np.cumsum(sizes[groups]) - sizes[groups])[local]
         blocks.append(by_group[starts[groups][local] + within])

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from reticent.core.errors import InputError, PromiseError
+from reticent.core.parallel import in_threads
 from reticent.tables.files import parse, render
 from reticent.tables.formats.delimited import read_regular
 from reticent.tables.formats.written import Written
@@ -58,22 +60,27 @@ def _in_pieces(written: Written, path: Path) -> Table | None:
     content, reading = written.content, written.reading
     if len(content) < 4 * _PIECE or reading.encoding != "utf-8" or reading.header != 1 or path.suffix.lower() == ".gz":
         return None
-    start = last_row_end(content[:_PIECE])
-    seen, ours = parse(content[: start or None], path, reading), pl.DataFrame(written.cells)
-    theirs: pl.DataFrame | None = seen.frame
-    row = 0
-    while theirs is not None and theirs.width == ours.width:
-        if not all(a.equals(b) for a, b in zip(theirs, ours.slice(row, theirs.height), strict=True)):
+    ends = [0]
+    while ends[-1] + _PIECE < len(content):
+        ends.append(ends[-1] + last_row_end(content[ends[-1] : ends[-1] + _PIECE]))
+        if ends[-1] == ends[-2]:
+            return None
+    seen, ours, row = parse(content[: ends[1]], path, reading), pl.DataFrame(written.cells), 0
+
+    def read(span: tuple[int, int]) -> pl.DataFrame | None:
+        return read_regular(content[slice(*span)], 0, str(reading.separator), ours.width) if span[0] else seen.frame
+
+    spans = list(pairwise([*ends, len(content)]))
+    for theirs in (frame for at in range(0, len(spans), 4) for frame in in_threads(read, spans[at : at + 4], 2)):
+        if theirs is None or theirs.width != ours.width:
+            return None
+        if not theirs.equals(
+            ours.slice(row, theirs.height).rename(dict(zip(ours.columns, theirs.columns, strict=True)))
+        ):
             return None
         row += theirs.height
-        if start == len(content):
-            ours.columns = seen.names
-            return Table(ours, replace(seen.origin, lines=None), seen.reading) if row == ours.height else None
-        piece = content[start : start + _PIECE]
-        piece = piece if start + _PIECE >= len(content) else piece[: last_row_end(piece)]
-        theirs = read_regular(piece, 0, str(reading.separator), ours.width) if piece else None
-        start += len(piece)
-    return None
+    ours.columns = seen.names
+    return Table(ours, replace(seen.origin, lines=None), seen.reading) if row == ours.height else None
 
 
 def _cells(meant: Table, seen: Table, announced: Sequence[pl.Series]) -> Cells:

@@ -242,6 +242,7 @@ class _Story:
         for column in map(self.task.table.column, self.task.roles.quasi[:_MOST_CHARTS]):
             shown = judge(
                 self.cells[column.name],
+                np.arange(len(self.sources)),
                 column.codes[self.sources],
                 column,
                 self.task.hierarchies.get(column.name),

@@ -86,7 +86,7 @@ def combine(columns: Iterable[Ints]) -> Ints:
     for codes in columns:
         key = key if len(key) else np.zeros(len(codes), np.int64)
         width = int(codes.max()) + 2
-        if room * width > _COUNTABLE:
+        if room * width > 2**62:
             key = _renumbered(key, room)
             room = int(key.max()) + 1
         key *= width

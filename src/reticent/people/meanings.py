@@ -41,11 +41,13 @@ class Verdicts:
         return int(self.pairs.filter(pl.col("cost") == 0)["rows"].sum()) / int(self.pairs["rows"].sum())
 
 
-def judge(cells: pl.Series, truth: NDArray[np.int64], column: Column, hierarchy: Hierarchy | None) -> Verdicts:
-    """`truth` has the code of the value that each of the `cells` was made from."""
+def judge(
+    cells: pl.Series, groups: NDArray[np.int64], truth: NDArray[np.int64], column: Column, hierarchy: Hierarchy | None
+) -> Verdicts:
+    """For each row, `groups` has the place of its cell in `cells`, and `truth` the code of its true value."""
     distinct, width = cells.unique(), len(column.known) + 1
     keys = truth + 1
-    keys += places_in(distinct, cells) * width
+    keys += (places_in(distinct, cells) * width)[groups]
     if len(distinct) * width < len(keys):
         keys = np.flatnonzero(rows := np.bincount(keys))
         rows = rows[keys]

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from reticent.core.findings import Check
+from reticent.core.parallel import by_column
 from reticent.core.words import quoted
 from reticent.outcome.readback import Cells
 from reticent.people.coarsen import Policy
@@ -14,12 +15,27 @@ from reticent.people.exposure import Ints, combine, text_codes
 from reticent.people.meanings import Verdicts, judge, plain_values
 from reticent.people.sensitive import Spread
 from reticent.people.task import Task
+from reticent.tables.column import Column
 from reticent.tables.ids import column_ids
 
 
 def judged(task: Task, sources: Ints, cells: Mapping[str, pl.Series]) -> dict[str, Verdicts]:
-    columns = map(task.table.column, task.roles.quasi)
-    return {c.name: judge(cells[c.name], c.codes[sources], c, task.hierarchies.get(c.name)) for c in columns}
+    groups = groups_in(task, cells) if isinstance(cells, Cells) else np.arange(len(sources))
+    examples = np.zeros(groups.max() + 1, np.int64)
+    examples[groups] = np.arange(len(groups))
+
+    def of(column: Column) -> Verdicts:
+        return judge(
+            cells[column.name].gather(examples),
+            groups,
+            column.codes[sources],
+            column,
+            task.hierarchies.get(column.name),
+        )
+
+    return dict(
+        zip(task.roles.quasi, by_column(of, map(task.table.column, task.roles.quasi), len(sources)), strict=True)
+    )
 
 
 def verify(task: Task, sources: Ints, cells: Cells, verdicts: dict[str, Verdicts] | None = None) -> list[Check]:
@@ -69,7 +85,8 @@ def verify(task: Task, sources: Ints, cells: Cells, verdicts: dict[str, Verdicts
 def groups_in(task: Task, cells: Cells) -> Ints:
     """By the exact text alone."""
     if cells.groups is None:
-        cells.groups = combine(text_codes(cells[name]) for name in task.telling)
+        texts = [cells[name] for name in task.telling]
+        cells.groups = combine(by_column(lambda text: text_codes(text).astype(np.int32), texts, len(texts[0])))
     return np.asarray(cells.groups)
 
 

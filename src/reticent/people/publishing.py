@@ -10,6 +10,7 @@ import polars as pl
 
 from reticent.core import progress
 from reticent.core.findings import Check, Findings
+from reticent.core.parallel import by_column
 from reticent.core.randomness import secret_order
 from reticent.outcome.delivery import Release
 from reticent.outcome.readback import Cells, read_back
@@ -68,7 +69,8 @@ def generalised(task: Task, labels: Ints, rng: np.random.Generator) -> tuple[Int
     """The input's row for each place of the release, the covering cells there, and the release's columns."""
     groups, columns = Groups(labels), [task.table.column(name) for name in task.roles.quasi]
     sources = secret_order(len(labels), rng, b"".join(sha256(column.codes.data).digest() for column in columns))
-    covering = {c.name: groups.covering_cells(c, task.hierarchies.get(c.name), sources) for c in columns}
+    cells = by_column(lambda c: groups.covering_cells(c, task.hierarchies.get(c.name), sources), columns, len(labels))
+    covering = dict(zip(task.roles.quasi, cells, strict=True))
     return sources, covering, _parts(task, groups, covering, sources)
 
 

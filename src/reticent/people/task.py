@@ -12,6 +12,7 @@ import polars as pl
 from reticent.core.errors import InputError, need_share, need_whole
 from reticent.core.files import PathLike, as_path, check_targets
 from reticent.core.keys import Key, open_key
+from reticent.core.parallel import by_column
 from reticent.core.words import counted, listed, quoted
 from reticent.people.coarsen import Policy, coarsen, parse_policy
 from reticent.people.exposure import Ints
@@ -152,6 +153,7 @@ def define_task(
     if k > (people := len(original) if owners is None else int(owners.max()) + 1):
         has = counted(people, "row") if owners is None else counted(people, "person", "people")
         raise InputError(f"--k is {k}, but {original.origin.name} has only {has}. Choose a smaller k.")
+    by_column(lambda name: original.column(name).codes, roles.quasi, len(original))
     table = original.with_columns([coarsen(original.column(name), rule) for name, rule in roles.policies.items()])
     for name in roles.quasi:
         table.column(name).settled()

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from reticent.core.parallel import by_column
 from reticent.core.words import counted, listed
 from reticent.tables.formats.written import Written, without_empty_rows
 from reticent.tables.numbers import PLAIN, read_numbers
@@ -22,8 +23,11 @@ def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
     header = pl.Series([table.origin.headings.get(name, name) for name in table.names], dtype=pl.String)
     if not header.str.strip_chars().str.len_bytes().sum():
         header = pl.Series(table.names)
+    # Searching a column's distinct texts is quicker, and mostly shows that no cell needs a guard or quotes.
+    odd = f'{_RUNS_AS_FORMULA}|[{re.escape(dialect.separator)}"\r\n]|^[ \ufeff]'
+    is_plain = by_column(lambda texts: not _if_few(texts).str.contains(odd).any(), cells.get_columns(), cells.height)
     if formula_guard:
-        cells, header, warnings = _guarded(cells, header, table.names)
+        cells, header, warnings = _guarded(cells, header, table.names, is_plain)
     cells, marked = without_empty_rows(cells, table.names[0])
     warnings += marked
 
@@ -37,9 +41,13 @@ def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
     if dialect.has_header:
         names = pl.DataFrame([header.to_list()], cells.schema, orient="row")
         _lines(
-            names, replace(dialect, quoting="all") if dialect.quoted_header else dialect, [False] * names.width, file
+            names,
+            replace(dialect, quoting="all") if dialect.quoted_header else dialect,
+            [False] * names.width,
+            [False] * names.width,
+            file,
         )
-    _lines(cells, dialect, numeric, file)
+    _lines(cells, dialect, numeric, is_plain, file)
     text = file.getvalue() if dialect.final_line_end else file.getvalue().removesuffix(dialect.line_end.encode())
     encoding, mark = dialect.encoding, "\ufeff" * dialect.bom
     try:
@@ -53,20 +61,26 @@ def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
     return Written(content, warnings, reading, cells.get_columns())
 
 
-def _guarded(cells: pl.DataFrame, header: pl.Series, names: list[str]) -> tuple[pl.DataFrame, pl.Series, list[str]]:
+def _guarded(
+    cells: pl.DataFrame, header: pl.Series, names: list[str], is_plain: list[bool]
+) -> tuple[pl.DataFrame, pl.Series, list[str]]:
     """With an apostrophe before each text that a spreadsheet would run."""
 
     def guard(texts: pl.Series) -> pl.Series:
-        suspects = (few := _if_few(texts)).filter(few.str.contains(_RUNS_AS_FORMULA))
+        suspects = texts.filter(texts.str.contains(_RUNS_AS_FORMULA))
         suspects = suspects.filter(~suspects.str.contains(PLAIN)).unique()
         numbers = read_numbers(suspects.str.strip_chars())
         harmless = numbers.with_point.is_not_null() | numbers.with_comma.is_not_null()
         formulas = suspects.filter(~harmless & ~suspects.str.contains(r"(?i)^(?:[+-]inf(?:inity)?|-+)$"))
         return texts.replace(formulas, "'" + formulas) if len(formulas) else texts
 
-    safe_cells, safe_header = pl.DataFrame([guard(column) for column in cells.iter_columns()]), guard(header)
+    safe_header = guard(header)
+    safe_cells = pl.DataFrame([texts if plain else guard(texts) for texts, plain in zip(cells, is_plain, strict=True)])
     counts = [
-        int((safe_cells[key] != cells[key]).sum() + (safe_header[int(key)] != header[int(key)]))
+        int(
+            (0 if is_plain[int(key)] else (safe_cells[key] != cells[key]).sum())
+            + (safe_header[int(key)] != header[int(key)])
+        )
         for key in cells.columns
     ]
     if not any(counts):
@@ -79,7 +93,7 @@ def _guarded(cells: pl.DataFrame, header: pl.Series, names: list[str]) -> tuple[
     return safe_cells, safe_header, [warning]
 
 
-def _lines(cells: pl.DataFrame, dialect: Dialect, numeric: list[bool], file: io.BytesIO) -> None:
+def _lines(cells: pl.DataFrame, dialect: Dialect, numeric: list[bool], is_plain: list[bool], file: io.BytesIO) -> None:
     """In pieces, so that the quoted copy stays small."""
     fields = []
     for place, key in enumerate(cells.columns):
@@ -92,10 +106,7 @@ def _lines(cells: pl.DataFrame, dialect: Dialect, numeric: list[bool], file: io.
         # No space goes before a quote: most readers would then take the quote for part of the cell.
         bare = " " + cell if dialect.padded and place else cell
         field = pl.when(needed).then('"' + cell.str.replace_all('"', '""', literal=True) + '"').otherwise(bare)
-        if dialect.quoting == "minimal" and len(few := _if_few(cells[key])) < len(cells):
-            is_special = few.str.contains(special).any()
-            field = field if is_special else bare
-        fields.append(field.alias(key))
+        fields.append((bare if is_plain[place] and dialect.quoting == "minimal" else field).alias(key))
     for piece in cells.iter_slices(max(1, _PIECE_CELLS // cells.width)):
         piece.select(fields).write_csv(
             file,
