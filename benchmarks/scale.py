@@ -52,7 +52,7 @@ def machine():
         ("Adult", 1, "normal"),
         ("Adult", 10, "fast"),
         ("Hard", 1, "fast"),
-        ("Hard", 4, "fast"),
+        ("Hard", 2, "fast"),
     ]
     for task, millions, effort in cases:
         anonymize, risk = commands(task, millions * 10**6)
