@@ -5,7 +5,7 @@ import pytest
 
 from reticent.grouping.anneal import anneal
 from reticent.grouping.blocks import cut
-from reticent.grouping.greedy import greedy
+from reticent.grouping.greedy import common_first, greedy
 from reticent.grouping.search import EFFORTS, refined, sangreea
 from reticent.grouping.space import Ordered, Tree, Unordered, summarise
 from reticent.grouping.split import split
@@ -70,6 +70,15 @@ def test_the_greedy_kernel_is_the_papers_algorithm(seed, k):
     expected = naive_sangreea(attributes, 59, k, labels)
     assert [list(np.flatnonzero(labels == label)) for label in range(len(expected))] == [sorted(g) for g in expected]
     assert loss == pytest.approx(naive_loss(attributes, labels))
+
+
+def test_units_with_the_commonest_values_come_first():
+    units, chosen = summarise(mixed(300, 3)), np.arange(20, 276)
+    points = units.points[chosen]
+    commonness = np.log((points[:, None] == points[None]).sum(axis=1)).sum(axis=1)
+    order = common_first(units, chosen)
+    assert sorted(order) == list(range(256))
+    assert (np.diff(commonness[order]) < 1e-9).all()
 
 
 @pytest.mark.parametrize("k", [2, 3, 8, 40])

@@ -15,6 +15,7 @@ import reticent.people.publishing as verb
 import reticent.people.searching
 import reticent.people.task
 from reticent.people.generalise import Groups
+from reticent.tables.files import read_table, render
 
 
 @pytest.fixture
@@ -41,9 +42,18 @@ def test_a_file_that_is_read_back_in_pieces_shows_the_same_faults(rows, monkeypa
         reticent.anonymize(frame, **options)
 
 
-def corrupt_the_writer(monkeypatch, change):
-    render = reticent.outcome.readback.render
+@pytest.mark.parametrize("ending", [b"", b"\n"])
+def test_pieces_line_up_with_cells_that_span_lines(monkeypatch, ending):
+    monkeypatch.setattr(reticent.outcome.readback, "_PIECE", 300)
+    frame = pl.DataFrame({"n": list(map(str, range(200))), "note": ['a\n"b"', "", "c,d", "e"] * 50})
+    Path("in.csv").write_bytes(frame.write_csv(quote_style="necessary").encode().rstrip() + ending)
+    written = render(read_table("in.csv", {}), Path("out.csv"), True)
+    assert reticent.outcome.readback._in_pieces(written, Path("out.csv")).frame.equals(frame)
+    damaged = replace(written, content=written.content.replace(b"199,e", b"199,f"))
+    assert reticent.outcome.readback._in_pieces(damaged, Path("out.csv")) is None
 
+
+def corrupt_the_writer(monkeypatch, change):
     def faulty(table, *arguments):
         written = render(table, *arguments)
         return replace(written, content=change(pl.read_csv(written.content, infer_schema=False)).write_csv().encode())
@@ -99,7 +109,7 @@ def test_a_second_spelling_that_splits_a_group(monkeypatch, failures):
 
 
 def test_a_typical_value_from_elsewhere(monkeypatch, failures):
-    monkeypatch.setattr(Groups, "typical_rows", lambda self, _: self.order[self.starts][self.labels - 1])
+    monkeypatch.setattr(Groups, "typical_rows", lambda self, _: self.labels.argsort()[self.starts][self.labels - 1])
     assert failures(publish="typical") == {"typical_values"}
 
 

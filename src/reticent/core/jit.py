@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -58,6 +59,19 @@ def _callback(function: Callable[..., Any], signature: str) -> Any:
 def address_of(function: Callable[..., Any], signature: str) -> int:
     """Compile a function that kernels call through a pointer. The code stays for the life of the process."""
     return int(_callback(function, signature).address)
+
+
+@kernel
+def _nothing() -> None:
+    pass
+
+
+@contextmanager
+def warming_up() -> Iterator[None]:
+    """The first call of any kernel takes Numba a third of a second. Spend that beside the work in this block."""
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(_nothing)
+        yield
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.grouping.space import Floats, Ints
+from reticent.grouping.space import CACHED_ROWS, Floats, Ints
 
 SAMPLE = 256
 
@@ -16,20 +16,28 @@ def cut(
     Each cut falls where it parts the rows least likely to share a group. The choice is jittered, so that the next
     call puts its borders elsewhere.
     """
-    blocks, pending = [], [np.arange(len(chosen))]
+    blocks, pending, axes = [], [np.arange(len(chosen))], _by_axis(points, chosen)
     while pending:
         part = pending.pop()
         if len(part) <= most:
             blocks.append(part)
             continue
         axis, border = best_border(points[chosen[rng.choice(part, SAMPLE)]], weights, rng)
-        values = points[chosen[part], axis]
+        values = axes[axis].take(part)
         below = values <= border
         if least <= np.count_nonzero(below) <= len(part) - least:
-            pending += [part[below], part[~below]]
+            pending += [part.compress(below), part.compress(~below)]
         else:
             pending += np.array_split(part[np.argsort(values, kind="stable")], 2)
     return sorted(blocks, key=len, reverse=True)
+
+
+def _by_axis(points: NDArray[np.float32], chosen: Ints) -> NDArray[np.float32]:
+    """A cut reads one axis of many rows. They are turned a few at a time, which stay in the cache."""
+    axes = np.empty((points.shape[1], len(chosen)), points.dtype)
+    for start in range(0, len(chosen), CACHED_ROWS):
+        axes[:, start : start + CACHED_ROWS] = points.take(chosen[start : start + CACHED_ROWS], axis=0).T
+    return axes
 
 
 def best_border(sample: NDArray[np.float32], weights: Floats, rng: np.random.Generator) -> tuple[int, float]:

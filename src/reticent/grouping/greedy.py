@@ -1,6 +1,7 @@
 """SaNGreeA's greedy clustering (Campan and Truta), where only the generalisation loss counts."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reticent.core.jit import kernel
 from reticent.grouping.space import Floats, Ints, Space, Units, cost, join
@@ -19,12 +20,30 @@ def greedy(units: Units, chosen: Ints, k: int) -> tuple[Ints, float]:
 
 def common_first(units: Units, chosen: Ints) -> Ints:
     """Places in `chosen`, of the units with the commonest values first. That order leaves tighter groups."""
-    points = np.ascontiguousarray(units.points[chosen].T)
-    commonness = np.zeros(len(chosen))
-    for values in points[points.min(axis=1) < points.max(axis=1)]:  # in a block, most axes have one value
-        _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
-        commonness += np.log(counts)[which]
+    points, commonness = units.points.take(chosen, axis=0), np.zeros(len(chosen))
+    held, counts, slots = (np.zeros(2 << len(chosen).bit_length(), np.int64) for _ in range(3))
+    _add_up_counts(points.view(np.int32), np.log(np.arange(len(chosen)) + 1), commonness, held, counts, slots)
     return np.argsort(-commonness, kind="stable")
+
+
+@kernel
+def _add_up_counts(
+    points: NDArray[np.int32], logs: Floats, totals: Floats, held: Ints, counts: Ints, slots: Ints
+) -> None:
+    """For each row, the logarithm of how many share its value, summed over the axes. `held` is a hash table."""
+    mask = len(held) - 1
+    for axis in range(points.shape[1]):
+        for row in range(len(points)):
+            slot = (points[row, axis] * 0x9E3779B1 >> 32) & mask
+            while counts[slot] and held[slot] != points[row, axis]:
+                slot = (slot + 1) & mask
+            held[slot], slots[row] = points[row, axis], slot
+            counts[slot] += 1
+        if counts[slots[0]] < len(points):  # in a block, most axes have one value
+            for row in range(len(points)):
+                totals[row] += logs[counts[slots[row]] - 1]
+        for row in range(len(points)):
+            counts[slots[row]] = 0
 
 
 @kernel

@@ -27,7 +27,7 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
 _GAP = -2.0
-_CACHED_ROWS = 4096
+CACHED_ROWS = 4096
 _NOWHERE = -1e9
 _MOST_WORDS = 4  # of 64 bits for one column; values beyond that share bits, and only the search sees them so
 
@@ -146,8 +146,8 @@ def summarise(attributes: Sequence[Attribute], owners: Ints | None = None, deman
 
     coordinates = [values for values, _ in axes] + [codes for codes, _, _ in sets]
     points = np.empty((len(coordinates[0]), len(coordinates)), np.float32)
-    for start in range(0, len(points), _CACHED_ROWS):
-        points[start : start + _CACHED_ROWS] = np.stack([each[start : start + _CACHED_ROWS] for each in coordinates]).T
+    for start in range(0, len(points), CACHED_ROWS):
+        points[start : start + CACHED_ROWS] = np.stack([each[start : start + CACHED_ROWS] for each in coordinates]).T
     finest = [
         a.places if isinstance(a, Ordered) else a.levels[0] if isinstance(a, Tree) else a.codes for a in attributes
     ]
@@ -176,8 +176,9 @@ def _bit_sets(codes: Ints) -> Ints:
 
 
 def _kinds(coordinates: Sequence[NDArray[np.generic]]) -> Ints:
-    frame = pl.DataFrame({str(position): values for position, values in enumerate(coordinates)})
-    first = frame.with_row_index("row").select(pl.col("row").first().over(frame.columns))
+    """Each row's first equal, by a 64-bit hash. If two unequal rows ever met, their group would only be wider."""
+    hashes = pl.DataFrame({str(position): values for position, values in enumerate(coordinates)}).hash_rows()
+    first = hashes.to_frame("hash").with_row_index("row").select(pl.col("row").first().over("hash"))
     return first.to_series().to_numpy().astype(np.int64)
 
 

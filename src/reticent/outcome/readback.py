@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from reticent.core.errors import InputError, PromiseError
@@ -65,22 +66,29 @@ def _in_pieces(written: Written, path: Path) -> Table | None:
         ends.append(ends[-1] + last_row_end(content[ends[-1] : ends[-1] + _PIECE]))
         if ends[-1] == ends[-2]:
             return None
-    seen, ours, row = parse(content[: ends[1]], path, reading), pl.DataFrame(written.cells), 0
-
-    def read(span: tuple[int, int]) -> pl.DataFrame | None:
-        return read_regular(content[slice(*span)], 0, str(reading.separator), ours.width) if span[0] else seen.frame
-
+    seen, ours = parse(content[: ends[1]], path, reading), pl.DataFrame(written.cells)
+    ours.columns = list(map(str, range(ours.width)))
     spans = list(pairwise([*ends, len(content)]))
-    for theirs in (frame for at in range(0, len(spans), 4) for frame in in_threads(read, spans[at : at + 4], 2)):
+    rows = [0, *accumulate([len(seen), *in_threads(lambda span: _rows(content, *span), spans[1:], 2)])]
+
+    def agrees(piece: int) -> bool:
+        start, end = spans[piece]
+        theirs = read_regular(content[start:end], 0, str(reading.separator), ours.width) if piece else seen.frame
         if theirs is None or theirs.width != ours.width:
-            return None
-        if not theirs.equals(
-            ours.slice(row, theirs.height).rename(dict(zip(ours.columns, theirs.columns, strict=True)))
-        ):
-            return None
-        row += theirs.height
+            return False
+        return ours[rows[piece] : rows[piece + 1]].equals(pl.DataFrame(dict(zip(ours.columns, theirs, strict=True))))
+
+    if rows[-1] != ours.height or not all(in_threads(agrees, range(len(spans)), 2)):
+        return None
     ours.columns = seen.names
-    return Table(ours, replace(seen.origin, lines=None), seen.reading) if row == ours.height else None
+    return Table(ours, replace(seen.origin, lines=None), seen.reading)
+
+
+def _rows(content: bytes, start: int, end: int) -> int:
+    """The lines that end outside quotes, where `start` does."""
+    data = np.frombuffer(content, np.uint8)[start:end]
+    quotes_before = np.flatnonzero(data == ord('"')).searchsorted(np.flatnonzero(data == ord("\n")))
+    return int(np.count_nonzero(quotes_before % 2 == 0)) + int(data[-1] != ord("\n"))
 
 
 def _cells(meant: Table, seen: Table, announced: Sequence[pl.Series]) -> Cells:

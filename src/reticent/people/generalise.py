@@ -43,16 +43,17 @@ class Groups:
 
     def __init__(self, labels: Ints) -> None:
         self.labels = labels
-        self.order = np.argsort(labels, kind="stable")
         self.sizes = np.bincount(labels)
         self.starts = np.cumsum(self.sizes) - self.sizes
 
     def extremes(self, codes: Ints) -> tuple[Ints, Ints]:
-        ranked = codes[self.order]
-        return np.minimum.reduceat(ranked, self.starts), np.maximum.reduceat(ranked, self.starts)
+        low, high = np.full(len(self.sizes), codes.max()), np.full(len(self.sizes), codes.min())
+        np.minimum.at(low, self.labels, codes)
+        np.maximum.at(high, self.labels, codes)
+        return low, high
 
-    def covering_cells(self, column: Column, hierarchy: Hierarchy | None, rows: Ints) -> pl.Series:
-        """For each of these rows, the narrowest cell that covers its whole group."""
+    def covering_cells(self, column: Column, hierarchy: Hierarchy | None) -> pl.Series:
+        """For each group, the narrowest cell that covers all its rows."""
         low, high = self.extremes(column.codes)
         cells = plain_cells(column.spellings).gather(low)
         if (varied := np.flatnonzero((low != high) & (low >= 0))).size:
@@ -64,7 +65,7 @@ class Groups:
             else:
                 wide = self._sets(column, varied)
             cells = cells.scatter(varied, wide)
-        return cells.set(pl.Series((low < 0) & (high >= 0)), ANY).gather(self.labels[rows])
+        return cells.set(pl.Series((low < 0) & (high >= 0)), ANY)
 
     def _labels(self, column: Column, hierarchy: Hierarchy, member: Ints) -> pl.Series:
         levels = _levels(column, hierarchy)
@@ -72,8 +73,8 @@ class Groups:
         by_leaf = levels[0].argsort()
         splits = [nodes[by_leaf][first] != nodes[by_leaf][last] for nodes in levels]
         labels = pl.Series([label for value in column.known for label in hierarchy.paths[value]])
-        chosen = labels.gather(np.maximum(member, 0) * (hierarchy.height + 1) + np.sum(splits, axis=0))
-        return plain_cells(chosen).set(chosen == ANY, ANY)
+        cells = plain_cells(labels).set(labels == ANY, ANY)
+        return cells.gather(np.maximum(member, 0) * (hierarchy.height + 1) + np.sum(splits, axis=0))
 
     def _sets(self, column: Column, varied: Ints) -> pl.Series:
         pairs = pl.DataFrame({"group": self.labels, "code": column.codes}).filter(np.isin(self.labels, varied))

@@ -77,7 +77,7 @@ def verify(task: Task, sources: Ints, cells: Cells, verdicts: dict[str, Verdicts
         )
         checks.append(_none("identifiers", left, "No dropped column or pseudonymized value is left"))
     if roles.passed:
-        changed = sum(int((cells[name] != table.text(name).gather(sources)).sum()) for name in roles.passed)
+        changed = sum(int((cells[name] != table.text(name).rechunk().gather(sources)).sum()) for name in roles.passed)
         checks.append(_none("other_columns", changed, "No cell of the other columns has changed"))
     return checks
 

@@ -68,8 +68,12 @@ def published(
 def generalised(task: Task, labels: Ints, rng: np.random.Generator) -> tuple[Ints, dict[str, pl.Series], Parts]:
     """The input's row for each place of the release, the covering cells there, and the release's columns."""
     groups, columns = Groups(labels), [task.table.column(name) for name in task.roles.quasi]
-    sources = secret_order(len(labels), rng, b"".join(sha256(column.codes.data).digest() for column in columns))
-    cells = by_column(lambda c: groups.covering_cells(c, task.hierarchies.get(c.name), sources), columns, len(labels))
+    digests = by_column(lambda column: sha256(column.codes.data).digest(), columns, len(labels))
+    sources = secret_order(len(labels), rng, b"".join(digests))
+    placed = pl.Series(groups.labels[sources], dtype=pl.get_index_type())
+    cells = by_column(
+        lambda c: groups.covering_cells(c, task.hierarchies.get(c.name)).gather(placed), columns, len(labels)
+    )
     covering = dict(zip(task.roles.quasi, cells, strict=True))
     return sources, covering, _parts(task, groups, covering, sources)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reticent.core.jit import address_of, announcing_compiles
+from reticent.core.jit import address_of, announcing_compiles, warming_up
 from reticent.grouping.demands import SIGNATURE, Demand, Demands, View
 from reticent.grouping.network import network_of
 from reticent.grouping.search import EFFORTS, refined, sangreea
@@ -17,8 +17,10 @@ def find_groups(task: Task, method: str, effort: str, rng: np.random.Generator, 
     """Each row's group."""
     columns = map(task.table.column, task.roles.quasi)
     with announcing_compiles():
-        attributes = [attribute(c, task.hierarchies.get(c.name), task.weights[c.name]) for c in columns]
-        units = summarise(attributes, task.owners, _demands(task))
+        demands = _demands(task)
+        with warming_up():
+            attributes = [attribute(c, task.hierarchies.get(c.name), task.weights[c.name]) for c in columns]
+            units = summarise(attributes, task.owners, demands)
         network = network_of(len(units), task.graph.ends, task.graph.alpha) if task.graph else None
         if method == "sangreea":
             labels = sangreea(units, task.k, rng, jobs, network)

@@ -127,12 +127,12 @@ class Table:
         for name, part in parts.items():
             known = self.declared.get(name, Declared())
             if isinstance(part, Taken):
-                cells[name] = self.cells(name).gather(part.rows)
+                cells[name] = self.cells(name).rechunk().gather(part.rows)  # many times faster in one piece
                 if not part.whole:
                     cells[name] = _without_unused(cells[name])
                 declared[name] = known if part.whole else known.narrowed(set(as_text(cells[name]).unique()))
             else:
-                cells[name] = part.replace("", None) if part.dtype == pl.String else part
+                cells[name] = part.replace("", None) if part.dtype == pl.String and (part == "").any() else part
                 declared[name] = known.retyped(set(part.unique()) if known.order else set())
         pandas = None if self.pandas is None else self.pandas.rebuilt(parts)
         origin = replace(self.origin, lines=None, how=self.origin.how[:1], warnings=(), index=())

@@ -14,6 +14,7 @@ from reticent.tables.options import Kind, Reading
 from reticent.tables.table import Dialect, Table
 
 _PIECE_CELLS = 1_000_000
+_ODD_START = "^[ \ufeff]"
 _RUNS_AS_FORMULA = r"^(?:[\t\r]|\s*[=+@-].)"
 
 
@@ -23,11 +24,10 @@ def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
     header = pl.Series([table.origin.headings.get(name, name) for name in table.names], dtype=pl.String)
     if not header.str.strip_chars().str.len_bytes().sum():
         header = pl.Series(table.names)
-    # Searching a column's distinct texts is quicker, and mostly shows that no cell needs a guard or quotes.
-    odd = f'{_RUNS_AS_FORMULA}|[{re.escape(dialect.separator)}"\r\n]|^[ \ufeff]'
-    is_plain = by_column(lambda texts: not _if_few(texts).str.contains(odd).any(), cells.get_columns(), cells.height)
+    pattern = f'{_RUNS_AS_FORMULA}|[{re.escape(dialect.separator)}"\r\n]|{_ODD_START}'
+    odd = by_column(lambda texts: _matching(texts, pattern), cells.get_columns(), cells.height)
     if formula_guard:
-        cells, header, warnings = _guarded(cells, header, table.names, is_plain)
+        cells, header, warnings = _guarded(cells, header, table.names, odd)
     cells, marked = without_empty_rows(cells, table.names[0])
     warnings += marked
 
@@ -40,14 +40,12 @@ def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
     file.write(f"sep={dialect.separator}{dialect.line_end}".encode() * dialect.sep_line)
     if dialect.has_header:
         names = pl.DataFrame([header.to_list()], cells.schema, orient="row")
-        _lines(
-            names,
-            replace(dialect, quoting="all") if dialect.quoted_header else dialect,
-            [False] * names.width,
-            [False] * names.width,
-            file,
-        )
-    _lines(cells, dialect, numeric, is_plain, file)
+        quoting = "all" if dialect.quoted_header else dialect.quoting
+        _lines(names, replace(dialect, quoting=quoting), [False] * names.width, file)
+    if dialect.quoting == "minimal" and not dialect.padded and not any(t.str.contains(_ODD_START).any() for t in odd):
+        _plain_lines(cells, dialect, file)
+    else:
+        _lines(cells, dialect, numeric, file)
     text = file.getvalue() if dialect.final_line_end else file.getvalue().removesuffix(dialect.line_end.encode())
     encoding, mark = dialect.encoding, "\ufeff" * dialect.bom
     try:
@@ -62,26 +60,23 @@ def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
 
 
 def _guarded(
-    cells: pl.DataFrame, header: pl.Series, names: list[str], is_plain: list[bool]
+    cells: pl.DataFrame, header: pl.Series, names: list[str], odd: list[pl.Series]
 ) -> tuple[pl.DataFrame, pl.Series, list[str]]:
     """With an apostrophe before each text that a spreadsheet would run."""
 
-    def guard(texts: pl.Series) -> pl.Series:
-        suspects = texts.filter(texts.str.contains(_RUNS_AS_FORMULA))
+    def guard(texts: pl.Series, suspects: pl.Series) -> pl.Series:
+        suspects = suspects.filter(suspects.str.contains(_RUNS_AS_FORMULA))
         suspects = suspects.filter(~suspects.str.contains(PLAIN)).unique()
         numbers = read_numbers(suspects.str.strip_chars())
         harmless = numbers.with_point.is_not_null() | numbers.with_comma.is_not_null()
         formulas = suspects.filter(~harmless & ~suspects.str.contains(r"(?i)^(?:[+-]inf(?:inity)?|-+)$"))
         return texts.replace(formulas, "'" + formulas) if len(formulas) else texts
 
-    safe_header = guard(header)
-    safe_cells = pl.DataFrame([texts if plain else guard(texts) for texts, plain in zip(cells, is_plain, strict=True)])
+    before = cells.get_columns()
+    safe_header, after = guard(header, header), list(map(guard, before, odd))
     counts = [
-        int(
-            (0 if is_plain[int(key)] else (safe_cells[key] != cells[key]).sum())
-            + (safe_header[int(key)] != header[int(key)])
-        )
-        for key in cells.columns
+        int(new is not old and (new != old).sum()) + int(is_new)
+        for new, old, is_new in zip(after, before, safe_header != header, strict=True)
     ]
     if not any(counts):
         return cells, header, []
@@ -90,14 +85,20 @@ def _guarded(
         f"{counted(sum(counts), 'cell')} in {listed(changed)} got a leading apostrophe, so that a spreadsheet won't "
         "run them as formulas. --no-formula-guard turns that off."
     )
-    return safe_cells, safe_header, [warning]
+    return pl.DataFrame(after), safe_header, [warning]
 
 
-def _lines(cells: pl.DataFrame, dialect: Dialect, numeric: list[bool], is_plain: list[bool], file: io.BytesIO) -> None:
+def _plain_lines(cells: pl.DataFrame, dialect: Dialect, file: io.BytesIO) -> None:
+    """Polars quotes as `_lines` would, and faster, but for an empty text."""
+    columns = pl.DataFrame([texts.replace("", None) if (texts == "").any() else texts for texts in cells])
+    columns.write_csv(file, include_header=False, separator=dialect.separator, line_terminator=dialect.line_end)
+
+
+def _lines(cells: pl.DataFrame, dialect: Dialect, numeric: list[bool], file: io.BytesIO) -> None:
     """In pieces, so that the quoted copy stays small."""
     fields = []
     for place, key in enumerate(cells.columns):
-        cell, special = pl.col(key), f'[{re.escape(dialect.separator)}"\r\n]|^[ \ufeff]'
+        cell, special = pl.col(key), f'[{re.escape(dialect.separator)}"\r\n]|{_ODD_START}'
         needed = cell.str.contains(special)
         if dialect.quoting == "all":
             needed = pl.lit(True)
@@ -106,7 +107,7 @@ def _lines(cells: pl.DataFrame, dialect: Dialect, numeric: list[bool], is_plain:
         # No space goes before a quote: most readers would then take the quote for part of the cell.
         bare = " " + cell if dialect.padded and place else cell
         field = pl.when(needed).then('"' + cell.str.replace_all('"', '""', literal=True) + '"').otherwise(bare)
-        fields.append((bare if is_plain[place] and dialect.quoting == "minimal" else field).alias(key))
+        fields.append(field.alias(key))
     for piece in cells.iter_slices(max(1, _PIECE_CELLS // cells.width)):
         piece.select(fields).write_csv(
             file,
@@ -117,6 +118,7 @@ def _lines(cells: pl.DataFrame, dialect: Dialect, numeric: list[bool], is_plain:
         )
 
 
-def _if_few(texts: pl.Series) -> pl.Series:
-    """The distinct texts if they repeat a lot, since searching those is quicker. Otherwise all."""
-    return texts.unique() if len(texts) > 20_000 and texts.head(5000).n_unique() < 2000 else texts
+def _matching(texts: pl.Series, pattern: str) -> pl.Series:
+    """If the texts repeat a lot, it is quicker to search the distinct ones."""
+    texts = texts.unique() if len(texts) > 20_000 and texts.head(5000).n_unique() < 2000 else texts
+    return texts.filter(texts.str.contains(pattern))
