@@ -94,7 +94,12 @@ def test_a_workbook_and_a_frame_serve_as_lists():
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("a,b\n123,789\n5,6\n", "not clear which"), ("id\n", "names nobody"), ("1.23E+11\n", "rounded")],
+    [
+        ("a,b\n123,789\n5,6\n", "not clear which"),
+        ("id\n", "names nobody"),
+        ("id,date\n", "names nobody"),
+        ("1.23E+11\n", "rounded"),
+    ],
 )
 def test_a_doubtful_list_erases_and_records_nobody(text, message):
     Path("list.csv").write_text(text)

@@ -108,4 +108,4 @@ def _chosen(columns: dict[str, pl.Series], column: str, known: pl.Series) -> pl.
 
 
 def _counts_up(texts: pl.Series) -> bool:
-    return texts.cast(pl.Int64, strict=False).to_list() == list(range(1, len(texts) + 1))
+    return len(texts) > 0 and texts.cast(pl.Int64, strict=False).to_list() == list(range(1, len(texts) + 1))
