@@ -99,6 +99,13 @@ def test_gaps_single_out_no_real_column_and_are_named_if_they_tell():
     assert result.figures["telling"] == ["a"]
 
 
+def test_a_stray_gap_among_equal_clusters_tells_nothing():
+    table = analyst.blobs(300)
+    table[ABC] = np.random.default_rng(0).normal(20 * (np.arange(300) % 3)[:, None], size=(300, 3)).round(2)
+    table.loc[7, "c"] = np.nan
+    assert run(table, max_ari=1).figures["telling"] == []
+
+
 def test_a_value_that_rounding_finds_again_has_not_moved():
     table = analyst.blobs().assign(**{name: lambda t, name=name: (t[name] / 10).round() * 5000 for name in "bc"})
     assert run(table, min_ari=1, method="decoys").figures["changed"] < 0.7

@@ -148,6 +148,25 @@ def test_a_value_cannot_hide_among_a_persons_others(demand, most, monkeypatch):
         release(rows, **options)
 
 
+@pytest.mark.parametrize("demand", [{"l": 2}, {"entropy_l": 1.5}])
+def test_a_person_with_only_gaps_does_not_cover_for_the_others(demand, monkeypatch):
+    young = [["hiv"], ["hiv", "flu"], ["hiv", "flu"], ["hiv"], [""]]
+    held = [*young, *[["flu"], ["cold"]] * 3]
+    rows = [
+        {"who": f"p{who}", "age": 20 if who < 5 else 60, "illness": value}
+        for who, values in enumerate(held)
+        for value in values
+    ]
+    options = {"quasi": "age", "drop": None, "keep": "who", "person": "who", "sensitive": "illness"} | demand
+    released = release(rows, **options)[1]
+    for group in {row["age"] for row in released}:
+        members = {int(row["who"][1:]) for row in released if row["age"] == group and row["illness"]}
+        assert not set.intersection(*(set(held[who]) for who in members))
+    monkeypatch.setattr(reticent.people.searching, "_demands", lambda task: None)
+    with pytest.raises(PromiseError, match="more of the people have one value"):
+        release(rows, **options)
+
+
 def test_risk_measures_them_all_and_counts_who_is_read_off(cli):
     rows = patients()
     outcome = cli("risk", write_rows("in.csv", rows), "--quasi", "age", "--sensitive", "illness,pay", "--json")

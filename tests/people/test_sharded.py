@@ -76,11 +76,13 @@ def test_a_folder_gives_a_folder_whose_files_tell_nothing_and_keep_t_of_the_whol
     frame = pl.read_csv("in.csv", schema_overrides={"zip": pl.String})
     Path("in").mkdir()
     for place, part in enumerate([frame[:3], frame[3:1500], frame[1500:]]):
-        part.write_parquet(f"in/{place}.parquet")
+        part.write_parquet(["in/0.parquet", "in/000001_0", "in/2.parquet.gzip"][place])
+    Path("in/more.csv").write_text("age\n1\n")
     options = OPTIONS | {"sensitive": "illness", "t": 0.1, "l": 2, "drop": None, "pseudonymize": "born", "key": "t.key"}
     result = reticent.anonymize("in", output="out", scheduler=client, **options)
     parts = [pl.read_parquet(path) for path in Path("out").iterdir()]
-    assert len(parts) == 5
+    assert (len(parts), sum(map(len, parts))) == (5, 2000)
+    assert any("'more.csv' is not Parquet" in text for text in result.warnings)
     assert all(abs(part["row"].mean() - 1000) < 150 for part in parts)
     found = measures(pl.concat(parts).to_dicts(), QUASI, "illness")
     assert found["t"] == pytest.approx(result.figures["sensitive"][0]["t"])
@@ -88,6 +90,9 @@ def test_a_folder_gives_a_folder_whose_files_tell_nothing_and_keep_t_of_the_whol
     assert pl.concat(parts)["born"].n_unique() == frame["born"].n_unique()
     with pytest.raises(InputError, match="already exists"):
         reticent.anonymize("in", output="out", scheduler=client, **options)
+    frame.write_parquet("out/part-00000.parquet")
+    with pytest.raises(InputError, match="no folder of an earlier release"):
+        reticent.anonymize("in", output="out", scheduler=client, overwrite=True, **options)
 
 
 @pytest.mark.parametrize(("k", "demand"), [(450, {}), (3, {"sensitive": "rare", "l": 2})])

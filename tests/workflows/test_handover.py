@@ -210,13 +210,53 @@ def test_verify_flags_a_release_that_is_older_than_an_erasure():
     reticent.erase("zq0xpath.csv", subjects=["stranger"], **LEDGER)
     result = reticent.verify("out", **LEDGER)
     assert result.ok
-    assert "older than the erasure of 1 person" in result.warnings[0]
+    assert "older than the erasure of 1 person" in result.warnings[-1]
     reticent.release(plan(ERASE + ANONYMIZE, count=60), output="later")
-    assert not reticent.verify("later").warnings
+    assert [text[:28] for text in reticent.verify("later").warnings] == ["None of the ledger's 1 perso"]
     assert "nobody could be found" in reticent.verify("out", **LEDGER | {"id": "name"}).warnings[0]
     reticent.erase("zq0xpath.csv", subjects=["zq0xid5"], output="left.csv", **LEDGER)
     assert failed(reticent.verify("later")) == failed(reticent.verify("out", **LEDGER)) == ["erasure"]
     assert failed(reticent.verify("later", table="left.csv")) == ["original", "erasure"]
+
+
+def test_a_doubt_about_the_ledger_never_releases_an_erased_person():
+    reticent.release(plan(count=60, id="keep"), output="before")
+    reticent.erase("zq0xpath.csv", subjects=["zq0xid007"], **LEDGER)
+    assert failed(reticent.verify("before", **LEDGER | {"id": None})) == ["erasure"]
+    older = Path("erased.ledger").read_bytes()
+    reticent.erase("zq0xpath.csv", subjects=["zq0xid9"], **LEDGER)
+    reticent.release(plan(ERASE + ANONYMIZE, count=60, id="keep"), output="out")
+    assert {f"zq0xid{n}" for n in range(60)} - {row["id"] for row in read_rows("out/share/release.csv")} == {
+        "zq0xid7",
+        "zq0xid9",
+    }
+    with pytest.raises(InputError, match="came from 'id', where it finds 1 person"):
+        reticent.release(plan(ERASE.replace("'id'", "'name'") + ANONYMIZE, count=60), output="wrong")
+    Path("erased.ledger").write_bytes(older)
+    assert failed(reticent.verify("out")) == ["ledger"]
+
+
+def test_nothing_hides_in_the_share_folder():
+    reticent.release(plan(count=60), output="out")
+    Path("out/share/.DS_Store").write_bytes(b"\0\0\0\1Bud1")
+    assert reticent.verify("out").ok
+    with pytest.raises(InputError, match="for a recipient"):
+        reticent.release("plan.toml", output="out/share/next")
+    Path("out/share/link").symlink_to("../private")
+    Path("out/share/more").mkdir()
+    for name in (".DS_Store", "more/manifest.json"):
+        shutil.copy("zq0xpath.csv", f"out/share/{name}")
+    assert reticent.verify("out/share").figures["differing"] == [".DS_Store", "link", "more/manifest.json"]
+    for name in ("share/manifest.json", "private/record.json"):
+        Path("out", name).unlink()
+        assert name in reticent.verify("out").figures["differing"]
+
+
+def test_an_id_that_repeats_is_named_in_the_plan_and_beside_the_verdict():
+    write_rows("in.csv", [{"kunde": f"K{row // 3:06}", "age": 20 + row // 3} for row in range(150)])
+    assert "'kunde' repeats" in reticent.init("in.csv", output="p.toml").warnings[0]
+    assert "'kunde' repeats" in Path("p.toml").read_text()
+    assert "the smallest group has 2 people" in repr(reticent.release("p.toml", output="out")).split("across")[0]
 
 
 def test_a_folder_is_replaced_whole_or_not_at_all_and_never_with_keys(monkeypatch):

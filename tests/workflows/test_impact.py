@@ -117,6 +117,13 @@ def test_a_release_is_scored_without_its_copies_of_the_test_rows():
     assert tables(copied, "released")[0]["models"][0]["untouched"]["f1"] > 0.9
 
 
+def test_bits_are_not_taken_for_values():
+    frame = pupils(200).drop(columns="school")
+    bits = reticent.obfuscate(frame, target="result", method="hamming").table
+    with pytest.raises(InputError, match="holds bits"):
+        reticent.impact(frame, released=bits, erasure=False, **QUICK)
+
+
 def test_a_blunter_release_costs_more():
     frame = pupils(800, noise=0.05)
     options = {"quasi": "hours,sleep,school", "effort": "fast", "seed": 1}

@@ -12,7 +12,7 @@ from reticent.tables.column import Column
 
 MOST_BLOCKS = 4
 _LINKED, _STUDIED, _JUDGED = 1000, 4000, 50_000  # rows
-_BINS_A_CLUSTER = 4
+_BINS_A_CLUSTER, _FOLDS = 4, 5
 _PLAIN = ROUTINE[:2]
 
 
@@ -73,7 +73,14 @@ def _coarse(column: Column, rows: Ints, bins: int) -> Ints:
 
 
 def _guessed(values: Ints, truth: Ints) -> Ints:
-    """Each row's guess is the commonest cluster among the other rows of its value, so unique values tell nothing."""
-    votes = crossed(values, truth)[values] + np.bincount(truth) / (2 * len(truth))
-    votes[np.arange(len(truth)), truth] -= 1
-    return np.asarray(votes.argmax(axis=1))
+    """Each row's guess is its value's commonest cluster in the other folds, so unique values tell nothing.
+
+    Leaving out just the row itself would not do: among clusters of equal size, the guess would mirror its own.
+    """
+    guesses, folds = np.zeros(len(truth), np.int64), np.arange(len(truth)) % _FOLDS
+    votes = crossed(values, truth) + np.bincount(truth) / (2 * len(truth))
+    for rows in (folds == fold for fold in range(_FOLDS)):
+        others = votes.copy()
+        np.subtract.at(others, (values[rows], truth[rows]), 1)
+        guesses[rows] = others.argmax(axis=1)[values[rows]]
+    return guesses

@@ -89,7 +89,7 @@ def verify(
         table: The original, if it is no longer where the plan says.
         ledger: Check against this ledger, in place of the plan's.
         key: That ledger's key.
-        id: The column with that ledger's ids.
+        id: The column with that ledger's ids, if it has another name here.
     """
     return call("verify", locals())
 

@@ -91,9 +91,7 @@ class Receipt:
             return [
                 f"They are at {joined(places + more)}. Run again without --check, and with -o, to remove them."
             ] * bool(rows)
-        missed = f"{len(self.unmatched):,} of {self.subjects.height:,} ids matched nothing, but are in the ledger."
         return [
-            *[missed] * bool(self.unmatched),
             f"{counted(len(self.table) - rows, 'row')} stay, in their order.",
             _REMINDERS,
         ]
@@ -129,6 +127,10 @@ class Receipt:
 
     def _warnings(self) -> list[str]:
         warnings = self.found.doubts(self.before, self.column)
+        if self.unmatched and not self.is_check:
+            warnings.append(
+                f"{len(self.unmatched):,} of {self.subjects.height:,} ids matched nothing, but are in the ledger."
+            )
         removed = pl.DataFrame({"id": self.found.ids, "text": self.table.text(self.column)}).filter(self.found.rows)
         if (twins := removed.unique().filter(pl.len().over("id") > 1).sort("id", "text")).height:
             warnings.append(

@@ -10,6 +10,7 @@ from reticent.tables.ids import column_ids
 from reticent.tables.persons import repeating_people
 from reticent.tables.table import Table
 
+ROWS_NOT_PEOPLE = "repeats, and k counts rows here"
 RISK_LIMITS = [
     "These figures hold for someone who knows only those columns, and knows that the person is in the table. "
     "Knowing more raises the risk.",
@@ -24,7 +25,7 @@ def caveat_on_people(table: Table, among: Sequence[str], groups: Ints) -> list[s
         rows = pl.DataFrame({"group": groups, "id": column_ids(table.column(name))})
         k = rows.group_by("group").agg(pl.col("id").n_unique()).select(pl.col("id").min()).item()
         return [
-            f"{quoted(name)} repeats, and k counts rows here. If it tells whose row it is, the smallest group has "
+            f"{quoted(name)} {ROWS_NOT_PEOPLE}. If it tells whose row it is, the smallest group has "
             f"{counted(k, 'person', 'people')}. To count people, pass --person {quoted(name)}."
         ]
     return []

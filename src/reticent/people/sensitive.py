@@ -20,7 +20,9 @@ from reticent.people.privacy.recursive import Recursive
 from reticent.tables.column import Column
 
 _NO_WAY = ("Being in the table then gives the value away, whatever the groups.", "Use --t or --beta.")
-_EMPTY_ANSWERS = r"(?i)^(?:unknown|missing|refused|declined|n\.a\.?|not (?:known|stated|given|recorded|available))$"
+_EMPTY_ANSWERS = (
+    r"(?i)^(?:[-?.\u2013]+|unknown|missing|refused|declined|n\.a\.?|not (?:known|stated|given|recorded|available))$"
+)
 
 
 def asked_models(options: Mapping[str, Any], has_columns: bool) -> list[Model]:
@@ -89,14 +91,17 @@ class Spread:
         found = [(model, self.tallies) for model in models]
         if self.owners is None or held["member"].is_unique().all():
             return found
-        people = self._held(np.full(len(self.codes), self._known.max() + 1))
-        entries = (
-            pl.concat([held, people], how="vertical_relaxed").group_by("group", "code").len().sort("group", "code")
-        )
-        groups, values, counts = (column.to_numpy() for column in entries)
+        everyone = self._held(np.zeros(len(self.codes), np.int64))
+        answering = held.unique("member")
+        counted_in = [everyone, answering] if answering.height < everyone.height else [everyone]
+        return [*found, (Holders(0, models), [self._holders(held, people) for people in counted_in])]
+
+    def _holders(self, held: pl.DataFrame, people: pl.DataFrame) -> Tally:
+        people = people.with_columns(code=pl.lit(int(self._known.max()) + 1))
+        entries = pl.concat([held, people], how="vertical_relaxed").group_by("group", "code").len()
+        groups, values, counts = (column.to_numpy() for column in entries.sort("group", "code"))
         values = np.unique(values, return_inverse=True)[1]
-        tally = Tally(groups, values, counts.astype(float), self.tallies[0].count, self.column.is_ordered)
-        return [*found, (Holders(0, models), [tally])]
+        return Tally(groups, values, counts.astype(float), self.tallies[0].count, self.column.is_ordered)
 
     def read_off(self) -> int:
         """The people in groups where everyone who has a known value has one and the same."""

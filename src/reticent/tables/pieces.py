@@ -10,7 +10,7 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.files import as_path, read_bytes
-from reticent.core.words import quoted
+from reticent.core.words import listed, quoted
 from reticent.tables.files import is_delimited, parse, settled_reading
 from reticent.tables.numbers import NOT_A_QUANTITY
 from reticent.tables.options import Reading, ReadOptions, checked
@@ -111,10 +111,11 @@ def rows_a_piece(columns: int) -> int:
 
 
 def _parquet(path: Path) -> Source:
-    found = sorted(path.rglob("*")) if path.is_dir() else [path]
-    files = [file for file in found if file.suffix.lower() in _PARQUET and not file.name.startswith((".", "_"))]
+    found = [file for file in sorted(path.rglob("*")) if not file.name.startswith((".", "_")) and not file.is_dir()]
+    files = [file for file in found if file.suffix.lower() in _PARQUET or read_bytes(file, 4) == b"PAR1"]
+    files, skipped = files if path.is_dir() else [path], [file.name for file in sorted(set(found) - set(files))]
     if not files:
-        raise InputError(f"{path} holds no .parquet file.")
+        raise InputError(f"{path} holds no Parquet file.")
     if split := next((part for file in files for part in file.relative_to(path).parts[:-1] if "=" in part), None):
         raise InputError(f"{path} keeps a column in its folders' names, as in {quoted(split)}. Put it into the files.")
     pieces, head = [], None
@@ -131,7 +132,8 @@ def _parquet(path: Path) -> Source:
         pieces += [Piece(file, start, min(size, rows - start)) for start in range(0, rows, size)]
     assert head is not None
     index = [name for name in head.columns if name.startswith("__index_level_")]
-    return Source(Table(head, Origin(path.name, ["Parquet"], path=path, index=index)), pieces)
+    warnings = [f"In {path.name}, {listed(skipped, most=5)} is not Parquet, and was left out."] * bool(skipped)
+    return Source(Table(head, Origin(path.name, ["Parquet"], warnings=warnings, path=path, index=index)), pieces)
 
 
 def _text(path: Path, reading: Reading) -> Source:

@@ -1,7 +1,7 @@
 """Where people have several values, each weighs little, and a model could pass a group in which all have one of them.
 
 So each demand also bounds the share of a group's people who have a value. The tally has a weight of 1 for each person
-with each of their values, and a last code that counts the people.
+with each of their values, and a last code that counts the people: all of them, or those with a known value.
 """
 
 from collections.abc import Sequence

@@ -1,6 +1,7 @@
 """Give the checked parts their place: one file, or a folder of Parquet files. It appears whole or not at all."""
 
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Sequence
@@ -28,7 +29,9 @@ def need_place(output: Path, source: Path, overwrite: bool) -> str:
     elif not output.parent.is_dir():
         raise InputError(f"-o {output}: there is no folder {output.parent}. Create it first.")
     elif os.path.lexists(output):
-        if not output.is_dir() or not all(path.match("part-*.parquet") for path in output.iterdir()):
+        if not output.is_dir() or not all(
+            re.fullmatch(r"release-[0-9]{5,}\.parquet", path.name) for path in output.iterdir()
+        ):
             raise InputError(f"{output} exists, and is no folder of an earlier release. Choose another name.")
         if not overwrite and any(output.iterdir()):
             raise InputError(f"{output} already exists. Choose another name, or pass --overwrite to replace it.")
@@ -42,7 +45,7 @@ def join_parts(parts: Sequence[Path], output: Path, heading_lines: int, overwrit
         if not output.suffix:
             draft.mkdir()
             for place, part in enumerate(parts):
-                shutil.move(part, target := draft / f"part-{place:05}.parquet")
+                shutil.move(part, target := draft / f"release-{place:05}.parquet")
                 target.chmod(draft.stat().st_mode & 0o666)
             if output.exists():
                 output.rename(old)

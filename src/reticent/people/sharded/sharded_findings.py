@@ -1,5 +1,6 @@
 """What `risk` and `anonymize` say of a table that was counted in pieces."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from reticent.people.loopholes import on_choices
 from reticent.people.sensitive_findings import add_sensitive
 from reticent.people.sharded.counting import Counts
 from reticent.people.task import Task
+from reticent.tables.account import reading_warnings
 from reticent.tables.identifying import suspicion
 from reticent.tables.persons import repeating_people
 from reticent.tables.table import Table
@@ -33,6 +35,8 @@ def _findings(verb: str, title: str, table: Table, counts: Counts, quasi: list[s
     findings = Findings(
         verb, title, table.origin.name, "", tiles=tiles, figures=figures, reading=reading, limits=limits
     )
+    used = [*quasi, *(figures["column"] for figures in counts.sensitive)]
+    findings.warnings += reading_warnings(replace(table, origin=replace(table.origin, lines=None)), used)
     if repeating := list(repeating_people(table, [name for name in table.names if name not in quasi])):
         findings.warnings.append(f"{listed(repeating)} repeats, and k counts rows here, not people.")
     sizes = np.array(list(counts.sizes))
@@ -61,7 +65,6 @@ def describe_risk(head: Table, quasi: list[str], shared: list[str], counts: Coun
     if naming := [name for name in shared if name not in quasi and suspicion(head.column(name))]:
         findings.details.append(f"Not counted, but likely to identify people: {listed(naming)}.")
     findings.tone = "bad" if k == 1 or naming else findings.tone
-    findings.warnings += head.origin.warnings
     return findings
 
 
@@ -88,7 +91,10 @@ def describe_release(
     findings.details.append(f"All {rows:,} rows are kept, shuffled, in {counted(groups, 'group')}.")
     findings.tiles.append(Tile("Information loss", percent(loss)))
     findings.figures |= {"loss": loss, "loss_by_column": losses, "unprotected": roles.passed, "partitions": partitions}
-    findings.checks, findings.warnings = checks, [*findings.warnings, *task.warnings, *on_choices(task)]
+    findings.checks, findings.warnings = (
+        checks,
+        list(dict.fromkeys([*findings.warnings, *task.warnings, *on_choices(task)])),
+    )
     findings.checking = (
         "k and the demands were counted over all the written parts as they read back, and the rest in each partition."
     )

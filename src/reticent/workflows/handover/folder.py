@@ -18,6 +18,8 @@ from reticent.workflows.handover.sealed import unseal
 def need_free(folder: Path, overwrite: bool, inputs: Sequence[Path], beside: Collection[str] = ()) -> None:
     """Only an empty folder, or an earlier release with nothing added, is ever replaced. `beside` may lie in that."""
     try:
+        if shared := next((p for p in folder.resolve().parents if p.name == "share" and (p / MANIFEST).exists()), None):
+            raise InputError(f"-o {folder} lies in {shared}, which is for a recipient. Name a folder outside it.")
         if not os.path.lexists(folder) or (folder.is_dir() and not any(folder.iterdir())):
             return
         if not folder.is_dir():

@@ -12,7 +12,7 @@ from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.files import PathLike, Pending, as_path, check_targets
 from reticent.core.findings import Command, Findings, Grid, Section
-from reticent.core.words import counted, printable
+from reticent.core.words import counted, printable, quoted
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
 from reticent.people.suggest import Suggestion, suggest_roles
@@ -20,6 +20,7 @@ from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.files import read_table
 from reticent.tables.identifying import suspicion
 from reticent.tables.options import Kind, Names, ReadOptions, items, settings
+from reticent.tables.persons import repeating_people
 from reticent.tables.roles import need_one_role_each
 from reticent.tables.table import Table
 from reticent.workflows.handover.plan import FORMAT
@@ -114,7 +115,11 @@ def init(
         guesses = suggest_roles(source, person, dropped, kept)
         roles = [_role(source, guess, kept, target) for guess in guesses]
         named = {"target": target, "person": next((guess.column for guess in guesses if guess.role == "person"), None)}
-        text = "\n".join(_lines(source, path, roles, named, reading))
+        repeating = (
+            [] if named["person"] else list(repeating_people(source, [n for n in source.names if n not in kept]))
+        )
+        doubts = [f"{quoted(n)} repeats. If it tells whose row it is, set person, or k counts rows." for n in repeating]
+        text = "\n".join(_lines(source, path, roles, named, doubts, reading))
         grid = Grid(["Column", "Role", "Reason"], [[role.column, role.role, role.reason] for role in roles])
         findings = Findings(
             "init",
@@ -122,7 +127,7 @@ def init(
             source.origin.name,
             f"A plan is drafted for {counted(len(roles), 'column')}. Its roles are guesses: check them first.",
             figures={"rows": len(source), "roles": [vars(role) for role in roles]},
-            warnings=reading_warnings(source, [role.column for role in roles if role.role in ("quasi", "sensitive")]),
+            warnings=doubts + reading_warnings(source, [r.column for r in roles if r.role in ("quasi", "sensitive")]),
             reading=how_it_was_read(source),
             summary=[Section("Roles", [grid]), Section("To run it", [Command(f"reticent release {path} -o release")])],
         )
@@ -151,7 +156,7 @@ def _line(key: str, value: Any) -> str:
 
 
 def _lines(
-    table: Table, path: Path, roles: list[Suggestion], named: dict[str, str | None], reading: Any
+    table: Table, path: Path, roles: list[Suggestion], named: dict[str, str | None], doubts: list[str], reading: Any
 ) -> Iterator[str]:
     yield f"{_HEAD}format = {FORMAT}\n\n[table]"
     if origin := table.origin.path:
@@ -162,6 +167,7 @@ def _lines(
         "person": "whose row it is",
     }
     yield from (f"{'# ' * (not name)}{_line(key, name or '')}  # {reasons[key]}" for key, name in named.items())
+    yield from (f"# {printable(doubt)}" for doubt in doubts)
     for key, value in reading.items():
         if value is not None:
             yield _line(

@@ -1,5 +1,6 @@
 """Check a folder, as `verify` does and as `release` does before it lets one appear."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,10 @@ from reticent.core.errors import InputError
 from reticent.core.files import read_bytes
 from reticent.core.findings import Check
 from reticent.core.words import counted
-from reticent.erasure.finding import find
 from reticent.erasure.ledger import open_ledger
 from reticent.tables.files import read_table
 from reticent.tables.table import Table
+from reticent.workflows.handover.erased import erased_in
 from reticent.workflows.handover.ground import Ground
 from reticent.workflows.handover.manifest import MANIFEST
 from reticent.workflows.handover.owner_checks import Owned, check_owned
@@ -44,7 +45,7 @@ def inspect_whole(folder: Path, table: Any, erasure: dict[str, Any], jobs: int |
     found, private = Inspection(check_share(folder / "share")), folder / "private"
     record, differing = unseal("record", private / RECORD)
     differing = [f"private/{name}" for name in differing]
-    if record and record["manifest"] != digest(read_bytes(folder / "share" / MANIFEST)):
+    if record and found.shared.manifest and record["manifest"] != digest(read_bytes(folder / "share" / MANIFEST)):
         differing.append(f"share/{MANIFEST}")
     found.shared.figures["differing"] = sorted({*differing, *(f"share/{n}" for n in found.shared.figures["differing"])})
     found.more.append(
@@ -59,10 +60,13 @@ def inspect_whole(folder: Path, table: Any, erasure: dict[str, Any], jobs: int |
     found.more.append(Check("original", 0, int(not is_same), is_same, "The original is the table that was released"))
     if not is_same:
         found.warnings.append(
-            f"{original.origin.name} has changed since, so most promises can't be checked. See --table."
+            f"{original.origin.name} is not the table that was released, so most promises can't be checked."
+            + " If that is elsewhere, name it in --table." * (table is None)
         )
-    if erasure := erasure or dict(plan["erase"]):
-        _on_erasures(found, erasure, record, original if is_same else None, trail.originals)
+    if erasure or "erase" in plan:
+        _on_erasures(
+            found, erasure or dict(plan["erase"]), not erasure, record, original if is_same else None, trail.originals
+        )
     if is_same:
         ground = Ground(plan, original, np.unique(trail.originals))
         lost = abs(len(found.shared.table) - len(ground.rows)) + abs(
@@ -85,20 +89,25 @@ def _original(plan: Plan, table: Any) -> Table:
 
 
 def _on_erasures(
-    found: Inspection, asked: dict[str, Any], record: dict[str, Any], original: Table | None, rows: Any
+    found: Inspection, asked: dict[str, Any], is_own: bool, record: dict[str, Any], original: Table | None, rows: Any
 ) -> None:
     ledger = open_ledger(asked["ledger"], asked["key"], may_be_new=False)
-    known = record["ledger_dates"]
+    known, dates = record["ledger_dates"], [batch.date for batch in ledger.batches]
+    if known and (is_own or dates[:1] == known[:1]):
+        lost = (Counter(known) - Counter(dates)).total()
+        found.more.append(Check("ledger", 0, lost, not lost, "The ledger still has every entry that it had then"))
     later = [
         b for place, b in enumerate(ledger.batches) if b.date >= record["made"] and known[place : place + 1] != [b.date]
     ]
     since = sum(len(batch.people) for batch in later)
     present = since
     if original is not None:
-        people = find(original, column := original.find("--id", asked["id"]), ledger)
-        present, found.doubts = int(people.rows[rows].sum()), people.doubts(ledger, column)
-        found.warnings += found.doubts
-    found.more.append(Check("erasure", 0, present, not present, "No released row has an id that is in the ledger"))
+        erased = erased_in(original, asked["id"], ledger)
+        present, found.doubts = int(erased.rows[rows].sum()), erased.doubts
+        found.warnings += erased.doubts + erased.notes
+    found.more.append(
+        Check("erasure", 0, present, not present, "No released row has an id that is in the ledger, or much like one")
+    )
     found.shared.figures["erased_since"] = since
     if later:
         what = "The table and the model are" if found.shared.manifest["model"] else "The table is"

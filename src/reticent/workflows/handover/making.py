@@ -13,7 +13,6 @@ from reticent.core.files import Pending, commit
 from reticent.core.findings import Findings
 from reticent.core.jit import announcing_compiles
 from reticent.core.keys import open_key
-from reticent.erasure.finding import find
 from reticent.erasure.ledger import Ledger, open_ledger
 from reticent.hiding.secret import MOST_PREDICTED
 from reticent.learners.model_files import skops
@@ -21,6 +20,7 @@ from reticent.outcome.delivery import need_promises_kept, report_page
 from reticent.tables.files import need_writable, read_table
 from reticent.tables.table import Table
 from reticent.workflows.handover.accuracy import accuracy_of
+from reticent.workflows.handover.erased import erased_in
 from reticent.workflows.handover.ground import Ground
 from reticent.workflows.handover.inspection import inspect_whole
 from reticent.workflows.handover.plan import Plan, without_flags
@@ -103,7 +103,7 @@ def _erasing(plan: Plan, original: Table) -> tuple[Ledger | None, Any]:
     if "erase" not in plan:
         return None, np.arange(len(original))
     ledger = open_ledger(plan["erase"]["ledger"], plan["erase"]["key"], may_be_new=False)
-    found = find(original, plan["erase"]["id"], ledger)
+    found = erased_in(original, plan["erase"]["id"], ledger)
     if found.rows.all():
         raise InputError("Everyone in the table is in the ledger, so there is nothing to release.")
     return ledger, np.flatnonzero(~found.rows)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,13 @@ from reticent.core.errors import InputError
 from reticent.core.files import read_bytes
 
 FORMAT = 1
+
+_INI = ("[.ShellClassInfo]", "\r\n[.ShellClassInfo]", "[ViewState]")
+_LITTER = {  # how such a file starts
+    ".DS_Store": (b"\0\0\0\1Bud1",),
+    "Thumbs.db": (b"\xd0\xcf\x11\xe0",),
+    "desktop.ini": tuple(start.encode(encoding) for start in _INI for encoding in ("ascii", "utf-16")),
+}
 
 
 def digest(content: bytes) -> str:
@@ -21,11 +28,17 @@ def _own_digest(content: dict[str, Any]) -> str:
     return digest(json.dumps(rest, sort_keys=True).encode())
 
 
-def hashes_in(folder: Path, but: Iterable[str]) -> dict[str, str]:
-    """Of every file, apart from those that a file manager leaves."""
-    skipped = {*but, ".DS_Store", "Thumbs.db", "desktop.ini"}
-    files = sorted(path for path in folder.rglob("*") if path.is_file() and path.name not in skipped)
-    return {path.relative_to(folder).as_posix(): digest(read_bytes(path)) for path in files}
+def hashes_in(folder: Path, but: Collection[str]) -> dict[str, str]:
+    """Of every file, apart from a file manager's own. A link to a folder has no hash: copying would follow it."""
+    found = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
+    hashes = {}
+    for name, path in found.items():
+        if path.is_file() and name not in but:
+            if not (content := read_bytes(path)).startswith(_LITTER.get(path.name, ())):
+                hashes[name] = digest(content)
+        elif path.is_symlink() and name not in but:
+            hashes[name] = ""
+    return hashes
 
 
 def seal(kind: str, content: dict[str, Any]) -> bytes:
@@ -35,6 +48,8 @@ def seal(kind: str, content: dict[str, Any]) -> bytes:
 
 def unseal(kind: str, path: Path) -> tuple[dict[str, Any], list[str]]:
     """Its content, and the files in its folder that differ from what it says. Where it is itself one, no content."""
+    if not path.is_file():
+        return {}, [path.name]
     data = read_bytes(path)
     try:
         stored = json.loads(data)

@@ -8,6 +8,7 @@ from reticent.core.findings import Block, Findings, Grid, Section, Tile
 from reticent.core.words import counted, joined, listed, percent, quoted
 from reticent.hiding.promises import strength
 from reticent.learners.trees.choice import TITLES
+from reticent.people.caveats import ROWS_NOT_PEOPLE
 from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.workflows.handover.ground import Ground
 from reticent.workflows.handover.inspection import Inspection
@@ -98,7 +99,8 @@ class Story:
         if grouping:
             exposure = ("Unprotected", "Passed on", "Knowing a person's group")
             lines = [f"{_ACROSS}{tokens}.", *(line for line in grouping.details if line.startswith(exposure))]
-            lines = [line.replace("Passed on unchanged", "Passed on without grouping") for line in lines]
+            lines[:0] = [line for line in grouping.details if ROWS_NOT_PEOPLE in line]
+            lines = [line.replace("Passed on unchanged", "Passed on, and not generalised") for line in lines]
         else:
             lines = ["The plan does not anonymize, so people can be found by their values, here and across releases."]
         if "erase" in plan:

@@ -11,7 +11,6 @@ from reticent.core.words import listed
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
 from reticent.workflows.handover.manifest import MANIFEST
-from reticent.workflows.handover.record import RECORD
 from reticent.workflows.handover.share_checks import check_share
 
 _HASHES = "Hashes catch accidents, not a forger who rewrites the manifest."
@@ -36,7 +35,7 @@ def verify(
         table: The original, as a path or a frame, if it is no longer where the plan says.
         ledger: A ledger to check the release against, in place of the plan's.
         key: That ledger's key.
-        id: The column with that ledger's ids.
+        id: The column with that ledger's ids. The default is the one that they came from.
         report: The HTML report to write.
         jobs: The threads to use. The default is one a core.
         overwrite: Whether `report` may replace an existing file.
@@ -48,9 +47,9 @@ def verify(
     path = as_path("The folder", folder)
     if jobs is not None:
         need_whole("--jobs", jobs, 1)
-    if len({ledger is None, key is None, id is None}) > 1:
-        raise InputError("--ledger, --key and --id go together.")
-    where, is_whole = destination(None, report, overwrite, [table, ledger, key]), (path / "private" / RECORD).is_file()
+    if (ledger is None) != (key is None) or (id is not None and ledger is None):
+        raise InputError("--ledger and --key go together, and --id with them.")
+    where, is_whole = destination(None, report, overwrite, [table, ledger, key]), (path / "private").is_dir()
     share = path / "share" if (path / "share").is_dir() else path
     if where.report and any(
         where.report.resolve().is_relative_to(part.resolve()) for part in (share, path / "private")
@@ -58,25 +57,23 @@ def verify(
         raise InputError(
             f"--report {where.report} would add a file to the release, which then fails. Put it elsewhere."
         )
-    if not (share / MANIFEST).is_file():
+    if not (share / MANIFEST).is_file() and not (share.is_dir() and share.name == "share"):
         raise InputError(f"{share} has no {MANIFEST}. Name the folder of a release, or its share folder.")
-    if not is_whole and (table is not None or ledger is not None or (path / "private").exists()):
-        raise InputError(
-            f"{path} has no private/{RECORD}, which checking against the original takes. --table and --ledger "
-            "need the whole release."
-        )
+    if not is_whole and (table is not None or ledger is not None):
+        raise InputError(f"{path} has no private folder, and --table and --ledger need the whole release.")
     with progress.quiet_if(quiet):
         if is_whole:
             from reticent.workflows.handover.inspection import inspect_whole  # a recipient needs no learners
 
-            erasure = (
-                {} if id is None else {"ledger": as_path("--ledger", ledger), "key": as_path("--key", key), "id": id}
-            )
+            erasure = {}
+            if ledger is not None:
+                erasure = {"ledger": as_path("--ledger", ledger), "key": as_path("--key", key), "id": id}
             found = inspect_whole(path, table, erasure, jobs)
             shared, checks, warnings = found.shared, found.checks, found.warnings
         else:
             shared = check_share(share)
             checks, warnings = shared.checks, shared.warnings
+            warnings += [f"{path} has no private folder, so only its share folder was checked."] * (share != path)
         findings = Findings("verify", "Verification", path.name, "", checks=checks, warnings=warnings, limits=[_HASHES])
         findings.figures = shared.figures | {"scope": "all" if is_whole else "share"}
         _conclude(findings, path, is_whole, bool(shared.manifest.get("model")))
@@ -94,7 +91,8 @@ def _conclude(findings: Findings, path: Path, is_whole: bool, has_model: bool) -
     if differing := findings.figures["differing"]:
         findings.details.append(f"Edited, added or missing: {listed(differing)}.")
     if not is_whole:
-        leak = ", and the model's leak," * has_model
+        leak = ", the model's leak," * has_model
         findings.details.append(
-            f"Whether the cells are true{leak} can be checked only with the original and the private folder."
+            f"Whether the cells are true{leak} and whether erased people are left out can be checked only with the "
+            "original and the private folder."
         )

@@ -27,6 +27,7 @@ def released_trial(study: Study, given: Any, rng: np.random.Generator) -> tuple[
     table = replace(
         table, origin=replace(table.origin, name=table.origin.name if table.origin.path else "given as a frame")
     )
+    _refuse_bits(study, table)
     share = np.isin(np.arange(study.own_rows), np.concatenate([study.training, study.test])).mean()
     sample = Taken(np.flatnonzero(rng.random(len(table)) < share))
     table = table.rebuilt(dict.fromkeys(table.names, sample))
@@ -57,6 +58,16 @@ def _shared_columns(study: Study, table: Table) -> Table:
             "scored: restore a disguised one with its outer key first, and see audit --obfuscate for bits."
         )
     return table.rebuilt(dict.fromkeys(shared.values(), Taken(np.arange(len(table))))).renamed(list(shared))
+
+
+def _refuse_bits(study: Study, table: Table) -> None:
+    """Hamming bits keep their columns' names, but untouched rows would mean nothing to a model of them."""
+    for name in (name for name in study.names if name in table.names):
+        own = study.table.column(name).values.drop_nulls().cast(pl.String).cast(pl.Float64, strict=False)
+        if set(table.text(name).unique()) == {"0", "1"} and own.is_in([0.0, 1.0]).sum() < len(own) / 10:
+            raise InputError(
+                f"--released: {quoted(name)} holds bits in place of its values. See audit --obfuscate for those."
+            )
 
 
 def _warnings(study: Study, table: Table) -> list[str]:
