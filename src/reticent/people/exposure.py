@@ -99,10 +99,24 @@ def combine(columns: Iterable[Ints]) -> Ints:
 def _renumbered(key: Ints, room: int) -> Ints:
     """From 0 with no number left out. Each key is under `room`."""
     if room > min(_COUNTABLE, 16 * len(key)):
-        return np.unique(key, return_inverse=True)[1]
+        return _by_sorting(key, room)
     present = np.zeros(room, bool)
     present[key] = True
     return np.cumsum(present, dtype=np.int64).take(key) - 1
+
+
+def _by_sorting(key: Ints, room: int) -> Ints:
+    """Keys that carry their row in the low bits sort four times as fast as an index of rows does."""
+    bits = len(key).bit_length()
+    if room << bits > 2**63:
+        return np.unique(key, return_inverse=True)[1]
+    packed = key << bits
+    packed |= np.arange(len(key))
+    packed.sort()
+    in_order, numbers = packed >> bits, np.zeros(len(key), np.int64)
+    packed &= (1 << bits) - 1
+    numbers[packed[1:]] = np.cumsum(in_order[1:] != in_order[:-1])
+    return numbers
 
 
 def without_each(columns: Sequence[Ints]) -> list[Ints]:
