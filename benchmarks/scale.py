@@ -57,7 +57,7 @@ def machine():
     for task, millions, effort in cases:
         anonymize, risk = commands(task, millions * 10**6)
         timed, measured = (
-            run([*anonymize, "--effort", effort], 3 if (millions, effort) == (1, "fast") else 1),
+            run([*anonymize, "--effort", effort], 9 if (millions, effort) == (1, "fast") else 1),
             run(risk),
         )
         in_a_child(f"recount({task!r}, {millions * 10**6})")
