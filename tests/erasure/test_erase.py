@@ -221,3 +221,23 @@ def test_each_check_can_fail(monkeypatch, check):
         erase(["123"], output="out.csv")
     assert check in [one.name for one in error.value.checks if not one.passed]
     assert not Path("erased.ledger").exists()
+
+
+def test_each_entry_is_also_looked_for_in_the_column_that_it_came_from():
+    rows = [{"id": f"c{n // 2}", "email": f"u{n // 2}@example.org"} for n in range(8)]
+    write_rows("in.csv", rows)
+    erase(["c0", "u1@example.org"])  # the address went into the wrong column first
+    erase(["u0@example.org", "u1@example.org"], id="email")
+    assert not erase(table=pl.DataFrame(rows[2:]), check=True).ok
+    figures = erase(output="out.csv").figures
+    assert read_rows("out.csv") == rows[4:]
+    assert [figures[name] for name in ("found_rows", "found_people", "ledger_people")] == [4, 2, 3]
+
+
+def test_an_orders_own_number_is_not_taken_for_a_customers():
+    orders = pl.DataFrame({"id": [122, 123, 124], "customer": [123, 5, 6], "email": ["a@x.org", "b@x.org", "c@x.org"]})
+    erase(["123"])
+    assert erase(table=orders, id="customer").table["id"].to_list() == [123, 124]
+    result = erase(["c@x.org"], table=orders, id="email")
+    assert result.table["id"].to_list() == [122, 123]
+    assert any("run again with --id 'id'" in warning for warning in result.warnings)

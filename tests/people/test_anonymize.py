@@ -166,7 +166,7 @@ def test_thirty_oddly_named_columns_and_thousands_of_values():
         ({"quasi": []}, "at least one column"),
         ({"drop": "age"}, "both --quasi and --drop"),
         ({"person": "age"}, "both --quasi and --person"),
-        ({"quasi": "job", "person": "age", "drop": "born,zip"}, r"line \d+: --person column 'age' has no value"),
+        ({"quasi": "job", "person": "age", "drop": "born,zip"}, r"line \d+: 'age', which --person names, has no value"),
         ({"quasi": "age"}, "(?s)'born': its cells look like dates.*'zip': its name suggests postcodes"),
         ({"weight": "age=-1"}, "from 0 to"),
         ({"weight": "illness=2"}, "not in --quasi"),

@@ -25,7 +25,11 @@ def anonymize(columns, **options):
         ({"id": CHARTS}, {"coarsen": "id=top:99999"}, "leaves most values of 'id' apart"),
         ({"id": CHARTS, "chart": CHARTS}, {"pseudonymize": "id"}, "'chart' repeats the values of 'id'"),
         ({"id": CHARTS, "chart": CHARTS}, {"drop": "id"}, "'chart' repeats the values of 'id'"),
-        ({"id": ["Unknown", *map(str, CHARTS[1:])]}, {"person": "id"}, "row 1: --person column 'id' has no value"),
+        (
+            {"id": ["Unknown", *map(str, CHARTS[1:])]},
+            {"person": "id"},
+            "row 1: 'id', which --person names, has no",
+        ),
     ],
 )
 def test_a_sure_leak_stops_the_run(columns, options, message):
@@ -44,6 +48,7 @@ def test_a_sure_leak_stops_the_run(columns, options, message):
         ({"grade": [n % 3 for n in range(60)]}, {"k": 7}, None),
         ({"zip": [10000 + n % 7 for n in range(60)]}, {"pseudonymize": "zip"}, "tokens counted too, k is 1"),
         ({"id": ["7", "007", *map(str, CHARTS[2:])]}, {"person": "id"}, "only in leading zeros"),
+        ({"id": ["C-0007", "c7", *map(str, CHARTS[2:])]}, {"person": "id"}, "or punctuation"),
         ({"id": ["a1", "A1", *map(str, CHARTS[2:])]}, {"person": "id"}, "only in case"),
     ],
 )

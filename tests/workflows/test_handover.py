@@ -335,3 +335,28 @@ def test_a_release_of_format_1_verifies_and_its_plan_runs():
     assert result.ok
     assert {"k", "l:buys", "erasure", "hide:prediction"} <= {check.name for check in result.checks}
     assert reticent.release(frozen / "plan.toml", output="out").ok
+
+
+def test_a_ledger_with_two_kinds_of_id_keeps_both_people_out():
+    plan(ERASE + ANONYMIZE, count=60, id="keep")
+    reticent.erase("zq0xpath.csv", subjects=["zq0xid7"], **LEDGER)
+    reticent.release("plan.toml", output="before")
+    reticent.erase("zq0xpath.csv", subjects=["Zq0xname 9"], **LEDGER | {"id": "name"})
+    assert failed(reticent.verify("before")) == ["erasure"]
+    reticent.release("plan.toml", output="out")
+    released = {row["id"] for row in read_rows("out/share/release.csv")}
+    assert {f"zq0xid{n}" for n in range(60)} - released == {"zq0xid7", "zq0xid9"}
+    assert reticent.verify("out").ok
+
+
+def test_all_rows_of_an_erased_person_go_and_errors_name_the_originals_line():
+    plan(ERASE.replace("'id'", "'name'") + ANONYMIZE, table="person = 'id'", id="keep")
+    rows = customers(60)
+    rows[1] |= {"id": "zq0xid0", "name": ""}
+    write_rows("zq0xpath.csv", rows)
+    reticent.erase("zq0xpath.csv", subjects=["Zq0xname 0"], **LEDGER | {"id": "name"})
+    reticent.release("plan.toml", output="out")
+    assert {row["id"] for row in read_rows("out/share/release.csv")} == {f"zq0xid{n}" for n in range(2, 60)}
+    write_rows("zq0xpath.csv", [*rows, rows[5] | {"id": ""}])
+    with pytest.raises(InputError, match="line 62: 'id', which person"):
+        reticent.release("plan.toml", output="wrong")

@@ -127,12 +127,15 @@ def _verify(source: Table, column: str, ledger: Ledger, subjects: pl.Series, fou
         [found.people.select("id", "hash"), pl.DataFrame({"id": fresh, "hash": hashes(fresh, ledger.key, column)})]
     )
     banned = pl.concat([hashed.filter(pl.col("hash").is_in(recorded))["id"], subjects]).implode()
-    stays = ~ids_of(source, column).is_in(banned)
+    stays, present = ~ids_of(source, column).is_in(banned), left.is_in(banned)
+    for name, other in found.others.items():
+        stays &= ~ids_of(source, name).is_in(other.erased.implode())
+        present |= ids_of(source, name, cells[name]).is_in(other.erased.implode())
     changed = abs(int(stays.sum()) - len(left)) or sum(
         int((cells[name] != source.text(name).filter(stays)).sum()) for name in source.names
     )
     counts = {
-        "erased": (int(left.is_in(banned).sum()), _GONE),
+        "erased": (int(present.sum()), _GONE),
         "others": (changed, "Every other row is there, unchanged and in its order"),
         "recorded": (
             int((~hashes(subjects, ledger.key, "--subjects").is_in(recorded)).sum()),

@@ -1,6 +1,6 @@
 """Find a ledger's people in a table, whether it holds their ids or their tokens."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -13,19 +13,14 @@ from reticent.core.words import counted, listed, quoted
 from reticent.erasure.ledger import Ledger
 from reticent.tables import names
 from reticent.tables.cells import holds_published_cells
-from reticent.tables.ids import normal_ids
+from reticent.tables.ids import loose_ids, normal_ids
 from reticent.tables.interpret import GAPS
 from reticent.tables.options import Kind
 from reticent.tables.table import Table
 from reticent.tables.tokens import SHAPE, opened, stems
 
 ROUNDED = r"^[0-9][.,][0-9]+e\+[0-9]+$"  # as a spreadsheet shows a long number
-
-
-def loose_ids(ids: pl.Series) -> pl.Series:
-    """Without punctuation, spaces and the zeros that lead a number. Ledgers hold its hashes, so it can't change."""
-    bare = ids.str.replace_all(r"[^\p{L}\p{N}]", "").str.replace_all(r"(^|\p{L})0+([0-9])", "${1}${2}")
-    return bare.zip_with(bare != "", ids)
+_BARE = names.vocabulary("id no nr number key code")  # in another table, such a column may number other things
 
 
 def hashes(ids: pl.Series, key: Key, subject: str) -> pl.Series:
@@ -51,17 +46,35 @@ class Found:
     people: pl.DataFrame  # each distinct `id` with its `hash`, the `likeness` of its loose form, and if it `is_erased`
     rows: NDArray[np.bool_]  # those of erased people
     near: list[str]  # ids that stay, though they are much like an erased one
+    others: dict[str, "Found"] = field(default_factory=dict)  # in the ledger's other columns; `rows` has theirs too
+    unsure: dict[str, "Found"] = field(default_factory=dict)  # the same, where a match may be chance; `rows` has not
+    unsearched: list[str] = field(default_factory=list)  # why some of those could not be searched
 
     @property
     def erased(self) -> pl.Series:
         return self.people.filter("is_erased")["id"]
 
+    @property
+    def count(self) -> int:
+        """The people found. One who is found by two ids counts once."""
+        count, seen = len(self.erased), self.ids.is_in(self.erased.implode()).to_numpy()
+        for other in self.others.values():
+            count += len(other.erased) - other.ids.filter(other.rows & seen).n_unique()
+            seen = seen | other.rows
+        return count
+
     def doubts(self, ledger: Ledger, column: str) -> list[str]:
         """Why someone in the ledger may not have been found."""
-        doubts = []
-        if self.near:
+        doubts = list(self.unsearched)
+        for name, other in self.unsure.items():
+            if rows := int((other.rows & ~self.rows).sum()):
+                doubts.append(
+                    f"Some of the ledger's ids came from a column {quoted(name)}, and match {counted(rows, 'row')} in "
+                    f"this table's. If that numbers the same people, run again with --id {quoted(name)}."
+                )
+        if near := [*self.near, *(one for other in self.others.values() for one in other.near)]:
             doubts.append(
-                f"Only leading zeros or punctuation tell {listed(self.near, most=5)} from an erased id, and that is no "
+                f"Only leading zeros or punctuation tell {listed(near, most=5)} from an erased id, and that is no "
                 "match. If it is the same person, erase that id too."
             )
         if nameless := int(self.ids.is_in([gap.lower() for gap in GAPS]).sum()):
@@ -106,6 +119,24 @@ def with_hashes(ids: pl.Series, key: Key, subject: str) -> pl.DataFrame:
 
 
 def find(table: Table, column: str, ledger: Ledger) -> Found:
+    """The whole ledger in `column`, and each entry also in the column that it came from, if the table has that."""
+    own, others, unsure, unsearched = _in_column(table, column, ledger), {}, {}, []
+    sources = {names.key(batch.column) for batch in ledger.batches}
+    for name in (name for name in table.names if name != column and names.key(name) in sources):
+        try:
+            found = _in_column(table, name, ledger.of_column(name))
+        except InputError as error:
+            unsearched.append(f"Some of the ledger's ids came from {quoted(name)}, which was not searched. {error}")
+            continue
+        if not names.words(name) <= _BARE or not found.ids.filter(found.rows).str.contains("^[0-9]+$").all():
+            others[name] = found
+        elif len(sources) > 1 or not own.rows.any():  # or else the ledger's one kind of id is that of `column`
+            unsure[name] = found
+    rows = np.logical_or.reduce([one.rows for one in (own, *others.values())])
+    return replace(own, rows=rows, others=others, unsure=unsure, unsearched=unsearched)
+
+
+def _in_column(table: Table, column: str, ledger: Ledger) -> Found:
     ids, subject = ids_of(table, column), f"{quoted(column)} of {table.origin.name}"
     distinct = ids.filter(ids != "").unique()
     _need_comparable(table, column, distinct, subject)

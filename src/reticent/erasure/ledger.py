@@ -14,6 +14,7 @@ from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.files import Pending, check_targets, read_bytes
 from reticent.core.keys import Key, open_key
+from reticent.tables import names
 
 _FORMAT, _KIND = 1, "reticent-ledger"
 
@@ -37,15 +38,22 @@ class Ledger:
 
     @property
     def people(self) -> list[str]:
-        return [person for batch in self.batches for person in batch.people]
+        return list(dict.fromkeys(person for batch in self.batches for person in batch.people))
 
     @property
     def likenesses(self) -> list[str]:
         return [likeness for batch in self.batches for likeness in batch.likenesses]
 
+    def of_column(self, name: str) -> "Ledger":
+        return replace(self, batches=[batch for batch in self.batches if names.key(batch.column) == names.key(name)])
+
     def with_batch(self, column: str, people: list[str], likenesses: list[str]) -> "Ledger":
-        """Sorted, so that the order tells nothing of the list that they came in."""
-        new, like = sorted(set(people) - set(self.people)), sorted(set(likenesses) - set(self.likenesses))
+        """Sorted, so that the order tells nothing of the list that they came in.
+
+        An id that came from another column is recorded again, so that it is looked for in this one too.
+        """
+        own = self.of_column(column)
+        new, like = sorted(set(people) - set(own.people)), sorted(set(likenesses) - set(own.likenesses))
         batch = Batch(datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"), column, new, like)
         return replace(self, batches=[*self.batches, batch]) if new else self
 

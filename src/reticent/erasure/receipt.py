@@ -38,7 +38,7 @@ class Receipt:
     is_check: bool
 
     def findings(self) -> Findings:
-        rows, people, recorded = int(self.found.rows.sum()), len(self.found.erased), len(self.ledger.people)
+        rows, people, recorded = int(self.found.rows.sum()), self.found.count, len(self.ledger.people)
         added = 0 if self.is_check else recorded - len(self.before.people)
         figures: dict[str, Any] = {
             "rows": len(self.table) - rows * (not self.is_check),
@@ -85,13 +85,19 @@ class Receipt:
         return f"The table still has {theirs}." if self.is_check else f"Removed {theirs}{near}."
 
     def _details(self, rows: int) -> list[str]:
+        also = [
+            f"{counted(int(other.rows.sum()), 'row')} matched the ledger's entries from {quoted(name)}."
+            for name, other in self.found.others.items()
+            if other.rows.any()
+        ]
         if self.is_check:
             places = [self.table.origin.place(row) for row in self.found.rows.nonzero()[0][:8]]
             more = [f"{rows - len(places):,} more"] * (rows > len(places))
             return [
                 f"They are at {joined(places + more)}. Run again without --check, and with -o, to remove them."
-            ] * bool(rows)
+            ] * bool(rows) + also
         return [
+            *also,
             f"{counted(len(self.table) - rows, 'row')} stay, in their order.",
             _REMINDERS,
         ]

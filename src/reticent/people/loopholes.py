@@ -11,7 +11,7 @@ from reticent.people.graph import holds_contacts
 from reticent.people.task import Task
 from reticent.tables.column import Column
 from reticent.tables.identifying import DIRECT, Sign, suspicion
-from reticent.tables.ids import column_ids, normal_ids
+from reticent.tables.ids import column_ids, loose_ids, normal_ids
 
 
 def refuse_loopholes(task: Task) -> None:
@@ -102,10 +102,10 @@ def _merged_ids(task: Task) -> Iterator[str]:
                 f"In {quoted(name)}, {counted(merged, 'id')} differed from another only in case, spaces or a final .0, "
                 "and counted as the same person."
             )
-        if apart := len(ids) - ids.str.strip_chars_start("0").n_unique():
+        if apart := len(ids) - loose_ids(ids).n_unique():
             yield (
-                f"In {quoted(name)}, {counted(apart, 'id')} differed from another only in leading zeros, and counted "
-                "as a different person. If they are the same, spell them alike and run again."
+                f"In {quoted(name)}, {counted(apart, 'id')} differed from another only in leading zeros or "
+                "punctuation, and counted as a different person. If they are the same, spell them alike and run again."
             )
 
 

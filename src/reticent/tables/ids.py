@@ -14,6 +14,12 @@ def normal_ids(texts: pl.Series) -> pl.Series:
     return folded.str.replace(r"^(-?[0-9]+)\.0*$", "$1")
 
 
+def loose_ids(ids: pl.Series) -> pl.Series:
+    """Without punctuation, spaces and the zeros that lead a number. Ledgers hold its hashes, so it can't change."""
+    bare = ids.str.replace_all(r"[^\p{L}\p{N}]", "").str.replace_all(r"(^|\p{L})0+([0-9])", "${1}${2}")
+    return bare.zip_with(bare != "", ids)
+
+
 def column_ids(column: Column) -> pl.Series:
     """Each row's identifier in its normal form, or null for a gap."""
     known = column.lexicon.drop_nulls("value")["text"]

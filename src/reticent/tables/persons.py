@@ -27,7 +27,7 @@ def owners_of(table: Table, person: str) -> NDArray[np.int64]:
     if ids.has_nulls():
         place = table.origin.place(ids.is_null().arg_true()[0])
         raise InputError(
-            f"{table.origin.name}, {place}: --person column {quoted(person)} has no value "
+            f"{table.origin.name}, {place}: {quoted(person)}, which --person names, has no value "
             f"({counted(ids.null_count(), 'row')} in all), so people can't be counted. Fill in or remove those rows."
         )
     first = ids.to_frame("id").with_row_index("row").select(pl.col("row").first().over("id")).to_series()

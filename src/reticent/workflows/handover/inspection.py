@@ -64,9 +64,8 @@ def inspect_whole(folder: Path, table: Any, erasure: dict[str, Any], jobs: int |
             + " If that is elsewhere, name it in --table." * (table is None)
         )
     if erasure or "erase" in plan:
-        _on_erasures(
-            found, erasure or dict(plan["erase"]), not erasure, record, original if is_same else None, trail.originals
-        )
+        asked = (erasure or dict(plan["erase"])) | {"person": plan["table"].get("person")}
+        _on_erasures(found, asked, not erasure, record, original if is_same else None, trail.originals)
     if is_same:
         ground = Ground(plan, original, np.unique(trail.originals))
         lost = abs(len(found.shared.table) - len(ground.rows)) + abs(
@@ -102,7 +101,7 @@ def _on_erasures(
     since = sum(len(batch.people) for batch in later)
     present = since
     if original is not None:
-        erased = erased_in(original, asked["id"], ledger)
+        erased = erased_in(original, asked["id"], asked["person"], ledger)
         present, found.doubts = int(erased.rows[rows].sum()), erased.doubts
         found.warnings += erased.doubts + erased.notes
     found.more.append(
