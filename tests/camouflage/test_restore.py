@@ -174,3 +174,19 @@ def test_a_wrong_key_is_refused_by_name(release):
         with pytest.raises(InputError, match=message):
             reticent.restore("out.csv", key=keys, output="back.csv")
     assert not Path("back.csv").exists()
+
+
+@pytest.mark.parametrize("role", ["drop", "keep"])
+def test_empty_texts_and_times_come_back_from_the_keys(role):
+    moments = pl.int_range(90, eager=True) * 10**15
+    extra = {
+        "note": ["", None, "a"] * 30,
+        "zoned": (moments + 1).cast(pl.Datetime("ns", "Europe/Paris")),
+        "days": moments.cast(pl.Datetime("ns")).dt.truncate("1d").dt.cast_time_unit("ms"),
+        "span": moments.cast(pl.Duration("ns")),
+    }
+    table = pl.DataFrame({name: analyst.blobs(90, 3, 3)[name].to_numpy() for name in "abc"} | extra)
+    result = reticent.disguise(table, columns="a,b,c", clusters=3, keys="keys", output="out.csv", **{role: list(extra)})
+    reticent.restore("out.csv", key=BOTH, output="back.parquet")
+    assert_frame_equal(pl.read_parquet("back.parquet").drop("span"), table.drop("span"))
+    assert any("text of 'span', but not the type" in warning for warning in result.warnings)

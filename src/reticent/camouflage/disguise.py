@@ -12,7 +12,7 @@ from reticent.camouflage.assembly import Secrets, assemble, make_keys
 from reticent.camouflage.decoys import best_decoys
 from reticent.camouflage.disguise_findings import describe, failed
 from reticent.camouflage.file_edits import as_it_was, is_original
-from reticent.camouflage.forms import plainly_written
+from reticent.camouflage.forms import losing_their_type, plainly_written
 from reticent.camouflage.key_files import LAYERS, KeyFile, new_passphrase, sealed, unsealed
 from reticent.camouflage.noise import keyed_numbers
 from reticent.camouflage.perturbing import Perturbed, strongest
@@ -23,11 +23,13 @@ from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.files import PathLike, Pending, as_path, private_folder
 from reticent.core.randomness import generator
+from reticent.core.words import listed
 from reticent.outcome.delivery import Release, destination, need_promises_kept
 from reticent.outcome.readback import read_back
 from reticent.outcome.result import Result
 from reticent.tables.files import read_table
 from reticent.tables.options import Names, ReadOptions
+from reticent.tables.table import Table
 
 
 def disguise(
@@ -119,6 +121,7 @@ def disguise(
         findings.warnings += [
             *seen.warnings,
             *_index_warnings(table),
+            *_type_warnings(task, seen.cells.table),
             *_key_warnings(folder, where.output, passphrases["outer"], passphrases["inner"]),
         ]
         need_promises_kept(findings)
@@ -153,6 +156,14 @@ def _both_phases(task: Task, secrets: Secrets) -> tuple[Perturbed, list[Numbers]
 def _has_same_bytes(found: Inspection, inner: KeyFile) -> bool:
     file = inner.content["file"]
     return is_original(file, as_it_was(file, plainly_written(found.restored)))
+
+
+def _type_warnings(task: Task, seen: Table) -> list[str]:
+    """`seen` is the release as it reads back. Where it holds a column in its own type, that type comes back."""
+    there = seen.frame.schema
+    passed = [name for name in task.passed if there.get(name) != task.table.cells(name).dtype]
+    names = losing_their_type(task.table, [*task.dropped, *passed])
+    return [f"The keys hold the text of {listed(names)}, but not the type: restore will give text."] * bool(names)
 
 
 def _index_warnings(table: Any) -> list[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -51,6 +52,26 @@ def typed(text: pl.Series, name: str) -> pl.Series:
     return as_typed(text) if name == "time" else text
 
 
+def stored(text: pl.Series, form: dict[str, Any]) -> pl.Series:
+    """The cells that `column_form` saw, as far as it could describe them."""
+    if clock := form.get("clock"):
+        spelling = "%Y-%m-%d" if text.str.len_bytes().max() == 10 else "%Y-%m-%d %H:%M:%S%.f"
+        times = text.str.to_datetime(spelling + "%:z" * bool(clock["zone"]), time_unit=clock["unit"], strict=False)
+        times = times.dt.convert_time_zone(clock["zone"]) if clock["zone"] else times
+        if (as_text(times) == text).all():
+            return times
+    cells = typed(text, form["type"])
+    return cells.scatter(form["empty"], "") if form.get("empty") else cells
+
+
+def losing_their_type(table: Table, names: Sequence[str]) -> list[str]:
+    """The columns that a key alone would give back with their text, but as another type."""
+    if not table.origin.is_typed or table.pandas is not None:
+        return []
+    back = {name: stored(exact_text(table, name), column_form(table, name)) for name in names}
+    return [name for name, cells in back.items() if cells.dtype != table.cells(name).dtype and cells.count()]
+
+
 def plainly_written(table: Table) -> bytes:
     """Our spelling of a table that came from a text file. Empty for any other, and for a packed one."""
     path = table.origin.path
@@ -75,7 +96,12 @@ def file_form(table: Table) -> dict[str, Any]:
 
 
 def column_form(table: Table, name: str) -> dict[str, Any]:
-    form: dict[str, Any] = {"type": type_name(table.cells(name).dtype)}
+    cells = table.cells(name)
+    form: dict[str, Any] = {"type": type_name(cells.dtype)}
+    if isinstance(cells.dtype, pl.Datetime):
+        form["clock"] = {"unit": cells.dtype.time_unit, "zone": cells.dtype.time_zone}
+    if table.origin.is_typed and cells.dtype == pl.String and (empty := (cells == "").arg_true().to_list()):
+        form["empty"] = empty
     if name in table.origin.headings:
         form["heading"] = table.origin.headings[name]
     if known := table.declared.get(name):
@@ -104,4 +130,5 @@ def declared_in(form: dict[str, Any]) -> Declared:
 
 def holds(cells: pl.Series, text: pl.Series, form: dict[str, Any]) -> bool:
     """Whether stored cells are the original's as they stand, in type and in text."""
-    return type_name(cells.dtype) == form["type"] and bool((as_text(cells) == text).all())
+    is_alike = cells.dtype != pl.String or (cells == "").arg_true().to_list() == form.get("empty", [])
+    return is_alike and type_name(cells.dtype) == form["type"] and bool((as_text(cells) == text).all())

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reticent.camouflage.forms import declared_in, holds, typed
+from reticent.camouflage.forms import declared_in, holds, stored
 from reticent.camouflage.key_files import KeyFile
 from reticent.camouflage.noise import Blocks, keyed_draws, keyed_order
 from reticent.camouflage.patches import patched, plain, steps_digest, text_digest
@@ -127,11 +127,11 @@ def original_table(release: Recognised, inner: KeyFile, texts: dict[str, pl.Seri
     cells, taken = {}, {}
     for name, text in texts.items():
         found = release.real.get(name)
-        stored = source.cells(found.name).gather(rows) if found and file["is_typed"] and not found.scale else None
-        if found and stored is not None and holds(stored, text, forms[name]):
-            cells[name], taken[name] = stored, found.name  # which keeps types that the key has no name for
+        there = source.cells(found.name).gather(rows) if found and file["is_typed"] and not found.scale else None
+        if found and there is not None and holds(there, text, forms[name]):
+            cells[name], taken[name] = there, found.name  # which keeps types that the key has no name for
         else:
-            cells[name] = typed(text, forms[name]["type"]) if file["is_typed"] else text
+            cells[name] = stored(text, forms[name]) if file["is_typed"] else text
     origin = Origin(
         source.origin.name,
         path=Path("table" + file["suffix"]) if file["suffix"] else None,
