@@ -1,3 +1,4 @@
+import contextlib
 import random
 import re
 from dataclasses import replace
@@ -201,3 +202,16 @@ def test_a_wrong_network_is_not_written(monkeypatch, part, change, check):
         release()
     assert [one.name for one in error.value.checks if not one.passed] == [check]
     assert not list(Path().glob("out.*"))
+
+
+@pytest.mark.parametrize(
+    ("prefix", "name", "linked", "stops"),
+    [("E7", "lead", 0, True), ("", "reports_to", 0, True), ("", "lead", 40, True), ("", "lead", 0, False)],
+)
+def test_a_column_of_ids_stops_the_run_though_few_of_them_are_edges(prefix, name, linked, stops):
+    ids = [f"{prefix}{row}" for row in range(120)]
+    nodes = pl.DataFrame({"id": ids, "age": range(120), name: [ids[row % 12] for row in range(120)]})
+    ring = [(ids[row], ids[row - 1]) for row in range(120)]
+    edges = pl.DataFrame([*ring, *nodes.select("id", name).rows()[120 - linked :]], ["from", "to"], orient="row")
+    with pytest.raises(InputError, match="holds ids") if stops else contextlib.nullcontext():
+        assert reticent.anonymize(nodes, quasi="age", k=3, id="id", edges=edges, effort="fast").ok

@@ -4,6 +4,7 @@ import random
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from counting import measures
 from support import as_json, loss_of, people, read_rows, smallest_group, write_rows
@@ -209,3 +210,17 @@ def test_an_impossible_demand_names_the_strongest_that_works(demand):
 def test_bad_options_are_named(options, message):
     with pytest.raises(InputError, match=message):
         release(patients(40), **options)
+
+
+def test_a_formula_guard_does_not_make_two_values_one():
+    results = ["-ve", "'-ve"] * 2 + ["positive", "unclear"] * 2
+    table = pl.DataFrame({"age": [20] * 4 + [60] * 4, "test": results})
+    reticent.anonymize(table, quasi="age", k=4, sensitive="test", l=2, output="out.csv")
+    assert measures(read_rows("out.csv"), ["age"], "test")["l"] >= 2
+
+
+@pytest.mark.parametrize("mark", ["nan", "None", "N/a", "NaT"])
+def test_a_programs_word_for_no_value_is_pointed_out(mark):
+    table = pl.DataFrame({"age": range(8), "illness": ["flu", mark] * 4})
+    result = reticent.anonymize(table, quasi="age", k=4, sensitive="illness", l=2)
+    assert any(f"'{mark}' in 'illness' counts as a value" in warning for warning in result.warnings)

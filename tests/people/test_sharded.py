@@ -226,3 +226,19 @@ def test_bad_input_is_named(client, tail, options, message, monkeypatch):
     with pytest.raises(InputError, match=message):
         reticent.anonymize("in.csv", scheduler=client, **OPTIONS | {"output": "out.csv"} | options)
     assert os.listdir() == ["in.csv"]  # noqa: PTH208
+
+
+@pytest.mark.parametrize(("row", "age", "warning"), [(1500, "30.0", "k is 1 and 1 row is"), (7, "3O", "line 9: '3O'")])
+def test_the_workers_warn_as_one_machine_does(client, row, age, warning):
+    write_rows("in.csv", [{"age": age if at == row else 30 + at % 3, "pay": at} for at in range(2000)])
+    alone, there = (reticent.risk("in.csv", quasi="age", scheduler=one).warnings for one in (None, client))
+    assert there == alone
+    assert warning in there[0]
+
+
+def test_a_parquet_part_that_differs_is_named_with_its_column(client):
+    Path("parts").mkdir()
+    for name, ages in (("a", [30, 31]), ("b", [30.0, None])):
+        pl.DataFrame({"age": ages}).write_parquet(f"parts/{name}.parquet")
+    with pytest.raises(InputError, match=r"b\.parquet .* 'age' is Float64, not Int64"):
+        reticent.risk("parts", quasi="age", scheduler=client)

@@ -69,6 +69,8 @@ def _remote(library: Any, address: str) -> Any:
     attempt.join(1.25 * _PATIENCE)
     if outcome and not isinstance(outcome[0], Exception):
         return outcome[0]
+    if outcome and isinstance(outcome[0], FileNotFoundError):
+        raise InputError("A file that Dask's TLS settings name is missing. Check the paths under distributed.comm.tls.")
     raise InputError(
         f"No Dask scheduler answers at {quoted(address)} ({shortened(str(outcome[0]), 120) if outcome else 'silence'})."
         " Check the address and Dask's TLS settings, or pass --scheduler local."

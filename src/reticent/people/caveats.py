@@ -1,4 +1,4 @@
-"""What a count of groups leaves out: other knowledge, and people with several rows."""
+"""What a count of groups leaves out: other knowledge, spellings, and people with several rows."""
 
 from collections.abc import Sequence
 
@@ -17,6 +17,13 @@ RISK_LIMITS = [
     "A large group still discloses a sensitive value that all its members share.",
     "A row that is unique in this table may not be unique in the population, so a sample's risk is an upper bound.",
 ]
+
+
+def caveat_on_spelling(k: int, unique_rows: int) -> str:
+    return (
+        f"Some equal values are spelt in several ways, which tells rows apart. Counted on the exact text, k is {k} and "
+        f"{counted(unique_rows, 'row is', 'rows are')} unique."
+    )
 
 
 def caveat_on_people(table: Table, among: Sequence[str], groups: Ints) -> list[str]:

@@ -22,6 +22,7 @@ from reticent.tables.table import Origin, Table
 _END_NAMES = [("source", "target"), ("from", "to"), ("src", "dst"), ("node1", "node2"), ("id1", "id2")]
 
 _NO_END = names.vocabulary("weight count value strength type time year")
+_CONTACT = "(manager|boss|supervisor|reports.?to|mentor|spouse|partner|parent|mother|father|friend)(.?id|.?no)?"
 
 
 @dataclass(frozen=True)
@@ -149,13 +150,19 @@ def _end_columns(source: Table, first_row: int, nodes: pl.Series) -> tuple[list[
 
 
 def holds_contacts(graph: Graph, table: Table, id_column: str, name: str) -> bool:
-    """Whether a column's cells are ids of nodes. Small numbers may be so by chance, unless they follow the edges."""
+    """Whether a column's cells are ids of nodes. Short ones may be so by chance, so they need another sign."""
     ids, texts = column_ids(table.column(id_column)), table.text(name)
     others, known = _rows_of(texts, ids), int(table.column(name).values.count())
     if not known or others.count() < 0.9 * known:
         return False
     rows = others.is_not_null().arg_true().to_numpy().astype(np.int64)
-    pairs = np.sort(np.column_stack([rows, others.drop_nulls().to_numpy()]), axis=1) @ [len(ids), 1]
-    linked = np.isin(pairs, graph.ends @ [len(ids), 1]).mean()
-    is_long = not texts.gather(rows).str.contains("^.?[0-9.]{0,4}$").any()
-    return bool(is_long or linked > max(0.5, 6 * len(graph.ends) / len(ids) ** 2))
+    named, shown = others.drop_nulls().to_numpy(), texts.gather(rows)
+    is_short = shown.str.contains("^(?:.{0,2}|-?[0-9.]{0,5})$")
+    if not is_short.any() or (~is_short & shown.str.contains(r"\p{L}")).any():
+        return True
+    if re.fullmatch(_CONTACT, names.key(name)) and shown.n_unique() > 2:  # more than a flag
+        return True
+    linked = np.isin(np.sort(np.column_stack([rows, named]), axis=1) @ [len(ids), 1], graph.ends @ [len(ids), 1]).sum()
+    by_chance = np.bincount(graph.ends.ravel(), minlength=len(ids))[named].sum() / len(ids)
+    follows_most = linked / len(rows) > max(0.5, 6 * len(graph.ends) / len(ids) ** 2)
+    return bool(follows_most or linked > 3 * by_chance + 10)

@@ -12,7 +12,7 @@ from reticent.core.findings import Chart, Command, Findings, Grid, Section, Tile
 from reticent.core.words import counted, listed, percent
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
-from reticent.people.caveats import RISK_LIMITS, caveat_on_people
+from reticent.people.caveats import RISK_LIMITS, caveat_on_people, caveat_on_spelling
 from reticent.people.exposure import Exposure, Ints, combine, text_codes, without_each
 from reticent.people.sensitive import Spread
 from reticent.people.sensitive_findings import add_sensitive
@@ -119,10 +119,7 @@ def _describe(table: Table, quasi: list[str], owners: Ints | None, shared: list[
     warnings = reading_warnings(table, secret if is_release else [*quasi, *secret], [] if is_release else shared)
     warnings += [doubt for name in quasi if (doubt := table.column(name).doubt) and not is_release]
     if as_written.k < exposure.k or as_written.unique_rows > exposure.unique_rows:
-        warnings.append(
-            f"Some equal values are spelt in several ways, which tells rows apart. Counted on the exact text, k is "
-            f"{as_written.k} and {counted(as_written.unique_rows, 'row is', 'rows are')} unique."
-        )
+        warnings.append(caveat_on_spelling(as_written.k, as_written.unique_rows))
     caveat: list[str] = []
     if owners is None:
         caveat = caveat_on_people(table, [name for name in table.names if name not in quasi], exposure.groups)

@@ -21,7 +21,8 @@ from reticent.tables.column import Column
 
 _NO_WAY = ("Being in the table then gives the value away, whatever the groups.", "Use --t or --beta.")
 _EMPTY_ANSWERS = (
-    r"(?i)^(?:[-?.\u2013]+|unknown|missing|refused|declined|n\.a\.?|not (?:known|stated|given|recorded|available))$"
+    r"(?i)^(?:[-?.\u2013\u2014]+|unknown|missing|refused|declined|not (?:known|stated|given|recorded|available)"
+    r"|n[./]?a\.?|na[nt]|none|null|nil|undefined)$"
 )
 
 
@@ -54,10 +55,10 @@ class Spread:
 
     @cached_property
     def _known(self) -> Ints:
-        """Codes that don't tell `Flu` from `flu`, or `5` from `5.0`."""
+        """Codes that don't tell `Flu` from `flu`, `5` from `5.0`, or a text from the same behind a formula guard."""
         if self.column.is_ordered or not len(self.column.known):
             return self.codes
-        folded = self.column.known.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+|\.$", "")
+        folded = self.column.known.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"^[\s']+|\s+|\.$", "")
         folded = folded.str.replace(r"^(-?[0-9]+)(?:\.0+|(\.[0-9]*[1-9])0+)$", "${1}${2}")
         return np.append(text_codes(folded), -1)[self.codes] if folded.n_unique() < len(folded) else self.codes
 

@@ -127,13 +127,23 @@ def _parquet(path: Path) -> Source:
         except (OSError, pl.exceptions.PolarsError) as error:
             raise InputError(f"{file} is not a whole Parquet file ({str(error).splitlines()[0]}).") from None
         if schema != head.schema:
-            raise InputError(f"{file} has other columns or types than {files[0].name}. Save them all alike.")
+            difference = _difference(schema, head.schema)
+            raise InputError(f"{file} has other columns or types than {files[0].name}: {difference}. Save them alike.")
         size = rows_a_piece(len(schema))
         pieces += [Piece(file, start, min(size, rows - start)) for start in range(0, rows, size)]
     assert head is not None
     index = [name for name in head.columns if name.startswith("__index_level_")]
     warnings = [f"In {path.name}, {listed(skipped, most=5)} is not Parquet, and was left out."] * bool(skipped)
     return Source(Table(head, Origin(path.name, ["Parquet"], warnings=warnings, path=path, index=index)), pieces)
+
+
+def _difference(schema: pl.Schema, first: pl.Schema) -> str:
+    for name in (*first, *schema):
+        if name not in schema or name not in first:
+            return f"it {'has' if name in schema else 'lacks'} {quoted(name)}"
+        if schema[name] != first[name]:
+            return f"{quoted(name)} is {schema[name]}, not {first[name]}"
+    return "their order differs"
 
 
 def _text(path: Path, reading: Reading) -> Source:

@@ -20,11 +20,13 @@ from reticent.people.sharded.spill import Parcel, receive, send
 from reticent.tables.column import Column
 
 
-def send_tallies(path: Path, quasi: Sequence[pl.Series], sensitive: Sequence[Ints], count: int) -> Parcel:
-    cells = pl.DataFrame({str(place): column for place, column in enumerate(quasi)})
-    rows = pl.DataFrame(
-        {"high": cells.hash_rows(1), "low": cells.hash_rows(2)} | {f"code{n}": c for n, c in enumerate(sensitive)}
-    )
+def send_tallies(
+    path: Path, quasi: Sequence[pl.Series], sensitive: Sequence[Ints], count: int, texts: Sequence[pl.Series] = ()
+) -> Parcel:
+    """`texts` are the spellings of those in `quasi` that were read as values."""
+    cells, spelt = (pl.DataFrame({str(n): column for n, column in enumerate(some)}) for some in (quasi, texts))
+    hashes = {"high": cells.hash_rows(1), "low": cells.hash_rows(2)} | ({"spelt": spelt.hash_rows(3)} if texts else {})
+    rows = pl.DataFrame(hashes | {f"code{n}": codes for n, codes in enumerate(sensitive)})
     tallies = rows.group_by(rows.columns).len().sort(rows.columns)
     return send(path, tallies, (tallies["high"] % count).to_numpy().astype(np.int64), count)
 
@@ -32,6 +34,7 @@ def send_tallies(path: Path, quasi: Sequence[pl.Series], sensitive: Sequence[Int
 @dataclass(frozen=True)
 class Counts:
     sizes: Counter[int]  # the groups of each size
+    as_written: Counter[int]  # the same, where two spellings of a value differ
     sensitive: list[dict[str, Any]]
     checks: list[Check]
 
@@ -57,7 +60,8 @@ def count_groups(
     parts = spread(partial(_count, parcels, sensitive, models), addresses, None, "Counting the groups")
     figures = [_worst(each) for each in zip(*(part.sensitive for part in parts), strict=True)]
     checks = [worst_check(each) for each in zip(*(part.checks for part in parts), strict=True)]
-    return Counts(sum((part.sizes for part in parts), Counter()), figures, checks)
+    sizes, as_written = sum((p.sizes for p in parts), Counter()), sum((p.as_written for p in parts), Counter())
+    return Counts(sizes, as_written, figures, checks)
 
 
 def _count(
@@ -67,16 +71,25 @@ def _count(
     assert tallies is not None
     groups = tallies.select("high", "low").to_struct().rank("dense").to_numpy().astype(np.int64) - 1
     repeats = tallies["len"].to_numpy().astype(np.int64)
-    sizes = np.unique(np.bincount(groups, repeats).astype(np.int64), return_counts=True)
+    sizes = as_written = _counter(np.bincount(groups, repeats))
+    if "spelt" in tallies.columns:
+        spellings = tallies.group_by("high", "spelt").agg(pl.col("len").cast(pl.Int64).sum())
+        as_written = _counter(spellings["len"].to_numpy())
     spreads = [
         part_of_whole(column, tallies[f"code{place}"].to_numpy(), groups, totals, repeats)
         for place, (column, totals) in enumerate(sensitive)
     ]
     return Counts(
-        Counter(dict(zip(*(side.tolist() for side in sizes), strict=True))),
+        sizes,
+        as_written,
         [one.figures(models) for one in spreads],
         [check for one in spreads for check in one.checks(models)],
     )
+
+
+def _counter(sizes: Any) -> Counter[int]:
+    sides = np.unique(sizes.astype(np.int64), return_counts=True)
+    return Counter(dict(zip(*(side.tolist() for side in sides), strict=True)))
 
 
 def _worst(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:

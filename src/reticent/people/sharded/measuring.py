@@ -49,4 +49,4 @@ def _tally(
     table = whole.whole(prepared(source.read(piece[1]), typed, {}))
     cells = [table.column(name).values if name in typed else table.cells(name) for name in quasi]
     codes = [table.column(name).codes for name in whole.lexicons]
-    return send_tallies(folder / f"tallies-{piece[0]}", cells, codes, len(source.pieces))
+    return send_tallies(folder / f"tallies-{piece[0]}", cells, codes, len(source.pieces), list(map(table.text, typed)))

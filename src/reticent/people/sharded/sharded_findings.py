@@ -8,7 +8,7 @@ import numpy as np
 from reticent.core.findings import Chart, Check, Findings, Section, Tile
 from reticent.core.words import counted, joined, listed, percent
 from reticent.people.anonymize_findings import limits_of
-from reticent.people.caveats import RISK_LIMITS
+from reticent.people.caveats import RISK_LIMITS, caveat_on_spelling
 from reticent.people.exposure import bands
 from reticent.people.loopholes import on_choices
 from reticent.people.sensitive_findings import add_sensitive
@@ -36,7 +36,7 @@ def _findings(verb: str, title: str, table: Table, counts: Counts, quasi: list[s
         verb, title, table.origin.name, "", tiles=tiles, figures=figures, reading=reading, limits=limits
     )
     used = [*quasi, *(figures["column"] for figures in counts.sensitive)]
-    findings.warnings += reading_warnings(replace(table, origin=replace(table.origin, lines=None)), used)
+    findings.warnings += dict.fromkeys(reading_warnings(replace(table, origin=replace(table.origin, lines=None)), used))
     if repeating := list(repeating_people(table, [name for name in table.names if name not in quasi])):
         findings.warnings.append(f"{listed(repeating)} repeats, and k counts rows here, not people.")
     sizes = np.array(list(counts.sizes))
@@ -64,6 +64,8 @@ def describe_risk(head: Table, quasi: list[str], shared: list[str], counts: Coun
     findings.details.append(f"The quasi-identifiers are {listed(quasi, most=40)}.")
     if naming := [name for name in shared if name not in quasi and suspicion(head.column(name))]:
         findings.details.append(f"Not counted, but likely to identify people: {listed(naming)}.")
+    if min(counts.as_written) < k or counts.as_written[1] > unique:
+        findings.warnings.append(caveat_on_spelling(min(counts.as_written), counts.as_written[1]))
     findings.tone = "bad" if k == 1 or naming else findings.tone
     return findings
 

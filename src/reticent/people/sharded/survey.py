@@ -33,7 +33,9 @@ def pinned(source: Source, names: Sequence[str]) -> Source:
         decimal=reading.decimal or ("," if "decimal comma" in styles else "."),
         date_order=reading.date_order or next((order for words, order in _ORDERS.items() if words in styles), None),
     )
-    return replace(source, head=replace(source.head, reading=reading), guessed=guessed)
+    warnings = [*source.head.origin.warnings, *(text for column in columns for text in column.warnings)]
+    origin = replace(source.head.origin, warnings=warnings)  # a column with a given type no longer warns of it
+    return replace(source, head=replace(source.head, reading=reading, origin=origin), guessed=guessed)
 
 
 def prepared(table: Table, names: Sequence[str], policies: Mapping[str, Policy]) -> Table:
