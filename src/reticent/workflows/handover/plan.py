@@ -172,7 +172,7 @@ def _with_rules(plan: Plan) -> Plan:
 
 def without_flags(text: str) -> str:
     """The steps' messages name flags, which in a plan are roles and keys."""
-    text = re.sub(r" ?`reticent risk --sensitive`[^.]*\.", "", text)
+    text = re.sub(r" ?(?:`reticent risk --sensitive`|--no-formula-guard)[^.]*\.", "", text)
     text = re.sub(rf"(?i)\b(?:name|move|add) (?:it|each|them) (?:in|to) (?={_ROLE_FLAG})", "give it the role ", text)
     text = re.sub(r"\b([Pp])ass (?=--)", lambda found: "Set " if found[1] == "P" else "set ", text)
 
