@@ -55,3 +55,8 @@ def test_a_model_opens_with_its_scikit_learn_and_names_that_version_to_any_other
     beliefs = load_model(path).predict_proba(pd.read_csv(WRITTEN / "pupils.csv").head(20))[:, 1]
     assert beliefs.round(6).tolist() == json.loads((WRITTEN / "model-predictions.json").read_text())
     assert reticent.verify(WRITTEN / "model", table=WRITTEN / "pupils.csv").ok
+
+
+def test_a_release_that_counted_headers_as_people_no_longer_passes():
+    result = reticent.verify(WRITTEN / "answers", table=WRITTEN / "answers.csv")
+    assert [check.name for check in result.checks if not check.passed] == ["header_rows"]

@@ -151,7 +151,7 @@ def test_thirty_oddly_named_columns_and_thousands_of_values():
         for n in range(3000)
     ]
     write_rows("in.csv", rows)
-    result, released = anonymize(quasi=",".join(["town", *names]), report="report.html")
+    result, released = anonymize(quasi=",".join(["town", *names]), keep="row,town", report="report.html")
     assert smallest_group(released, ["town", *names]) >= 4
     assert result.figures["loss"] == pytest.approx(loss_of(rows, released, ["town", *names]))
 

@@ -40,7 +40,11 @@ def test_a_sure_leak_stops_the_run(columns, options, message):
 @pytest.mark.parametrize(
     ("columns", "options", "message"),
     [
-        ({"surname": [f"N{n}" for n in range(60)]}, {"quasi": "age,surname"}, "still shows real ones"),
+        (
+            {"surname": [f"N{n}" for n in range(60)]},
+            {"quasi": "age,surname", "keep": "surname"},
+            "still shows real ones",
+        ),
         ({"id": CHARTS, "chart": CHARTS}, {"drop": "id", "keep": "chart"}, None),
         ({"contact": EMAILS}, {"keep": "contact"}, "passed on as you asked"),
         ({"contact": EMAILS}, {"coarsen": "contact=prefix:1"}, None),

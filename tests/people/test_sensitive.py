@@ -220,7 +220,41 @@ def test_a_formula_guard_does_not_make_two_values_one():
 
 
 @pytest.mark.parametrize("mark", ["nan", "None", "N/a", "NaT"])
-def test_a_programs_word_for_no_value_is_pointed_out(mark):
+def test_a_programs_word_for_no_value_is_a_gap(mark):
     table = pl.DataFrame({"age": range(8), "illness": ["flu", mark] * 4})
-    result = reticent.anonymize(table, quasi="age", k=4, sensitive="illness", l=2)
-    assert any(f"'{mark}' in 'illness' counts as a value" in warning for warning in result.warnings)
+    with pytest.raises(reticent.InputError, match="It has 1 different value"):
+        reticent.anonymize(table, quasi="age", k=4, sensitive="illness", l=2)
+    result = reticent.risk(table.with_columns(age=1), quasi="age", sensitive="illness")
+    assert result.figures["sensitive"][0]["l"] == 1
+    assert any(f"'{mark}' in 'illness' counts as a gap" in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize(
+    "twins",
+    [
+        ("Asthma", "Asth\u200bma"),
+        ("Asthma", "Asth\u00adma"),
+        ("Asthma", "\ufeffAsthma\u200e"),
+        ("Crohn's", "Crohn\u2019s"),
+        ("Crohn's", "Crohn\u00b4s"),
+        ("Fu\u00dfpilz", "FUSSPILZ"),
+        ("7", "07"),
+        ("type 2", "Type\u00a02"),
+        ("non-smoker", "non\u2011smoker"),
+        ("AB", "\u0410\u0412"),
+    ],
+)
+def test_values_that_look_alike_count_as_one(twins):
+    table = pl.DataFrame({"age": [20] * 4 + [60] * 4, "illness": [*twins, *twins, "gout", "flu", "gout", "flu"]})
+    assert reticent.risk(table, quasi="age", sensitive="illness").figures["sensitive"][0]["l"] == 1
+    result = reticent.anonymize(table, quasi="age", k=2, sensitive="illness", l=2, seed=0)
+    for group in result.table.partition_by("age"):
+        assert not set(group["illness"]) <= set(twins)
+    assert any("look alike" in warning for warning in result.warnings)
+    assert not any("count as different" in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize("pair", [("A+", "A-"), ("1", "-1"), ("1.5", "15"), ("10", "1"), ("none", "some"), ("+", "-")])
+def test_values_that_differ_stay_apart(pair):
+    table = pl.DataFrame({"age": [20] * 3, "illness": [*pair, "gout"]})
+    assert reticent.risk(table, quasi="age", sensitive="illness").figures["sensitive"][0]["l"] == 3

@@ -242,3 +242,15 @@ def test_a_parquet_part_that_differs_is_named_with_its_column(client):
         pl.DataFrame({"age": ages}).write_parquet(f"parts/{name}.parquet")
     with pytest.raises(InputError, match=r"b\.parquet .* 'age' is Float64, not Int64"):
         reticent.risk("parts", quasi="age", scheduler=client)
+
+
+def test_a_plain_tcp_address_is_warned_of(client):
+    table(100)
+    warnings = reticent.risk("in.csv", quasi="age", scheduler=client.scheduler.address).warnings
+    assert any("rows travel unencrypted" in warning for warning in warnings)
+
+
+@pytest.mark.parametrize("work", [lambda piece: 1 / piece, threading.Lock().acquire])
+def test_a_failure_on_the_workers_gets_a_message(client, work):
+    with connected(client, None), pytest.raises(InputError, match="The work failed on Dask's workers"):
+        spread(work, [0], None, "Dividing")

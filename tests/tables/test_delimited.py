@@ -151,7 +151,7 @@ def test_the_uci_files_as_they_are(name, rows):
         (CLEAN.replace("Al", '"Al'), "line 3: a quote is never closed"),
         (CLEAN + CLEAN, "line 7: the header is repeated"),
         (CLEAN.replace("town\n", "town\n,years,code,\n"), "line 2: this looks like a second header or a row of units"),
-        (CLEAN.encode() + b"Ed,3,1,\xff\n", "line 7: the bytes are not valid utf-8"),
+        (CLEAN.encode() + b"Ed,3,1,\x81\x8d\n", "is not valid UTF-8"),
         ("name,pay\nAnn,10\nBob,20\n\nCy,tbd\nDi,5\nEd,6\n", "line 5: this could be .* --header 5 or --header 1"),
         ("city,job\nRome,vet\nOslo,nun\n\njob,count\nvet,4\nnun,1\n", "--header 5 or --header 1"),
         ("Staff, March\ncity,job\nRome,vet\nOslo,nun\nRome,cook\nOslo,vet\n", "Pass --header 2"),
@@ -194,3 +194,9 @@ def test_formulas_get_an_apostrophe_but_numbers_do_not():
     assert written.content.decode() == "'=head,n\n'=1+1,-5\n'@cmd,+1.5e3\n'-2+3,\"-1,5\"\n'+A1,-€4\n-,-.5\n"
     assert written.warnings[0].startswith("5 cells in '=head' got a leading apostrophe")
     assert render(table, Path("out.csv"), formula_guard=False).content == Path("in.csv").read_bytes()
+
+
+@pytest.mark.parametrize("cell", ["\u20ac2", "\u00c9\u00c8", "soft\u00adhyphen", "5 \u00b5g", "Jos\u00e9"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_a_short_file_is_read_in_its_own_encoding(cell, encoding):
+    assert grid(read(f"name,age\n{cell},3\n".encode(encoding)))[1][0] == cell

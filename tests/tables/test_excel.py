@@ -1,9 +1,11 @@
+import zipfile
 from datetime import date, datetime
 from pathlib import Path
 
 import openpyxl
 import polars as pl
 import pytest
+import xlsxwriter
 
 import reticent
 from reticent import InputError
@@ -115,3 +117,57 @@ def test_text_stays_text_and_numbers_keep_every_digit():
 def test_what_excel_cannot_hold_is_refused():
     with pytest.raises(InputError, match="'note' has a cell longer than Excel's"):
         render(read_table(pl.DataFrame({"note": ["x" * 40_000]}), {}), Path("out.xlsx"))
+
+
+def written_by_a_program(fill, **options):
+    with xlsxwriter.Workbook("in.xlsx", options) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["age", "v"])
+        sheet.write_column(1, 0, [20, 35, 50])
+        fill(book, sheet)
+    return read_table("in.xlsx", {})
+
+
+@pytest.mark.parametrize("number", [27, 31, 36, 50, 57, 58])
+@pytest.mark.parametrize(("options", "days"), [({}, 42183), ({"date_1904": True}, 42183 - 1462)])
+def test_east_asian_formats_are_dates(number, options, days):
+    def fill(book, sheet):
+        sheet.write_column(1, 1, [days] * 3, book.add_format({"num_format": 14}))
+
+    written_by_a_program(fill, **options)
+    with zipfile.ZipFile("in.xlsx") as old, zipfile.ZipFile("local.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b'numFmtId="14"', f'numFmtId="{number}"'.encode()))
+    assert set(read_table("local.xlsx", {}).text("v")) == {"2015-06-28"}
+
+
+def test_day_numbers_of_a_1904_workbook_count_from_1904():
+    written_by_a_program(lambda _, sheet: sheet.write_column(1, 1, [42183 - 1462] * 3), date_1904=True)
+    assert str(read_table("in.xlsx", {"type": "v=date"}).column("v").values[0].date()) == "2015-06-28"
+
+
+@pytest.mark.parametrize(("results", "expected"), [([0, 0, 0], ["", "", ""]), ([0, 15, 30], ["0", "15", "30"])])
+def test_a_formula_that_was_never_calculated_is_a_gap(results, expected):
+    def fill(_, sheet):
+        for row, result in enumerate(results, start=1):
+            sheet.write_formula(row, 1, f"=A{row + 1}-20", None, result)
+
+    table = written_by_a_program(fill)
+    assert table.text("v").to_list() == expected
+    assert ("no saved result" in " ".join(table.origin.warnings)) == (expected[0] == "")
+
+
+def test_hidden_rows_are_pointed_out_on_their_own_sheet_only():
+    def fill(book, sheet, is_own):
+        (sheet if is_own else book.add_worksheet()).set_row(2, options={"hidden": True})
+
+    table = written_by_a_program(lambda *both: fill(*both, is_own=True))
+    assert len(table) == 3
+    assert "hidden or filtered rows (1)" in table.origin.warnings[0]
+    assert not written_by_a_program(lambda *both: fill(*both, is_own=False)).origin.warnings
+
+
+def test_text_that_looks_like_an_escape_stays_text():
+    cells = ["one_x000D_\ntwo", "a\rb", "x005F_", "_x0041_"]
+    reticent.anonymize(pl.DataFrame({"age": [1] * 4, "v": cells}), quasi="age", k=2, keep="v", output="out.xlsx")
+    assert sorted(read_table("out.xlsx", {}).text("v")) == sorted(cells)

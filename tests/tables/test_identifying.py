@@ -96,3 +96,24 @@ def test_ordinary_columns_are_not(name, cells):
 def test_real_tables(path, expected):
     table = read_table(need(DATA / path, "the real tables"), {})
     assert [name for name in table.names if suspicion(table.column(name))] == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "expected"),
+    [
+        ("CELL_NUMBER", made(lambda n: "555010" + "3" * (n % 5) + str(n) if n < 6 else ""), "phone numbers"),
+        ("USUBJID", made(lambda n: f"07-301-{1000 + n // 4}"), "ids"),
+        ("x", made(lambda n: f"Mrs Hofer reports jaundice since {n % 28 + 1}.01.2019."), "free text"),
+        ("x", made(lambda n: f"{n % 28 + 1:02}JUN2015:15:47:00 CEST"), "dates"),
+        ("patient_type_id", made(lambda n: n % 40), "ids"),
+        ("x", made(lambda n: f"{2000 + n % 20}Q{n % 3 + 1}"), None),
+        ("x", made(lambda n: f"{n % 24:02}:{n % 59:02}:00"), None),
+        ("gender_id", made(lambda n: n % 2 + 1), None),
+        ("admission_type_id", made(lambda n: n % 8), None),
+        ("expend", made(lambda n: 10**7 + 7919 * n + n % 7), None),
+        ("red_cell_count", made(lambda n: 4_000_000 + 1013 * n), None),
+        ("age", list(range(20, 32)), None),
+    ],
+)
+def test_columns_of_real_exports(name, cells, expected):
+    assert sign(name, cells) == expected

@@ -62,7 +62,7 @@ def test_statas_short_floats_and_periods():
     pd.DataFrame(
         {"age": [1, 2], "kg": pd.array([1.1, 70.3], "float32"), "month": pd.to_datetime(["1980-01", "1990-05"])}
     ).to_stata("in.dta", write_index=False, convert_dates={"month": "tm"})
-    result = reticent.anonymize("in.dta", quasi="kg", k=2, output="out.dta")
+    result = reticent.anonymize("in.dta", quasi="kg", keep="month", k=2, output="out.dta")
     assert set(result.table["kg"]) == {"[1.1, 70.3]"}
     assert "periods since 1960" in result.warnings[0]
     assert sorted(pd.read_stata("out.dta")["month"].dt.year) == [1980, 1990]

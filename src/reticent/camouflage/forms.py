@@ -11,8 +11,8 @@ import polars as pl
 from reticent.camouflage.file_edits import edits_between
 from reticent.core.errors import InputError
 from reticent.core.files import read_bytes
+from reticent.tables.declared import Declared
 from reticent.tables.files import render
-from reticent.tables.interpret import Declared
 from reticent.tables.options import Kind
 from reticent.tables.table import Table
 from reticent.tables.texts import as_text, as_typed
@@ -114,8 +114,11 @@ def column_form(table: Table, name: str) -> dict[str, Any]:
 
 
 def declared_in(form: dict[str, Any]) -> Declared:
-    if not (known := form.get("declared")):
+    known: Any = dict(form.get("declared", {}))
+    if not known:
         return Declared()
+    if "period_format" in known:  # its name in the keys of version 0.1.0
+        known["display_format"] = known.pop("period_format")
     return Declared(
         **known
         | {

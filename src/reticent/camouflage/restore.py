@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -18,7 +19,7 @@ from reticent.outcome.delivery import Release, destination
 from reticent.outcome.readback import Cells
 from reticent.outcome.result import Result
 from reticent.tables.files import is_delimited, read_table
-from reticent.tables.options import ReadOptions, checked
+from reticent.tables.options import EDITION, ReadOptions, checked
 from reticent.tables.table import Table
 
 
@@ -98,9 +99,9 @@ def _read_release(given: Any, outer: KeyFile, reading: ReadOptions) -> Recognise
         written: Any = outer.content["reading"] if is_delimited(path) else {"header": 1}
         attempts.insert(0, written | {name: value for name, value in reading.items() if value is not None})
     errors = []
-    for options in attempts:
+    for edition, options in product(range(EDITION, 0, -1), attempts):  # a key does not say which reader it was made by
         try:
-            table = read_table(given, options)
+            table = read_table(given, options, edition)
         except InputError as error:
             errors.append(InputError(f"This is not the whole release that {outer.path} was made for. {error}"))
             continue
@@ -108,7 +109,7 @@ def _read_release(given: Any, outer: KeyFile, reading: ReadOptions) -> Recognise
             return recognise(table, outer)
         except InputError as error:
             errors.append(error)
-    raise errors[-1]
+    raise errors[len(attempts) - 1]
 
 
 def _verify(restored: Table, earlier: list[Check], cells: Cells) -> list[Check]:

@@ -14,8 +14,9 @@ from reticent.camouflage.patches import patched, plain, steps_digest, text_diges
 from reticent.camouflage.steps import Ints, Scale, Steps
 from reticent.core.errors import InputError
 from reticent.core.words import counted, listed
+from reticent.tables.declared import Declared
 from reticent.tables.frames import PandasColumns
-from reticent.tables.interpret import Declared
+from reticent.tables.options import EDITION, Reading
 from reticent.tables.table import Dialect, Origin, Table, Taken
 from reticent.tables.typed import typed_frame
 
@@ -140,7 +141,8 @@ def original_table(release: Recognised, inner: KeyFile, texts: dict[str, pl.Seri
         headings={name: form["heading"] for name, form in forms.items() if "heading" in form},
     )
     declared: dict[str, Declared] = {name: declared_in(form) for name, form in forms.items() if "declared" in form}
-    table = Table(pl.DataFrame(cells), origin, declared=declared)
+    is_first_edition = any("period_format" in form.get("declared", {}) for form in forms.values())
+    table = Table(pl.DataFrame(cells), origin, Reading(edition=1 if is_first_edition else EDITION), declared)
     return table if source.pandas is None else replace(table, pandas=_pandas(table, source.pandas, taken, rows, forms))
 
 

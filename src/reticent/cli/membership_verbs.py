@@ -10,6 +10,7 @@ from reticent.cli.options import (
     DEFAULT_READING,
     MODEL,
     SEARCH,
+    WHOLE,
     Col,
     Cols,
     Common,
@@ -28,7 +29,7 @@ ENCODING = Group("Encoding", sort_key=0)
 File = Annotated[str | None, Parameter(group=MODEL, metavar="FILE")]
 Test = Annotated[str | None, Parameter(group=MODEL, metavar="TABLE")]
 References = Annotated[
-    int | None, Parameter(group=SEARCH, metavar="N", help="Reference models: 8, or 48 for one tree. More find more.")
+    int | None, WHOLE, Parameter(group=SEARCH, help="Reference models: 8, or 48 for one tree. More find more.")
 ]
 
 
@@ -118,7 +119,7 @@ def obfuscate(
     output: Output,
     target: Col = None,
     method: Annotated[Literal["hamming", "lsh"] | None, Parameter(group=ENCODING)] = None,
-    bits: Annotated[int | None, Parameter(group=ENCODING, metavar="N")] = None,
+    bits: Annotated[int | None, WHOLE, Parameter(group=ENCODING)] = None,
     save_encoder: Annotated[str | None, Parameter(group=ENCODING, metavar="FILE")] = None,
     encoder: Annotated[str | None, Parameter(group=ENCODING, metavar="FILE")] = None,
     drop: Cols = None,

@@ -1,15 +1,27 @@
 """The flags that several verbs share."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any, Literal
 
-from cyclopts import Group, Parameter
+from cyclopts import Group, Parameter, Token
 
 COLUMNS = Group("Columns (comma-separated, or the flag repeated)", sort_key=1)
 SEARCH = Group("Search", sort_key=2)
 MODEL = Group("Model", sort_key=0)
 OUTPUT = Group("Output", sort_key=3)
 READING = Group("Reading the table (each is detected unless given)", sort_key=4)
+
+
+def _whole_number(_: type, tokens: Sequence[Token]) -> int:
+    """Left to itself, the parser would round 2.5 in silence."""
+    if not re.fullmatch(r"[+-]?[0-9][0-9_]*(?:\.0*)?", text := tokens[0].value.strip()):
+        raise ValueError(f"It must be a whole number, not {text!r}.")
+    return int(text.partition(".")[0])
+
+
+WHOLE = Parameter(converter=_whole_number, metavar="N")
 
 Cols = Annotated[list[str] | None, Parameter(group=COLUMNS, metavar="COLS")]
 Col = Annotated[str | None, Parameter(group=COLUMNS, metavar="COL")]
@@ -27,9 +39,9 @@ OptionalOutput = Annotated[str | None, Parameter(name=["--output", "-o"], group=
 Report = Annotated[
     str | None, Parameter(group=OUTPUT, metavar="FILE.html", help="Write a report for the table's owner.")
 ]
-Seed = Annotated[int | None, Parameter(group=SEARCH, metavar="N", help="Make the result repeatable.")]
+Seed = Annotated[int | None, WHOLE, Parameter(group=SEARCH, help="Make the result repeatable.")]
 Jobs = Annotated[
-    int | None, Parameter(group=SEARCH, metavar="N", help="Threads, or local workers. The default is one a core.")
+    int | None, WHOLE, Parameter(group=SEARCH, help="Threads, or local workers. The default is one a core.")
 ]
 Scheduler = Annotated[
     str | None, Parameter(group=SEARCH, metavar="local|ADDRESS", help="Work on Dask's workers, which see the raw rows.")

@@ -11,6 +11,7 @@ from reticent.cli.options import (
     DEFAULT_READING,
     OUTPUT,
     SEARCH,
+    WHOLE,
     Col,
     Cols,
     Common,
@@ -74,10 +75,10 @@ def anonymize(
     key: Annotated[str | None, Parameter(group=COLUMNS, metavar="FILE")] = None,
     coarsen: Annotated[list[str] | None, Parameter(group=COLUMNS, metavar="COL=RULE")] = None,
     sensitive: Annotated[Cols, Parameter(group=SENSITIVE)] = None,
-    l: Annotated[int | None, Parameter(name=["--l", "-l"], group=SENSITIVE, metavar="N")] = None,  # noqa: E741
+    l: Annotated[int | None, WHOLE, Parameter(name=["--l", "-l"], group=SENSITIVE)] = None,  # noqa: E741
     entropy_l: Demand = None,
     recursive_c: Demand = None,
-    recursive_l: Annotated[int | None, Parameter(group=SENSITIVE, metavar="N")] = None,
+    recursive_l: Annotated[int | None, WHOLE, Parameter(group=SENSITIVE)] = None,
     t: Annotated[Demand, Parameter(name=["--t", "-t"])] = None,
     beta: Demand = None,
     edges: Annotated[str | None, Parameter(group=NETWORK, metavar="FILE")] = None,

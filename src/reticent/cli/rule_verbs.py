@@ -10,6 +10,7 @@ from reticent.cli.options import (
     DEFAULT_READING,
     OUTPUT,
     SEARCH,
+    WHOLE,
     Cols,
     Common,
     FormulaGuard,
@@ -29,7 +30,7 @@ Learner = Annotated[
 ]
 Binary = Annotated[bool, Parameter(group=LEARNER, help="Test a category for one value against the rest.")]
 MinLeaf = Annotated[
-    int | None, Parameter(group=LEARNER, metavar="N", help="The least rows in a leaf. The default is 2, or 1 for cart.")
+    int | None, WHOLE, Parameter(group=LEARNER, help="The least rows in a leaf. The default is 2, or 1 for cart.")
 ]
 Unpruned = Annotated[bool, Parameter(group=LEARNER, help="Keep the whole tree.")]
 
@@ -43,7 +44,7 @@ def rules(
     binary: Binary = False,
     min_leaf: MinLeaf = None,
     unpruned: Unpruned = False,
-    seed: Annotated[int | None, Parameter(group=LEARNER, metavar="N")] = None,
+    seed: Annotated[int | None, WHOLE, Parameter(group=LEARNER)] = None,
     drop: Cols = None,
     keep: Cols = None,
     report: Report = None,

@@ -7,7 +7,7 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -26,10 +26,13 @@ _client: ContextVar[Any] = ContextVar("client", default=None)
 
 
 @contextmanager
-def connected(scheduler: Any, jobs: int | None) -> Iterator[None]:
-    """Within this, `spread` uses the scheduler, if there is one. A client that the caller gave stays open."""
+def connected(scheduler: Any, jobs: int | None) -> Iterator[list[str]]:
+    """Within this, `spread` uses the scheduler, if there is one. A client that the caller gave stays open.
+
+    It gives the warnings on the connection.
+    """
     if scheduler is None:
-        yield
+        yield []
         return
     if jobs is not None:
         need_whole("--jobs", jobs, 1)
@@ -51,7 +54,16 @@ def connected(scheduler: Any, jobs: int | None) -> Iterator[None]:
                 "The scheduler has no workers, or the client is closed. Start some, and run again."
             ) from None
         stack.callback(_client.reset, _client.set(client))
-        yield
+        unencrypted = []
+        address = client.scheduler.address
+        is_callers_own = client is scheduler and "://127.0.0.1:" in address  # as a LocalCluster is
+        if address.startswith(("tcp://", "ws://", "ucx://")) and not is_callers_own:
+            unencrypted.append(
+                f"The scheduler {address} does not use TLS, so rows travel unencrypted, and whoever can reach it can "
+                "join the cluster. Prefer a tls:// address, or --scheduler local."
+            )
+            progress.current().notice(unencrypted[0])  # now, while the user can still stop the run
+        yield unencrypted
 
 
 def _remote(library: Any, address: str) -> Any:
@@ -145,10 +157,12 @@ def spread(work: Callable[[T], R], pieces: Iterable[T], jobs: int | None, what: 
         return in_threads(work, pieces, jobs, what)
     import distributed
 
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of large tasks
-        shared = client.submit(_held, _Box(work), pure=False)  # sent once, and unlike scattered data never lost
-        futures = [client.submit(_run, shared, _Box(piece), pure=False) for piece in pieces]
+    futures: list[Any] = []
+    submitted: list[Any] = []
     try:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of large tasks
+            submitted.append(client.submit(_held, _Box(work), pure=False))  # sent once; scattered data could be lost
+            futures += [client.submit(_run, submitted[0], _Box(piece), pure=False) for piece in pieces]
         results: list[R] = []
         for future in futures:
             progress.current().step(what, len(results) / len(futures))
@@ -162,9 +176,18 @@ def spread(work: Callable[[T], R], pieces: Iterable[T], jobs: int | None, what: 
         ) from None
     except (distributed.client.FutureCancelledError, distributed.comm.CommClosedError):
         raise InputError("The connection to the scheduler was lost. Nothing was written.") from None
+    except ReticentError:
+        raise
+    except Exception as error:  # a worker with other versions, or work that can't be sent, fails in any way
+        cause = shortened(" ".join(str(error).split()), 200)
+        raise InputError(
+            f"The work failed on Dask's workers ({type(error).__name__}: {cause}). Nothing was written. Check that "
+            "each has the same versions of Python, Reticent and its dependencies, and can import a model of your own."
+        ) from error
     finally:
         if client.status == "running":
-            client.cancel([*futures, shared])
+            with suppress(OSError):  # the scheduler has gone
+                client.cancel([*futures, *submitted])
 
 
 def is_connected() -> bool:

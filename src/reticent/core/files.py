@@ -116,7 +116,7 @@ def sync_folder(path: Path) -> None:
 
 def commit_draft(draft: Path, target: Path, overwrite: bool) -> None:
     """Give a file that was written beside its target that name."""
-    with draft.open("rb") as file:
+    with draft.open("r+b") as file:  # Windows flushes only a file that is open for writing
         os.fsync(file.fileno())
     if target.is_file():
         draft.chmod(draft.stat().st_mode & target.stat().st_mode)

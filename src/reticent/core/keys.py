@@ -33,8 +33,13 @@ class Key:
             digests.append(digest.finalize())
         return digests
 
+    @property
+    def checksum(self) -> str:
+        return self.digests("checksum", [""])[0][:8].hex()
+
     def as_file(self) -> Pending:
-        content = json.dumps({"format": _FORMAT, "kind": _KIND, "secret": self.secret.hex()}, indent=2) + "\n"
+        stored = {"format": _FORMAT, "kind": _KIND, "secret": self.secret.hex(), "checksum": self.checksum}
+        content = json.dumps(stored, indent=2) + "\n"
         return Pending(self.path, content.encode(), private=True)
 
 
@@ -51,9 +56,10 @@ def open_key(path: Path) -> Key:
         version, secret = None, b""
     if isinstance(version, int) and version > _FORMAT:
         raise InputError(f"{path} is a key of format {version}, from a newer Reticent. Upgrade to use it.")
-    if len(secret) != _BYTES:
+    key = Key(path, secret)
+    if len(secret) != _BYTES or stored.get("checksum", key.checksum) != key.checksum:  # the earliest keys have none
         raise InputError(
             f"{path} is not a Reticent key file, or is damaged. Restore it from a backup, "
             "or name a file that does not exist yet to get a new key."
         )
-    return Key(path, secret)
+    return key

@@ -17,7 +17,8 @@ def generator(seed: int | None) -> np.random.Generator:
 def secret_order(count: int, rng: np.random.Generator, secret: bytes) -> NDArray[np.int64]:
     """A shuffle of `count` rows that can't be undone by guessing a seed such as 1.
 
-    It also depends on `secret`, which is data that the recipient does not get.
+    It also depends on `secret`: data that the recipient does not get, and every choice that shapes the release, so
+    that two releases made with one seed can't be laid side by side.
     """
     digest = hashlib.sha256(rng.bytes(32) + secret).digest()
     return np.random.default_rng(int.from_bytes(digest)).permutation(count)

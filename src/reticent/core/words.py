@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 
 # Control characters, the marks that reorder or hide text, and halves of surrogate pairs.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]")
+_UNPRINTABLE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\xad\u200b\u2028-\u202e\u2060\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
+)
 
 
 def printable(text: str) -> str:
@@ -42,3 +44,13 @@ def percent(share: float) -> str:
     if 0.999 < share < 1:
         return ">99.9%"
     return f"{100 * share:.1f}".removesuffix(".0") + "%"
+
+
+def argument(text: str) -> str:
+    """As `quoted`, but whole, and safe to paste into a shell as one word."""
+    return "'" + printable(text).replace("'", "'\\''") + "'"
+
+
+def command_path(path: object) -> str:
+    """A path as a command takes it: one that starts with a hyphen would pass for a flag."""
+    return f"./{path}" if str(path).startswith("-") else str(path)

@@ -13,14 +13,17 @@ from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.files import PathLike, as_path, check_targets, commit
 from reticent.core.findings import Check
-from reticent.erasure.finding import Found, find, hashes, ids_of, with_hashes
+from reticent.erasure.finding import Found, find, ids_of
+from reticent.erasure.hashing import hashes, with_hashes
 from reticent.erasure.ledger import Ledger, locked, open_ledger, parsed
+from reticent.erasure.prefixes import tails_of
 from reticent.erasure.receipt import Receipt
 from reticent.erasure.subjects import read_subjects
 from reticent.outcome.delivery import Release, destination, need_promises_kept
 from reticent.outcome.readback import Cells
 from reticent.outcome.result import Result
 from reticent.tables.files import read_table
+from reticent.tables.nested import inner_types
 from reticent.tables.options import ReadOptions
 from reticent.tables.table import Table, Taken
 
@@ -77,7 +80,8 @@ def erase(
             progress.current().step("Finding the people")
             before = open_ledger(ledger_path, key_path, may_be_new=records)
             asked = with_hashes(ids, before.key, "--subjects")
-            after = before.with_batch(column, asked["hash"].to_list(), asked["likeness"].to_list())
+            likenesses = [*asked["likeness"], *tails_of(ids, before.key)]
+            after = before.with_batch(column, asked["hash"].to_list(), likenesses)
             found = find(source, column, after)
             findings = Receipt(source, column, before, after, found, asked, check).findings()
             findings.warnings += warnings
@@ -103,10 +107,13 @@ def without(table: Table, gone: NDArray[np.bool_], given: Any = None) -> Table:
     """The other rows. A list of a column's values, as ARFF and SPSS keep, loses those that only erased rows had."""
     rows, parts = np.flatnonzero(~gone), {}
     for name in table.names:
-        is_listed = name in table.declared or table.pandas is not None or table.cells(name).dtype == pl.Enum
+        has_enum = any(isinstance(dtype, pl.Enum) for dtype in inner_types(table.cells(name).dtype))
+        is_listed = name in table.declared or table.pandas is not None or has_enum
         text = table.text(name)
         parts[name] = Taken(rows, whole=not is_listed or text.gather(rows).n_unique() == text.n_unique())
     kept = table.rebuilt(parts)
+    if given is not None:  # it goes back to its owner
+        kept = replace(kept, origin=replace(kept.origin, writes_label_rows=True))
     if kept.pandas is None or given is None:
         return kept
     index = given.index[rows]

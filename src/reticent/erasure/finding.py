@@ -4,40 +4,22 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from numpy.typing import NDArray
 
 from reticent.core.errors import InputError
-from reticent.core.keys import Key
-from reticent.core.words import counted, listed, quoted
+from reticent.core.words import argument, counted, listed, quoted
+from reticent.erasure.hashing import hashes, with_hashes
 from reticent.erasure.ledger import Ledger
+from reticent.erasure.prefixes import renamed_ids
 from reticent.tables import names
 from reticent.tables.cells import holds_published_cells
-from reticent.tables.ids import loose_ids, normal_ids
+from reticent.tables.ids import exact_ids, normal_ids
 from reticent.tables.interpret import GAPS
 from reticent.tables.options import Kind
 from reticent.tables.table import Table
-from reticent.tables.tokens import SHAPE, opened, stems
 
 ROUNDED = r"^[0-9][.,][0-9]+e\+[0-9]+$"  # as a spreadsheet shows a long number
 _BARE = names.vocabulary("id no nr number key code")  # in another table, such a column may number other things
-
-
-def hashes(ids: pl.Series, key: Key, subject: str) -> pl.Series:
-    """Of ids in their normal form. An id and its token have the same hash, and neither can be told from it."""
-    is_token, made = ids.str.contains(SHAPE), np.zeros((len(ids), 16), np.uint8)
-    theirs = opened(ids.filter(is_token), key)
-    if None in theirs:
-        raise InputError(
-            f"{subject} holds {counted(theirs.count(None), 'token')} that {key.path} did not make, so nobody could be "
-            "found among them. Name the key that pseudonymized them in --key, with a ledger made with that key, or "
-            "erase from the original table and make the release again."
-        )
-    for where, some in ((is_token, theirs), (~is_token, stems(ids.filter(~is_token), key))):
-        made[where.to_numpy(), :12] = np.frombuffer(b"".join(filter(None, some)), np.uint8).reshape(-1, 12)
-    cipher = Cipher(algorithms.AES(key.digests("erasure", [""])[0]), modes.ECB())  # one block each: a keyed function
-    letters = cipher.encryptor().update(made.tobytes()).hex().encode()
-    return pl.Series(np.frombuffer(letters, "S32")).cast(pl.String)
 
 
 @dataclass(frozen=True)
@@ -46,6 +28,7 @@ class Found:
     people: pl.DataFrame  # each distinct `id` with its `hash`, the `likeness` of its loose form, and if it `is_erased`
     rows: NDArray[np.bool_]  # those of erased people
     near: list[str]  # ids that stay, though they are much like an erased one
+    renamed: list[str]  # ids that stay, though only a prefix tells them from an erased one
     others: dict[str, "Found"] = field(default_factory=dict)  # in the ledger's other columns; `rows` has theirs too
     unsure: dict[str, "Found"] = field(default_factory=dict)  # the same, where a match may be chance; `rows` has not
     unsearched: list[str] = field(default_factory=list)  # why some of those could not be searched
@@ -70,12 +53,17 @@ class Found:
             if rows := int((other.rows & ~self.rows).sum()):
                 doubts.append(
                     f"Some of the ledger's ids came from a column {quoted(name)}, and match {counted(rows, 'row')} in "
-                    f"this table's. If that numbers the same people, run again with --id {quoted(name)}."
+                    f"this table's. If that numbers the same people, run again with --id {argument(name)}."
                 )
         if near := [*self.near, *(one for other in self.others.values() for one in other.near)]:
             doubts.append(
                 f"Only leading zeros or punctuation tell {listed(near, most=5)} from an erased id, and that is no "
                 "match. If it is the same person, erase that id too."
+            )
+        if renamed := [*self.renamed, *(one for other in self.others.values() for one in other.renamed)]:
+            doubts.append(
+                f"Only a prefix tells {listed(renamed, most=5)} from an erased id, and that is no match. If it is the "
+                "same person, erase that id too."
             )
         if nameless := int(self.ids.is_in([gap.lower() for gap in GAPS]).sum()):
             doubts.append(f"{counted(nameless, 'row has', 'rows have')} no id, and could be an erased person's.")
@@ -95,11 +83,16 @@ def ids_of(table: Table, column: str, texts: pl.Series | None = None) -> pl.Seri
     texts, known = table.text(column) if texts is None else texts, table.declared.get(column)
     if known and known.labels and known.kind is Kind.CATEGORY:
         texts = texts.replace({label: str(code) for code, label in known.labels.items()})
-    return normal_ids(texts)
+    return normal_ids(texts) if table.cells(column).dtype.is_numeric() else exact_ids(texts)
 
 
 def _need_comparable(table: Table, column: str, ids: pl.Series, subject: str) -> None:
     cells = table.cells(column)
+    if cells.dtype.is_nested() or ids.str.contains(r"""^(?:\[['"].*\]|\{['"].*\})$""").any():
+        raise InputError(
+            f"{subject} holds lists or structs, so it does not tell whose row it is. Give each row one id, in a column "
+            "of its own."
+        )
     is_rounded = cells.dtype.is_float() and (cells.abs() > 2 ** (24 if cells.dtype == pl.Float32 else 53)).any()
     if is_rounded or ids.str.contains(ROUNDED).any():
         raise InputError(
@@ -109,13 +102,6 @@ def _need_comparable(table: Table, column: str, ids: pl.Series, subject: str) ->
         raise InputError(f"{subject} holds ranges or sets, so nobody could be found in it. Erase from the original.")
     if stray := next((warning for warning in table.origin.warnings if "stray quote" in warning), None):
         raise InputError(f"{stray} Nobody could be found in those rows.")
-
-
-def with_hashes(ids: pl.Series, key: Key, subject: str) -> pl.DataFrame:
-    exact, loose = hashes(ids, key, subject), loose_ids(ids)
-    differs = (loose != ids) & ~ids.str.contains(SHAPE) & ~loose.str.contains(SHAPE)
-    likenesses = exact.clone().scatter(differs.arg_true(), hashes(loose.filter(differs), key, subject))
-    return pl.DataFrame({"id": ids, "hash": exact, "likeness": likenesses})
 
 
 def find(table: Table, column: str, ledger: Ledger) -> Found:
@@ -140,11 +126,15 @@ def _in_column(table: Table, column: str, ledger: Ledger) -> Found:
     ids, subject = ids_of(table, column), f"{quoted(column)} of {table.origin.name}"
     distinct = ids.filter(ids != "").unique()
     _need_comparable(table, column, distinct, subject)
-    people = with_hashes(distinct, ledger.key, subject).with_columns(
-        is_erased=pl.col("hash").is_in(pl.Series(ledger.people, dtype=pl.String).implode())
-    )
-    near = people.filter(
-        ~pl.col("is_erased") & pl.col("likeness").is_in(pl.Series(ledger.likenesses, dtype=pl.String).implode())
-    )
+    people, recorded = with_hashes(distinct, ledger.key, subject), pl.Series(ledger.people, dtype=pl.String).implode()
+    if (known := table.declared.get(column)) and known.is_zero_padded:  # the stored number is the same id
+        bare = hashes(distinct.str.replace("^0+(.)", "$1"), ledger.key, subject)
+        people = people.with_columns(hash=bare.zip_with(bare.is_in(recorded), people["hash"]))
+    people = people.with_columns(is_erased=pl.col("hash").is_in(recorded))
+    is_near = people["likeness"].is_in(pl.Series(ledger.likenesses, dtype=pl.String).implode())
+    if distinct.str.contains(r"\.000$").all():  # these are decimals after all, unless every id is a whole thousand
+        is_near |= hashes(normal_ids(distinct), ledger.key, subject).is_in(recorded)
+    near = people.filter(is_near & ~people["is_erased"])["id"].sort().to_list()
     rows = ids.is_in(people.filter("is_erased")["id"].implode()).to_numpy()
-    return Found(ids, people, rows, near["id"].sort().to_list())
+    own = ledger.of_column(column)
+    return Found(ids, people, rows, near, renamed_ids(people, own if own.batches else ledger))

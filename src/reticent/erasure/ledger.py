@@ -26,7 +26,7 @@ class Batch:
     date: str
     column: str
     people: list[str]
-    likenesses: list[str]  # the hashes of their loose forms, to warn of near misses
+    likenesses: list[str]  # the hashes of their loose forms and of their tails, to warn of near misses
 
 
 @dataclass(frozen=True)

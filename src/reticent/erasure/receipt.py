@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from reticent.core.findings import Findings, Grid, Section, Tile
@@ -12,7 +13,8 @@ from reticent.erasure.finding import Found
 from reticent.erasure.ledger import Ledger
 from reticent.tables.account import how_it_was_read
 from reticent.tables.identifying import is_named_like_an_id
-from reticent.tables.table import Table
+from reticent.tables.nested import leaves
+from reticent.tables.table import Table, Taken
 
 _LISTED = 50
 _REMINDERS = (
@@ -127,9 +129,18 @@ class Receipt:
             wanted = ids if is_named_like_an_id(name) else long
             if name != self.column and len(wanted):
                 texts = (self.table.text(name) if rows is None else self.table.text(name).filter(rows)).unique()
+                if texts.str.contains(r"^[\[{(]").any():
+                    texts = pl.concat([texts, *self._inside(name, rows)]).unique()
                 texts = texts.str.strip_chars().str.to_lowercase()
                 found[name] = texts.filter(texts.is_in(wanted.implode())).to_list()
         return {name: some for name, some in found.items() if some}
+
+    def _inside(self, name: str, rows: Any) -> list[pl.Series]:
+        """The values in a column's lists, structs or JSON."""
+        places = np.arange(len(self.table)) if rows is None else np.flatnonzero(rows)
+        part = self.table.rebuilt({name: Taken(places)})
+        series = None if part.pandas is None else part.pandas.series[name]
+        return list(leaves(part.cells(name), part.text(name).unique(), series).values())
 
     def _warnings(self) -> list[str]:
         warnings = self.found.doubts(self.before, self.column)

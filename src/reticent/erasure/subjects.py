@@ -1,7 +1,7 @@
 """The people to erase, from a list or a table as people save them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,18 @@ from reticent.erasure.finding import ROUNDED, ids_of
 from reticent.tables import names
 from reticent.tables.files import is_delimited, read_table
 from reticent.tables.formats.encoding import decode
-from reticent.tables.ids import normal_ids
+from reticent.tables.identifying_words import WHO
+from reticent.tables.ids import THOUSANDS, exact_ids
 from reticent.tables.interpret import GAPS
 from reticent.tables.table import Table
 
-_HEADINGS = names.vocabulary("id ids subject subjects person people name names email emails request requests erase")
+_HEADINGS = WHO | names.vocabulary(
+    "id ids subject subjects person people persons name names email emails e mail address request requests erase "
+    "erased erasure to of the list no nr number numbers customers patients users"
+)
+# 1,234 is one id or two, and so is 812,3. With a space after the comma, they are two.
+_READS_AS_A_NUMBER = r"^(?:[0-9]+,[0-9]+|[0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]+)?|[0-9]{1,2}(?:,[0-9]{2})+,[0-9]{3})$"
+_ONE_TO_A_LINE = "Give each id a line of its own, in digits alone if it is a number, or give the list a header."
 _NOBODY = [gap.lower() for gap in (*GAPS, "none", "unknown", "-")]
 
 
@@ -29,13 +36,13 @@ def read_subjects(given: Any, table: Table, column: str) -> tuple[pl.Series, lis
         path = as_path("--subjects", given)
         texts, name = _from_file(path, table, column, known), path.name
     elif hasattr(given, "columns"):
-        source = read_table(given, {})
-        texts, name = _chosen({title: source.text(title) for title in source.names}, column, known), "--subjects"
+        texts, name = _from_table(read_table(given, {}), column, known), "--subjects"
     elif isinstance(given, Iterable):
         texts, name = pl.Series(["" if item is None else str(item) for item in given], dtype=pl.String), "--subjects"
     else:
         raise InputError(f"--subjects must be a path, a frame or a list of ids, not {quoted(given)}.")
-    ids = normal_ids(texts)
+    ids = exact_ids(texts)
+    _need_plain_thousands(ids, known, name)
     ids = ids.zip_with(ids.is_in(known.implode()), ids.str.replace(r"^[^<>]*<(\S+@\S+)>$", "$1"))  # Ann <ann@x.org>
     ids = ids.unique(maintain_order=True)
     if len(rounded := ids.filter(ids.str.contains(ROUNDED) & ~ids.is_in(known.implode()))):
@@ -49,25 +56,85 @@ def read_subjects(given: Any, table: Table, column: str) -> tuple[pl.Series, lis
     return ids, [f"In {name}, {listed(marks)} was taken for a gap, and not for an id."] * bool(marks)
 
 
+def _in_doubt(name: str, cause: str, advice: str) -> InputError:
+    return InputError(f"In {name}, {cause} Nobody was erased or recorded. {advice}")
+
+
+def _need_plain_thousands(ids: pl.Series, known: pl.Series, name: str) -> None:
+    """1.000 is a thousand in some countries and 1 in others. Only the very same spelling in the table settles it."""
+    unmatched = ids.filter(~ids.is_in(known.implode()))
+    for text in unmatched.filter(unmatched.str.contains(THOUSANDS)):
+        raise _in_doubt(
+            name, f"{quoted(text)} could be {text[:-4]} or {text.replace('.', '')}.", "Write it in digits alone."
+        )
+    for text in unmatched.filter((unmatched + ".000").is_in(known.filter(known.str.contains(THOUSANDS)).implode())):
+        cause = f"{quoted(text)} could mean the table's {quoted(text + '.000')}, which may also be {text}000."
+        raise _in_doubt(name, cause, "Spell it as the table does, or export the table's ids in digits alone.")
+
+
+def _from_table(source: Table, column: str, known: pl.Series) -> pl.Series:
+    """A list without a header that went through another reader has its first id for a name."""
+    columns = {title: source.text(title) for title in source.names}
+    if len(columns) == 1 and source.names != ["0"] and _could_be_an_id(source.names[0], column, known):
+        cause = f"the column's name {quoted(source.names[0])} looks like an id."
+        raise _in_doubt("--subjects", cause, f"Put every id into a row, under the name {quoted(column)}.")
+    return _chosen(columns, column, known)
+
+
 def _from_file(path: Path, table: Table, column: str, known: pl.Series) -> pl.Series:
     if not is_delimited(path) and path.suffix.lower() not in (".xlsx", ".xlsm"):
-        source = read_table(path, {})
-        return _chosen({title: source.text(title) for title in source.names}, column, known)
+        return _from_table(read_table(path, {}), column, known)
     lines = _plain_lines(path, table)
-    if lines is not None and normal_ids(lines.filter(lines.str.contains("[,;|\t]"))).is_in(known.implode()).any():
-        return lines[int(_is_heading(lines[0], column, known)) :]  # such as: Smith, John
+    if lines is not None and len(lines):
+        if exact_ids(lines.filter(lines.str.contains("[,;|\t]"))).is_in(known.implode()).any():  # such as: Smith, John
+            return lines[int(_is_header([lines[0]], column, known)) :]
+        _need_clear_commas(lines, column, known, path.name)
     try:
         source = read_table(path, {"header": "none", "encoding": table.reading.encoding})
     except InputError as error:
         if "--sheet" in str(error):
             raise InputError(f"--subjects: {path.name} has several sheets. Save the one with the ids alone.") from None
-        if lines is None or not len(lines) or any(_is_heading(c, column, known) for c in re.split("[,;\t]", lines[0])):
+        if lines is None or not len(lines) or _is_header(re.split("[,;\t]", lines[0]), column, known):
             raise
-        return lines.str.replace_all("[;\t]", ",").str.split(",").explode(empty_as_null=False)  # a few ids on each line
+        return _several_to_a_line(lines, path.name)
+    if skipped := [text for text in source.origin.skipped_titles if _could_be_an_id(text, column, known)]:
+        cause = f"{quoted(skipped[0])} stands above the other rows, and could be a title or an id."
+        raise _in_doubt(path.name, cause, _ONE_TO_A_LINE)
     cells = [source.text(name) for name in source.names]
-    if any(_is_heading(texts[0], column, known) for texts in cells):
+    if _is_header([texts[0] for texts in cells], column, known):
         return _chosen({texts[0] or f"column{n}": texts[1:] for n, texts in enumerate(cells, 1)}, column, known)
-    return pl.concat(cells) if len(source) == 1 else _chosen(dict(zip(source.names, cells, strict=True)), column, known)
+    if len(source) > 1 or len(cells) == 1:
+        return _chosen(dict(zip(source.names, cells, strict=True)), column, known)
+    ids = pl.concat(cells)
+    if (lines is None or ", " not in lines[0]) and _differ_in_length(ids):
+        cause = f"{listed(ids.to_list(), most=4)} could each be an id, or one id and its details."
+        raise _in_doubt(path.name, cause, _ONE_TO_A_LINE)
+    return ids
+
+
+def _need_clear_commas(lines: pl.Series, column: str, known: pl.Series, name: str) -> None:
+    """Only a header over several columns shows that the commas separate cells."""
+    if any(len(cells := line.split(",")) > 1 and _is_header(cells, column, known) for line in lines.head(10)):
+        return
+    bare = lines.str.strip_chars().str.strip_chars_end(",;")
+    for text in bare.filter(bare.str.contains(_READS_AS_A_NUMBER)):
+        cause = f"{quoted(text)} could be one id, several, or an id and its details, and it is not clear which."
+        raise _in_doubt(name, cause, _ONE_TO_A_LINE)
+
+
+def _several_to_a_line(lines: pl.Series, name: str) -> pl.Series:
+    """Lines with unequal numbers of cells are no table, but a list with a few ids on each line."""
+    for line in lines:
+        ids = pl.Series(re.split("[,;\t]", line)).str.strip_chars()
+        if ", " not in line and _differ_in_length(ids):
+            cause = f"{quoted(line)} could be several ids, or one id and its details."
+            raise _in_doubt(name, cause, _ONE_TO_A_LINE)
+    return lines.str.replace_all("[;\t]", ",").str.split(",").explode(empty_as_null=False)
+
+
+def _differ_in_length(cells: pl.Series) -> bool:
+    """As 812 and 3 do, of which the second may number a visit."""
+    return cells.filter(cells.str.contains(r"^\s*[0-9]+\s*$")).str.strip_chars().str.len_chars().n_unique() > 1
 
 
 def _plain_lines(path: Path, table: Table) -> pl.Series | None:
@@ -77,10 +144,27 @@ def _plain_lines(path: Path, table: Table) -> pl.Series | None:
     return pl.Series([line for line in text.splitlines() if line.strip()], dtype=pl.String)
 
 
-def _is_heading(text: str, column: str, known: pl.Series) -> bool:
+def _is_header(cells: Sequence[str], column: str, known: pl.Series) -> bool:
     """When in doubt, no: recording a heading does no harm, and skipping an id does."""
-    is_wordy = bool(names.words(text) & _HEADINGS) and not re.search("[0-9@]", text)
-    return (names.key(text) == names.key(column) or is_wordy) and not (known == normal_ids(pl.Series([text]))[0]).any()
+    if any(_could_be_an_id(cell, column, known) for cell in cells):
+        return False
+    return any(names.key(cell) == names.key(column) or _has_only_heading_words(cell) for cell in cells)
+
+
+def _has_only_heading_words(text: str) -> bool:
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold())
+    return bool(words) and set(words) <= _HEADINGS and "@" not in text
+
+
+def _could_be_an_id(text: str, column: str, known: pl.Series) -> bool:
+    """It is one of the table's, or is spelt like them. An erased person may have left the table already."""
+    spelt = exact_ids(pl.Series([text], dtype=pl.String))
+    if not spelt[0] or names.key(text) == names.key(column):
+        return False
+    if (known == spelt[0]).any():
+        return True
+    shapes = pl.concat([spelt, known.head(1000)]).str.replace_all(r"\p{L}+", "a").str.replace_all("[0-9]+", "9")
+    return "@" in text or ("9" in shapes[0] and shapes[0] in shapes[1:])
 
 
 def _chosen(columns: dict[str, pl.Series], column: str, known: pl.Series) -> pl.Series:
@@ -91,9 +175,9 @@ def _chosen(columns: dict[str, pl.Series], column: str, known: pl.Series) -> pl.
     titles = [title for title in columns if names.key(title) == names.key(column)] or list(columns)
     if len(titles) > 1:
         wordy = known.filter(~known.str.contains("^[0-9]{0,6}$")).implode()
-        titles = [title for title in titles if normal_ids(columns[title]).is_in(wordy).any()]
+        titles = [title for title in titles if exact_ids(columns[title]).is_in(wordy).any()]
     elif len(columns) > 1 and _counts_up(columns[titles[0]]):  # it may number the requests
-        rivals = [title for title in columns if normal_ids(columns[title]).is_in(known.implode()).all()]
+        rivals = [title for title in columns if exact_ids(columns[title]).is_in(known.implode()).all()]
         if rivals := [title for title in rivals if title != titles[0]]:
             raise InputError(
                 f"In --subjects, {quoted(titles[0])} counts 1, 2, 3, and {quoted(rivals[0])} holds ids of the table "

@@ -113,7 +113,10 @@ def hide(
             raise InputError(
                 f"--method {method} would put the real {listed(frozen)} on made-up rows. Use --drop instead."
             )
-        order = secret_order(len(source.table), rng, source.data.values.tobytes())
+        choices = [source.names, [secret.rule.text for secret in goal.secrets], frozen, method, effort, chosen]
+        order = secret_order(
+            len(source.table), rng, source.data.values.tobytes() + repr([*choices, *asked[5:]]).encode()
+        )
         fixed = {name: source.table.text(name).gather(order) for name in frozen if method in _EDITING}
         look = partial(inspect, source.table, source.names[-1], source.data, goal, fixed)
 
@@ -179,7 +182,7 @@ def _releases(
         cells = reshuffled(data, rules, goal.secrets, rng)
     else:
         cells = rcrh(data, rules, kept) if method == "rcrh" else natwichai(data, rules, kept, rng)
-    cells = np.ascontiguousarray(cells[:, secret_order(cells.shape[1], rng, data.values.tobytes())])
+    cells = np.ascontiguousarray(cells[:, secret_order(cells.shape[1], rng, data.values.tobytes() + cells.tobytes())])
     found = (
         Search(Judge(data, model, goal, cells, True), is_free, effort, rng).run() if method == "rebuild" else [cells]
     )

@@ -13,8 +13,9 @@ from sklearn.exceptions import InconsistentVersionWarning
 from reticent.core.errors import InputError
 from reticent.core.extras import need_extra
 from reticent.core.files import PathLike, as_path, read_bytes
-from reticent.core.words import listed, shortened
+from reticent.core.words import argument, listed, shortened
 from reticent.learners.anatomy import contents
+from reticent.tables.limits import most_unpacked
 
 
 def _within(module: str, names: str) -> list[str]:
@@ -24,12 +25,12 @@ def _within(module: str, names: str) -> list[str]:
 # Beyond scikit-learn's own estimators, which skops trusts by itself.
 _TRUSTED = frozenset(
     [
-        *_within("reticent.learners", "features.RowEncoder labels.AnyLabels"),
+        *_within("reticent.learners", "categories.KnownCategories features.RowEncoder labels.AnyLabels"),
         *_within("reticent.membership.encoders", "HammingEncoder LSHEncoder"),
         *_within("xgboost", "core.Booster sklearn.XGBClassifier sklearn.XGBRFClassifier"),
         *_within("numpy", "dtype mean median"),
         "functools.partial",
-        "scipy.interpolate._bsplines.BSpline",
+        *_within("scipy.interpolate._bsplines", "BSpline _BSpline"),
         "scipy._lib.array_api_compat.numpy._aliases.asarray",
         *_within("scipy.stats._distn_infrastructure", "rv_continuous_frozen rv_discrete_frozen"),
         *_within("scipy.stats", "_continuous_distns.reciprocal_gen _continuous_distns.uniform_gen"),
@@ -79,7 +80,8 @@ def load_model(path: PathLike, *, trusted: Sequence[str] = ()) -> Any:
         if content.startswith(b"\x80") or source.suffix.lower() in _PICKLE_SUFFIXES:
             raise InputError(
                 f"{source.name} looks like a pickle, and opening one can run any code. If you trust it, convert it: "
-                f"python -c \"import joblib, skops.io; skops.io.dump(joblib.load({str(source)!r}), 'model.skops')\""
+                f"python -c \"import sys, joblib, skops.io; skops.io.dump(joblib.load(sys.argv[1]), 'model.skops')\" "
+                + argument(str(source))
             )
         raise InputError(f"{source.name} is not a skops file. Save the model with skops.io.dump(model, 'model.skops').")
     return model_from(content, source.name, trusted)
@@ -88,6 +90,10 @@ def load_model(path: PathLike, *, trusted: Sequence[str] = ()) -> Any:
 def model_from(content: bytes, name: str, trusted: Sequence[str] = ()) -> Any:
     library = skops()
     try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            unpacked = sum(part.file_size for part in archive.infolist())
+        if unpacked > (most := most_unpacked(len(content))):
+            raise InputError(f"{name} unpacks to more than the limit of {most // 2**20:,} MB for a file of its size.")
         if unknown := sorted(set(foreign_types(content)) - set(trusted)):
             raise InputError(
                 f"{name} holds {listed(unknown)}, which could run code that nobody has checked. If you trust the file, "

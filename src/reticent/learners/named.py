@@ -41,7 +41,7 @@ NAMED = {
     "sgd": Named(SGDClassifier, "high"),
     "adaboost": Named(AdaBoostClassifier, "medium"),
     "naive-bayes": Named(GaussianNB, "high"),
-    "logistic": Named(lambda: OneVsRestClassifier(LogisticRegression(solver="liblinear")), "high"),
+    "logistic": Named(lambda: OneVsRestClassifier(LogisticRegression(max_iter=1000)), "high"),
 }
 
 

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 from reticent.core.errors import InputError
 from reticent.core.words import listed, quoted
 from reticent.learners.anatomy import is_fitted, is_xgboost, last_step, parts, with_last_step, with_settings
+from reticent.learners.categories import as_the_model_knows_them, behind_known_categories
 from reticent.learners.features import column_specs, value_frame
 from reticent.learners.labels import AnyLabels
 from reticent.learners.named import on_raw_rows
@@ -51,7 +52,7 @@ def _unfitted(recipe: Recipe, table: Table, target: Target) -> Recipe:
         notes=[f"{recipe.name} can't take the raw rows, so categories were encoded and gaps filled before it."],
     )
     return _first_that_works(
-        [replace(recipe, rows=frame), replace(recipe, rows=with_categories(frame)), with_steps],
+        [_on(recipe, frame), _on(recipe, with_categories(frame)), with_steps],
         lambda choice: _try_training(choice, sample, target),
         f"{recipe.name} can't be trained on {table.origin.name}",
     )
@@ -74,7 +75,10 @@ def _fitted(recipe: Recipe, model: Any, table: Table, target: Target) -> Recipe:
     labels, notes = _labels(recipe.name, model, target)
     recipe = replace(recipe, fitted=model, columns=columns, labels=labels, notes=notes)
     recipe = _first_that_works(
-        [replace(recipe, rows=rows) for rows in (frame, with_categories(frame), frame.to_numpy())],
+        [
+            _on(recipe, rows)
+            for rows in (as_the_model_knows_them(model, frame), with_categories(frame), frame.to_numpy())
+        ],
         lambda choice: model.predict(taken(choice.rows, sample)),
         f"{recipe.name} can't predict from the table's rows. If they need preparing, pass a Pipeline that does it",
     )
@@ -86,6 +90,10 @@ def _fitted(recipe: Recipe, model: Any, table: Table, target: Target) -> Recipe:
     except InputError as error:
         return replace(recipe, template=None, notes=[*notes, f"{recipe.name} can't be trained again. {error}"])
     return recipe
+
+
+def _on(recipe: Recipe, rows: Any) -> Recipe:
+    return replace(recipe, rows=rows, template=behind_known_categories(recipe.template, rows))
 
 
 def _first_that_works(choices: list[Recipe], attempt: Callable[[Recipe], object], failure: str) -> Recipe:

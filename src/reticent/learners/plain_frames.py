@@ -35,6 +35,7 @@ def with_categories(frame: Any) -> Any:
 
 
 def _plain(table: Table, name: str) -> pl.Series:
+    table = table.without_gap_codes([name])
     column, cells = table.column(name), table.cells(name)
     if column.kind is Kind.NUMBER:
         values = column.settled().values

@@ -90,9 +90,9 @@ def audit(
     if by_predictions := any(given is not None for given in answers):
         _need_predictions_alone(predictions, test_predictions, test, models, obfuscate)
     where = destination(None, report, overwrite, [table, test, *files_among(models), *answers])
-    with progress.quiet_if(quiet), connected(scheduler, jobs), without_warnings():
+    with progress.quiet_if(quiet), connected(scheduler, jobs) as on_the_wire, without_warnings():
         study = read_study(table, test, target, person, drop, keep, reading)
-        split, warnings = study.split(rng), list(study.warnings)
+        split, warnings = study.split(rng), [*on_the_wire, *study.warnings]
         if by_predictions:
             found = [audit_predictions(predictions, test_predictions, answers[2:], study, split)]
         else:

@@ -8,6 +8,8 @@ from typing import Any
 from sklearn.base import is_classifier
 
 from reticent.learners.anatomy import is_xgboost, parts, with_settings
+from reticent.learners.categories import KnownCategories
+from reticent.learners.features import LEAST_ROWS
 from reticent.learners.recipes import Recipe
 from reticent.membership.choosing import encoded
 from reticent.membership.encoders import METHODS
@@ -44,6 +46,13 @@ def ladders(recipe: Recipe, study: Study, seed: int, jobs: int | None) -> list[l
         for size in _GROUP_SIZES
     ]
     return [*found, grouped]
+
+
+def with_rare_categories_pooled(recipe: Recipe) -> Candidate | None:
+    """For a booster that lists its categories: no regularisation takes a rare one off that list."""
+    if not any(isinstance(part, KnownCategories) for part in parts(recipe.template).values()):
+        return None
+    return _tuned(recipe, KnownCategories, "rare categories", {"least_rows": LEAST_ROWS})
 
 
 def _tuned(recipe: Recipe, kind: type, defence: str, settings: Settings) -> Candidate:

@@ -14,7 +14,7 @@ from reticent.learners.plain_frames import plain_frame
 from reticent.learners.recipes import Recipe, without_warnings
 from reticent.membership.choosing import files_among, recipe_for
 from reticent.membership.comparison import differences, doubt_on_split
-from reticent.membership.defences import Candidate, ladders
+from reticent.membership.defences import Candidate, ladders, with_rare_categories_pooled
 from reticent.membership.harden_findings import describe
 from reticent.membership.search import Search, confirm, round_trip
 from reticent.membership.study import Study, read_study
@@ -82,11 +82,11 @@ def harden(
         raise InputError(f"harden takes one --model, not {len(models)}. `reticent audit` compares several.")
     skops()
     where = destination(output, report, overwrite, [table, test, *files_among(models)], is_model=True)
-    with progress.quiet_if(quiet), connected(scheduler, jobs), without_warnings():
+    with progress.quiet_if(quiet), connected(scheduler, jobs) as on_the_wire, without_warnings():
         study = read_study(table, test, target, person, drop, keep, reading)
         split, model_seed = study.split(rng), int(rng.integers(2**31))
         recipe = _refittable(recipe_for(models[0], study, model_seed))
-        warnings = [*study.warnings, *recipe.notes]
+        warnings = [*on_the_wire, *study.warnings, *recipe.notes]
         if doubt := doubt_on_split(study, split.members):
             raise InputError(doubt)
         if study.has_test_table:
@@ -94,7 +94,10 @@ def harden(
 
         search = Search(bench(study, study.four_to_one(split.training, rng), references, rng, jobs), float(max_leak))
         if search.attempt(Candidate("none", {}, recipe)).found.upper_leak is not None:
-            for ladder in ladders(recipe, study, model_seed, jobs):
+            base = recipe
+            if pooled := with_rare_categories_pooled(recipe):
+                base = search.attempt(pooled).candidate.recipe
+            for ladder in ladders(base, study, model_seed, jobs):
                 search.climb(ladder)
         finals, saved = confirm(search, study, split, _raw_rows(recipe, study), rng)
         before = None

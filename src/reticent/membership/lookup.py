@@ -1,7 +1,7 @@
 """The test that needs no prediction: look a row's rare values up in the model's file.
 
-Encoders list the categories that they met, vectorisers their words, and a quantile transformer most of a small table's
-numbers.
+Encoders and categorical boosters list the categories that they met, vectorisers their words, and a quantile transformer
+most of a small table's numbers.
 """
 
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ import polars as pl
 from sklearn.base import BaseEstimator
 
 from reticent.learners.anatomy import contents
+from reticent.learners.categories import listed_categories
 from reticent.learners.splits import Ints
 from reticent.membership.answers import Floats
 from reticent.membership.study import Study
@@ -26,6 +27,7 @@ def stored_values(model: Any) -> set[str]:
     stores = [
         vars(part).get(name) for part in contents(model) if isinstance(part, BaseEstimator) for name in _VALUE_STORES
     ]
+    stores += listed_categories(model)
     found = set()
     for item in contents(stores):
         if isinstance(item, list | dict | np.ndarray) and item is not stores:

@@ -98,7 +98,9 @@ def obfuscate(
             read_target(source, labels[0], least=1)
             guard(source, [name for name in features if name not in forced], _REMEDIES, "as bits")
             fitted = fitted_encoder(source, features, str(method), bits, int(rng.integers(2**31)))
-            order = secret_order(len(source), rng, fitted[0].transform(source).tobytes())
+            order = secret_order(
+                len(source), rng, fitted[0].transform(source).tobytes() + repr([method, bits, labels, kept]).encode()
+            )
         else:
             fitted, order = _saved(encoder, method, source, features), np.arange(len(source))
         content, passed = encoder_bytes(fitted), [name for name in source.names if name in (*labels, *kept)]

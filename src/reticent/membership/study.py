@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reticent.core.errors import InputError
-from reticent.core.words import counted, listed, quoted
+from reticent.core.words import argument, counted, listed, quoted
 from reticent.learners.splits import Ints, folds
 from reticent.learners.target import Target, need_labels, read_target
 from reticent.tables.account import how_it_was_read, reading_warnings
@@ -130,7 +130,7 @@ def _on_identifiers(table: Table, features: Sequence[str], kept: Sequence[str]) 
     suspects = {name: suspicion(table.column(name)) for name in features if name not in kept}
     return [
         f"{quoted(name)} is used as a feature, but {found.reason}. A model can memorise rows by it. Leave it out with "
-        f"--drop {quoted(name)}, or name it in --keep."
+        f"--drop {argument(name)}, or name it in --keep."
         for name, found in suspects.items()
         if found and found.sign in DIRECT
     ]

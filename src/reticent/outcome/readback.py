@@ -46,6 +46,7 @@ def read_back(table: Table, path: Path | None, formula_guard: bool) -> ReadBack:
     if path is None:
         return ReadBack(_cells(table, from_frame(to_frame(table), Reading()), ()))
     written = render(table, path, formula_guard)
+    written = replace(written, reading=replace(written.reading, edition=table.reading.edition))
     try:
         seen = _in_pieces(written, path) or parse(written.content, path, written.reading)
     except InputError as error:
@@ -114,7 +115,7 @@ def _respelt(meant: Table, name: str, seen: Table, seen_name: str, announced: pl
     harmless = pl.col("theirs") == pl.col("announced")
     if seen.origin.dialect is None:
         first, second = meant.column(name), seen.column(seen_name)
-        harmless |= first.values.is_null() & (theirs == "")
+        harmless |= first.values.is_null() & ((theirs == "") | theirs.is_in(second.declared.gaps))
         if first.is_ordered and first.kind is second.kind:
             harmless |= (first.values == second.values).fill_null(False)
     one_spelling = pl.col("theirs").n_unique().over("ours") == 1

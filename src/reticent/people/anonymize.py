@@ -18,7 +18,7 @@ from reticent.people.publishing import published
 from reticent.people.searching import find_groups
 from reticent.people.sensitive import asked_models
 from reticent.people.sweep import compare
-from reticent.people.task import assign_roles, bare_task, define_task, need_network_options, values_of_k
+from reticent.people.task import bare_task, define_task, guarded_roles, need_network_options, values_of_k
 from reticent.tables.files import read_table
 from reticent.tables.options import Names, ReadOptions, Settings, items
 from reticent.tables.room import need_room
@@ -73,7 +73,7 @@ def anonymize(
         output: The file to write. Without it, take the result's `table` or call its `save`.
         person: The column that tells whose row it is. It is dropped unless pseudonymized or kept.
         drop: Columns to leave out.
-        keep: Columns to pass on although they look identifying.
+        keep: Columns to pass on although they look identifying. One that is in `quasi` too is still grouped.
         pseudonymize: Columns to replace by keyed tokens.
         key: The key file for those tokens. It is created if it does not exist.
         coarsen: For each column a policy to apply first: "year", "month", "prefix:N" or "top:N".
@@ -133,7 +133,7 @@ def anonymize(
         if output is None:
             raise InputError("With a scheduler the release can't be held in memory. Name a file or folder in `output`.")
         roles_in = partial(
-            assign_roles,
+            guarded_roles,
             quasi=quasi,
             person=None,
             pseudonymize=pseudonymize,
@@ -152,7 +152,7 @@ def anonymize(
     target = _destination(output, report, overwrite, [table, key, edges], edges is not None)
     with progress.quiet_if(quiet):
         source = read_table(table, reading)
-        roles = assign_roles(source, quasi, person, pseudonymize, drop, keep, coarsen, sensitive, id)
+        roles = guarded_roles(source, quasi, person, pseudonymize, drop, keep, coarsen, sensitive, id)
         typical = publish == "typical"
         task = define_task(source, roles, sizes[-1], hierarchies, weight, key, typical, models, edges, alpha)
         refuse_loopholes(task)

@@ -23,6 +23,7 @@ from reticent.tables.account import how_it_was_read
 
 _MOST_CHARTS = 30
 _MOST_UNIFORM = 12
+_RUINOUS_LOSS = 0.75
 
 
 def describe(
@@ -78,7 +79,19 @@ def describe(
         section = add_sensitive(findings, now, task.people, bool(roles.person), was)
         findings.verdict += f" {listed(roles.sensitive)} {'meets' if len(now) == 1 else 'meet'} {_demands(task)}."
         findings.sections = lambda: [section, *story.sections()]
+    lead_with_ruin(findings, loss)
     return findings
+
+
+def lead_with_ruin(findings: Findings, loss: float) -> None:
+    """A release that keeps its promises but is of no use says so before anything else, even under --quiet."""
+    if loss < _RUINOUS_LOSS:
+        return
+    ruin = f"Nearly all the detail of the quasi-identifiers is lost ({percent(loss)})."
+    advice = "Lower k or the demands, name fewer quasi-identifiers, or look for columns that are mostly gaps."
+    findings.verdict, findings.tone = f"{ruin} {findings.verdict}", "bad" if findings.tone == "bad" else "neutral"
+    if findings.figures["rows"] >= 4:  # fewer make one group whatever the user does
+        findings.warnings = list(dict.fromkeys([f"{ruin} {advice}", *findings.warnings]))
 
 
 def _demands(task: Task) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from reticent.core.words import counted, quoted
+from reticent.core.words import argument, counted, quoted
 from reticent.people.exposure import Ints
 from reticent.tables.ids import column_ids
 from reticent.tables.persons import repeating_people
@@ -33,6 +33,6 @@ def caveat_on_people(table: Table, among: Sequence[str], groups: Ints) -> list[s
         k = rows.group_by("group").agg(pl.col("id").n_unique()).select(pl.col("id").min()).item()
         return [
             f"{quoted(name)} {ROWS_NOT_PEOPLE}. If it tells whose row it is, the smallest group has "
-            f"{counted(k, 'person', 'people')}. To count people, pass --person {quoted(name)}."
+            f"{counted(k, 'person', 'people')}. To count people, pass --person {argument(name)}."
         ]
     return []

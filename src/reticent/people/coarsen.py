@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from reticent.core.errors import InputError
-from reticent.core.words import quoted
+from reticent.core.words import argument, quoted
 from reticent.tables.column import Column
 from reticent.tables.dates import spell_dates
 from reticent.tables.interpret import tidy
 from reticent.tables.options import Kind
+from reticent.tables.partial_dates import known_to
 
 _RULE = re.compile(r"(year|month)|(prefix):([1-9][0-9]{0,3})|(top):(-?[0-9]{1,15}(?:\.[0-9]+)?)")
 _NEEDS = {"year": Kind.DATE, "month": Kind.DATE, "top": Kind.NUMBER}
@@ -41,7 +42,7 @@ def coarsen(column: Column, policy: Policy) -> Column:
     if (kind := _NEEDS.get(policy.rule, column.kind)) is not column.kind:
         raise InputError(
             f"--coarsen {policy.rule} needs {kind}s, but {quoted(column.name)} was read as a {column.kind} column. "
-            f"Pass --type {quoted(f'{column.name}={kind}')} to read it so, or to see which cell is in the way."
+            f"Pass --type {argument(f'{column.name}={kind}')} to read it so, or to see which cell is in the way."
         )
     old = (column if policy.rule == "prefix" else column.settled()).lexicon
     value, texts = old["value"], old["text"]
@@ -49,7 +50,7 @@ def coarsen(column: Column, policy: Policy) -> Column:
         value = value.dt.year().cast(pl.Float64)
         text, column = value.cast(pl.Int64).cast(pl.String), replace(column, kind=Kind.NUMBER, style="")
     elif policy.rule == "month":
-        value = value.dt.truncate("1mo")
+        value = value.zip_with(known_to(value)[0], value.dt.truncate("1mo"))  # a lone year gains no month
         text, column = spell_dates(value, "month"), replace(column, precision="month", style="")
     elif policy.rule == "top":
         cap = policy.amount.replace(".", ",") if "comma" in column.style else policy.amount

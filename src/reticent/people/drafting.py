@@ -10,6 +10,7 @@ import polars as pl
 
 from reticent.tables.cells import ANY
 from reticent.tables.column import Column
+from reticent.tables.dates import spell_dates
 from reticent.tables.hierarchies import prefix_hierarchy
 from reticent.tables.interpret import tidy
 from reticent.tables.options import Kind
@@ -27,9 +28,8 @@ def draft(column: Column) -> tuple[Paths, str]:
     if column.kind is Kind.NUMBER:
         return _bands(values), "bands that double in width"
     if column.kind is Kind.DATE:
-        periods = {
-            text: (f"{day.year}-{day.month:02}", str(day.year), f"{day.year // 10}0s") for text, day in values.items()
-        }
+        months = dict(zip(tidy(known["text"]), spell_dates(known["value"], "month"), strict=True))
+        periods = {text: (months[text], str(day.year), f"{day.year // 10}0s") for text, day in values.items()}
         return {text: (text, *labels, ANY) for text, labels in periods.items()}, "months, years and decades"
     if column.kind is Kind.CODE:
         return prefix_hierarchy(list(values), max(map(len, values))).paths, "ever shorter prefixes"

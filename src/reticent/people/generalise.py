@@ -1,15 +1,18 @@
 """From columns to the arrays that the search sees, and from its groups back to published cells."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from reticent.grouping.space import Attribute, Ordered, Tree, Unordered
-from reticent.people.exposure import Ints
+from reticent.people.exposure import Ints, combine
 from reticent.tables.cells import ANY, plain_cells, range_cells, set_cells
 from reticent.tables.column import Column, pick
 from reticent.tables.hierarchies import Hierarchy
+from reticent.tables.options import Kind
+from reticent.tables.partial_dates import first_and_last_days
 
 
 def attribute(column: Column, hierarchy: Hierarchy | None, weight: float) -> Attribute:
@@ -58,14 +61,25 @@ class Groups:
         cells = plain_cells(column.spellings).gather(low)
         if (varied := np.flatnonzero((low != high) & (low >= 0))).size:
             if column.is_ordered:
-                bounds = column.spell(column.known)
-                wide = range_cells(bounds.gather(low[varied]), bounds.gather(high[varied]))
+                wide = self._ranges(column, low, high, varied)
             elif hierarchy:
                 wide = self._labels(column, hierarchy, low).gather(varied)
             else:
                 wide = self._sets(column, varied)
             cells = cells.scatter(varied, wide)
         return cells.set(pl.Series((low < 0) & (high >= 0)), ANY)
+
+    def _ranges(self, column: Column, low: Ints, high: Ints, varied: Ints) -> pl.Series:
+        """A date that is known only to the month or the year counts with all its days."""
+        firsts, lasts = first_and_last_days(column.known) if column.kind is Kind.DATE else (column.known, column.known)
+        if firsts.equals(lasts):
+            bounds = column.spell(column.known)
+            return range_cells(bounds.gather(low[varied]), bounds.gather(high[varied]))
+        days = pl.DataFrame(
+            {"group": self.labels, "first": pick(firsts, column.codes), "last": pick(lasts, column.codes)}
+        )
+        ends = days.group_by("group").agg(pl.col("first").min(), pl.col("last").max()).sort("group")[varied]
+        return range_cells(column.spell(ends["first"]), column.spell(ends["last"]))
 
     def _labels(self, column: Column, hierarchy: Hierarchy, member: Ints) -> pl.Series:
         levels = _levels(column, hierarchy)
@@ -81,6 +95,15 @@ class Groups:
         pairs = pairs.unique().sort("group", "code")
         members = pairs.with_columns(value=pick(column.known, pairs["code"].to_numpy()))
         return set_cells(members.group_by("group", maintain_order=True).agg("value")["value"])
+
+    def commonest_rows(self, columns: Sequence[Column]) -> Ints:
+        """For each row, a row that holds its group's commonest combination of these columns."""
+        rows = pl.DataFrame({"group": self.labels, "code": combine(column.codes for column in columns)})
+        rows = rows.with_row_index("row").with_columns(
+            here=pl.len().over("group", "code"), overall=pl.len().over("code")
+        )
+        best = rows.sort("group", "here", "overall", "code", "row", descending=[False, True, True, False, False])
+        return best.unique("group", keep="first", maintain_order=True)["row"].to_numpy().astype(np.int64)[self.labels]
 
     def typical_rows(self, column: Column) -> Ints:
         """For each row, a row that holds its group's median or mode.
@@ -99,6 +122,11 @@ class Groups:
             counts = counts.group_by("group", "code", "overall").len()
             best = counts.sort("group", "len", "overall", "code", descending=[False, True, True, False])
             chosen = best.unique("group", keep="first", maintain_order=True)["code"].to_numpy()
-        first_rows = column.text.to_frame("text").with_row_index("row").unique("text", keep="first")
-        donors = column.spellings.replace_strict(first_rows["text"], first_rows["row"], default=0)
-        return np.array(donors.gather(chosen).gather(self.labels), np.int64)
+        return rows_holding(column, chosen)[self.labels]
+
+
+def rows_holding(column: Column, codes: Ints) -> Ints:
+    """For each code, a row that has that value in its commonest spelling."""
+    first_rows = column.text.to_frame("text").with_row_index("row").unique("text", keep="first")
+    donors = column.spellings.replace_strict(first_rows["text"], first_rows["row"], default=0)
+    return np.array(donors.gather(codes), np.int64)

@@ -10,7 +10,7 @@ from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.files import PathLike
 from reticent.core.findings import Check, Findings, Grid, Section, Tile
-from reticent.core.words import counted, quoted
+from reticent.core.words import argument, counted, quoted
 from reticent.outcome.delivery import Release, destination
 from reticent.outcome.readback import Cells
 from reticent.outcome.result import Result
@@ -68,7 +68,7 @@ def hierarchy(
             warnings.append(f"anonymize finds this file only under the name {quoted(values.name + '.csv')}.")
         if values.is_ordered:
             warnings.append(
-                f"anonymize uses it only with --type {quoted(values.name + '=category')}, or else makes ranges."
+                f"anonymize uses it only with --type {argument(values.name + '=category')}, or else makes ranges."
             )
         grid = Grid(["Value", *(f"Level {level}" for level in range(1, frame.width))], lines[:_SHOWN])
         findings = Findings(

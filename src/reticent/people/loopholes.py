@@ -2,26 +2,34 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from reticent.core.errors import InputError
 from reticent.core.words import counted, quoted
 from reticent.people.exposure import Exposure, combine
 from reticent.people.graph import holds_contacts
+from reticent.people.implied import undoing_warnings
+from reticent.people.suggest import KNOWABLE
 from reticent.people.task import Task
+from reticent.tables import names
 from reticent.tables.column import Column
 from reticent.tables.identifying import DIRECT, Sign, suspicion
+from reticent.tables.identifying_words import NAME, PERSONAL_NAME, WHO
 from reticent.tables.ids import column_ids, loose_ids, normal_ids
+
+_LEAST_UNIQUE = 10  # values, below which any column of a small table would seem to be unique
 
 
 def refuse_loopholes(task: Task) -> None:
     roles, original = task.roles, task.original
     for name in roles.quasi:
-        found = suspicion(original.column(name))
-        if found and found.sign is Sign.EMAIL and not found.by_name and _shows_values(task, name):
+        if (
+            name not in roles.kept_quasi
+            and _shows_values(task, name)
+            and (why := _identifying_text(original.column(name)))
+        ):
             raise InputError(
-                f"{quoted(name)} is in --quasi, but {found.reason}, and grouping would publish them in sets. "
-                "Name it in --drop or --pseudonymize instead."
+                f"{quoted(name)} is in --quasi, but {why}, and grouping would publish them in sets, or as a "
+                "group's mode. Name it in --drop or --pseudonymize, or give it a hierarchy. To publish them "
+                "regardless, name it in --keep too."
             )
     unexamined = [name for name in roles.passed if name not in roles.kept]
     for name in unexamined:
@@ -50,7 +58,33 @@ def refuse_loopholes(task: Task) -> None:
 
 
 def _shows_values(task: Task, name: str) -> bool:
-    return name not in task.hierarchies and name not in task.roles.policies
+    """A hierarchy's label shows a value only if k people share it. A group's mode may be one person's."""
+    return name not in task.roles.policies and (task.typical or name not in task.hierarchies)
+
+
+def _identifying_text(column: Column) -> str | None:
+    """Why the values of a quasi-identifier must not be shown, if so. Numbers, dates and postcodes are meant for it."""
+    found, known = suspicion(column), column.lexicon.drop_nulls("value")
+    if column.is_ordered or not known.height or (found and found.sign is Sign.POSTCODE):
+        return None
+    if 2 * known["text"].str.contains(r"^\W*[0-9]{1,5}(?:[.,][0-9]+)?\W*$").sum() > known.height and not (
+        found and found.by_name
+    ):
+        return None  # quantities, read as categories
+    singles = int((known["rows"] == 1).sum())
+    is_near_unique = known.height >= _LEAST_UNIQUE and 2 * known.height > known["rows"].sum()
+    if found is None or found.sign not in DIRECT:
+        return "nearly each row has a text of its own" if is_near_unique and found else None
+    words = names.words(column.name) | names.words(column.declared.title)
+    if found.sign is Sign.NAME:
+        # Towns and job titles look like names too, and `school name` says nothing of a person.
+        is_personal = bool(words & (PERSONAL_NAME | WHO)) or words <= NAME or not (found.by_name or words & KNOWABLE)
+        return found.reason if is_personal or is_near_unique else None
+    if found.sign is Sign.TEXT:  # long labels from a codebook are no prose
+        return found.reason if is_near_unique or (singles and not column.order) else None
+    if found.sign is Sign.ID:
+        return found.reason if is_near_unique else None
+    return found.reason
 
 
 def _is_copy(column: Column, original: Column) -> bool:
@@ -63,7 +97,7 @@ def _is_copy(column: Column, original: Column) -> bool:
 
 def loophole_warnings(task: Task, released: Exposure, blurred: Sequence[str]) -> list[str]:
     """`released` has the release's groups in the input's order of rows; `blurred` the columns that lost detail."""
-    return [*on_choices(task), *_undoing(task, blurred), *_merged_ids(task), *_linking_tokens(task, released)]
+    return [*on_choices(task), *undoing_warnings(task, blurred), *_merged_ids(task), *_linking_tokens(task, released)]
 
 
 def on_choices(task: Task) -> Iterator[str]:
@@ -76,20 +110,6 @@ def on_choices(task: Task) -> Iterator[str]:
                 f"{quoted(name)} is in --quasi, but {found.reason}. The release still shows real ones, and so who "
                 "is in it. If they do name people, move it to --drop or --pseudonymize."
             )
-
-
-def _undoing(task: Task, blurred: Sequence[str]) -> Iterator[str]:
-    """Unprotected columns that are a quasi-identifier under another name."""
-    for other in map(task.table.column, task.roles.passed):
-        repeats_enough = 1 < len(other.known) <= len(task.table) / 5  # or any column would seem to imply the rest
-        for column in map(task.table.column, blurred):
-            implied = np.zeros(len(other.known) + 1, np.int64)
-            implied[other.codes] = column.codes
-            if (repeats_enough or column.known.equals(other.known)) and (implied[other.codes] == column.codes).all():
-                yield (
-                    f"{quoted(other.name)} is unprotected, and each of its values goes with one value of "
-                    f"{quoted(column.name)}, so it undoes that column's grouping. Add it to --quasi or --drop."
-                )
 
 
 def _merged_ids(task: Task) -> Iterator[str]:

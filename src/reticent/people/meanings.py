@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from reticent.tables.column import Column, pick, places_in
 from reticent.tables.hierarchies import Hierarchy
 from reticent.tables.options import Kind
+from reticent.tables.partial_dates import first_and_last_days
 
 _MEMBER = re.compile(r"(?:\\.|[^\\|])+", re.DOTALL)
 
@@ -83,8 +84,14 @@ def _judge_ordered(pairs: pl.DataFrame, distinct: pl.Series, which: NDArray[np.i
     cells, low, high = pairs["cell"], pairs["low"], pairs["high"]
     value, every = pairs["value"].to_physical(), column.lexicon["value"].to_physical().drop_nulls().to_numpy()
     width = every.max() / 2 - every.min() / 2 if len(every) else 0.0
-    inside = ((low <= value) & (value <= high)).fill_null(False)
-    cost = ((high / 2 - low / 2) / (width or 1.0)).fill_null(0.0).set(cells == "*", 1.0)
+    first = last = value
+    if column.kind is Kind.DATE:  # a range must hold every day of a date that is known only to the month or the year
+        is_range = cells.str.starts_with("[")
+        first, last = (end.to_physical().zip_with(is_range, value) for end in first_and_last_days(pairs["value"]))
+        if column.precision == "month":
+            last = last.cast(pl.Datetime("us")).dt.truncate("1mo").to_physical().zip_with(is_range, value)
+    inside = ((low <= first) & (last <= high)).fill_null(False)
+    cost = ((high / 2 - low / 2) / (width or 1.0)).fill_null(0.0).clip(upper_bound=1.0).set(cells == "*", 1.0)
     true = (cells == "*") | inside | (pairs["is_gap"] & value.is_null())
     return pairs.with_columns(true=true, cost=cost)
 

@@ -122,6 +122,6 @@ def _finer_than(policy: Policy, cells: pl.Series, task: Task, name: str) -> int:
             top = ends[-1] if len(ends) > 1 else values.get(cell, cell)
             fits = bool(re.fullmatch(r"[0-9e.+-]+", str(top))) and float(top) <= float(policy.amount)
         else:
-            fits = all(re.fullmatch(r"\d{1,4}" if policy.rule == "year" else r"\d{4}-\d\d", end) for end in ends)
+            fits = all(re.fullmatch(r"\d{1,4}" if policy.rule == "year" else r"\d{4}(-\d\d)?", end) for end in ends)
         finer += 0 if fits else count
     return finer

@@ -16,11 +16,12 @@ from reticent.outcome.delivery import Release
 from reticent.outcome.readback import Cells, read_back
 from reticent.people.anonymize_findings import describe
 from reticent.people.exposure import Ints
-from reticent.people.generalise import Groups
+from reticent.people.generalise import Groups, rows_holding
 from reticent.people.masked import EDGES, GRAPHML, GROUPS, graphml, mask
 from reticent.people.masked_findings import add_network
 from reticent.people.masked_promises import verify_network
 from reticent.people.meanings import Verdicts
+from reticent.people.one_hot import one_hot_families
 from reticent.people.promises import judged, verify
 from reticent.people.task import Task
 from reticent.tables.files import render
@@ -68,14 +69,26 @@ def published(
 def generalised(task: Task, labels: Ints, rng: np.random.Generator) -> tuple[Ints, dict[str, pl.Series], Parts]:
     """The input's row for each place of the release, the covering cells there, and the release's columns."""
     groups, columns = Groups(labels), [task.table.column(name) for name in task.roles.quasi]
-    digests = by_column(lambda column: sha256(column.codes.data).digest(), columns, len(labels))
-    sources = secret_order(len(labels), rng, b"".join(digests))
+    sources = secret_order(len(labels), rng, _fingerprint(task, labels))
     placed = pl.Series(groups.labels[sources], dtype=pl.get_index_type())
     cells = by_column(
         lambda c: groups.covering_cells(c, task.hierarchies.get(c.name)).gather(placed), columns, len(labels)
     )
     covering = dict(zip(task.roles.quasi, cells, strict=True))
     return sources, covering, _parts(task, groups, covering, sources)
+
+
+def _fingerprint(task: Task, labels: Ints) -> bytes:
+    """Of all that makes this release what it is. Two that shared an order of rows could be laid side by side."""
+    roles, table = task.roles, task.table
+    columns = [table.column(name).codes for name in (*roles.quasi, *roles.passed)]
+    digests = by_column(
+        lambda codes: sha256(np.ascontiguousarray(codes).data).digest(), [labels, *columns], len(labels)
+    )
+    places = [[table.names.index(name) for name in some] for some in (roles.quasi, roles.passed, roles.tokenised)]
+    trees = [sorted(hierarchy.paths.values()) for hierarchy in task.hierarchies.values()]
+    choices = repr((task.k, task.typical, places, trees, list(roles.policies.values())))
+    return b"".join([*digests, choices.encode()])
 
 
 def _verify(
@@ -87,9 +100,10 @@ def _verify(
 def _parts(task: Task, groups: Groups, covering: dict[str, pl.Series], sources: Ints) -> dict[str, Taken | pl.Series]:
     """The release's columns, with the input row `sources[i]` in place i."""
     parts: dict[str, Taken | pl.Series] = {}
+    donors = _typical_rows(task, groups) if task.typical else {}
     for name in task.table.names:
-        if name in covering and task.typical:
-            parts[name] = Taken(groups.typical_rows(task.table.column(name))[sources], whole=False)
+        if name in donors:
+            parts[name] = Taken(donors[name][sources], whole=False)
         elif name in covering:
             parts[name] = covering[name]
         elif task.key and name in task.roles.tokenised:
@@ -97,3 +111,13 @@ def _parts(task: Task, groups: Groups, covering: dict[str, pl.Series], sources: 
         elif name in task.roles.passed:
             parts[name] = Taken(sources)
     return parts
+
+
+def _typical_rows(task: Task, groups: Groups) -> dict[str, Ints]:
+    """For each quasi-identifier, the row whose cell each row shows."""
+    columns = [task.table.column(name) for name in task.roles.quasi]
+    donors: dict[str, Ints] = {}
+    for family in one_hot_families(columns):
+        rows = groups.commonest_rows(family)
+        donors |= {column.name: rows_holding(column, column.codes[rows]) for column in family}
+    return donors | {column.name: groups.typical_rows(column) for column in columns if column.name not in donors}

@@ -14,6 +14,7 @@ from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
 from reticent.people.caveats import RISK_LIMITS, caveat_on_people, caveat_on_spelling
 from reticent.people.exposure import Exposure, Ints, combine, text_codes, without_each
+from reticent.people.lookalikes import counting_warnings
 from reticent.people.sensitive import Spread
 from reticent.people.sensitive_findings import add_sensitive
 from reticent.people.suggest import Suggestion, as_released, generalised_columns, next_command, suggest_roles
@@ -22,7 +23,7 @@ from reticent.tables.column import Column
 from reticent.tables.files import read_table
 from reticent.tables.identifying import suspicion
 from reticent.tables.options import Names, ReadOptions, items
-from reticent.tables.persons import owners_of
+from reticent.tables.persons import owners_of, with_values_of_people
 from reticent.tables.roles import need_one_role_each
 from reticent.tables.room import need_room
 from reticent.tables.table import Table
@@ -82,6 +83,7 @@ def risk(
         given = {"--quasi": quasi, "--drop": drop, "--keep": keep}
         chosen, dropped, kept = (source.find_all(option, names) for option, names in given.items())
         person = None if person is None else source.find("--person", str(person))
+        kept = [name for name in kept if name not in chosen]  # anonymize takes that as consent, and here it is moot
         need_one_role_each({"--quasi": chosen, "--drop": dropped, "--keep": kept})
         need_one_role_each({"--quasi": chosen, "--person": [person] if person else []})
         secret = source.find_all("--sensitive", sensitive)
@@ -99,7 +101,11 @@ def risk(
             )
         progress.current().step("Counting groups")
         shared = [name for name in source.names if name not in (*dropped, person)]
+        filled: list[str] = []
+        if owners is not None and not generalised_columns(source, chosen):
+            source, filled = with_values_of_people(source, chosen, owners)
         findings = _describe(source, chosen, owners, shared, secret)
+        findings.warnings += filled
         if roles:
             left_out = [a.column for a, b in zip(first, roles, strict=True) if a.role == "quasi" != b.role]
             _add_suggestions(findings, source, roles, left_out, owners, kept, reading)
@@ -116,7 +122,10 @@ def _describe(table: Table, quasi: list[str], owners: Ints | None, shared: list[
     columns = _telling_columns(quasi, codes, owners)
     rows, unit = len(table), "rows" if owners is None else "people"
 
-    warnings = reading_warnings(table, secret if is_release else [*quasi, *secret], [] if is_release else shared)
+    warnings = reading_warnings(
+        table, secret if is_release else [*quasi, *secret], [] if is_release else shared, secret
+    )
+    warnings += [text for name in secret for text in counting_warnings(table.column(name))]
     warnings += [doubt for name in quasi if (doubt := table.column(name).doubt) and not is_release]
     if as_written.k < exposure.k or as_written.unique_rows > exposure.unique_rows:
         warnings.append(caveat_on_spelling(as_written.k, as_written.unique_rows))

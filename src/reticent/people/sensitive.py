@@ -11,8 +11,9 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.findings import Check
-from reticent.core.words import counted, listed, quoted
-from reticent.people.exposure import Ints, combine, text_codes
+from reticent.core.words import counted, quoted
+from reticent.people.exposure import Ints, combine
+from reticent.people.lookalikes import folded
 from reticent.people.privacy import MODELS
 from reticent.people.privacy.holders import Holders
 from reticent.people.privacy.model import Model, Tally
@@ -20,10 +21,6 @@ from reticent.people.privacy.recursive import Recursive
 from reticent.tables.column import Column
 
 _NO_WAY = ("Being in the table then gives the value away, whatever the groups.", "Use --t or --beta.")
-_EMPTY_ANSWERS = (
-    r"(?i)^(?:[-?.\u2013\u2014]+|unknown|missing|refused|declined|not (?:known|stated|given|recorded|available)"
-    r"|n[./]?a\.?|na[nt]|none|null|nil|undefined)$"
-)
 
 
 def asked_models(options: Mapping[str, Any], has_columns: bool) -> list[Model]:
@@ -55,12 +52,13 @@ class Spread:
 
     @cached_property
     def _known(self) -> Ints:
-        """Codes that don't tell `Flu` from `flu`, `5` from `5.0`, or a text from the same behind a formula guard."""
+        """Codes that don't tell `Flu` from `flu` or `7` from `07`, and that take `nan` for a gap."""
         if self.column.is_ordered or not len(self.column.known):
             return self.codes
-        folded = self.column.known.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"^[\s']+|\s+|\.$", "")
-        folded = folded.str.replace(r"^(-?[0-9]+)(?:\.0+|(\.[0-9]*[1-9])0+)$", "${1}${2}")
-        return np.append(text_codes(folded), -1)[self.codes] if folded.n_unique() < len(folded) else self.codes
+        alike = folded(self.column.known)
+        if alike.drop_nulls().n_unique() == len(alike):
+            return self.codes
+        return np.append(alike.rank("dense").cast(pl.Int64).fill_null(0).to_numpy() - 1, -1)[self.codes]
 
     @cached_property
     def tallies(self) -> list[Tally]:
@@ -143,16 +141,10 @@ def _figure(value: float) -> float | None:
     return None if math.isinf(value) else int(value) if value.is_integer() else value
 
 
-def on_empty_answers(column: Column) -> list[str]:
-    marks = [] if column.is_ordered else column.known.filter(column.known.str.contains(_EMPTY_ANSWERS)).to_list()
-    advice = "If it says nothing of a person, list it in --missing, so that it adds no diversity."
-    return [f"{listed(marks)} in {quoted(column.name)} counts as a value. {advice}"] * bool(marks)
-
-
 def need_reachable(whole: Spread, models: Sequence[Model]) -> None:
     """`whole` has the table as one group."""
     column, owners = whole.column, whole.owners
-    if not len(column.known):
+    if not len(column.known) or not (column.is_ordered or folded(column.known).count()):
         raise InputError(f"--sensitive: {quoted(column.name)} is empty. Leave it out.")
     tallies = whole.tallies
     for model in models:

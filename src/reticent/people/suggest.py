@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reticent.core.words import counted, percent
+from reticent.core.words import command_path, counted, percent
 from reticent.people.exposure import Exposure, Ints, combine, text_codes
 from reticent.tables import names
 from reticent.tables.cells import holds_published_cells
@@ -14,12 +14,14 @@ from reticent.tables.options import Kind, ReadOptions, items, settings
 from reticent.tables.persons import repeating_people
 from reticent.tables.table import Table
 
-_KNOWABLE = names.vocabulary(
+KNOWABLE = names.vocabulary(
     "age alter edad agegroup sex gender geschlecht sexo sexe race ethnicity ethnic marital married spouse "
     "relationship familienstand education educ degree school occupation job profession beruf workclass employment "
     "employer industry department country nationality citizenship native birthplace birth born yob city town "
-    "village ort stadt county district region state province municipality borough language children childs height"
+    "village ort stadt county district region state province municipality borough language children childs height "
+    "hhsize hsize householdsize familysize famsize howold"
 )
+_MOST_LABEL_WORDS = 6  # a longer question mentions a job or a school without asking for it
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,13 @@ def _role(column: Column) -> Suggestion:
     if found := suspicion(column):
         knowable = found.sign in (Sign.DATE, Sign.POSTCODE, Sign.PLACE)
         return Suggestion(name, "quasi" if knowable else "identifier", found.reason)
-    if words & names.SENSITIVE:
-        return Suggestion(name, "sensitive", "its name suggests a private fact")
-    if words & _KNOWABLE:
-        return Suggestion(name, "quasi", "its name suggests a fact that others know")
+    label = column.declared.title
+    is_short = len(label.split()) <= _MOST_LABEL_WORDS
+    for source, some in (("name", words), ("label", names.words(label) if is_short else frozenset())):
+        if some & names.SENSITIVE:
+            return Suggestion(name, "sensitive", f"its {source} suggests a private fact")
+        if some & KNOWABLE:
+            return Suggestion(name, "quasi", f"its {source} suggests a fact that others know")
     alone = int((column.lexicon["rows"] == 1).sum()) / len(column.text)
     if alone > 0.3:
         return Suggestion(name, "other", f"unique in {percent(alone)} of rows: drop it if others could know it")
@@ -131,10 +136,10 @@ def next_command(
         return f"reticent.anonymize(table, {', '.join(f'{name}={value!r}' for name, value in options.items())})"
     if "type" in options:
         options["type"] = [f"{name}={kind}" for name, kind in settings("--type", reading["type"]).items()]
-    words = ["reticent", "anonymize", str(path)]
+    words = ["reticent", "anonymize", command_path(path)]
     for name, value in options.items():
         flag, text = "--" + name.replace("_", "-"), ",".join(items(value))
         words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
-    stem = path.name.partition(".")[0] or "release"
+    stem = path.name.partition(".")[0].lstrip("-") or "release"
     suffix = ".parquet" if path.suffix.lower() == ".parquet" else ".csv"
     return shlex.join([*words, "-o", f"{stem}-k{k}{suffix}", "--report", f"{stem}-k{k}.html"])

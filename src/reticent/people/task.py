@@ -17,14 +17,21 @@ from reticent.core.words import counted, listed, quoted
 from reticent.people.coarsen import Policy, coarsen, parse_policy
 from reticent.people.exposure import Ints
 from reticent.people.graph import Graph, read_graph
+from reticent.people.lookalikes import counting_warnings
 from reticent.people.masked import free_name
 from reticent.people.privacy.model import Model
-from reticent.people.sensitive import Spread, need_reachable, on_empty_answers
+from reticent.people.sensitive import Spread, need_reachable
 from reticent.tables.account import reading_warnings
-from reticent.tables.hierarchies import Hierarchy, hierarchy_files, prefix_hierarchy, read_hierarchy
+from reticent.tables.hierarchies import (
+    Hierarchy,
+    hierarchy_files,
+    prefix_hierarchy,
+    read_hierarchy,
+    unused_files_warnings,
+)
 from reticent.tables.identifying import Sign
 from reticent.tables.options import Kind, Names, Settings, settings
-from reticent.tables.persons import owners_of
+from reticent.tables.persons import owners_of, with_values_of_people
 from reticent.tables.roles import guard, need_one_role_each
 from reticent.tables.table import Table
 
@@ -49,6 +56,7 @@ class Roles:
     policies: dict[str, Policy]
     sensitive: list[str]  # among those passed on
     node: str | None  # the id that the edges use; among those dropped
+    kept_quasi: list[str] = field(default_factory=list)  # whose real values may be shown, however identifying
 
 
 @dataclass(frozen=True)
@@ -98,10 +106,13 @@ def assign_roles(
     sensitive: Names = None,
     node: str | None = None,
 ) -> Roles:
+    """The roles as the user gave them, without a look at the cells. `guarded_roles` takes that look."""
     given = {"--quasi": quasi, "--pseudonymize": pseudonymize, "--drop": drop, "--keep": keep}
     found = {option: table.find_all(option, names) for option, names in given.items()}
     if not found["--quasi"]:
         raise InputError("--quasi must name at least one column. Run `reticent risk` on the table for suggestions.")
+    kept_quasi = [name for name in found["--keep"] if name in found["--quasi"]]
+    found["--keep"] = [name for name in found["--keep"] if name not in kept_quasi]
     rules = {
         table.find("--coarsen", name): parse_policy(name, rule)
         for name, rule in settings("--coarsen", policies).items()
@@ -123,7 +134,6 @@ def assign_roles(
         name for name in dict.fromkeys([*people, *nodes, *table.origin.index]) if name not in declared
     ]
     passed = [name for name in table.names if name not in {*dropped, *found["--quasi"], *found["--pseudonymize"]}]
-    guard(table, [name for name in passed if name not in declared], _REMEDIES)
     return Roles(
         found["--quasi"],
         people[0] if people else None,
@@ -134,7 +144,21 @@ def assign_roles(
         rules,
         secret,
         nodes[0] if nodes else None,
+        kept_quasi,
     )
+
+
+def guarded_roles(table: Table, *given: Any, **named: Any) -> Roles:
+    """As `assign_roles`, for a run that is about to publish."""
+    roles = assign_roles(table, *given, **named)
+    guard_passed_columns(table, roles)
+    return roles
+
+
+def guard_passed_columns(table: Table, roles: Roles) -> None:
+    """Stop at a column that looks identifying, and would be passed on without the user's word."""
+    declared = {*roles.policies, *roles.sensitive, *roles.kept}
+    guard(table, [name for name in roles.passed if name not in declared], _REMEDIES)
 
 
 def define_task(
@@ -154,6 +178,12 @@ def define_task(
         has = counted(people, "row") if owners is None else counted(people, "person", "people")
         raise InputError(f"--k is {k}, but {original.origin.name} has only {has}. Choose a smaller k.")
     by_column(lambda name: original.column(name).codes, roles.quasi, len(original))
+    warnings: list[str] = []
+    if original.reading.edition > 1:
+        # A group's cell stands for all its rows, so it can't keep one row's reason for a gap.
+        original = original.without_gap_codes([*roles.quasi, *roles.policies])
+        if owners is not None:
+            original, warnings = with_values_of_people(original, roles.quasi, owners)
     table = original.with_columns([coarsen(original.column(name), rule) for name, rule in roles.policies.items()])
     for name in roles.quasi:
         table.column(name).settled()
@@ -161,9 +191,8 @@ def define_task(
         column = table.column(name).settled()
         need_reachable(Spread(column, column.codes, np.zeros(len(table), np.int64), owners), models)
     graph = read_graph(original, roles.node, edges, _USUAL_ALPHA if alpha is None else alpha) if roles.node else None
-    return replace(
-        bare_task(k, folder, weight, key, typical, models, original, roles, table), owners=owners, graph=graph
-    )
+    task = bare_task(k, folder, weight, key, typical, models, original, roles, table)
+    return replace(task, owners=owners, graph=graph, warnings=[*task.warnings, *warnings])
 
 
 def bare_task(
@@ -179,10 +208,9 @@ def bare_task(
 ) -> Task:
     """What holds for any part of a table alike."""
     hierarchies, warnings = _hierarchies(table, roles, folder)
-    warnings += reading_warnings(
-        original, list(dict.fromkeys([*roles.quasi, *roles.sensitive, *roles.policies])), roles.passed
-    )
-    warnings += [text for name in roles.sensitive for text in on_empty_answers(table.column(name))]
+    used = list(dict.fromkeys([*roles.quasi, *roles.sensitive, *roles.policies]))
+    warnings += reading_warnings(original, used, roles.passed, roles.sensitive)
+    warnings += [text for name in roles.sensitive for text in counting_warnings(table.column(name))]
     weights = _weights(table, roles, weight)
     return Task(
         original, table, roles, k, None, hierarchies, weights, _key(roles, key), typical, warnings, models, None
@@ -224,9 +252,14 @@ def _hierarchies(table: Table, roles: Roles, folder: PathLike | None) -> tuple[d
         elif column.kind is Kind.CODE:
             width = column.lexicon.drop_nulls("value").select(pl.col("text").str.strip_chars().str.len_chars().max())
             found[column.name] = prefix_hierarchy(column.known.to_list(), width.item())
-    if folder is not None and not wanted:
-        warnings.append(f"{folder} was not used: numbers and dates become ranges, unless --type makes them categories.")
-    elif folder is not None and (without := [name for name in wanted if name not in found]):
+    if folder is not None:
+        unused = unused_files_warnings(
+            as_path("--hierarchies", folder), table, [n for n in roles.quasi if n not in wanted]
+        )
+        if not wanted and not unused:
+            unused = [f"{folder} was not used: numbers and dates become ranges, unless --type makes them categories."]
+        warnings += unused
+    if folder is not None and (without := [name for name in wanted if name not in found]):
         warnings.append(f"{folder} has no file for {listed(without)}, so any values grouped there form sets.")
     return found, warnings
 

@@ -34,14 +34,19 @@ def how_it_was_read(table: Table, with_types: bool = True) -> str:
     return f"Read {table.origin.name} as {table.origin.how[0]}: {'; '.join(parts)}."
 
 
-def reading_warnings(table: Table, used: Sequence[str], others: Sequence[str] = ()) -> list[str]:
+def reading_warnings(
+    table: Table, used: Sequence[str], others: Sequence[str] = (), sensitive: Sequence[str] = ()
+) -> list[str]:
     """Those of the file, and of the `used` columns: the ones whose values count in the result.
 
     The `others` are only passed on, so just their near twins are worth a word, unless that would quote a name.
+    The twins of the `sensitive` columns are left out: the demands count those in their own way.
     """
     warnings = list(table.origin.warnings)
     for column in map(table.column, used):
-        warnings += column.warnings + _near_twins(column)
+        warnings += column.warnings
+        if column.name not in sensitive:
+            warnings += _near_twins(column)
     for name in others:
         if name not in used and (twins := _near_twins(table.column(name))) and not suspicion(table.column(name)):
             warnings += twins

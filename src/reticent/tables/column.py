@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from reticent.core.errors import InputError
 from reticent.tables.dates import Precision, spell_dates
+from reticent.tables.declared import Declared
 from reticent.tables.numbers import spell_numbers
 from reticent.tables.options import Kind
 
@@ -24,6 +25,8 @@ class Column:
     style: str = ""  # how its numbers or dates are written, if not plainly
     doubt: str = ""  # why its values can't be trusted, though equal texts are still equal values
     warnings: list[str] = field(default_factory=list)
+    declared: Declared = field(default_factory=Declared)
+    inner: tuple["Column", ...] = ()  # what its lists, structs or JSON hold, as a column for each field
 
     @property
     def is_ordered(self) -> bool:

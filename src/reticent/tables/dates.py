@@ -1,45 +1,19 @@
 """Dates as people write them. The order of day and month comes from evidence or from the user, never from a guess."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal
 
 import polars as pl
 
+from reticent.tables.date_forms import MONTHS, forms
+from reticent.tables.options import EDITION
+from reticent.tables.partial_dates import known_to, middles
+
 Precision = Literal["month", "day", "time", "zoned"]
 
-_MONTHS = {
-    spelling: str(number)
-    for number, spellings in enumerate(
-        (
-            "jan january januar janvier", "feb february februar février", "mar march mär mrz märz mars",
-            "apr april avril", "may mai", "jun june juni juin", "jul july juli juillet", "aug august août",
-            "sep sept september septembre", "oct october okt oktober octobre", "nov november novembre",
-            "dec december dez dezember décembre",
-        ),
-        start=1,
-    )
-    for spelling in spellings.split()
-}  # fmt: skip
-_YEAR = "(?P<y>[0-9]{4}|[0-9]{2})"
-_DAY = r"(?P<d>[0-9]{1,2})(?:st|nd|rd|th)?"
-_NAME = r"(?P<m>\p{L}{3,9})\.?"
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_TIME = (
-    r"(?:(?:t|,? +)(?P<h>[0-9]{1,2}):(?P<min>[0-9]{2})(?::(?P<s>[0-9]{2})(?:[.,](?P<f>[0-9]{1,9}))?)?"
-    r" ?(?P<half>am|pm)? ?(?P<zone>z|utc|gmt|[+-][0-9]{2}(?::?[0-9]{2})?)?)?"
-)
-# In the form `either`, d and m are the first and second number until the order is settled.
-_FORMS = {
-    "iso": r"(?P<y>[0-9]{4})[-/.](?P<m>[0-9]{1,2})[-/.](?P<d>[0-9]{1,2})",
-    "either": rf"(?P<d>[0-9]{{1,2}})(?:[-/]|\. ?)(?P<m>[0-9]{{1,2}})(?:[-/]|\. ?){_YEAR}",
-    "day first": rf"{_WEEKDAY}{_DAY}\.?[-/ ]?{_NAME}[-/, ]*{_YEAR}",
-    "name first": rf"{_WEEKDAY}{_NAME}[-/ ]{_DAY}[-/, ]+{_YEAR}",
-    "ideographs": r"(?P<y>[0-9]{4})年(?P<m>[0-9]{1,2})月(?P<d>[0-9]{1,2})日",
-    "month": r"(?P<y>(?:1[89]|2[01])[0-9]{2})-(?P<m>0[1-9]|1[0-2])(?P<d>)",
-    "month first": r"(?P<m>0?[1-9]|1[0-2]|\p{L}{3,9})[-/ ](?P<y>(?:1[89]|2[01])[0-9]{2})(?P<d>)",
-    "compact": r"(?P<y>(?:1[89]|2[01])[0-9]{2})(?P<m>[0-9]{2})(?P<d>[0-9]{2})",
-}
 _YEAR_MAY_LEAD = r"^[0-9]{2}[-/](?:0[1-9]|1[0-2])[-/](?:0[1-9]|[12][0-9]|3[01])(?:$|[^0-9])"
+SPREADSHEET_DAY_ZERO, SPSS_DAY_ZERO, STATA_DAY_ZERO = date(1899, 12, 30), date(1582, 10, 14), date(1960, 1, 1)
 CENTURY_RULE = "00 to 29 as 2000 to 2029, and 30 to 99 as 1930 to 1999"
 
 
@@ -53,11 +27,13 @@ class Dates:
     short_years: bool = False
 
 
-def read_dates(texts: pl.Series, order: str | None = None, compact: bool = False) -> Dates:
+def read_dates(texts: pl.Series, order: str | None = None, compact: bool = False, edition: int = EDITION) -> Dates:
     """Read distinct texts. `compact` admits 19800131, which is otherwise a number."""
     if texts.str.contains("^[0-9]{4}-[0-9]{2}-[0-9]{2}$").all():
-        return Dates(texts.str.to_date("%Y-%m-%d", strict=False).cast(pl.Datetime("us")))
-    parts = _parts(texts, compact)
+        days = texts.str.to_date("%Y-%m-%d", strict=False)
+        if not days.has_nulls():
+            return Dates(days.cast(pl.Datetime("us")))
+    parts = _parts(texts, forms(compact, edition))
     numeric = parts.filter(pl.col("form") == "either")
     year_may_lead = len(numeric) > 0 and numeric["text"].str.contains(_YEAR_MAY_LEAD).all()
     if order == "ymd" or (order is None and year_may_lead and not numeric["d"].is_between(1, 31).all()):
@@ -78,23 +54,26 @@ def read_dates(texts: pl.Series, order: str | None = None, compact: bool = False
     if order == "mdy":
         swap = pl.col("form") == "either"
         parts = parts.with_columns(d=pl.when(swap).then("m").otherwise("d"), m=pl.when(swap).then("d").otherwise("m"))
-    values = texts.clear(len(texts)).cast(pl.Int64, strict=False).scatter(parts["row"], _moments(parts).cast(pl.Int64))
-    values = values.cast(pl.Datetime("us"))
+    moments = _moments(parts)
+    precision = _precision(parts, moments)
+    if precision != "month" and edition > 1:
+        moments = middles(moments, parts["form"].str.starts_with("year"), parts["form"].str.starts_with("month"))
+    values = texts.clear(len(texts)).cast(pl.Int64, strict=False).scatter(parts["row"], moments.cast(pl.Int64))
     short_years = bool((parts["y"].str.len_chars() == 2).any())
-    return Dates(values, _precision(parts, values), order if len(either) else "", doubt, clash, short_years)
+    return Dates(values.cast(pl.Datetime("us")), precision, order if len(either) else "", doubt, clash, short_years)
 
 
-def _parts(texts: pl.Series, compact: bool) -> pl.DataFrame:
+def _parts(texts: pl.Series, patterns: dict[str, str]) -> pl.DataFrame:
     rest = pl.DataFrame({"text": texts}).with_row_index("row").with_columns(lower=pl.col("text").str.to_lowercase())
-    found = []
-    for form, pattern in _FORMS.items():
-        if form != "compact" or compact:
-            fits = rest["lower"].str.contains(f"^{pattern}{_TIME}$")
-            groups = pl.col("lower").str.extract_groups(f"^{pattern}{_TIME}$").struct.unnest()
+    fields = dict.fromkeys(["text", "form", "y", "m", "d", "h", "min", "s", "f", "half", "zone"], pl.String)
+    found = [rest.select("row").clear().hstack(pl.DataFrame(schema=fields))]
+    for form, pattern in patterns.items():
+        if rest.height and (fits := rest["lower"].str.contains(f"^{pattern}$")).any():
+            groups = pl.col("lower").str.extract_groups(f"^{pattern}$").struct.unnest()
             found.append(rest.filter(fits).select("row", "text", groups, form=pl.lit(form)))
             rest = rest.filter(~fits)
     return pl.concat(found, how="diagonal").with_columns(
-        pl.col("m").replace(_MONTHS).cast(pl.Int64, strict=False),
+        pl.col("m").fill_null("1").replace(MONTHS).cast(pl.Int64, strict=False),
         pl.col("d").cast(pl.Int64, strict=False).fill_null(1),
         pl.col("h", "min", "s").cast(pl.Int64).fill_null(0),
     )
@@ -121,12 +100,17 @@ def _precision(parts: pl.DataFrame, values: pl.Series) -> Precision:
     return "month" if parts["form"].str.starts_with("month").all() else "day"
 
 
-def spreadsheet_dates(days: pl.Series) -> pl.Series:
-    """From days since the end of 1899, to the second."""
-    return (((days - 25_569) * 86_400).round().cast(pl.Int64) * 1_000_000).cast(pl.Datetime("us"))
+def counted_days(days: pl.Series, day_zero: date) -> pl.Series:
+    """From days since `day_zero`, to the second."""
+    seconds = (days + (day_zero - date(1970, 1, 1)).days) * 86_400
+    return (seconds.round().cast(pl.Int64) * 1_000_000).cast(pl.Datetime("us"))
 
 
 def spell_dates(values: pl.Series, precision: Precision) -> pl.Series:
-    """ISO 8601, to the column's precision."""
+    """ISO 8601, to the column's precision, or to a partial date's own."""
     layouts = {"month": "%Y-%m", "day": "%Y-%m-%d", "time": "%Y-%m-%dT%H:%M:%S%.f", "zoned": "%Y-%m-%dT%H:%M:%S%.fZ"}
-    return values.dt.to_string(layouts[precision])
+    spelt = values.dt.to_string(layouts[precision])
+    for is_partial, layout in zip(known_to(values), ("%Y", "%Y-%m"), strict=True):
+        if is_partial.any():
+            spelt = values.dt.to_string(layout).zip_with(is_partial, spelt)
+    return spelt

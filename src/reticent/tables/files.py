@@ -16,10 +16,12 @@ from reticent.core.errors import InputError
 from reticent.core.files import as_path, read_bytes
 from reticent.core.words import joined, listed
 from reticent.tables import limits
+from reticent.tables.folders import need_plain_folder
 from reticent.tables.formats import delimited, delimited_writer
+from reticent.tables.formats.records import SEPARATORS
 from reticent.tables.formats.written import Written
 from reticent.tables.frames import from_frame
-from reticent.tables.options import Reading, ReadOptions, checked
+from reticent.tables.options import EDITION, Reading, ReadOptions, checked
 from reticent.tables.table import Dialect, Origin, Table
 
 _TEXT = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": ",", ".data": ",", ".test": ",", ".dat": ","}
@@ -30,26 +32,35 @@ _OTHERS = {
     ".xlsx": ("excel", "excel_writer"),
     ".xlsm": ("excel", None),
     ".arff": ("arff", "arff_writer"),
-    ".sav": ("stats", "stats"),
-    ".zsav": ("stats", "stats"),
-    ".dta": ("stats", "stats"),
+    ".sav": ("stats", "stats_writer"),
+    ".zsav": ("stats", "stats_writer"),
+    ".dta": ("stats", "stats_writer"),
     ".sas7bdat": ("stats", None),
     ".xpt": ("stats", None),
 }
+_WITH_MISSING_CODES = (".sav", ".zsav", ".dta")
 _REFUSED = {
     (".xls", ".xlsb", ".ods", ".numbers"): "Save the sheet as .xlsx or CSV",
     (".pkl", ".pickle"): "Opening a pickle can run any code. Load it yourself if you trust it, and save it as Parquet",
-    (".json", ".jsonl", ".xml", ".html", ".feather", ".rds", ".zip", ".bz2", ".xz"): "Save the table as CSV or Parquet",
+    (".por", ".sys"): "Open it in SPSS or PSPP, and save it as .sav",
+    (".rdata", ".rda", ".rds", ".qs", ".fst"): "Export the data frame from R as CSV, with write.csv, or as Parquet",
+    (".sd2", ".sd7", ".stc", ".cpt", ".sas7bcat"): "Export the data set from SAS as .sas7bdat, .xpt or CSV",
+    (".mdb", ".accdb", ".dbf", ".db", ".sqlite", ".sqlite3", ".duckdb"): "Export the table as CSV",
+    (".zip", ".7z", ".rar", ".tar", ".tgz", ".bz2", ".xz", ".zst"): "Unpack it first, or save the table as CSV",
+    (".json", ".jsonl", ".xml", ".html", ".feather", ".arrow", ".orc", ".avro", ".h5", ".mat", ".jmp", ".omv"): (
+        "Save the table as CSV or Parquet"
+    ),
 }
 
 
-def read_table(given: Any, options: ReadOptions) -> Table:
+def read_table(given: Any, options: ReadOptions, edition: int = EDITION) -> Table:
     """A table with at least one row, from a path or a frame. Workflows pass on one that is read already."""
     if isinstance(given, Table):
         return given
-    reading = checked(options)
+    reading = replace(checked(options), edition=edition)
     if isinstance(given, str) or hasattr(given, "__fspath__"):
         path = as_path("The table", given)
+        need_plain_folder(path)
         progress.current().step(f"Reading {path.name}")
         table = parse(read_bytes(path), path, reading)
     else:
@@ -68,19 +79,38 @@ def settled_reading(table: Table, reading: Reading) -> Table:
 
 
 def parse(data: bytes, path: Path, reading: Reading) -> Table:
-    origin = Origin(path.name, path=path)
+    origin = Origin(path.name, path=path, stored_bytes=len(data))
     suffix, is_packed = _suffix(path)
-    for suffixes, advice in _REFUSED.items():
-        if suffix in suffixes:
-            raise InputError(f"{path.name}: {suffix} files are not read. {advice}.")
+    need_readable(path)
     if is_packed:
-        data = _unpack(data, path.name)
+        data = _unpack(data, path.name, is_text=suffix not in _OTHERS or suffix == ".arff")
     if reading.sheet is not None and suffix not in (".xlsx", ".xlsm"):
         raise InputError(f"--sheet is for Excel workbooks, and {path.name} is not one.")
     if suffix not in _OTHERS:
         return delimited.read(data, origin, reading, _TEXT.get(suffix, ","))
     table: Table = _function(suffix, "read")(data, origin, reading)
+    # These formats store a text once for many cells, and later steps would copy it for each.
+    limits.need_unpacked(path.name, _text_bytes(table), origin.stored_bytes)
     return table
+
+
+def _text_bytes(table: Table) -> int:
+    total = 0
+    for cells in map(table.cells, table.names):
+        if cells.dtype.is_nested():
+            total += int(cells.estimated_size())
+        elif cells.dtype in (pl.Categorical, pl.Enum):
+            total += int(cells.cat.len_bytes().cast(pl.Int64).sum())
+        elif cells.dtype in (pl.String, pl.Binary):
+            total += int(cells.cast(pl.Binary).bin.size().cast(pl.Int64).sum())
+    return total
+
+
+def need_readable(path: Path) -> None:
+    suffix, _ = _suffix(path)
+    for suffixes, advice in _REFUSED.items():
+        if suffix in suffixes:
+            raise InputError(f"{path.name}: {suffix} files are not read. {advice}.")
 
 
 def is_delimited(path: Path) -> bool:
@@ -103,9 +133,9 @@ def render(table: Table, path: Path, formula_guard: bool = True) -> Written:
     need_writable(path)
     suffix, is_packed = _suffix(path)
     warnings = []
-    if suffix not in (".sav", ".zsav") and (coded := [name for name, known in table.declared.items() if known.gaps]):
+    if suffix not in _WITH_MISSING_CODES and (coded := [name for name, known in table.declared.items() if known.gaps]):
         table = table.without_gap_codes()
-        warnings.append(f"SPSS's missing codes in {listed(coded)} are written as plain gaps.")
+        warnings.append(f"The missing codes in {listed(coded)} are written as plain gaps.")
     if suffix in _TEXT:
         written = delimited_writer.write(table, _dialect(table, suffix), formula_guard)
     else:
@@ -118,7 +148,7 @@ def render(table: Table, path: Path, formula_guard: bool = True) -> Written:
 def _function(suffix: str, verb: str) -> Any:
     name = _OTHERS[suffix][verb == "write"]
     module = import_module(f"reticent.tables.formats.{name}")
-    if name != "stats":
+    if not str(name).startswith("stats"):
         return getattr(module, verb)
     module.library()
     return partial(getattr(module, verb), suffix[1:])
@@ -139,13 +169,18 @@ def _dialect(table: Table, suffix: str) -> Dialect:
     return dialect
 
 
-def _unpack(data: bytes, name: str) -> bytes:
+def _unpack(data: bytes, name: str, is_text: bool) -> bytes:
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-            size = 0
+            size = rows = separators = 0
             while chunk := stream.read(2**22):  # measure first, keeping nothing
                 size += len(chunk)
                 limits.need_unpacked(name, size, len(data))
+                if is_text:
+                    rows += max(chunk.count(b"\n"), chunk.count(b"\r"))
+                    separators += max(chunk.count(separator.encode()) for separator in SEPARATORS)
+                    limits.need_rows(name, rows, len(data))
+                    limits.need_cells(name, rows + separators, len(data))
             stream.seek(0)
             return stream.read(size)
     except (OSError, EOFError, zlib.error) as error:

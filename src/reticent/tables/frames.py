@@ -9,7 +9,9 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.tables.formats.layout import renaming, unique_names
+from reticent.tables.nested import inner_types
 from reticent.tables.options import Reading
+from reticent.tables.plain_types import with_plain_types
 from reticent.tables.table import Origin, Table, Taken
 from reticent.tables.typed import typed_frame
 
@@ -31,6 +33,8 @@ class PandasColumns:
                 series[name] = self.series[name].take(part.rows).reset_index(drop=True)
                 if not part.whole and isinstance(series[name].dtype, pandas.CategoricalDtype):
                     series[name] = series[name].cat.remove_unused_categories()
+                elif "dictionary<" in str(series[name].dtype):  # Arrow's lists every value, in the old order of rows
+                    series[name] = pandas.Series(series[name].tolist(), dtype=series[name].dtype)
             elif part.dtype.is_float() or (part.dtype.is_integer() and not part.has_nulls()):
                 series[name] = pandas.Series(part.to_numpy(writable=True))
             else:
@@ -54,16 +58,30 @@ def from_frame(frame: Any, reading: Reading) -> Table:
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
     if isinstance(frame, pl.DataFrame):
-        return Table(frame, Origin("the table", ["a Polars frame"]), reading)
+        frame, warnings = with_plain_types(frame, "the table", reading.edition)
+        return Table(frame, Origin("the table", ["a Polars frame"], warnings), reading)
     if (pandas := sys.modules.get("pandas")) and isinstance(frame, pandas.DataFrame):
         return _from_pandas(frame, reading)
     raise InputError(f"The table must be a path, a Polars frame or a pandas frame, not a {type(frame).__name__}.")
 
 
 def to_frame(table: Table) -> Any:
+    """For the caller, who may pass it on with all its memory."""
     if table.pandas is not None:
         return table.pandas.frame()
-    return table.without_gap_codes().frame.clone() if table.origin.is_typed else typed_frame(table)
+    frame = table.without_gap_codes().frame if table.origin.is_typed else typed_frame(table)
+    return pl.DataFrame({name: _in_fresh_buffers(frame.get_column(name)) for name in frame.columns})
+
+
+def _in_fresh_buffers(cells: pl.Series) -> pl.Series:
+    """Polars picks rows of text by pointing into the old buffers, which still hold every row in its old place.
+
+    Arrow's oldest layout has no such pointers, so a copy through it holds these cells alone, in their order.
+    """
+    if not any(dtype in (pl.String, pl.Binary) for dtype in inner_types(cells.dtype)):
+        return cells.clone()
+    copy = cells.to_frame("cells").write_ipc(None, compat_level=pl.CompatLevel.oldest())
+    return pl.read_ipc(copy.getvalue()).to_series()
 
 
 def _from_pandas(frame: Any, reading: Reading) -> Table:
@@ -88,7 +106,7 @@ def _to_polars(series: Any) -> pl.Series:
     try:
         if series.dtype.kind in "biufM" or str(series.dtype).startswith("str"):
             return pl.from_pandas(series.to_frame("cells").reset_index(drop=True)).to_series()
-    except (ImportError, TypeError, ValueError):  # some types need pyarrow, which the caller may not have
+    except (ImportError, TypeError, ValueError, pl.exceptions.PolarsError):  # no pyarrow, or a zone such as +05:30
         pass
     cells = [None if gap else cell for cell, gap in zip(series.astype(object), series.isna(), strict=True)]
     try:

@@ -8,7 +8,7 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.files import read_bytes
-from reticent.core.words import counted, listed, quoted
+from reticent.core.words import argument, counted, listed, quoted
 from reticent.tables import names
 from reticent.tables.cells import ANY
 from reticent.tables.column import Column
@@ -16,6 +16,7 @@ from reticent.tables.formats.encoding import decode
 from reticent.tables.formats.layout import Record, common_width
 from reticent.tables.formats.records import Records, declared_separator, find_separator
 from reticent.tables.interpret import tidy
+from reticent.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,18 @@ def hierarchy_files(folder: Path, columns: Sequence[str]) -> dict[str, Path]:
         raise InputError(f"--hierarchies {folder}: {error.strerror}. Name a folder of <column>.csv files.") from None
     exact, loose = {path.stem: path for path in files}, {names.key(path.stem): path for path in files}
     return {column: path for column in columns if (path := exact.get(column) or loose.get(names.key(column)))}
+
+
+def unused_files_warnings(folder: Path, table: Table, passed_over: Sequence[str]) -> list[str]:
+    """For the columns that have a file in `folder`, and are generalised without it."""
+    warnings = []
+    for name, path in hierarchy_files(folder, passed_over).items():
+        if table.column(name).is_ordered:
+            reason = f"becomes ranges. To use the file's labels instead, pass --type {argument(name + '=category')}"
+        else:
+            reason = "is coarsened, or empty"
+        warnings.append(f"The hierarchy {path.name} was not used, because {quoted(name)} {reason}.")
+    return warnings
 
 
 def read_hierarchy(path: Path, column: Column, encoding: str | None = None) -> Hierarchy:

@@ -6,10 +6,11 @@ from enum import StrEnum
 
 import polars as pl
 
+from reticent.core.words import quoted
+from reticent.tables import identifying_words as known_words
 from reticent.tables import names
 from reticent.tables.column import Column
 from reticent.tables.interpret import is_day_count, looks_like_postcodes
-from reticent.tables.names import vocabulary
 from reticent.tables.options import Kind
 
 
@@ -31,51 +32,28 @@ DIRECT = (Sign.NAME, Sign.EMAIL, Sign.PHONE, Sign.ADDRESS, Sign.ID, Sign.TEXT)  
 @dataclass(frozen=True)
 class Suspicion:
     sign: Sign
-    by_name: bool = False
+    by_name: bool = False  # or by its label
+    label: str = ""  # the label, if that gave it away
+    inside: str = ""  # the field of a list or struct that gave it away
 
     @property
     def reason(self) -> str:
+        if self.inside:
+            return f"its lists or fields hold what looks like {self.sign}, under {quoted(self.inside)}"
+        if self.label:
+            return f"its label {quoted(self.label)} suggests {self.sign}"
         return f"its name suggests {self.sign}" if self.by_name else f"its cells look like {self.sign}"
 
 
 _BY_NAME = {
-    Sign.EMAIL: vocabulary("email mail emailaddress courriel correo"),
-    Sign.PHONE: vocabulary("phone telephone tel mobile cellphone fax telefon telefono handy phonenumber msisdn"),
-    Sign.NAME: vocabulary(
-        "name names firstname lastname fullname surname forename givenname familyname middlename maidenname fname "
-        "lname nickname initials username vorname nachname familienname nom prenom nombre apellido apellidos nome "
-        "cognome naam achternaam voornaam createdby updatedby modifiedby 姓名 氏名 名前 이름 фио имя фамилия"
-    ),
-    Sign.ADDRESS: vocabulary("address addr street strasse adresse anschrift direccion indirizzo"),
-    Sign.ID: vocabulary(
-        "id ids uid uuid guid pid identifier ssn nino mrn nhs bsn cpf dni passport iban licence license imei vin "
-        "login token pseudonym rownames userid visitorid customerid clientid patientid personid memberid subjectid "
-        "studentid employeeid empid custid caseid accountid recordid sessionid deviceid orderid hhid respid seqn "
-        "socialsecurity kundennummer matrikelnummer personalnummer"
-    ),
-    Sign.TEXT: vocabulary("note notes comment comments remark remarks freetext narrative bemerkung kommentar"),
-    Sign.PLACE: vocabulary("lat latitude lon lng longitude gps geohash easting northing"),
+    Sign.EMAIL: known_words.EMAIL,
+    Sign.PHONE: known_words.PHONE,
+    Sign.NAME: known_words.NAME,
+    Sign.ADDRESS: known_words.ADDRESS,
+    Sign.ID: known_words.ID,
+    Sign.TEXT: known_words.TEXT,
+    Sign.PLACE: known_words.PLACE,
 }
-_WHO = vocabulary(
-    "patient person customer client member user subject participant respondent employee student account household "
-    "case record visitor donor holder doctor physician owner card policy badge staff pupil applicant serial ticket "
-    "order invoice"
-)
-_NUMBERED = vocabulary("no nr num number nummer key ref code")
-_RUN_TOGETHER = re.compile(
-    r"(?:emp|empl|employee|cust|customer|pat|patient|hosp|per|pers|person|acc|acct|mem|member|stud|staff|case|client)"
-    r"(?:no|nr|num|number|id|key)"
-)
-_CLASSIFICATIONS = names.CODE - {"code"}
-_THINGS = vocabulary(
-    "product item drug country city state region county district category class brand model department dept test "
-    "disease diagnosis species file job course plan colour color month day group team type variable"
-)
-_MEASURES = vocabulary(
-    "income salary wage wages pay earnings amount price cost costs charge charges fee revenue sales spend balance "
-    "value total sum count weight wgt fnlwgt score population area gain loss debt loan credit rent duration steps "
-    "distance rate ratio pct percent per of minutes calls years platelets mileage"
-)
 _ANYWHERE = {
     Sign.EMAIL: r"[\w.+-]+@[\w-]+\.[\w.-]*\w",
     Sign.ID: r"\b[0-9]{3}-[0-9]{2}-[0-9]{4}\b|\b[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]{4}){3,7}\b",
@@ -86,8 +64,22 @@ _MOSTLY = {
     Sign.PHONE: r"^(?:\+|\(|0[1-9]|00[1-9])(?:[ ()/.-]*[0-9]){7,14}$|^[0-9]{3}-[0-9]{4}$",
     Sign.ADDRESS: r"(?i)^[0-9]+\w? .*\b(?:st|street|rd|road|ave|avenue|lane|ln|drive|way|blvd)\b"
     r"|(?:stra(?:ss|ß)e|str\.|weg) [0-9]",
-    Sign.DATE: r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}",
+    Sign.DATE: r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}"
+    r"|(?i:[0-9]{1,2}[-/ ]?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/ ]?[0-9]{2})",
 }
+_HARMLESS = "|".join(
+    [
+        r"^[0-9]{2,3}/[0-9]{2,3}$",  # a blood pressure
+        r"^-?[0-9]{1,4}:[0-5][0-9](?::[0-5][0-9](?:\.[0-9]+)?)?(?: ?[AaPp][Mm])?$",  # a time of day, or a duration
+        r"^-?P(?:[0-9]+D|(?:[0-9]+D)?T[0-9.HMS]+)$|^(?:-?[0-9]+ days?,? )\+?[0-9:.]+$",  # a duration
+        r"^(?:FY ?)?(?:19|20)[0-9]{2}(?:[-/ .]?[QqHhW][0-9]{1,2}|[-/][0-9]{2}|[-/](?:19|20)[0-9]{2})$",  # a period
+        r"^(?:[QH][1-4]|FY)[-/ ]?(?:19|20)?[0-9]{2}$",
+        r"^[\[(]-?[0-9.]+, ?-?[0-9.]+[\])]$",  # a band
+    ]
+)
+_SENTENCE = r"(?:\p{L}{2,}[.,;:]?\s+){3}\S"
+_MOST_ANSWERS = 12  # of a question with a fixed list of them
+_NAME_OUTRANKS = [(Sign.ID, Sign.PHONE), (Sign.TEXT, Sign.DATE)]  # the sign in a name, and the one in the cells
 _FULL_NAME = r"^\p{Lu}[\p{L}'.-]*,?(?: (?:\p{Lu}[\p{L}'.-]*|van|von|de|der|da|di|bin)){1,3}$"
 _WORD = re.compile(r"[^\W\d_]+")
 _SAMPLE = 2000
@@ -98,31 +90,45 @@ def suspicion(column: Column) -> Suspicion | None:
     known = column.lexicon.drop_nulls("value")
     if not known.height:
         return None
-    if column.kind is Kind.DATE:
+    if column.kind is Kind.DATE or column.declared.is_unread_date:
         return Suspicion(Sign.DATE)
+    for inner in column.inner:
+        if found := suspicion(inner):
+            return Suspicion(found.sign, inside=inner.name)
     texts = known["text"].str.strip_chars()
-    words = names.words(column.name)
+    words, label_words = names.words(column.name), _label_words(column)
     if looks_like_postcodes(column.name, texts):
         return Suspicion(Sign.POSTCODE, bool(words & names.POSTCODE))
+    if label_words & names.POSTCODE:
+        return Suspicion(Sign.POSTCODE, by_name=True, label=column.declared.title)
     rows = int(known["rows"].sum())
     if column.kind is Kind.NUMBER:
-        sign = _in_numbers(known["value"], texts, rows, words)
+        sign = _in_numbers(known["value"], texts, rows, words | (label_words - {"of", "per"}))
     else:
         sign = _in_text(texts, texts.filter(known["rows"] == 1).head(_SAMPLE), rows)
-    if sign is Sign.ID and column.kind is Kind.CODE and words & _CLASSIFICATIONS:
+    if sign is Sign.ID and column.kind is Kind.CODE and words & known_words.CLASSIFICATIONS:
         sign = None
-    named = _by_name(column, words, texts, rows)
-    if named and (sign is None or sign in (Sign.ID, Sign.TEXT)) and named is not sign:
-        return Suspicion(named, by_name=True)
+    named, label = _by_name(column, words, texts, rows), ""
+    if named is None and label_words:
+        named, label = _by_name(column, label_words, texts, rows), column.declared.title
+    is_outranked = sign in (None, Sign.ID, Sign.TEXT) or (named, sign) in _NAME_OUTRANKS
+    if named and named is not sign and is_outranked and not (sign is Sign.TEXT and named not in DIRECT):
+        return Suspicion(named, by_name=True, label=label)
     return Suspicion(sign) if sign else None
 
 
+def _label_words(column: Column) -> frozenset[str]:
+    words = names.words(column.declared.title) if column.declared.title else frozenset()
+    is_answer = len(column.known) <= _MOST_ANSWERS and bool(words & known_words.ASKING_ABOUT)
+    return frozenset() if is_answer else words
+
+
 def is_named_like_an_id(name: str) -> bool:
-    return _has_id_word(names.words(name)) or bool(names.words(name) & _WHO)
+    return _has_id_word(names.words(name)) or bool(names.words(name) & known_words.WHO)
 
 
 def _has_id_word(words: frozenset[str]) -> bool:
-    return bool(words & _BY_NAME[Sign.ID]) or any(map(_RUN_TOGETHER.fullmatch, words))
+    return bool(words & _BY_NAME[Sign.ID]) or any(map(known_words.RUN_TOGETHER.fullmatch, words))
 
 
 def _by_name(column: Column, words: frozenset[str], texts: pl.Series, rows: int) -> Sign | None:
@@ -132,24 +138,35 @@ def _by_name(column: Column, words: frozenset[str], texts: pl.Series, rows: int)
     )
     is_short = is_number and not texts.str.contains("[0-9]{6}").any()
     is_whole = not is_number or bool((column.known == column.known.round()).all())
-    if _has_id_word(words) and is_whole and (not is_flag or "id" in words):
+    is_attribute = bool(words & known_words.ATTRIBUTES) and not words & known_words.WHO and 3 * len(texts) <= rows
+    if _has_id_word(words - {"id", "ids"} if is_attribute else words) and is_whole and (not is_flag or "id" in words):
         return Sign.ID
     if is_flag:
         return None
     if is_number and is_day_count(column.name, column.known):
         return Sign.DATE
-    if words & {"dob", "birthdate", "dateofbirth", "birthday", "geburtsdatum", "date"} and not is_short:
+    if words & known_words.DATE and not is_short:
         return Sign.DATE
     for sign, known in _BY_NAME.items():
-        if words & known and not (sign is Sign.NAME and words & _THINGS):
-            if (sign is Sign.PLACE and not is_whole) or (
-                sign is Sign.PHONE and texts.str.contains("[0-9]").any() and not is_short
-            ):
+        if not words & known or (sign is Sign.ID and is_attribute):
+            continue
+        if sign is Sign.NAME and words & known_words.THINGS and not words & known_words.PERSONAL_NAME:
+            continue
+        if sign is Sign.PHONE:
+            is_count = bool(words & (known_words.MEASURES - {"of"})) or not is_whole
+            if texts.str.contains(r"(?:[0-9][ ()/.-]*){6}").any() and not is_count:
                 return sign
-            if not is_number and sign is not Sign.PHONE:
-                return sign
-    is_numbered = bool(words & _NUMBERED) or (len(words) == 1 and len(texts) > 10)
-    return Sign.ID if words & _WHO and is_numbered and is_whole and not words & (_MEASURES | _THINGS) else None
+        elif not is_number or (sign is Sign.PLACE and not is_whole):
+            return sign
+    is_numbered = bool(words & known_words.NUMBERED) or (len(words) == 1 and len(texts) > 10)
+    return (
+        Sign.ID
+        if words & known_words.WHO
+        and is_numbered
+        and is_whole
+        and not words & (known_words.MEASURES | known_words.THINGS)
+        else None
+    )
 
 
 def _in_numbers(values: pl.Series, texts: pl.Series, rows: int, words: frozenset[str]) -> Sign | None:
@@ -158,7 +175,7 @@ def _in_numbers(values: pl.Series, texts: pl.Series, rows: int, words: frozenset
     if _most(texts, r"^\+[0-9]{8,}$"):
         return Sign.PHONE
     low, high, distinct = values.to_numpy().min(), values.to_numpy().max(), values.n_unique()
-    if words & _MEASURES or (values % 10 == 0).all():
+    if words & known_words.MEASURES or (values % 10 == 0).all():
         return None
     is_dense = high - low < 1.25 * distinct
     numbers_the_rows = distinct == rows >= 10 and (is_dense or (rows >= 50 and values.is_sorted()))
@@ -178,11 +195,11 @@ def _in_text(texts: pl.Series, once: pl.Series, rows: int) -> Sign | None:
         if texts.str.contains(pattern).any():
             return sign if sign is Sign.ID or _most(texts, pattern) or not _most(texts, r"\w+ \w+ \w+ ") else Sign.TEXT
     sample = texts.gather_every(max(1, len(texts) // _SAMPLE))
+    if sample.str.contains(_HARMLESS).sum() >= 0.9 * len(sample):
+        return None
     for sign, pattern in _MOSTLY.items():
         if _most(sample, pattern):
-            return sign
-    if _most(sample, r"^[0-9]{2,3}/[0-9]{2,3}$"):  # blood pressure
-        return None
+            return Sign.TEXT if sign is Sign.DATE and sample.str.contains(_SENTENCE).any() else sign
     variety = len(texts) / rows
     familiar = [found for text in sample if (found := names.PERSONAL & set(_WORD.findall(text.casefold())))]
     is_varied = len(frozenset().union(*familiar)) > 1  # brown and light brown are colours

@@ -4,6 +4,8 @@ import polars as pl
 
 from reticent.tables.column import Column
 
+THOUSANDS = r"^[1-9][0-9]{0,2}\.000$"
+
 
 def normal_ids(texts: pl.Series) -> pl.Series:
     """NFKC, lower case, single inner spaces and no outer ones, and 123.0 as 123. Leading zeros stay.
@@ -12,6 +14,12 @@ def normal_ids(texts: pl.Series) -> pl.Series:
     """
     folded = texts.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
     return folded.str.replace(r"^(-?[0-9]+)\.0*$", "$1")
+
+
+def exact_ids(texts: pl.Series) -> pl.Series:
+    """For erasure: the normal form, except that 1.000, which may well be a thousand, is not taken for 1."""
+    folded = texts.str.normalize("NFKC").str.strip_chars()
+    return folded.zip_with(folded.str.contains(THOUSANDS), normal_ids(texts))
 
 
 def loose_ids(ids: pl.Series) -> pl.Series:

@@ -1,18 +1,28 @@
 """Work out what a column's texts stand for: which are gaps, and whether the rest are numbers, dates or categories."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from reticent.core.errors import InputError
-from reticent.core.words import counted, listed, quoted
+from reticent.core.words import argument, counted, listed, quoted
 from reticent.tables import names
 from reticent.tables.cells import holds_published_cells
 from reticent.tables.column import Column, tally
-from reticent.tables.dates import CENTURY_RULE, read_dates, spreadsheet_dates
+from reticent.tables.date_forms import LONE_YEAR
+from reticent.tables.dates import (
+    CENTURY_RULE,
+    SPREADSHEET_DAY_ZERO,
+    SPSS_DAY_ZERO,
+    STATA_DAY_ZERO,
+    Dates,
+    counted_days,
+    read_dates,
+)
+from reticent.tables.declared import Declared
+from reticent.tables.nested import leaves
 from reticent.tables.numbers import NOT_A_QUANTITY, read_numbers
 from reticent.tables.options import Kind
 
@@ -22,43 +32,13 @@ if TYPE_CHECKING:
 GAPS = ("", "?", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "Null", "NaN", "\\N", "<NA>")
 # Among numbers and dates these are gaps too. Among words they may be words.
 _GAPS_AMONG_NUMBERS = ("na", "nan", "NAN", "NaT", "None", "-", "--", ".", "\u2013", "\u2014")
+_GAPS_AMONG_DATES = ("0000-00-00", "0000-00-00 00:00:00", "00/00/0000", "00.00.0000")
 _PLACES = names.vocabulary("country continent region market territory iso nationality")
 _POSTCODE = (  # British, Canadian, Dutch and the long American form
     r"^(?:[A-Z]{1,2}[0-9][A-Z0-9]? ?[0-9][A-Z]{2}|[A-Z][0-9][A-Z] ?[0-9][A-Z][0-9]"
     r"|[0-9]{4} ?[A-Z]{2}|[0-9]{5}-[0-9]{4})$"
 )
 _SAMPLE = 300
-
-
-@dataclass(frozen=True)
-class Declared:
-    """What a file says about a column, beyond its cells."""
-
-    kind: Kind | None = None
-    order: tuple[str, ...] = ()
-    gaps: tuple[str, ...] = ()  # texts that the file calls missing
-    is_text: bool = False  # stored as text, even if it reads as numbers
-    is_flag: bool = False  # Excel: TRUE and FALSE
-    title: str = ""  # SPSS and Stata: the variable's label
-    labels: Mapping[Any, str] = field(default_factory=dict)  # SPSS and Stata: the label of each stored code
-    missing_ranges: tuple[tuple[Any, Any], ...] = ()  # SPSS: the codes that stand for gaps
-    number_format: str = ""  # Excel
-    period_format: str = ""  # Stata: such as %tm, for months since 1960
-    date_pattern: str = ""  # ARFF
-
-    def narrowed(self, present: set[str]) -> "Declared":
-        """Without the values that no cell holds any more: a list of them would give them away."""
-        held = {
-            code: label
-            for code, label in self.labels.items()
-            if (label if self.order else str(code).removesuffix(".0")) in present
-        }
-        return replace(self, order=tuple(value for value in self.order if value in present), labels=held)
-
-    def retyped(self, present: set[str]) -> "Declared":
-        """For a column whose cells were written anew."""
-        order = tuple(value for value in self.order if value in present)
-        return Declared(Kind.CATEGORY if order else None, order, title=self.title)
 
 
 def tidy(texts: pl.Series) -> pl.Series:
@@ -97,14 +77,17 @@ class Interpreter:
         text = self.table.text(name)
         lexicon = tally(text).with_columns(value=pl.col("text").map_batches(tidy, pl.String))
         gaps, warnings = self._gaps(name, lexicon["value"], declared)
+        gaps = (*gaps, *tidy(pl.Series(declared.gaps, dtype=pl.String)))
         plain = Column(name, Kind.CATEGORY, text, _blanked(lexicon, gaps), order=declared.order, warnings=warnings)
+        plain = replace(plain, declared=declared, inner=self._inner_columns(name, lexicon["value"]))
         if asked in (Kind.CATEGORY, Kind.CODE):
             return self._category(plain, asked)
         wanted = asked or declared.kind
         if asked or (wanted is not Kind.CATEGORY and not names.words(name) & names.POSTCODE):
             bare = plain
             if self.reading.missing is None:
-                bare = replace(plain, lexicon=_blanked(plain.lexicon, ("NA", *_GAPS_AMONG_NUMBERS)), warnings=[])
+                marks = ("NA", *_GAPS_AMONG_NUMBERS, *(_GAPS_AMONG_DATES if self.reading.edition > 1 else ()))
+                bare = replace(plain, lexicon=_blanked(plain.lexicon, marks), warnings=[])
             for kind, read in ((Kind.DATE, self._dates), (Kind.NUMBER, self._numbers)):
                 if wanted in (None, kind) and (column := read(bare, wanted)):
                     if column.kind is kind:
@@ -112,11 +95,22 @@ class Interpreter:
                     plain = replace(plain, warnings=plain.warnings + column.warnings)
         return self._category(plain, None)
 
+    def _inner_columns(self, name: str, values: pl.Series) -> tuple[Column, ...]:
+        series = None if self.table.pandas is None else self.table.pandas.series[name]
+        fields = leaves(self.table.cells(name), values, series)
+        inner = []
+        for key, texts in fields.items():
+            frame = pl.DataFrame({key or name: texts})
+            origin, reading = replace(self.table.origin, lines=None), replace(self.reading, kinds={})
+            table = replace(self.table, frame=frame, origin=origin, reading=reading, declared={}, pandas=None)
+            inner.append(table.column(key or name))
+        return tuple(inner)
+
     def _gaps(self, name: str, values: pl.Series, declared: Declared) -> tuple[tuple[str, ...], list[str]]:
         if self.reading.missing is not None:
-            return ("", *self.reading.missing, *declared.gaps), []
+            return ("", *self.reading.missing), []
         if declared.order:  # the file lists its values, and has its own mark for a gap
-            return ("", *declared.gaps), []
+            return ("",), []
         if (values == "NA").any():
             others = values.filter(~values.is_in(GAPS))
             shape = "^[A-Z]{2,5}$" if names.words(name) & _PLACES else "^[A-Z]{2}$"
@@ -127,7 +121,7 @@ class Interpreter:
                     "If it marks a gap, pass --missing NA."
                 )
                 return tuple(gap for gap in GAPS if gap != "NA"), [warning]
-        return (*GAPS, *declared.gaps), []
+        return GAPS, []
 
     def _numbers(self, column: Column, wanted: Kind | None) -> Column | None:
         texts = column.lexicon["value"].drop_nulls()
@@ -153,7 +147,7 @@ class Interpreter:
             example = texts.filter(numbers.with_point.ne_missing(numbers.with_comma))[0]
             mark, doubt, warnings = self._settle_mark(column, example)
         if is_day_count(column.name, numbers.under(mark)) and column.name not in self.reading.kinds:
-            as_dates = quoted(column.name + "=date")
+            as_dates = argument(column.name + "=date")
             warnings.append(
                 f"{quoted(column.name)} was read as numbers. If they are a spreadsheet's dates, pass --type {as_dates}."
             )
@@ -194,19 +188,11 @@ class Interpreter:
     def _dates(self, column: Column, wanted: Kind | None) -> Column | None:
         texts = column.lexicon["value"].drop_nulls()
         compact = bool(wanted or names.words(column.name) & names.DATE)
-        if not wanted:
-            sample = texts.head(_SAMPLE)
-            shaped = sample.str.contains("[0-9].*[-/. a-zA-Z年].*[0-9]" + "|^[0-9]{8}$" * compact)
-            if _share(shaped) < 0.5 or sample.cast(pl.Float64, strict=False).count() > len(sample) / 2 * (1 + compact):
-                return None
-            if not _mostly(*(read_dates(sample, order, compact).values for order in {None, self.reading.date_order})):
-                return None
-        if wanted and is_day_count("date", days := texts.cast(pl.Float64, strict=False)):
-            read = replace(
-                column, style="days counted as in spreadsheets", precision="time" if (days % 1).sum() else "day"
-            )
-            return self._typed(read, Kind.DATE, spreadsheet_dates(days))
-        dates = read_dates(texts, self.reading.date_order, compact)
+        if not wanted and not self._look_like_dates(texts.head(_SAMPLE), compact):
+            return None
+        if wanted and (counted_dates := self._counted_days(column, texts.cast(pl.Float64, strict=False))):
+            return counted_dates
+        dates = self._read_dates(texts, self.reading.date_order, compact)
         doubt, warnings, values = "", [], dates.values
         if dates.doubt:
             doubt = (
@@ -216,9 +202,9 @@ class Interpreter:
         elif dates.clash:
             doubt = (
                 f"{self._where(column, dates.clash[0])} has the day first, but {quoted(dates.clash[1])} has the month "
-                f"first. Write the dates one way, or pass --type {quoted(column.name + '=category')}."
+                f"first. Write the dates one way, or pass --type {argument(column.name + '=category')}."
             )
-            values = values.fill_null(read_dates(texts, "mdy" if dates.order == "dmy" else "dmy", compact).values)
+            values = values.fill_null(self._read_dates(texts, "mdy" if dates.order == "dmy" else "dmy", compact).values)
         if dates.short_years:
             warnings.append(f"{quoted(column.name)} has two-digit years, which were read {CENTURY_RULE}.")
         style = (
@@ -230,6 +216,42 @@ class Interpreter:
             style = " and ".join(filter(None, [style, "times moved to UTC"]))
         read = replace(column, precision=dates.precision, style=style, doubt=doubt, warnings=warnings)
         return self._typed(read, Kind.DATE, values)
+
+    def _read_dates(self, texts: pl.Series, order: str | None, compact: bool) -> Dates:
+        return read_dates(texts, order, compact, self.reading.edition)
+
+    def _look_like_dates(self, sample: pl.Series, compact: bool) -> bool:
+        shape = "[0-9].*[-/. a-zA-Z年].*[0-9]"
+        if self.reading.edition > 1:
+            shape += f"|^(?:{LONE_YEAR}[a-zA-Z]{{3}}|[a-zA-Z?]{{2}}.*{LONE_YEAR}|[0-9]{{12,14}}[+][0-9]{{4}})$"
+            if compact:
+                shape += "|^[0-9]{12}$|^[0-9]{14}$"
+            others = sample.filter(~sample.str.contains(f"^{LONE_YEAR}$"))  # beside dates, a year is a partial date
+            if len(others):
+                sample = others
+        if compact:
+            shape += "|^[0-9]{8}$"
+        is_numeric = not compact and 2 * sample.cast(pl.Float64, strict=False).count() > len(sample)
+        if is_numeric or _share(sample.str.contains(shape)) < 0.5:
+            return False
+        return _mostly(*(self._read_dates(sample, order, compact).values for order in {None, self.reading.date_order}))
+
+    def _counted_days(self, column: Column, days: pl.Series) -> Column | None:
+        """The column as dates, if its numbers count days from the day that the file's program starts at."""
+        day_zero = self.table.origin.day_zero if self.reading.edition > 1 else SPREADSHEET_DAY_ZERO
+        if not len(days) or days.has_nulls():
+            return None
+        if day_zero == SPSS_DAY_ZERO and days.is_between(1e9, 1.7e10).all():
+            days = days / 86_400  # SPSS counts seconds
+        elif day_zero == STATA_DAY_ZERO:
+            if not days.is_between(-40_000, 50_000).all() or days.is_between(1800, 2199).all():
+                return None
+        elif not is_day_count("date", days):
+            return None
+        elif day_zero == SPSS_DAY_ZERO:  # numbers this small came to SPSS from a spreadsheet
+            day_zero = SPREADSHEET_DAY_ZERO
+        read = replace(column, style=f"days counted from {day_zero}", precision="time" if (days % 1).sum() else "day")
+        return self._typed(read, Kind.DATE, counted_days(days, day_zero))
 
     def _typed(self, column: Column, kind: Kind, values: pl.Series) -> Column | None:
         """The column with `values` for its known texts. If some have none: an error, a warning, or None if many."""
@@ -257,7 +279,7 @@ class Interpreter:
             return None
         warning = (
             f"{problem}, so the whole column was read as categories. To read it as {kind}s, correct the cell or list "
-            f"it in --missing; to keep categories, pass --type {quoted(column.name + '=category')}."
+            f"it in --missing; to keep categories, pass --type {argument(column.name + '=category')}."
         )
         return replace(column, warnings=[warning])
 

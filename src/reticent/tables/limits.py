@@ -7,7 +7,9 @@ MOST_CELL = 5_000_000  # characters
 MOST_LINE = 32_000_000  # characters
 EXCEL_ROWS = 1_048_576
 _ALWAYS_UNPACKED = 256 * 2**20  # bytes
-_ALWAYS_CELLS = 50_000_000
+_ALWAYS_CELLS = 25_000_000
+_ALWAYS_ROWS = 5_000_000
+_MOST_ROWS_A_BYTE = 20
 _MOST_RATIO = 100  # unpacked bytes, or cells, for each byte of the file
 
 
@@ -17,10 +19,7 @@ def most_unpacked(packed: int) -> int:
 
 def need_unpacked(name: str, unpacked: int, packed: int) -> None:
     if unpacked > most_unpacked(packed):
-        raise InputError(
-            f"{name} unpacks to more than the limit of {most_unpacked(packed) // 2**20:,} MB for a file of its size. "
-            "If it is a real table, save it as plain CSV, which has no such limit."
-        )
+        raise _too_large(name, f"{most_unpacked(packed) // 2**20:,} MB")
 
 
 def need_columns(name: str, columns: int) -> None:
@@ -28,13 +27,27 @@ def need_columns(name: str, columns: int) -> None:
         raise InputError(f"{name} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. Leave some out first.")
 
 
-def need_cells(name: str, rows: int, columns: int, packed: int) -> None:
+def need_size(name: str, rows: int, columns: int, packed: int) -> None:
     need_columns(name, columns)
-    if rows * columns > (most := max(_ALWAYS_CELLS, _MOST_RATIO * packed)):
-        raise InputError(
-            f"{name} unpacks to more than the limit of {most:,} cells for a file of its size. "
-            "If it is a real table, save it as plain CSV, which has no such limit."
-        )
+    need_cells(name, rows * columns, packed)
+    need_rows(name, rows, packed)
+
+
+def need_cells(name: str, cells: int, packed: int) -> None:
+    if cells > (most := max(_ALWAYS_CELLS, _MOST_RATIO * packed)):
+        raise _too_large(name, f"{most:,} cells")
+
+
+def need_rows(name: str, rows: int, packed: int) -> None:
+    if rows > (most := max(_ALWAYS_ROWS, _MOST_ROWS_A_BYTE * packed)):
+        raise _too_large(name, f"{most:,} rows")
+
+
+def _too_large(name: str, limit: str) -> InputError:
+    return InputError(
+        f"{name} unpacks to more than the limit of {limit} for a file of its size. "
+        "If it is a real table, save it as plain CSV, which has no such limit."
+    )
 
 
 def cell_too_long(where: str) -> InputError:

@@ -12,6 +12,10 @@ from reticent.core.words import quoted
 Names = str | Sequence[str] | None
 Settings = str | Sequence[str] | Mapping[str, Any] | None
 
+# A release records the edition of the reader that made it, so that `verify` reads its files in the same way. Edition 1
+# knows fewer forms of dates, codes and headers. Raise the number whenever a file would give other cells or values.
+EDITION = 2
+
 _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "bar": "|", "space": " "}
 
 
@@ -51,6 +55,7 @@ class Reading:
     decimal: str | None = None
     date_order: str | None = None
     kinds: Mapping[str, Kind] = field(default_factory=dict)
+    edition: int = EDITION
 
 
 def checked(options: ReadOptions) -> Reading:

@@ -7,16 +7,19 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reticent.core.errors import InputError
-from reticent.core.words import counted, quoted
+from reticent.core.words import counted, listed, quoted
 from reticent.tables import names
 from reticent.tables.identifying import Sign, suspicion
 from reticent.tables.ids import column_ids, normal_ids
 from reticent.tables.table import Table
 
 _NOBODY = ["unknown", "missing", "none", "null", "nan", "n/a", "-", "--", "."]
+_MOST_VARYING = 0.05  # of the people, for a column to be a trait of theirs
+_SHARE_OF_A_LAYOUT = 0.25  # of the rows
 _NOT_PEOPLE = names.vocabulary(
     "order visit admission encounter product item store shop site hospital clinic ward doctor physician provider "
-    "school class session transaction invoice region branch department group category household row record"
+    "school class session transaction invoice region branch department group category household row record hh hhid "
+    "family famid dwelling cluster psu stratum center centre facility"
 )
 
 
@@ -39,7 +42,7 @@ def repeating_people(table: Table, among: Sequence[str]) -> dict[str, Sign]:
     signs = {
         name: found.sign
         for name in among
-        if not names.words(name) & _NOT_PEOPLE and (found := suspicion(table.column(name)))
+        if not _names_something_else(name) and (found := suspicion(table.column(name)))
     }
     ids = [name for name, sign in signs.items() if sign in (Sign.ID, Sign.EMAIL, Sign.PHONE)]
     if repeating := [name for name in ids if _share_distinct(table, name) < 1]:
@@ -50,6 +53,38 @@ def repeating_people(table: Table, among: Sequence[str]) -> dict[str, Sign]:
     return {name: sign for name, sign in signs.items() if sign is Sign.NAME and _share_distinct(table, name) < 0.8}
 
 
+def _names_something_else(name: str) -> bool:
+    """REDCap's record_id does name people."""
+    words = names.words(name)
+    return bool(words & _NOT_PEOPLE) and "recordid" not in words
+
+
 def _share_distinct(table: Table, name: str) -> float:
     known = table.column(name).lexicon.drop_nulls("value")
     return normal_ids(known["text"]).n_unique() / int(known["rows"].sum())
+
+
+def with_values_of_people(table: Table, columns: Sequence[str], owners: NDArray[np.int64]) -> tuple[Table, list[str]]:
+    """Exports often give a person's age on their first row alone. A gap then takes their value from before or after it.
+
+    A column that varies from one of a person's rows to the next keeps its gaps, unless it has so many that they must be
+    the export's layout. Also gives the warning, if any gap was filled.
+    """
+    donors, every_row = {}, np.arange(len(table))
+    for name in columns:
+        codes = table.column(name).codes
+        if (codes >= 0).all():
+            continue
+        rows = pl.DataFrame({"owner": owners, "row": every_row, "code": codes})
+        is_known = pl.col("code") >= 0
+        nearest = pl.when(is_known).then("row").forward_fill().backward_fill().over("owner")
+        values = rows.filter(is_known).group_by("owner").agg(pl.col("code").n_unique())["code"]
+        if (values > 1).sum() > _MOST_VARYING * len(values) and (codes < 0).mean() < _SHARE_OF_A_LAYOUT:
+            continue
+        found = rows.select(nearest.fill_null(pl.col("row"))).to_series().to_numpy()
+        if (found != every_row).any():
+            donors[name] = found
+    if not donors:
+        return table, []
+    warning = f"Where a person has a value of {listed(list(donors))} on some rows only, it counts for all their rows."
+    return table.with_rows_from(donors), [warning]

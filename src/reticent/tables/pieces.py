@@ -10,8 +10,10 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.files import as_path, read_bytes
-from reticent.core.words import listed, quoted
-from reticent.tables.files import is_delimited, parse, settled_reading
+from reticent.core.words import argument, listed, quoted
+from reticent.tables.files import is_delimited, need_readable, parse, settled_reading
+from reticent.tables.folders import data_files, need_plain_folder
+from reticent.tables.formats import parquet
 from reticent.tables.numbers import NOT_A_QUANTITY
 from reticent.tables.options import Reading, ReadOptions, checked
 from reticent.tables.table import Dialect, Origin, Table
@@ -45,7 +47,7 @@ class Source:
                 raise InputError(
                     f"{table.origin.name}, {table.origin.place(row)}: {quoted(table.text(name)[row])} in "
                     f"{quoted(name)} looks like a code, though the first rows are numbers. Pass --type "
-                    f"{quoted(name + '=code')} or {quoted(name + '=number')}."
+                    f"{argument(name + '=code')} or {argument(name + '=number')}."
                 )
         return table
 
@@ -53,7 +55,7 @@ class Source:
         origin = self.head.origin
         try:
             if origin.dialect is None:
-                frame = pl.scan_parquet(piece.path, glob=False).slice(piece.start, piece.length).collect()
+                frame = self._parquet_rows(piece)
                 lines = np.arange(piece.start + 1, piece.start + 1 + frame.height)
                 return Table(
                     frame, replace(origin, name=piece.path.name, lines=lines, line_word="row"), self.head.reading
@@ -61,7 +63,7 @@ class Source:
             with piece.path.open("rb") as file:
                 file.seek(piece.start)
                 data = file.read(piece.length)
-        except (OSError, pl.exceptions.PolarsError) as error:
+        except OSError as error:
             raise InputError(
                 f"A worker can't read {piece.path} ({error}). Every worker must see it at that path."
             ) from None
@@ -79,6 +81,16 @@ class Source:
         lines = np.asarray(table.origin.lines) + piece.line - (skipped or 1)
         return self.holding(table.renamed(self.head.names).frame, lines)
 
+    def _parquet_rows(self, piece: Piece) -> pl.DataFrame:
+        piece.path.stat()  # a worker that does not see the file gets a message of its own
+        frame, _ = parquet.rows_of(piece.path, piece.path.name, piece.start, piece.length)
+        if frame.schema != self.head.frame.schema:
+            raise InputError(
+                f"From row {piece.start + 1:,} on, {piece.path} does not read like the table's first rows: "
+                f"{_difference(frame.schema, self.head.frame.schema)}. Look for infinite dates there."
+            )
+        return frame
+
     @property
     def header_line(self) -> int:
         return len(self.heading.rstrip(b"\r\n").splitlines()) if self.heading else 0
@@ -93,6 +105,7 @@ def open_source(given: Any, options: ReadOptions) -> Source:
             "With --scheduler the table must be a path, which the workers read. Save the frame as Parquet."
         )
     path, reading = as_path("The table", given).absolute(), checked(options)
+    need_readable(path)
     if path.is_dir() or path.suffix.lower() in _PARQUET:
         source = _parquet(path)
     elif is_delimited(path) and path.suffix.lower() != ".gz":
@@ -111,29 +124,29 @@ def rows_a_piece(columns: int) -> int:
 
 
 def _parquet(path: Path) -> Source:
-    found = [file for file in sorted(path.rglob("*")) if not file.name.startswith((".", "_")) and not file.is_dir()]
+    need_plain_folder(path)
+    found = data_files(path)
     files = [file for file in found if file.suffix.lower() in _PARQUET or read_bytes(file, 4) == b"PAR1"]
     files, skipped = files if path.is_dir() else [path], [file.name for file in sorted(set(found) - set(files))]
     if not files:
         raise InputError(f"{path} holds no Parquet file.")
     if split := next((part for file in files for part in file.relative_to(path).parts[:-1] if "=" in part), None):
         raise InputError(f"{path} keeps a column in its folders' names, as in {quoted(split)}. Put it into the files.")
-    pieces, head = [], None
-    for file in files:
-        try:
-            scan = pl.scan_parquet(file, glob=False)
-            head = scan.head(_HEAD_ROWS).collect() if head is None or not head.height else head
-            schema, rows = scan.collect_schema(), scan.select(pl.len()).collect().item()
-        except (OSError, pl.exceptions.PolarsError) as error:
-            raise InputError(f"{file} is not a whole Parquet file ({str(error).splitlines()[0]}).") from None
-        if schema != head.schema:
-            difference = _difference(schema, head.schema)
+    shapes = {file: parquet.shape(file, str(file)) for file in files}
+    pieces, first = [], shapes[files[0]][1]
+    for file, (rows, schema) in shapes.items():
+        if schema != first:
+            difference = _difference(schema, first)
             raise InputError(f"{file} has other columns or types than {files[0].name}: {difference}. Save them alike.")
         size = rows_a_piece(len(schema))
         pieces += [Piece(file, start, min(size, rows - start)) for start in range(0, rows, size)]
-    assert head is not None
+    leading = pieces[0].path if pieces else files[0]
+    head, warnings = parquet.rows_of(leading, leading.name, 0, _HEAD_ROWS)
     index = [name for name in head.columns if name.startswith("__index_level_")]
-    warnings = [f"In {path.name}, {listed(skipped, most=5)} is not Parquet, and was left out."] * bool(skipped)
+    if skipped:
+        warnings.append(f"In {path.name}, {listed(skipped, most=5)} is not Parquet, and was left out.")
+    if (path / "_temporary").is_dir():
+        warnings.append(f"{path.name} has a folder _temporary, which was left out. Check that the export finished.")
     return Source(Table(head, Origin(path.name, ["Parquet"], warnings=warnings, path=path, index=index)), pieces)
 
 

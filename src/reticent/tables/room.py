@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from reticent.core.errors import InputError
 from reticent.core.files import as_path
+from reticent.tables.folders import need_plain_folder
+from reticent.tables.formats import parquet
 
 _BYTES_A_CELL, _BYTES_A_BYTE = 22, 0.8  # that one copy of a table takes in memory, at the least
 _HEAD = 2**20
@@ -30,10 +30,11 @@ def need_room(given: Any, copies: float) -> None:
     if not isinstance(given, str) and not hasattr(given, "__fspath__"):
         return
     path = as_path("The table", given)
+    need_plain_folder(path)
     if os.path.isdir(path):  # noqa: PTH112 - Path's raises for a name too long
         raise InputError(f"{path} is a folder. A folder of Parquet files takes --scheduler local, or an address.")
     needed = 0.0
-    with suppress(OSError, pl.exceptions.PolarsError):  # the reader says what is wrong
+    with suppress(OSError, InputError):  # the reader says what is wrong
         needed = copies * _one_copy(path)
     if needed > (most := memory() or needed):
         raise InputError(
@@ -47,8 +48,8 @@ def _one_copy(path: Path) -> float:
     if size < _HEAD:
         return 0
     if path.suffix.lower() in (".parquet", ".pq"):
-        scan = pl.scan_parquet(path, glob=False)
-        return float(_BYTES_A_CELL * scan.select(pl.len()).collect().item() * len(scan.collect_schema()))
+        rows, schema = parquet.shape(path, path.name)
+        return float(_BYTES_A_CELL * rows * len(schema))
     with path.open("rb") as file:
         head = file.read(_HEAD)
     cells = max(map(head.count, (b",", b";", b"\t", b"|"))) + head.count(b"\n")

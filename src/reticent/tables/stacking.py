@@ -33,7 +33,13 @@ def stacked(first: Table, second: Table, names: Sequence[str]) -> Table:
         lines=None,
         warnings=[*first.origin.warnings, *second.origin.warnings],
     )
-    return Table(pl.DataFrame(cells), origin, first.reading, first.declared, pandas)
+    declared = dict(first.declared)
+    for name, theirs in second.declared.items():  # each file lists only the missing codes that it holds
+        if theirs.gaps and name in names:
+            ours = declared.get(name, theirs)
+            gaps = tuple(dict.fromkeys([*ours.gaps, *theirs.gaps]))
+            declared[name] = replace(ours, gaps=gaps, labels={**theirs.labels, **ours.labels})
+    return Table(pl.DataFrame(cells), origin, first.reading, declared, pandas)
 
 
 def _joined(first: object, second: object) -> object:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,11 @@ from reticent.core.errors import InputError, suggestion
 from reticent.core.words import quoted
 from reticent.tables import names
 from reticent.tables.column import Column, pick
-from reticent.tables.interpret import Declared, Interpreter
-from reticent.tables.options import Names, Reading, items
+from reticent.tables.dates import SPREADSHEET_DAY_ZERO
+from reticent.tables.declared import Declared
+from reticent.tables.interpret import Interpreter
+from reticent.tables.nested import without_unused_categories
+from reticent.tables.options import Kind, Names, Reading, items
 from reticent.tables.texts import as_text, as_typed
 
 
@@ -48,6 +52,11 @@ class Origin:
     lines: Sequence[int] | NDArray[np.int64] | None = None  # of each row
     line_word: str = "line"
     index: Sequence[str] = ()  # columns that were a pandas index
+    stored_bytes: int = 0  # the size of the file, packed if it is, which the limits go by
+    day_zero: date = SPREADSHEET_DAY_ZERO  # from which the file's program counts days
+    skipped_titles: Sequence[str] = ()  # the cells above the header that were left out
+    label_rows: Sequence[Sequence[str]] = ()  # a survey tool's further header rows, with a cell for each column
+    writes_label_rows: bool = False  # only in a table that goes back to its owner
 
     def place(self, row: int) -> str:
         return f"row {row + 1}" if self.lines is None else f"{self.line_word} {self.lines[row]}"
@@ -129,7 +138,7 @@ class Table:
             if isinstance(part, Taken):
                 cells[name] = self.cells(name).rechunk().gather(part.rows)  # many times faster in one piece
                 if not part.whole:
-                    cells[name] = _without_unused(cells[name])
+                    cells[name] = without_unused_categories(cells[name])
                 declared[name] = known if part.whole else known.narrowed(set(as_text(cells[name]).unique()))
             else:
                 cells[name] = part.replace("", None) if part.dtype == pl.String and (part == "").any() else part
@@ -155,15 +164,27 @@ class Table:
             pandas,
         )
 
-    def without_gap_codes(self) -> "Table":
-        """With nulls for SPSS's missing codes, which would pass for values anywhere else."""
-        coded = [name for name, known in self.declared.items() if known.gaps]
-        cells = {name: self.cells(name) for name in self.names}
+    def without_gap_codes(self, among: Sequence[str] | None = None) -> "Table":
+        """With nulls for the missing codes of SPSS, Stata and SAS, which would pass for values anywhere else."""
+        coded = [name for name, known in self.declared.items() if known.gaps and (among is None or name in among)]
+        if not coded:
+            return self
+        cells, declared = {name: self.cells(name) for name in self.names}, dict(self.declared)
         for name in coded:
-            kept = np.where(self.text(name).is_in(self.declared[name].gaps), -1, np.arange(len(self)))
-            cells[name] = pick(cells[name], kept)
-        declared = {name: replace(known, gaps=(), missing_ranges=()) for name, known in self.declared.items()}
-        return replace(self, frame=pl.DataFrame(cells), declared=declared) if coded else self
+            known = self.declared[name]
+            cells[name] = pick(cells[name], np.where(self.text(name).is_in(known.gaps), -1, np.arange(len(self))))
+            if cells[name].dtype == pl.String and known.kind in (Kind.NUMBER, Kind.DATE):  # text only for its codes
+                cells[name] = as_typed(cells[name])
+            declared[name] = known.without_gap_codes()
+        return replace(self, frame=pl.DataFrame(cells), declared=declared)
+
+    def with_rows_from(self, donors: Mapping[str, NDArray[np.int64]]) -> "Table":
+        """This table, in which some columns take each cell from the row that `donors` names."""
+        every_row = np.arange(len(self))
+        table = self.rebuilt({name: Taken(donors.get(name, every_row)) for name in self.names})
+        table = replace(table, origin=self.origin)
+        table._cache.update({key: kept for key, kept in self._cache.items() if key[1] and key[1] not in donors})
+        return table
 
     def knowing(self, columns: Sequence[Column]) -> "Table":
         """This table, with these readings of its own cells in place of those that it would make."""
@@ -185,11 +206,3 @@ class Table:
             table._cache["column", name] = column = changed.get(name) or self.column(name)
             table._cache["text", name] = column.text
         return table
-
-
-def _without_unused(series: pl.Series) -> pl.Series:
-    """An enum's type lists its values, and would give away those that no cell holds any more."""
-    if not isinstance(series.dtype, pl.Enum):
-        return series
-    present = set(series.drop_nulls().unique())
-    return series.cast(pl.String).cast(pl.Enum([value for value in series.dtype.categories if value in present]))

@@ -56,7 +56,12 @@ def anonymize_on_workers(
     source = open_source(table, reading)
     suffix, parent = need_place(request.output, where.inputs[0], where.overwrite), request.output.parent
     request.roles_in(source.head)  # refuse what we can before any worker starts
-    with spill_folder(parent if spill is None else as_path("--spill", spill)) as folder, connected(scheduler, jobs):
+    with (
+        spill_folder(parent if spill is None else as_path("--spill", spill)) as folder,
+        connected(scheduler, jobs) as on_the_wire,
+    ):
+        origin = replace(source.head.origin, warnings=[*source.head.origin.warnings, *on_the_wire])
+        source = replace(source, head=replace(source.head, origin=origin))
         return _anonymize(source, request, suffix, where, folder, rng)
 
 

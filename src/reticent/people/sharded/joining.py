@@ -2,7 +2,6 @@
 
 import os
 import re
-import secrets
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,10 +10,12 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.files import check_targets, commit_draft
+from reticent.core.folders import draft_of, recover, swap_in
 
 
 def need_place(output: Path, source: Path, overwrite: bool) -> str:
     """The suffix of the parts."""
+    recover(output.parent)
     real, own = output.resolve(), source.resolve()
     if real.is_relative_to(own) or own.is_relative_to(real):
         raise InputError(
@@ -40,29 +41,22 @@ def need_place(output: Path, source: Path, overwrite: bool) -> str:
 
 def join_parts(parts: Sequence[Path], output: Path, heading_lines: int, overwrite: bool) -> None:
     """`heading_lines` start each part of a text file, and are kept only once."""
-    draft, old = (output.with_name(f".reticent-{secrets.token_hex(8)}.{end}") for end in ("part", "old"))
     try:
-        if not output.suffix:
-            draft.mkdir()
-            for place, part in enumerate(parts):
-                shutil.move(part, target := draft / f"release-{place:05}.parquet")
-                target.chmod(draft.stat().st_mode & 0o666)
-            if output.exists():
-                output.rename(old)
-            draft.rename(output)
-            return
-        if output.suffix.lower() == ".parquet":
-            pl.scan_parquet(list(parts), glob=False).sink_parquet(draft)
-        else:
-            _concatenate(parts, draft, heading_lines)
-        commit_draft(draft, output, overwrite)
+        with draft_of(output) as draft:
+            if not output.suffix:
+                draft.mkdir()
+                for place, part in enumerate(parts):
+                    shutil.move(part, target := draft / f"release-{place:05}.parquet")
+                    target.chmod(draft.stat().st_mode & 0o666)
+                swap_in(draft, output)
+                return
+            if output.suffix.lower() == ".parquet":
+                pl.scan_parquet(list(parts), glob=False).sink_parquet(draft)
+            else:
+                _concatenate(parts, draft, heading_lines)
+            commit_draft(draft, output, overwrite)
     except (OSError, pl.exceptions.PolarsError) as error:
         raise InputError(f"Can't write {output}: {error}.") from None
-    finally:
-        if old.exists() and not output.exists():
-            old.rename(output)
-        for leftover in (draft, old):
-            shutil.rmtree(leftover, ignore_errors=True) if leftover.is_dir() else leftover.unlink(missing_ok=True)
 
 
 def _concatenate(parts: Sequence[Path], draft: Path, heading_lines: int) -> None:

@@ -24,11 +24,14 @@ def risk_on_workers(
     """`roles` has the columns of --quasi, --sensitive, --drop and --keep."""
     source = open_source(table, reading)
     found = {option: source.head.find_all(option, names) for option, names in roles.items()}
+    found["--keep"] = [name for name in found["--keep"] if name not in found["--quasi"]]
     need_one_role_each(found)
     shared = [name for name in source.head.names if name not in found["--drop"]]
     parent = as_path("--spill", tempfile.gettempdir() if spill is None else spill)
-    with spill_folder(parent) as folder, connected(scheduler, jobs):
-        return _risk(source, found["--quasi"], found["--sensitive"], shared, folder)
+    with spill_folder(parent) as folder, connected(scheduler, jobs) as on_the_wire:
+        findings = _risk(source, found["--quasi"], found["--sensitive"], shared, folder)
+    findings.warnings += on_the_wire
+    return findings
 
 
 def _risk(source: Source, quasi: list[str], sensitive: list[str], shared: list[str], folder: Path) -> Findings:

@@ -7,9 +7,11 @@ import numpy as np
 
 from reticent.core.findings import Chart, Check, Findings, Section, Tile
 from reticent.core.words import counted, joined, listed, percent
-from reticent.people.anonymize_findings import limits_of
+from reticent.people.anonymize_findings import lead_with_ruin, limits_of
 from reticent.people.caveats import RISK_LIMITS, caveat_on_spelling
 from reticent.people.exposure import bands
+from reticent.people.implied import undoing_warnings
+from reticent.people.lookalikes import counting_warnings
 from reticent.people.loopholes import on_choices
 from reticent.people.sensitive_findings import add_sensitive
 from reticent.people.sharded.counting import Counts
@@ -35,8 +37,10 @@ def _findings(verb: str, title: str, table: Table, counts: Counts, quasi: list[s
     findings = Findings(
         verb, title, table.origin.name, "", tiles=tiles, figures=figures, reading=reading, limits=limits
     )
-    used = [*quasi, *(figures["column"] for figures in counts.sensitive)]
-    findings.warnings += dict.fromkeys(reading_warnings(replace(table, origin=replace(table.origin, lines=None)), used))
+    sensitive = [figures["column"] for figures in counts.sensitive]
+    unplaced = replace(table, origin=replace(table.origin, lines=None))
+    findings.warnings += dict.fromkeys(reading_warnings(unplaced, [*quasi, *sensitive], sensitive=sensitive))
+    findings.warnings += [text for name in sensitive for text in counting_warnings(table.column(name))]
     if repeating := list(repeating_people(table, [name for name in table.names if name not in quasi])):
         findings.warnings.append(f"{listed(repeating)} repeats, and k counts rows here, not people.")
     sizes = np.array(list(counts.sizes))
@@ -95,8 +99,11 @@ def describe_release(
     findings.figures |= {"loss": loss, "loss_by_column": losses, "unprotected": roles.passed, "partitions": partitions}
     findings.checks, findings.warnings = (
         checks,
-        list(dict.fromkeys([*findings.warnings, *task.warnings, *on_choices(task)])),
+        list(
+            dict.fromkeys([*findings.warnings, *task.warnings, *on_choices(task), *undoing_warnings(task, roles.quasi)])
+        ),
     )
+    lead_with_ruin(findings, loss)
     findings.checking = (
         "k and the demands were counted over all the written parts as they read back, and the rest in each partition."
     )

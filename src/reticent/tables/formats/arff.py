@@ -11,10 +11,10 @@ import polars as pl
 from reticent.core.errors import InputError
 from reticent.core.words import counted, quoted
 from reticent.tables import limits
+from reticent.tables.declared import Declared
 from reticent.tables.formats.encoding import decode
-from reticent.tables.formats.java_dates import ISO_PATTERN, strftime_layout
+from reticent.tables.formats.java_dates import ISO_PATTERN, has_short_year, parse_date, strftime_layout
 from reticent.tables.formats.layout import renaming, unique_names
-from reticent.tables.interpret import Declared
 from reticent.tables.numbers import PLAIN
 from reticent.tables.options import Kind, Reading
 from reticent.tables.table import Origin, Table
@@ -49,15 +49,20 @@ def read(data: bytes, origin: Origin, reading: Reading) -> Table:
     attributes = _header(lines)
     written = [attribute.name for attribute in attributes]
     names = unique_names(written)
-    limits.need_cells(origin.name, decoded.utf8.count(b"}"), len(names), len(data))  # sparse rows are small
+    limits.need_size(origin.name, decoded.utf8.count(b"}"), len(names), origin.stored_bytes)  # sparse rows are small
     raw, numbers, weighted = _plain_rows(decoded.utf8, lines.number, names) or _any_rows(lines, names, attributes)
 
     warnings = [*decoded.warnings, *renaming(written, names)]
     if weighted:
         warnings.append(f"{counted(weighted, 'row')} of {origin.name} had a weight. Each row counts once, without it.")
+    for name, attribute in zip(names, attributes, strict=True):
+        if has_short_year(attribute.pattern):
+            warnings.append(f"{quoted(name)} has two-digit years. As in Weka, they count from 80 years ago.")
     origin = replace(origin, how=["ARFF"], warnings=warnings, is_typed=False, lines=numbers)
     pairs = list(zip(names, attributes, strict=True))
-    frame = pl.DataFrame({name: _cells(raw[name].alias("tokens"), attribute, origin) for name, attribute in pairs})
+    frame = pl.DataFrame(
+        {name: _cells(raw[name].alias("tokens"), attribute, origin, reading.edition) for name, attribute in pairs}
+    )
     return Table(frame, origin, reading, {name: _declared(attribute) for name, attribute in pairs})
 
 
@@ -184,7 +189,7 @@ def _sparse_row(tokens: list[str], zeros: list[str], lines: _Lines) -> list[str]
     return row
 
 
-def _cells(tokens: pl.Series, attribute: _Attribute, origin: Origin) -> pl.Series:
+def _cells(tokens: pl.Series, attribute: _Attribute, origin: Origin, edition: int) -> pl.Series:
     distinct = tokens.unique(maintain_order=True)
     distinct = distinct.filter(distinct != "?")
     is_quoted = distinct.str.contains("^['\"]").any()
@@ -195,7 +200,7 @@ def _cells(tokens: pl.Series, attribute: _Attribute, origin: Origin) -> pl.Serie
     elif attribute.type == "numeric":
         valid, wanted = texts.str.contains(f"{PLAIN}|^(?:NaN|[+-]?Infinity)$"), "a number"
     elif attribute.type == "date":
-        moments = pl.Series([_moment(text, attribute.pattern) for text in texts], dtype=pl.Datetime("us"))
+        moments = pl.Series([_moment(text, attribute.pattern, edition) for text in texts], dtype=pl.Datetime("us"))
         texts, valid, wanted = as_text(moments), moments.is_not_null(), f"a date like {quoted(attribute.pattern)}"
     if not valid.all():
         token = distinct.filter(~valid)[0]
@@ -209,11 +214,11 @@ def _cells(tokens: pl.Series, attribute: _Attribute, origin: Origin) -> pl.Serie
     return tokens.replace_strict(distinct, texts, default=None, return_dtype=pl.String)
 
 
-def _moment(text: str, pattern: str) -> datetime | None:
+def _moment(text: str, pattern: str, edition: int) -> datetime | None:
     if text == "\0":
         return datetime(1970, 1, 1)
     try:
-        moment = datetime.strptime(text, strftime_layout(pattern) or "")
+        moment = parse_date(text, pattern) if edition > 1 else datetime.strptime(text, strftime_layout(pattern) or "")
         return (moment - offset).replace(tzinfo=None) if (offset := moment.utcoffset()) is not None else moment
     except (ValueError, OverflowError, re.error):
         return None

@@ -3,9 +3,9 @@
 import polars as pl
 
 from reticent.tables.column import Column, pick
-from reticent.tables.formats.java_dates import ISO_PATTERN, strftime_layout
+from reticent.tables.declared import Declared
+from reticent.tables.formats.java_dates import ISO_PATTERN, has_short_year, strftime_layout
 from reticent.tables.formats.written import Written
-from reticent.tables.interpret import Declared
 from reticent.tables.numbers import PLAIN
 from reticent.tables.options import Kind
 from reticent.tables.table import Table
@@ -45,10 +45,14 @@ def _attribute(column: Column, declared: Declared) -> tuple[str, pl.Series]:
 
 
 def _date_pattern(column: Column, declared: Declared) -> str:
-    """The input's own where it is plain, else ISO. Empty if ARFF can't hold the dates."""
+    """The input's own where it is plain and has whole years, else ISO. Empty if ARFF can't hold the dates."""
     if column.precision in ("month", "zoned") or (column.known.dt.microsecond() > 0).any():
         return ""
-    if declared.date_pattern and not set("SZXz") & set(declared.date_pattern):
+    if (
+        declared.date_pattern
+        and not set("SZXz") & set(declared.date_pattern)
+        and not has_short_year(declared.date_pattern)
+    ):
         return declared.date_pattern
     return "yyyy-MM-dd" if column.precision == "day" else ISO_PATTERN
 

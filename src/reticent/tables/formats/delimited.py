@@ -10,9 +10,11 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.words import counted
+from reticent.tables.declared import Declared
 from reticent.tables.formats.encoding import decode
 from reticent.tables.formats.layout import SAMPLE, Layout, Record, find_layout, named
 from reticent.tables.formats.records import SEPARATORS, Records, declared_separator, find_separator, is_padded
+from reticent.tables.formats.survey_headers import questions
 from reticent.tables.options import Reading
 from reticent.tables.table import Dialect, Origin, Table
 
@@ -59,7 +61,8 @@ def read(data: bytes, origin: Origin, reading: Reading, default_separator: str =
     )
     origin = replace(origin, how=how, warnings=warnings, is_typed=False, dialect=dialect, lines=lines)
     frame, origin, _ = named(frame, layout, reading, origin)
-    return Table(frame, origin, reading)
+    declared = {name: Declared(title=title) for name, title in questions(frame.columns, origin).items()}
+    return Table(frame, origin, reading, declared)
 
 
 def _doubts(frame: pl.DataFrame, lines: np.ndarray, separator: str, sample: list[Record], name: str) -> Iterator[str]:

@@ -39,7 +39,8 @@ def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
     file = io.BytesIO()
     file.write(f"sep={dialect.separator}{dialect.line_end}".encode() * dialect.sep_line)
     if dialect.has_header:
-        names = pl.DataFrame([header.to_list()], cells.schema, orient="row")
+        label_rows = table.origin.label_rows if table.origin.writes_label_rows else ()
+        names = pl.DataFrame([header.to_list(), *label_rows], cells.schema, orient="row")
         quoting = "all" if dialect.quoted_header else dialect.quoting
         _lines(names, replace(dialect, quoting=quoting), [False] * names.width, file)
     if dialect.quoting == "minimal" and not dialect.padded and not any(t.str.contains(_ODD_START).any() for t in odd):

@@ -9,26 +9,30 @@ import re
 import warnings
 import zipfile
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
 from itertools import islice
 from typing import Any
 
-import openpyxl
 import polars as pl
+from openpyxl.utils import column_index_from_string
+from openpyxl.utils.datetime import from_excel
 
 from reticent.core.errors import InputError, suggestion
 from reticent.core.words import listed, quoted
 from reticent.tables import limits, names
+from reticent.tables.declared import Declared
+from reticent.tables.formats.excel_parts import Oddities, WorkbookReader, oddities_of, unescaped
 from reticent.tables.formats.layout import SAMPLE, Record, find_layout, named
-from reticent.tables.interpret import GAPS, Declared
+from reticent.tables.formats.survey_headers import questions
+from reticent.tables.interpret import GAPS
 from reticent.tables.options import Kind, Reading
 from reticent.tables.table import Origin, Table
 
-_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
 _FORMAT_PART = re.compile(r'"[^"]*"|\\.|\[[^\]]*\]|[_*].|.')
-_NO_RESULT = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>')
-_MERGED_ROWS = re.compile(rb'<mergeCell ref="[A-Z]+([0-9]+):[A-Z]+(?!\1")[0-9]+"')
+# Built-in formats of East Asian and Thai locales, which a workbook names by number alone and openpyxl does not know.
+_LOCAL_DATES = frozenset([*range(27, 37), *range(50, 59), *range(71, 79), 81])
 
 
 @dataclass
@@ -41,48 +45,35 @@ def read(data: bytes, origin: Origin, reading: Reading) -> Table:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{origin.name} is in the old Excel format, or has a password. Save it as a plain .xlsx.")
     try:
-        notices = _inspect(data, origin.name)
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            limits.need_unpacked(origin.name, sum(part.file_size for part in archive.infolist()), origin.stored_bytes)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about features that have no bearing on the cells
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-            chosen = _choose(book.worksheets, reading.sheet, origin.name)
-            sheet = _load(chosen, origin.name, len(data))
+            reader = WorkbookReader(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+            reader.read()
+            chosen = _choose(reader.wb.worksheets, reading.sheet, origin.name)
+            oddities = oddities_of(reader.archive, reader.parser.workbook_part_name, chosen._worksheet_path)
+            sheet = _load(chosen, origin, oddities, reading.edition)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # a damaged workbook can fail anywhere in the zip, XML or openpyxl layers
         raise InputError(f"{origin.name} is not a whole Excel workbook ({error}). Save it again as .xlsx.") from None
 
     how = f"Excel sheet {quoted(chosen.title)}"
-    origin = replace(origin, how=[how], warnings=notices, is_typed=False, line_word="row")
+    origin = replace(origin, how=[how], warnings=list(oddities.warnings(origin.name)), is_typed=False, line_word="row")
+    origin = replace(origin, day_zero=reader.wb.epoch.date())
     width = max((len(record.cells) for record in sheet.records), default=0)
     records = [replace(r, cells=[*r.cells, *[""] * (width - len(r.cells))]) for r in sheet.records]
     layout = find_layout(records[:SAMPLE], reading, origin)
     rows, formats = records[layout.first_row :], sheet.formats[layout.first_row :]
     frame = pl.DataFrame([row.cells for row in rows], {str(place): pl.String for place in range(width)}, orient="row")
     frame, origin, places = named(frame, layout, reading, replace(origin, lines=[row.line for row in rows]))
+    titles = questions(frame.columns, origin)
     declared = {
-        name: _declared(formats, place, frame[name].alias("text"))
+        name: replace(_declared(formats, place, frame[name].alias("text")), title=titles.get(name, ""))
         for name, place in zip(frame.columns, places, strict=True)
     }
     return Table(frame, origin, reading, declared)
-
-
-def _inspect(data: bytes, name: str) -> list[str]:
-    """Hold the workbook to the size limit, and look for what would read as gaps although the user sees values."""
-    formulas = merges = False
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        limits.need_unpacked(name, sum(member.file_size for member in archive.infolist()), len(data))
-        for member in archive.namelist():
-            if "worksheets/" in member and member.endswith(".xml"):
-                with archive.open(member) as stream:
-                    while chunk := stream.read(2**22):
-                        formulas |= b"<f" in chunk and bool(_NO_RESULT.search(chunk))
-                        merges |= bool(_MERGED_ROWS.search(chunk))
-    notices = [
-        f"{name} has formulas with no saved result, which read as gaps. Open it in Excel and save it again.",
-        f"{name} has cells merged across rows. Only the first row of each has the value; the rest read as gaps.",
-    ]
-    return [notice for notice, found in zip(notices, (formulas, merges), strict=True) if found]
 
 
 def _choose(sheets: list[Any], wanted: str | int | None, name: str) -> Any:
@@ -106,15 +97,22 @@ def _choose(sheets: list[Any], wanted: str | int | None, name: str) -> Any:
     return tables[0]
 
 
-def _load(worksheet: Any, name: str, packed: int) -> _Sheet:
-    sheet, width, spanned, after_blank = _Sheet(), 0, 0, False
+def _load(worksheet: Any, origin: Origin, oddities: Oddities, edition: int) -> _Sheet:
+    name, packed = origin.name, origin.stored_bytes
+    sheet, width, spanned, letters, after_blank = _Sheet(), 0, 0, 0, False
+    placeholders = {column_index_from_string(column) - 1: rows for column, rows in oddities.placeholders.items()}
     shared: dict[tuple[str, ...], tuple[str, ...]] = {}
     for number, row in enumerate(worksheet.iter_rows(), start=1):
         spanned += len(row) + 1
-        limits.need_cells(name, spanned, 1, packed)
+        limits.need_cells(name, spanned, packed)
         if number > limits.EXCEL_ROWS:
             raise InputError(f"{name} has a cell below row {limits.EXCEL_ROWS:,}, Excel's last. It is damaged.")
-        cells = [_shown(cell) for cell in row]
+        letters += sum(len(cell.value) for cell in row if isinstance(cell.value, str))
+        limits.need_unpacked(name, letters, packed)  # one shared string can stand in every cell
+        cells = [_shown(cell, edition) for cell in row]
+        for place, rows in placeholders.items():
+            if number in rows and edition > 1:
+                cells[place] = "", ""
         while cells and not cells[-1][0].strip():
             cells.pop()
         if cells:
@@ -122,20 +120,24 @@ def _load(worksheet: Any, name: str, packed: int) -> _Sheet:
             sheet.records.append(Record(number, texts, after_blank))
             sheet.formats.append(shared.setdefault(formats, formats))
             width = max(width, len(cells))
-            limits.need_cells(name, len(sheet.records), width, packed)
+            limits.need_size(name, len(sheet.records), width, packed)
         after_blank = not cells
     return sheet
 
 
-def _shown(cell: Any) -> tuple[str, str]:
+def _shown(cell: Any, edition: int) -> tuple[str, str]:
     """A cell's text, and its number format if it is a number. Numbers keep every stored digit."""
     value = cell.value
     if value is None:
         return "", ""
     if isinstance(value, str):
-        return _CONTROL.sub(lambda found: chr(int(found[1], 16)), value), "" if value.strip() in GAPS else "@"
+        text = unescaped(value if edition > 1 else value.replace("x005F_", ""))
+        return text, "" if value.strip() in GAPS else "@"
     if isinstance(value, bool):
         return str(value).upper(), "flag"
+    if edition > 1 and isinstance(value, int | float) and cell.style_array.numFmtId in _LOCAL_DATES:
+        with suppress(OverflowError, ValueError):  # no date is that large
+            value = from_excel(value, cell.parent.parent.epoch)
     if isinstance(value, datetime):
         return value.date().isoformat() if value.time() == time() else value.isoformat(" "), "date"
     if not isinstance(value, int | float):

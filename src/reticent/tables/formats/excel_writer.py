@@ -11,8 +11,8 @@ import xlsxwriter
 from reticent.core.errors import InputError
 from reticent.core.words import quoted
 from reticent.tables import limits
+from reticent.tables.declared import Declared
 from reticent.tables.formats.written import Written, without_empty_rows
-from reticent.tables.interpret import Declared
 from reticent.tables.options import Reading
 from reticent.tables.table import Table
 from reticent.tables.typed import portable
@@ -30,7 +30,8 @@ class _Exact(float):
 
 
 def write(table: Table) -> Written:
-    if len(table) >= limits.EXCEL_ROWS or len(table.names) > _MOST_COLUMNS:
+    label_rows = table.origin.label_rows if table.origin.writes_label_rows else ()
+    if len(table) + len(label_rows) >= limits.EXCEL_ROWS or len(table.names) > _MOST_COLUMNS:
         raise InputError(
             f"An Excel sheet holds {limits.EXCEL_ROWS - 1:,} rows of {_MOST_COLUMNS:,} columns, and this table has "
             f"{len(table):,} of {len(table.names):,}. Write CSV or Parquet instead."
@@ -49,10 +50,10 @@ def write(table: Table) -> Written:
             if longest > _MOST_CELL:
                 raise InputError(f"{quoted(name)} has a cell longer than Excel's {_MOST_CELL:,} characters. Write CSV.")
             sheet.set_column(place, place, min(max(longest, 6) + 2, 40))
-            _write_text(sheet, 0, place, name, bold)
-            _write_column(
-                book, sheet, place, _storable(portable(table, name)), text, table.declared.get(name, Declared())
-            )
+            for row, heading in enumerate([name, *(labels[place] for labels in label_rows)]):
+                _write_text(sheet, row, place, heading, bold)
+            values, declared = _storable(portable(table, name)), table.declared.get(name, Declared())
+            _write_column(book, sheet, (1 + len(label_rows), place), values, text, declared)
     return Written(buffer.getvalue(), warnings, Reading(header=1, names=tuple(table.names)), texts.get_columns())
 
 
@@ -65,9 +66,9 @@ def _storable(values: pl.Series) -> pl.Series | None:
 
 
 def _write_column(
-    book: Any, sheet: Any, place: int, values: pl.Series | None, text: pl.Series, declared: Declared
+    book: Any, sheet: Any, start: tuple[int, int], values: pl.Series | None, text: pl.Series, declared: Declared
 ) -> None:
-    layout = "@"
+    (first_row, place), layout = start, "@"
     if values is not None and values.dtype.is_temporal():
         layout = "yyyy-mm-dd" if values.dtype == pl.Date else "yyyy-mm-dd hh:mm:ss"
     elif values is not None:
@@ -75,7 +76,9 @@ def _write_column(
         layout = declared.number_format or ("0." + "0" * decimals[0] if (decimals > 1).any() else "General")
     style = book.add_format({"num_format": layout})
     among_words = book.add_format({"num_format": declared.number_format or "General"})
-    for row, (value, cell) in enumerate(zip([None] * len(text) if values is None else values, text, strict=True), 1):
+    for row, (value, cell) in enumerate(
+        zip([None] * len(text) if values is None else values, text, strict=True), first_row
+    ):
         if isinstance(value, date):
             sheet.write_datetime(row, place, value, style)
         elif value is not None:

@@ -12,6 +12,7 @@ import polars as pl
 from reticent.core.errors import InputError
 from reticent.core.words import counted, listed
 from reticent.tables import names
+from reticent.tables.formats.survey_headers import count_label_rows
 from reticent.tables.interpret import GAPS
 from reticent.tables.options import Reading
 from reticent.tables.table import Origin
@@ -40,11 +41,13 @@ class Layout:
     titles: int  # the records before the header, or before the first row if there is no header
     header: Record | None
     width: int
+    label_rows: Sequence[Record] = ()  # a survey tool's further headers, below the first
+    title_cells: Sequence[str] = ()
 
     @property
     def first_row(self) -> int:
         """Its position among the records."""
-        return self.titles + (self.header is not None)
+        return self.titles + (self.header is not None) + len(self.label_rows)
 
 
 def common_width(records: Sequence[Record]) -> tuple[int, int]:
@@ -56,6 +59,30 @@ def find_layout(records: Sequence[Record], reading: Reading, origin: Origin) -> 
     """`records` are the first ones that hold anything."""
     if not records:
         raise InputError(f"{origin.name} is empty. Check that the export finished.")
+    layout = _survey_layout(records, reading) or _plain_layout(records, reading, origin)
+    titles = [cell for record in records[: layout.titles] for cell in record.cells if cell.strip()]
+    return replace(layout, title_cells=titles)
+
+
+def _survey_layout(records: Sequence[Record], reading: Reading) -> Layout | None:
+    """Rows of questions and ids below the header are no people, whichever line the user names as the header."""
+    if reading.edition == 1 or reading.header == "none":
+        return None
+    for start, header in enumerate(records[:_MOST_TITLES]):
+        count = count_label_rows([record.cells for record in records[start : start + 100]])
+        if not count:
+            continue
+        headers = records[start : start + 1 + count]
+        named = next((place for place, record in enumerate(headers) if record.line == reading.header), None)
+        if reading.header is None and start and 2 * records[start - 1].filled > header.filled:
+            return None  # the line above is no title, so this one is not the header
+        if reading.header is not None and named is None:
+            return None
+        return Layout(start + (named or 0), headers[named or 0], len(header.cells), headers[(named or 0) + 1 :])
+    return None
+
+
+def _plain_layout(records: Sequence[Record], reading: Reading, origin: Origin) -> Layout:
     if isinstance(reading.header, int):
         for start, record in enumerate(records):
             if record.line == reading.header:
@@ -197,6 +224,8 @@ def named(
     how, warnings = list(origin.how), list(origin.warnings)
     if layout.titles:
         how.append(f"{counted(layout.titles, 'title ' + origin.line_word)} skipped")
+    if layout.label_rows:
+        how.append(f"{counted(len(layout.label_rows), 'further header ' + origin.line_word)} of a survey tool")
     written = list(layout.header.cells) if layout.header else []
     written += [""] * (frame.width - len(written))
     lines = np.asarray(origin.lines) if origin.lines is not None else None
@@ -213,6 +242,7 @@ def named(
         for place, column in enumerate(frame.iter_columns())
         if written[place].strip()
         or len(reading.names or ()) == frame.width
+        or any("".join(row.cells[place : place + 1]).strip() for row in layout.label_rows)
         or (column.str.strip_chars() != "").any()
         or not frame.height
     ]
@@ -237,6 +267,8 @@ def named(
         warnings += renaming(written, mended)
     headings = {name: text for name, text in zip(mended, written, strict=True) if name != text}
     frame.columns = mended
+    label_rows = [[row.cells[place] if place < len(row.cells) else "" for place in kept] for row in layout.label_rows]
+    origin = replace(origin, skipped_titles=layout.title_cells, label_rows=label_rows)
     return frame, replace(origin, how=how, warnings=warnings, headings=headings), kept
 
 

@@ -1,28 +1,70 @@
 """Parquet."""
 
 import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.tables import limits
 from reticent.tables.formats.written import Written
-from reticent.tables.options import Reading
+from reticent.tables.options import EDITION, Reading
+from reticent.tables.plain_types import is_infinite, with_plain_types
 from reticent.tables.table import Origin, Table
 from reticent.tables.typed import typed_frame
 
+# Without these, Polars panics at a time zone such as +05:30, and at a database's intervals.
+_SETTINGS = ("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "POLARS_IMPORT_INTERVAL_AS_STRUCT")
+
 
 def read(data: bytes, origin: Origin, reading: Reading) -> Table:
+    rows, schema = shape(data, origin.name)
+    limits.need_size(origin.name, rows, len(schema), origin.stored_bytes)
+    frame, warnings = rows_of(data, origin.name, 0, rows, reading.edition)
+    index = [name for name in frame.columns if name.startswith("__index_level_")]  # as pandas saves an unnamed one
+    return Table(frame, replace(origin, how=["Parquet"], warnings=warnings, index=index), reading)
+
+
+def shape(source: bytes | Path, name: str) -> tuple[int, pl.Schema]:
+    """The number of rows, and the columns as they are stored."""
+    with _reading(name):
+        scan = pl.scan_parquet(source, glob=False)
+        return scan.select(pl.len()).collect().item(), scan.collect_schema()
+
+
+def rows_of(
+    source: bytes | Path, name: str, start: int, length: int, edition: int = EDITION
+) -> tuple[pl.DataFrame, list[str]]:
+    """Some rows in plain types, and the warnings. A path stands for one piece of a larger table."""
+    with _reading(name):
+        frame = pl.scan_parquet(source, glob=False).slice(start, length).collect()
+        # Polars reads Spark's INT96 times as nanoseconds, which end in 2262. The pieces of a table must agree in type.
+        fine = [cells for cells in frame.iter_columns() if cells.dtype == pl.Datetime("ns")]
+        if fine and (isinstance(source, Path) or any(is_infinite(cells).any() for cells in fine)):
+            wider = frame.schema | {cells.name: pl.Datetime("us") for cells in fine}
+            with suppress(pl.exceptions.SchemaError):  # they are stored as nanoseconds
+                frame = pl.scan_parquet(source, glob=False, schema=wider).slice(start, length).collect()
+        return with_plain_types(frame, name, edition)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    added = [setting for setting in _SETTINGS if setting not in os.environ]
+    os.environ.update(dict.fromkeys(added, "1"))
     try:
-        scan = pl.scan_parquet(io.BytesIO(data))
-        limits.need_cells(origin.name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()), len(data))
-        frame = scan.collect()
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         cause = str(error).partition("\n")[0]
-        raise InputError(f"{origin.name} is not a whole Parquet file ({cause}). Export it again.") from None
-    index = [name for name in frame.columns if name.startswith("__index_level_")]  # as pandas saves an unnamed one
-    return Table(frame, replace(origin, how=["Parquet"], index=index), reading)
+        raise InputError(
+            f"{name} is not a whole Parquet file, or has a type that can't be read ({cause}). Export it again."
+        ) from None
+    finally:
+        for setting in added:
+            os.environ.pop(setting, None)
 
 
 def write(table: Table) -> Written:

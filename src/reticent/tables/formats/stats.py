@@ -1,31 +1,26 @@
-"""Read SPSS, Stata and SAS files, and write the first two, with their value labels. Needs the `stats` extra."""
+"""Read SPSS, Stata and SAS files, with their labels, dates and missing codes. Needs the `stats` extra."""
 
 import io
 import re
-import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.extras import need_extra
-from reticent.core.words import listed, quoted
+from reticent.core.words import quoted
 from reticent.tables import limits
-from reticent.tables.formats.written import Written
-from reticent.tables.interpret import Declared
+from reticent.tables.declared import Declared
+from reticent.tables.formats import stats_dates
 from reticent.tables.options import Kind, Reading
 from reticent.tables.table import Origin, Table
 from reticent.tables.texts import as_text
-from reticent.tables.typed import portable
 
-_PROGRAMS = {"sav": "SPSS", "zsav": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xpt": "SAS transport"}
+PROGRAMS = {"sav": "SPSS", "zsav": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xpt": "SAS"}
 _READERS = {"zsav": "sav", "xpt": "xport"}
-_RESERVED = (
-    "all and by eq ge gt le lt ne not or to with byte double float if in int long strl using _all _b _coef _cons "
-    "_n _pi _pred _rc _skip _se"
-)
+_ZERO_PADDED = {"SPSS": r"N([0-9]+)(?:\.0)?", "Stata": r"%0([0-9]+)\.0[fg]", "SAS": r"Z([0-9]+)\.?0?"}
 
 
 def library() -> Any:
@@ -33,131 +28,137 @@ def library() -> Any:
 
 
 def read(form: str, data: bytes, origin: Origin, reading: Reading) -> Table:
-    reader = getattr(library(), f"read_{_READERS.get(form, form)}")
-    options: dict[str, Any] = {"output_format": "polars", "encoding": reading.encoding}
-    if _PROGRAMS[form] == "SPSS":
+    program, reader = PROGRAMS[form], getattr(library(), f"read_{_READERS.get(form, form)}")
+    # As lists, since a column with tagged missing values mixes numbers and letters.
+    options: dict[str, Any] = {"output_format": "dict", "encoding": reading.encoding}
+    options["disable_datetime_conversion"] = reading.edition > 1
+    if program == "SPSS" or (form != "xpt" and reading.edition > 1):
         options["user_missing"] = True  # keep the codes, so that they can be written back
     try:
         _, about = reader(io.BytesIO(data), metadataonly=True, **options)
-        limits.need_cells(origin.name, about.number_rows or 0, about.number_columns, len(data))
+        limits.need_size(origin.name, about.number_rows or 0, about.number_columns, origin.stored_bytes)
         frame, about = reader(io.BytesIO(data), **options)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # pyreadstat lets many kinds through for a damaged file
         raise InputError(
-            f"{origin.name} can't be read as a file of {_PROGRAMS[form]} ({error}). Export it again, "
+            f"{origin.name} can't be read as a file of {program} ({error}). Export it again, "
             "or pass --encoding if its text is the trouble."
         ) from None
-    columns = {series.name: _labelled(series, about) for series in frame.iter_columns()}
-    frame = pl.DataFrame({name: cells for name, (cells, _) in columns.items()})
+    columns = {name: _Variable(name, stored, about, program).read(reading.edition) for name, stored in frame.items()}
     declared = {name: known for name, (_, known) in columns.items()}
-    warnings = [
-        f"{quoted(name)} has Stata's format {known.period_format}, and was read as the number of periods since 1960."
-        for name, known in declared.items()
-        if known.period_format
-    ]
-    return Table(frame, replace(origin, how=[f"{_PROGRAMS[form]} data"], warnings=warnings), reading, declared)
+    how = "SAS transport data" if form == "xpt" else f"{program} data"
+    origin = replace(origin, how=[how], warnings=list(_warnings(declared)), day_zero=stats_dates.day_zero(program))
+    return Table(pl.DataFrame({name: cells for name, (cells, _) in columns.items()}), origin, reading, declared)
 
 
-def _labelled(series: pl.Series, about: Any) -> tuple[pl.Series, Declared]:
-    """A column in which every value has a label of its own becomes those labels. Any other keeps its codes."""
-    if about.readstat_variable_types.get(series.name) == "float" and series.dtype.is_float():
-        series = series.cast(pl.Float32)  # or 1.1 would read as 1.100000023841858
-    if series.dtype.is_float():
-        series = series.fill_nan(None)
-        if ((series == series.round()) & (series.abs() < 2**53)).all():
-            series = series.cast(pl.Int64)
-    labels = dict(about.variable_value_labels.get(series.name, {}))
-    ranges = tuple((span["lo"], span["hi"]) for span in about.missing_ranges.get(series.name, ()))
-    values = series.drop_nulls().unique().sort()
-    text = dict(zip(values, as_text(values), strict=True))
-    gaps = [
-        value for value in values if any(isinstance(value, str | int | float) and a <= value <= b for a, b in ranges)
-    ]
-    known = Declared(labels=labels, missing_ranges=ranges, title=about.column_names_to_labels.get(series.name) or "")
-    if re.match("%t[wmqh]", layout := about.original_variable_types.get(series.name) or ""):
-        known = replace(known, period_format=layout)
-    unlabelled = [value for value in values if value not in labels and value not in gaps and value != ""]
-    if unlabelled or not labels or len(set(labels.values()) - {""}) < len(labels):
-        return series, replace(known, gaps=tuple(text[value] for value in gaps))
-    shown: dict[Any, str] = {value: labels.get(value) or text[value] for value in values}
-    order = tuple(labels[code] for code in sorted(labels, key=lambda code: (isinstance(code, str), code)))
-    cells = series.replace_strict(values, pl.Series(list(shown.values()), dtype=pl.String), default=None)
-    return cells, replace(known, kind=Kind.CATEGORY, order=order, gaps=tuple(shown[value] for value in gaps))
+def _warnings(declared: dict[str, Declared]) -> Iterator[str]:
+    for name, known in declared.items():
+        if known.is_unread_date:
+            yield f"{quoted(name)} has the format of a date, but its numbers could not be read as dates."
+        elif stats_dates.unit_of("Stata", known.display_format) in stats_dates.PERIODS[:-1]:
+            yield f"{quoted(name)} counts periods since 1960 ({known.display_format}). Each was read as its first day."
 
 
-def write(form: str, table: Table) -> Written:
-    is_spss = _PROGRAMS[form] == "SPSS"
-    names = _legal_names(table.names, 64 if is_spss else 32)
-    cells, texts, labels, ranges, titles = {}, {}, {}, {}, {}
-    for name, legal in names.items():
-        known = table.declared.get(name, Declared())
-        cells[legal], texts[name], column_labels = _stored(table, name, known, is_spss)
-        titles[legal] = known.title or (name if name != legal else None)
-        if column_labels:
-            labels[legal] = column_labels
-        if known.missing_ranges and is_spss:
-            ranges[legal] = [low if low == high else {"lo": low, "hi": high} for low, high in known.missing_ranges]
-    options: dict[str, Any] = {"column_labels": titles, "variable_value_labels": labels}
-    if is_spss:
-        options |= {"missing_ranges": ranges, "compress": form == "zsav"}
-    else:
-        periods = {names[name]: known.period_format for name, known in table.declared.items() if known.period_format}
-        options["variable_format"] = periods
-    writer = library().write_sav if is_spss else library().write_dta
-    try:
-        with tempfile.TemporaryDirectory() as private:  # the library writes to a path only
-            writer(pl.DataFrame(cells), Path(private) / "table", **options)
-            content = (Path(private) / "table").read_bytes()
-    except Exception as error:
-        raise InputError(f"Can't write this table for {_PROGRAMS[form]} ({error}). Write CSV or Parquet.") from None
-    warnings = []
-    if changed := [name for name, legal in names.items() if name != legal]:
-        renamed = listed([names[name] for name in changed])
-        warnings.append(f"{_PROGRAMS[form]} does not allow the names {listed(changed)}, so they became {renamed}.")
-    if trimmed := [name for name in names if not texts[name].equals(table.text(name))]:
-        warnings.append(f"{_PROGRAMS[form]} keeps no trailing spaces, so some cells of {listed(trimmed)} lost theirs.")
-    return Written(content, warnings, cells=list(texts.values()))
+class _Variable:
+    """One column as the file stores it."""
+
+    def __init__(self, name: str, stored: Any, about: Any, program: str) -> None:
+        self.program = program
+        self.display_format: str = about.original_variable_types.get(name) or ""
+        self.title: str = about.column_names_to_labels.get(name) or ""
+        self.ranges = tuple((span["lo"], span["hi"]) for span in about.missing_ranges.get(name, ()))
+        stored_type, items = about.readstat_variable_types.get(name), list(stored)
+        self.labels = dict(about.variable_value_labels.get(name, {}))
+        self.tags = None  # each row's, such as .d, if the column has any
+        if stored_type != "string":
+            self.labels = {_tagged(code): label for code, label in self.labels.items()}
+            if about.missing_user_values.get(name):
+                self.tags = pl.Series([_tagged(item) if isinstance(item, str) else None for item in items])
+                items = [None if isinstance(item, str) else item for item in items]
+        self.values = _narrowest(pl.Series(items, strict=False), stored_type)
+
+    def read(self, edition: int) -> tuple[pl.Series, Declared]:
+        known = Declared(labels=self.labels, missing_ranges=self.ranges, title=self.title)
+        distinct = self.values.drop_nulls().unique().sort()
+        missing = [value for value in distinct if self._is_missing(value)] if self.ranges else []
+        tags = [] if self.tags is None else self.tags.drop_nulls().unique().sort().to_list()
+        if self._is_labelled(distinct, missing):
+            return self._as_labels(known, distinct, [*missing, *tags])
+
+        is_missing = self.values.is_in(pl.Series(missing, dtype=self.values.dtype).implode()).fill_null(False)
+        shown = None
+        if self.values.dtype.is_numeric() and edition > 1:
+            shown, known = self._formatted(self.values.set(is_missing, None), known)
+        code_texts = as_text(self.values).filter(is_missing).unique().sort().to_list()
+        # 99.0 is spelt 99 once the rows with fractions have gone.
+        gaps = [*code_texts, *(text.removesuffix(".0") for text in code_texts), *tags]
+        known = replace(known, gaps=tuple(dict.fromkeys(gaps)))
+        if shown is None and not tags:
+            return self.values, known
+        shown = self.values if shown is None else shown
+        if not gaps:
+            return shown, known
+        cells = as_text(self.values).zip_with(is_missing, as_text(shown)).replace("", None)
+        kind = Kind.NUMBER if shown.dtype.is_numeric() else Kind.DATE if shown.dtype in (pl.Date, pl.Datetime) else None
+        return cells if self.tags is None else self.tags.fill_null(cells), replace(known, kind=kind)
+
+    def _is_missing(self, value: Any) -> bool:
+        return isinstance(value, str | int | float) and any(low <= value <= high for low, high in self.ranges)
+
+    def _is_labelled(self, distinct: pl.Series, missing: list[Any]) -> bool:
+        """Whether every value has a label of its own. Any other column keeps its codes."""
+        if not self.labels or len(set(self.labels.values()) - {""}) < len(self.labels):
+            return False
+        return all(value in self.labels or value in missing or value == "" for value in distinct)
+
+    def _as_labels(self, known: Declared, distinct: pl.Series, missing: list[Any]) -> tuple[pl.Series, Declared]:
+        shown = {value: self.labels.get(value) or text for value, text in zip(distinct, as_text(distinct), strict=True)}
+        cells = self.values.replace_strict(distinct, pl.Series(list(shown.values()), dtype=pl.String), default=None)
+        if self.tags is not None:
+            tag_labels = {code: label for code, label in self.labels.items() if isinstance(code, str)}
+            cells = self.tags.replace(tag_labels).fill_null(cells)
+        gaps = tuple(self.labels.get(code) or shown.get(code, code) for code in missing)
+        codes = sorted(self.labels, key=lambda code: (isinstance(code, str), code))
+        return cells, replace(known, kind=Kind.CATEGORY, order=tuple(self.labels[code] for code in codes), gaps=gaps)
+
+    def _formatted(self, numbers: pl.Series, known: Declared) -> tuple[pl.Series | None, Declared]:
+        """The numbers as their format shows them, if that is as dates, as times or with leading zeros."""
+        kept = known if self.program == "SAS" else replace(known, display_format=self.display_format)
+        unit = stats_dates.unit_of(self.program, self.display_format)
+        if unit == "duration" and self.program != "SPSS" and (numbers.abs() > self._a_year).any():
+            unit = "seconds" if self.program == "SAS" else "milliseconds"  # a whole date, of which the time is shown
+        if unit == "duration" and (numbers.abs() < 1e12).all():
+            clock = stats_dates.to_clock(numbers, self.program)
+            times = clock.str.to_time("%H:%M:%S", strict=False)
+            return times if times.count() == clock.count() else clock, kept
+        if unit:
+            dates = None if unit == "duration" else stats_dates.to_dates(numbers, self.program, unit)
+            return dates, replace(kept, is_unread_date=dates is None)
+        padding = re.fullmatch(_ZERO_PADDED[self.program], self.display_format)
+        if padding and numbers.dtype.is_integer() and not self.labels and (numbers >= 0).all():
+            digits = numbers.cast(pl.String)
+            if (digits.str.len_bytes() < int(padding[1])).any():
+                return digits.str.zfill(min(int(padding[1]), 40)), replace(kept, is_zero_padded=True)
+        return None, known
+
+    @property
+    def _a_year(self) -> int:
+        return 366 * 86_400 * (1000 if self.program == "Stata" else 1)
 
 
-def _stored(table: Table, name: str, known: Declared, is_spss: bool) -> tuple[pl.Series, pl.Series, dict[Any, str]]:
-    """The cells to store, the text that they read back as, and their labels."""
-    values, text = portable(table, name), table.text(name)
-    if text.str.contains("\0", literal=True).any():
-        raise InputError(f"{quoted(name)} has a cell with a NUL character, which this format can't hold. Write CSV.")
-    # Stata labels whole numbers only.
-    labels = (
-        known.labels
-        if is_spss
-        else {int(c): v for c, v in known.labels.items() if not isinstance(c, str) and c % 1 == 0}
-    )
-    if labels and len(labels) == len(known.labels) and known.kind is Kind.CATEGORY:
-        codes = {label: code for code, label in labels.items()}
-        is_text = isinstance(next(iter(labels)), str)
-        for gap in known.gaps:
-            if gap not in codes:
-                codes[gap] = gap if is_text else float(gap)
-        dtype = pl.String if is_text else pl.Float64 if is_spss else pl.Int64
-        values = text.replace_strict(
-            list(codes), pl.Series(list(codes.values()), strict=False).cast(dtype), default=None
-        )
-    elif values.dtype == pl.String:
-        text = text.str.strip_chars_end(" ")
-        return text, text, dict(labels) if all(isinstance(code, str) for code in labels) else {}
-    if values.dtype.is_integer() and (values.abs() >= 2**31 - 100).any():
-        values = values.cast(pl.Float64)
-    return values, text, dict(labels)
+def _tagged(code: Any) -> Any:
+    """pyreadstat gives a tagged missing value as its bare letter."""
+    return "." + code.lower() if isinstance(code, str) else code
 
 
-def _legal_names(names: list[str], longest: int) -> dict[str, str]:
-    taken, legal = set(_RESERVED.split()), {}
-    for name in names:
-        stem = re.sub(r"\W+" if longest == 32 else r"[^\w.@#$]+", "_", name)
-        stem = (stem if stem[0].isalpha() else "v" + stem).rstrip(".")
-        candidate, number = stem.encode()[:longest].decode(errors="ignore"), 1
-        while candidate.casefold() in taken:
-            number += 1
-            candidate = f"{stem.encode()[: longest - 6].decode(errors='ignore')}_{number}"
-        taken.add(candidate.casefold())
-        legal[name] = candidate
-    return legal
+def _narrowest(values: pl.Series, stored_type: str | None) -> pl.Series:
+    if values.dtype == pl.Null:
+        values = values.cast(pl.String if stored_type == "string" else pl.Float64)
+    if stored_type == "float" and values.dtype.is_float():
+        values = values.cast(pl.Float32)  # or 1.1 would read as 1.100000023841858
+    if values.dtype.is_float():
+        values = values.fill_nan(None)
+        if ((values == values.round()) & (values.abs() < 2**53)).all():
+            return values.cast(pl.Int64)
+    return values

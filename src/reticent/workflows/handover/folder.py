@@ -1,14 +1,13 @@
 """A release's folder appears whole or not at all, and never in place of one that holds keys."""
 
 import os
-import secrets
-import shutil
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from reticent.core.errors import InputError
 from reticent.core.files import sync_folder
+from reticent.core.folders import draft_of, recover, swap_in
 from reticent.core.words import listed
 from reticent.workflows.handover.manifest import MANIFEST
 from reticent.workflows.handover.record import RECORD
@@ -48,25 +47,17 @@ def need_free(folder: Path, overwrite: bool, inputs: Sequence[Path], beside: Col
 @contextmanager
 def staged(folder: Path, overwrite: bool, inputs: Sequence[Path], beside: Collection[str] = ()) -> Iterator[Path]:
     """A hidden folder beside the target, for its owner alone, that takes the target's name if all goes well."""
-    need_free(folder, overwrite, inputs, beside)
     real = Path(os.path.realpath(folder))
-    staging, old = (real.with_name(f".reticent-{secrets.token_hex(8)}.{end}") for end in ("part", "old"))
+    recover(real.parent)
+    need_free(folder, overwrite, inputs, beside)
     try:
         real.parent.mkdir(parents=True, exist_ok=True)
-        staging.mkdir(0o700)
-        yield staging
-        need_free(folder, overwrite, inputs, beside)
-        for part in (staging / "share", staging):
-            sync_folder(part)
-        staging.chmod((staging / "share").stat().st_mode)
-        if real.exists():
-            real.rename(old)
-        staging.rename(real)
-        sync_folder(real.parent)
+        with draft_of(real) as staging:
+            staging.mkdir()
+            yield staging
+            need_free(folder, overwrite, inputs, beside)
+            for part in (staging / "share", staging):
+                sync_folder(part)
+            swap_in(staging, real)
     except OSError as error:
         raise InputError(f"Can't write {folder}: {error.strerror}.") from None
-    finally:
-        if old.exists() and not real.exists():
-            old.rename(real)
-        for leftover in (staging, old):
-            shutil.rmtree(leftover, ignore_errors=True)

@@ -30,6 +30,7 @@ class Ground:
     plan: Plan
     original: Table
     rows: Ints  # those of the original that were not erased
+    recorded_features: list[str] | None = None  # those of an earlier release, which today's guesses must not change
 
     @cached_property
     def table(self) -> Table:
@@ -49,6 +50,8 @@ class Ground:
     @cached_property
     def features(self) -> list[str]:
         """What a recipient would learn from."""
+        if self.recorded_features is not None:
+            return self.recorded_features
         shown = self.plan.having("quasi", "sensitive", "other", "keep")
         naming = [
             n for n in self.plan.having("keep") if (sign := suspicion(self.table.column(n))) and sign.sign in DIRECT
@@ -103,7 +106,7 @@ class Ground:
             plan.having, ("quasi", "pseudonymize", "drop", "keep", "sensitive")
         )
         models = asked_models({name: asked.get(name) for name in DEMANDS}, bool(sensitive))
-        person = plan["table"].get("person")
+        person, kept = plan["table"].get("person"), [*kept, *asked.get("keep", ())]
         roles = assign_roles(
             edited, quasi, person, tokenised, dropped + self.encoded, kept, asked.get("coarsen"), sensitive
         )

@@ -1,6 +1,7 @@
 """The verb `init`."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Unpack
@@ -12,7 +13,7 @@ from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.files import PathLike, Pending, as_path, check_targets
 from reticent.core.findings import Command, Findings, Grid, Section
-from reticent.core.words import counted, printable, quoted
+from reticent.core.words import command_path, counted, printable, quoted
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
 from reticent.people.suggest import Suggestion, suggest_roles
@@ -121,6 +122,7 @@ def init(
         doubts = [f"{quoted(n)} repeats. If it tells whose row it is, set person, or k counts rows." for n in repeating]
         text = "\n".join(_lines(source, path, roles, named, doubts, reading))
         grid = Grid(["Column", "Role", "Reason"], [[role.column, role.role, role.reason] for role in roles])
+        command = shlex.join(["reticent", "release", command_path(path), "-o", "release"])
         findings = Findings(
             "init",
             "Drafted plan",
@@ -129,7 +131,7 @@ def init(
             figures={"rows": len(source), "roles": [vars(role) for role in roles]},
             warnings=doubts + reading_warnings(source, [r.column for r in roles if r.role in ("quasi", "sensitive")]),
             reading=how_it_was_read(source),
-            summary=[Section("Roles", [grid]), Section("To run it", [Command(f"reticent release {path} -o release")])],
+            summary=[Section("Roles", [grid]), Section("To run it", [Command(command)])],
         )
         findings.sections = lambda: findings.summary
         where.write(findings, [Pending(path, text.encode())])

@@ -13,6 +13,7 @@ from reticent.core.findings import Check
 from reticent.core.words import counted
 from reticent.erasure.ledger import open_ledger
 from reticent.tables.files import read_table
+from reticent.tables.options import EDITION
 from reticent.tables.table import Table
 from reticent.workflows.handover.erased import erased_in
 from reticent.workflows.handover.ground import Ground
@@ -55,7 +56,8 @@ def inspect_whole(folder: Path, table: Any, erasure: dict[str, Any], jobs: int |
         return found
 
     plan, trail = read_plan(private / PLAN), read_trail(private)
-    original = _original(plan, table)
+    edition = record.get("reader", 1)
+    original = _original(plan, table, edition)
     is_same = table_digest(original) == record["original"]
     found.more.append(Check("original", 0, int(not is_same), is_same, "The original is the table that was released"))
     if not is_same:
@@ -63,28 +65,47 @@ def inspect_whole(folder: Path, table: Any, erasure: dict[str, Any], jobs: int |
             f"{original.origin.name} is not the table that was released, so most promises can't be checked."
             + " If that is elsewhere, name it in --table." * (table is None)
         )
+    if is_same and edition < EDITION:
+        _on_todays_reading(found, plan, table, original)
     if erasure or "erase" in plan:
-        asked = (erasure or dict(plan["erase"])) | {"person": plan["table"].get("person")}
+        asked = dict(plan["erase"]) | erasure | {"person": plan["table"].get("person")}
         _on_erasures(found, asked, not erasure, record, original if is_same else None, trail.originals)
     if is_same:
-        ground = Ground(plan, original, np.unique(trail.originals))
+        ground = Ground(plan, original, np.unique(trail.originals), record.get("features"))
         lost = abs(len(found.shared.table) - len(ground.rows)) + abs(
             len(original) - len(ground.rows) - record["erased"]
         )
         found.more.append(Check("all_rows", 0, lost, not lost, "Every row that was not erased is there, once"))
         if not lost:
             found.owned = check_owned(ground, trail, found.shared.table, record["columns"], folder, jobs)
+            found.shared.figures |= found.owned.figures
     return found
 
 
-def _original(plan: Plan, table: Any) -> Table:
+def _on_todays_reading(found: Inspection, plan: Plan, table: Any, original: Table) -> None:
+    """A release is judged as its own version read the original. But rows that are no people never counted towards k."""
+    try:
+        today = _original(plan, table, EDITION)
+    except InputError as error:
+        found.warnings.append(f"This version would not release {original.origin.name} as it is. {error}")
+        return
+    if extra := len(original) - len(today):
+        found.more.append(Check("header_rows", 0, extra, False, "No header row was counted as a person"))
+    if table_digest(today) != table_digest(original):
+        found.warnings.append(
+            f"This version reads {original.origin.name} better than the one that made the release, which may have "
+            "missed dates, codes or header rows in it. Run the plan again to see."
+        )
+
+
+def _original(plan: Plan, table: Any, edition: int) -> Table:
     path = plan["table"].get("path")
     if table is None and not (path and path.is_file()):
         raise InputError(
             f"The original table is not {f'at {path}' if path else 'named in the plan'}. Name it in --table, or verify "
             "the share folder alone."
         )
-    return read_table(path if table is None else table, plan.reading)
+    return read_table(path if table is None else table, plan.reading, edition)
 
 
 def _on_erasures(
@@ -101,8 +122,8 @@ def _on_erasures(
     since = sum(len(batch.people) for batch in later)
     present = since
     if original is not None:
-        erased = erased_in(original, asked["id"], asked["person"], ledger)
-        present, found.doubts = int(erased.rows[rows].sum()), erased.doubts
+        erased = erased_in(original, asked, asked["person"], ledger)
+        present, found.doubts = int((erased.rows | erased.renamed)[rows].sum()), erased.doubts
         found.warnings += erased.doubts + erased.notes
     found.more.append(
         Check("erasure", 0, present, not present, "No released row has an id that is in the ledger, or much like one")

@@ -103,7 +103,9 @@ def _erasing(plan: Plan, original: Table) -> tuple[Ledger | None, Any]:
     if "erase" not in plan:
         return None, np.arange(len(original))
     ledger = open_ledger(plan["erase"]["ledger"], plan["erase"]["key"], may_be_new=False)
-    found = erased_in(original, plan["erase"]["id"], plan["table"].get("person"), ledger)
+    found = erased_in(original, plan["erase"], plan["table"].get("person"), ledger)
+    if found.renamed.any():
+        raise InputError(found.why_renamed)
     if found.rows.all():
         raise InputError("Everyone in the table is in the ledger, so there is nothing to release.")
     return ledger, np.flatnonzero(~found.rows)

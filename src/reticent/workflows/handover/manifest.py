@@ -1,15 +1,16 @@
 """What the recipient is told: the manifest, and the same as a note. Neither holds a figure of the original."""
 
+import re
 from datetime import date
 from pathlib import Path
 from typing import Any
 
 from reticent import __version__
-from reticent.core.words import printable, quoted
+from reticent.core.words import printable
 from reticent.people.coarsen import parse_policy
 from reticent.people.sensitive import asked_models
 from reticent.tables import names
-from reticent.tables.options import Reading
+from reticent.tables.options import EDITION, Reading
 from reticent.workflows.handover.ground import DEMANDS, Ground
 from reticent.workflows.handover.sealed import hashes_in
 
@@ -31,6 +32,7 @@ def manifest_of(ground: Ground, columns: dict[str, str], written: Reading, rows:
     return {
         "made": date.today().isoformat(),
         "reticent": __version__,
+        "reader": EDITION,
         "table": plan.table_name,
         "rows": rows,
         "reading": reading | {"type": {columns[name]: coarsened.column(name).kind.value for name in sensitive}},
@@ -68,7 +70,7 @@ def with_files(manifest: dict[str, Any], share: Path) -> dict[str, Any]:
 def note(manifest: dict[str, Any], is_edited: bool) -> str:
     by_meaning: dict[str, list[str]] = {}
     for column in manifest["columns"]:
-        by_meaning.setdefault(column["meaning"], []).append(f"`{printable(column['name'])}`")
+        by_meaning.setdefault(column["meaning"], []).append(_code(column["name"]))
     roles = {role: [c["name"] for c in manifest["columns"] if c["role"] == role] for role in ("quasi", "sensitive")}
     altered = [
         "**Yes.** Some cells were changed on purpose, labels included, and they are not marked." * is_edited,
@@ -78,7 +80,8 @@ def note(manifest: dict[str, Any], is_edited: bool) -> str:
     ]
     parts = [
         "# About this table",
-        f"`{manifest['table']}` has {manifest['rows']:,} rows in a random order. It was made on {manifest['made']}.",
+        f"{_code(manifest['table'])} has {manifest['rows']:,} rows in a random order. "
+        f"It was made on {manifest['made']}.",
         "## The columns",
         "\n".join(f"- {', '.join(columns)}: {meaning}" for meaning, columns in by_meaning.items()),
         _CELLS * any(meaning.startswith("Generalised") for meaning in by_meaning),
@@ -94,6 +97,13 @@ def note(manifest: dict[str, Any], is_edited: bool) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
+def _code(text: str) -> str:
+    """A Markdown code span, in which no markup is live. Its fence is longer than any run of backticks inside it."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{printable(text)}{padding}{fence}"
+
+
 def _promises(manifest: dict[str, Any], roles: dict[str, list[str]]) -> list[str]:
     promised, lines = manifest["promises"], []
     if "k" in promised:
@@ -103,10 +113,10 @@ def _promises(manifest: dict[str, Any], roles: dict[str, list[str]]) -> list[str
     models = asked_models({name: promised.get(name) for name in DEMANDS}, bool(roles["sensitive"]))
     for name in roles["sensitive"]:
         is_ordered = manifest["reading"]["type"][name] in ("number", "date")
-        lines += [f"{model.promise(quoted(name), is_ordered)}." for model in models]
+        lines += [f"{model.promise(_code(name), is_ordered)}." for model in models]
     if model := manifest["model"]:
         lines.append(
-            f"`{MODEL}` predicts {quoted(model['target'])} from rows with plain values, and numbers stored as numbers, "
+            f"`{MODEL}` predicts {_code(model['target'])} from rows with plain values, and numbers stored as numbers, "
             "and was trained on this table alone. A "
             f"test at 1% false alarms finds at most {model['max_leak']:.1%} of its training rows. Open it with "
             "`reticent.estimators.load_model`."

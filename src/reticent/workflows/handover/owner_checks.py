@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -21,7 +22,10 @@ from reticent.learners.model_files import load_model
 from reticent.learners.splits import Ints
 from reticent.membership.encoder_files import load_encoder
 from reticent.outcome.readback import Cells
-from reticent.people.promises import verify
+from reticent.people.exposure import Exposure
+from reticent.people.promises import groups_in, verify
+from reticent.people.sensitive import Spread
+from reticent.people.task import Task
 from reticent.tables.table import Table
 from reticent.tables.tokens import tokens
 from reticent.workflows.handover.ground import Ground
@@ -37,6 +41,7 @@ class Owned:
     standings: list[Standing] = field(default_factory=list)
     by_model: list[float] = field(default_factory=list)  # the share of each secret that the model predicts
     audit: Findings | None = None
+    figures: dict[str, Any] = field(default_factory=dict)  # those that only the owner can count in people
 
 
 def check_owned(ground: Ground, trail: Trail, shared: Table, names: list[str], folder: Path, jobs: int | None) -> Owned:
@@ -59,10 +64,9 @@ def check_owned(ground: Ground, trail: Trail, shared: Table, names: list[str], f
         views: list[Texts] = [cells, *([{**cells, **perturbed}] if "disguise" in plan else [])]
         found.standings = rules_left(ground, [one for view in views for one in decodings(ground, view, "check")])
         found.checks += [replace(c, name=f"hide:{c.name}") for c in hiding_checks(ground.hiding.goal, found.standings)]
-        frozen = sum(change[1] in ground.hiding.frozen for change in trail.changes)
-        found.checks += [Check("hide:frozen", 0, frozen, not frozen, "No cell of a frozen column has changed")] * bool(
-            ground.hiding.frozen
-        )
+        if frozen := ground.table.find_all("--freeze", plan["hide"].get("freeze")):
+            edits = sum(change[1] in frozen for change in trail.changes)
+            found.checks.append(Check("hide:frozen", 0, edits, not edits, "No cell of a frozen column has changed"))
     if "harden" in plan:
         taught = lessons(ground, cells, sources, trail.is_held)
         checks, found.audit, found.by_model = taught.checks(load_model(folder / "share" / MODEL), jobs)
@@ -78,10 +82,10 @@ def _on_people(found: Owned, ground: Ground, edited: Table, sources: Ints, seen:
         task.table if task else edited,
         plan.having("pseudonymize", "quasi", "sensitive", "other", "keep"),
     )
-    cells = Cells(
-        {name: _respelt(text, expected, name, sources, plan.columns.get(name)) for name, text in seen.items()},
-        seen.table,
-    )
+    marks = ["", "?", *(gap for known in seen.table.declared.values() for gap in known.gaps)]
+    cells = Cells({}, seen.table)
+    for name, text in seen.items():
+        cells[name] = _respelt(text, expected, name, sources, plan.columns.get(name), text.is_in(marks))
     wrong = len(set(cells) ^ (set(wanted) - set(ground.encoded)))
     for name in plan.having("pseudonymize"):
         wrong += int(
@@ -90,6 +94,8 @@ def _on_people(found: Owned, ground: Ground, edited: Table, sources: Ints, seen:
     found.checks.append(Check("identifiers", 0, wrong, not wrong, "Dropped columns are gone, and tokens are the key's"))
     if task:
         checks = [check for check in verify(task, sources, cells) if check.name not in ("identifiers", "rows")]
+        if task.owners is not None:
+            found.figures = _in_people(task, sources, cells)
     else:
         passed = [name for name in plan.having("other", "keep") if name not in ground.encoded]
         changed = sum(int((cells[name] != edited.text(name).gather(sources)).sum()) for name in passed)
@@ -101,11 +107,25 @@ def _on_people(found: Owned, ground: Ground, edited: Table, sources: Ints, seen:
     return cells
 
 
-def _respelt(text: pl.Series, expected: Table, name: str, sources: Ints, role: str | None) -> pl.Series:
-    """A format may write 1.5 for 1.50, or guard a formula. Equal cells of a quasi-identifier stay equal."""
+def _in_people(task: Task, sources: Ints, cells: Cells) -> dict[str, Any]:
+    assert task.owners is not None
+    groups, owners = groups_in(task, cells), task.owners[sources]
+    columns = map(task.table.column, task.roles.sensitive)
+    spreads = [Spread(column, column.codes_of(cells[column.name]), groups, owners) for column in columns]
+    return {"k": Exposure(groups, owners).k, "sensitive": [spread.figures(task.models) for spread in spreads]}
+
+
+def _respelt(
+    text: pl.Series, expected: Table, name: str, sources: Ints, role: str | None, is_gap: pl.Series
+) -> pl.Series:
+    """A format may write 1.5 for 1.50, guard a formula, or have its own missing codes.
+
+    Equal cells of a quasi-identifier stay equal.
+    """
     if role in ("sensitive", "other", "keep"):
         own = expected.text(name).gather(sources)
-        return own.zip_with(plain(own) == plain(text), text)
+        is_missing_code = own.is_in(expected.column(name).declared.gaps)
+        return own.zip_with((plain(own) == plain(text)) | (is_missing_code & is_gap), text)
     if role != "quasi":
         return text
     known = expected.column(name).lexicon.sort("rows", "text")["text"]

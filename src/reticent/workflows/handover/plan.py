@@ -31,7 +31,7 @@ _KEYS: dict[str, dict[str, Any]] = {
         "missing": _NAMES,
         "type": dict,
     },
-    "erase": {"id": str, "ledger": Path, "key": Path},
+    "erase": {"id": str, "ledger": Path, "key": Path, "other_people": list},
     "tokens": {"key": Path},
     "hide": {
         "rules": list,
@@ -50,6 +50,7 @@ _KEYS: dict[str, dict[str, Any]] = {
         "hierarchies": Path,
         "weight": dict,
         "coarsen": dict,
+        "keep": _NAMES,
     },
     "obfuscate": {"method": str, "bits": int},
     "disguise": {"columns": _NAMES, "clusters": int, "max_ari": _NUMBER, "min_ari": _NUMBER, "decoys": int},
@@ -63,6 +64,9 @@ _REQUIRED = {
     "disguise": ("columns", "clusters"),
     "harden": ("model", "max_leak"),
 }
+_MOST_BYTES, _MOST_DOTS, _MOST_KEY_PARTS = 4 * 2**20, 200_000, 32
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_DEEP_KEY = re.compile(rf"(?<![\w\\-])(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{_MOST_KEY_PARTS}}}")
 _ROLE_FLAG = r"--(drop|keep|quasi|pseudonymize|sensitive)\b"
 _WORDS = {Path: "a path in quotes", str: "text in quotes", int: "a whole number", float: "a number"}
 _WORDS |= {bool: "true or false", list: "a list", dict: "a table such as { age = 2 }"}
@@ -116,7 +120,7 @@ class Plan:
 
 def read_plan(path: Path) -> Plan:
     try:
-        stored = tomllib.loads(read_bytes(path).decode("utf-8-sig"))
+        stored = tomllib.loads(_within_limits(path))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML in UTF-8: {error}. `reticent init` drafts a plan.") from None
     version, seed, columns = (stored.pop(key, None) for key in ("format", "seed", "columns"))
@@ -135,6 +139,21 @@ def read_plan(path: Path) -> Plan:
         if role not in ROLES:
             raise InputError(f"{path}: {quoted(role)}, for {quoted(name)}, is no role. {suggestion(str(role), ROLES)}")
     return _with_rules(Plan(path, columns, sections, seed))
+
+
+def _within_limits(path: Path) -> str:
+    """The TOML reader takes memory for each part of a dotted key, and the square of that for a deep one."""
+    content = read_bytes(path, most=_MOST_BYTES + 1)
+    if len(content) > _MOST_BYTES or content.count(b".") > _MOST_DOTS:
+        raise InputError(
+            f"{path} is over the limit for a plan of {_MOST_BYTES // 2**20} MB and {_MOST_DOTS:,} dots. Is it a plan?"
+        )
+    if deep := _DEEP_KEY.search(text := content.decode("utf-8-sig")):
+        line = text.count("\n", 0, deep.start()) + 1
+        raise InputError(
+            f"{path}, line {line}: a key has more than the limit of {_MOST_KEY_PARTS} parts with dots between."
+        )
+    return text
 
 
 def _section(path: Path, name: str, keys: Any) -> dict[str, Any]:
@@ -173,6 +192,7 @@ def _with_rules(plan: Plan) -> Plan:
 def without_flags(text: str) -> str:
     """The steps' messages name flags, which in a plan are roles and keys."""
     text = re.sub(r" ?(?:`reticent risk --sensitive`|--no-formula-guard)[^.]*\.", "", text)
+    text = text.replace("name it in --keep too", "list it in keep under [anonymize]")
     text = re.sub(rf"(?i)\b(?:name|move|add) (?:it|each|them) (?:in|to) (?={_ROLE_FLAG})", "give it the role ", text)
     text = re.sub(r"\b([Pp])ass (?=--)", lambda found: "Set " if found[1] == "P" else "set ", text)
 

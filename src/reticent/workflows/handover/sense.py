@@ -41,6 +41,8 @@ def fitted(plan: Plan, table: Table) -> Plan:
             plan = plan.changed(section, **{key: table.find(f"--{key}", plan[section][key])})
     if "disguise" in plan:
         plan = plan.changed("disguise", columns=table.find_all("--columns", plan["disguise"]["columns"]))
+    if "keep" in plan["anonymize"]:
+        plan = plan.changed("anonymize", keep=table.find_all("keep in [anonymize]", plan["anonymize"]["keep"]))
     if reason := next(_objections(plan, table), None):
         raise InputError(reason)
     return plan
@@ -57,6 +59,8 @@ def _objections(plan: Plan, table: Table) -> Iterator[str]:
         yield '[anonymize] and the role "quasi" go together: the one groups the rows by the other.'
     if plan.having("sensitive") and "anonymize" not in plan:
         yield f'{listed(plan.having("sensitive"))} is "sensitive", but without [anonymize] nothing protects it.'
+    if strangers := [name for name in plan["anonymize"].get("keep", ()) if plan.columns[name] != "quasi"]:
+        yield f'keep in [anonymize] is for columns with the role "quasi", which {listed(strangers)} does not have.'
     if "tokens" in plan and not plan.having("pseudonymize"):
         yield '[tokens] has no use, since no column has the role "pseudonymize".'
     if person and plan.columns[person] not in ("drop", "pseudonymize", "keep"):

@@ -11,6 +11,7 @@ from reticent.people.exposure import Exposure, combine, text_codes
 from reticent.people.privacy.distinct import Distinct
 from reticent.people.sensitive import Spread, asked_models
 from reticent.tables.files import read_table
+from reticent.tables.ids import normal_ids
 from reticent.tables.table import Table
 from reticent.workflows.handover.ground import DEMANDS
 from reticent.workflows.handover.manifest import MANIFEST
@@ -28,7 +29,7 @@ class Shared:
 
 def check_share(folder: Path) -> Shared:
     manifest, differing = unseal("manifest", folder / MANIFEST)
-    found = Shared(manifest, figures={"differing": differing, "rows": None, "k": None})
+    found = Shared(manifest, figures={"differing": differing, "rows": None, "k": None, "k_in_rows": None})
     found.checks.append(Check("files", 0, len(differing), not differing, "The shared files are those of the manifest"))
     if manifest:
         try:
@@ -42,7 +43,8 @@ def check_share(folder: Path) -> Shared:
 
 def _count(found: Shared, folder: Path) -> None:
     manifest = found.manifest
-    found.table = table = read_table(folder / Path(manifest["table"]).name, manifest["reading"])
+    path = folder / Path(manifest["table"]).name
+    found.table = table = read_table(path, manifest["reading"], manifest.get("reader", 1))
     if table.names != (told := [column["name"] for column in manifest["columns"]]):
         raise InputError(f"{table.origin.name} has the columns {listed(table.names)}, and not {listed(told)}.")
     rows, promised = manifest["rows"], manifest["promises"]
@@ -51,14 +53,15 @@ def _count(found: Shared, folder: Path) -> None:
     quasi, sensitive = ([c["name"] for c in manifest["columns"] if c["role"] == r] for r in ("quasi", "sensitive"))
     if "k" not in promised:
         return
-    owners = text_codes(table.text(manifest["person"])) if manifest["person"] else None
+    owners = text_codes(normal_ids(table.text(manifest["person"]))) if manifest["person"] else None
+    is_countable = manifest["counts"] == "rows" or owners is not None
     exposure, k = Exposure(combine([text_codes(table.text(name)) for name in quasi]), owners), promised["k"]
     promise = (
         f"Every combination of quasi-identifiers is shared by {k} {'rows' if owners is None else 'people'} or more"
     )
     found.checks.append(Check("k", k, exposure.k, exposure.k >= k, promise))
     models = asked_models({name: promised.get(name) for name in DEMANDS}, bool(sensitive))
-    if manifest["counts"] == "people" and owners is None:
+    if not is_countable:
         unchecked = ["k in people", *(model.label for model in models if not isinstance(model, Distinct))]
         found.warnings.append(
             f"The table does not show whose row is whose, so only its owner can check {joined(unchecked)}."
@@ -66,4 +69,5 @@ def _count(found: Shared, folder: Path) -> None:
         models = [model for model in models if isinstance(model, Distinct)]
     spreads = [Spread(column, column.codes, exposure.groups, owners) for column in map(table.column, sensitive)]
     found.checks += [check for spread in spreads for check in spread.checks(models)]
-    found.figures |= {"k": exposure.k, "sensitive": [spread.figures(models) for spread in spreads]}
+    found.figures |= {"k": exposure.k if is_countable else None, "k_in_rows": int(exposure.rows.min())}
+    found.figures |= {"sensitive": [spread.figures(models) for spread in spreads]}

@@ -22,7 +22,7 @@ from reticent.people.loopholes import refuse_loopholes
 from reticent.people.publishing import published
 from reticent.people.searching import find_groups
 from reticent.people.sensitive import Spread
-from reticent.people.task import Task
+from reticent.people.task import Task, guard_passed_columns
 from reticent.tables.roles import guard
 from reticent.tables.table import Table, Taken
 from reticent.tables.tokens import tokens
@@ -64,7 +64,9 @@ class Steps:
         if "anonymize" in plan:
             need_choice("--method", plan["anonymize"].get("method", "refined"), ("refined", "sangreea"))
             need_choice("--effort", plan["anonymize"].get("effort", "normal"), EFFORTS)
-            refuse_loopholes(ground.task(ground.table))
+            task = ground.task(ground.table)
+            guard_passed_columns(ground.table, task.roles)
+            refuse_loopholes(task)
         guard(ground.table, ground.encoded if "anonymize" in plan else plan.having("other"), {})
         if "hide" in plan:
             need_choice("--effort", plan["hide"].get("effort", "normal"), EFFORTS)
@@ -124,7 +126,8 @@ class Steps:
         edited, rng = ground.edited(self.changes), np.random.default_rng(plan.seed_for("order"))
         if "anonymize" not in plan:
             secret = "".join(edited.text(name).head(10_000).str.join("").item() for name in edited.names).encode()
-            sources = secret_order(len(edited), rng, secret)
+            choices = [plan.columns, self.changes, plan["obfuscate"], plan["disguise"]]
+            sources = secret_order(len(edited), rng, secret + repr(choices).encode())
             return Draft(self._without_identifiers(edited, sources), sources, self._held(sources), self.changes, None)
         task, asked = ground.task(edited), plan["anonymize"]
         method, effort = asked.get("method", "refined"), asked.get("effort", "normal")

@@ -8,6 +8,7 @@ from reticent.core.findings import Block, Findings, Grid, Section, Tile
 from reticent.core.words import counted, joined, listed, percent, quoted
 from reticent.hiding.promises import strength
 from reticent.learners.trees.choice import TITLES
+from reticent.people.anonymize_findings import lead_with_ruin
 from reticent.people.caveats import ROWS_NOT_PEOPLE
 from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.workflows.handover.ground import Ground
@@ -72,6 +73,8 @@ class Story:
         )
         remedies = [text for start, text in _REMEDIES.items() if any(check.name.startswith(start) for check in failed)]
         findings.remedy = " ".join(remedies) or findings.remedy
+        if grouping and not failed:
+            lead_with_ruin(findings, grouping.figures["loss"])
         return findings
 
     def _verdict(self) -> str:

@@ -1,5 +1,6 @@
 """The verb `verify`."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from reticent.core import progress
 from reticent.core.errors import InputError, need_whole
 from reticent.core.files import PathLike, as_path
 from reticent.core.findings import Findings
+from reticent.core.folders import recover
 from reticent.core.words import listed
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
@@ -45,6 +47,8 @@ def verify(
         InputError: The folder is no release, or the original or the ledger can't be opened.
     """
     path = as_path("The folder", folder)
+    if not os.path.lexists(path):  # a release that was being replaced when its run was killed
+        recover((path.parent if path.name == "share" else path).parent)
     if jobs is not None:
         need_whole("--jobs", jobs, 1)
     if (ledger is None) != (key is None) or (id is not None and ledger is None):

@@ -20,7 +20,7 @@ from reticent.membership.encoder_files import encoder_bytes
 from reticent.membership.obfuscate import fitted_encoder, need_encoding
 from reticent.outcome.result import findings_in, release_in
 from reticent.tables.files import parse, render
-from reticent.tables.options import Reading
+from reticent.tables.options import EDITION, Reading
 from reticent.tables.table import Table, Taken
 from reticent.workflows.handover.ground import Ground
 from reticent.workflows.handover.manifest import MANIFEST, MODEL, NOTE, manifest_of, note, with_files
@@ -94,6 +94,8 @@ def write_files(
         "erased": len(ground.original) - len(ground.rows),
         "ledger_dates": [batch.date for batch in ledger.batches] if ledger else [],
         "columns": made.table.names,
+        "reader": EDITION,
+        "features": ground.features if "target" in plan["table"] else [],
         "manifest": digest(sealed),
     }
     write_record(made, private)

@@ -107,7 +107,7 @@ def impact(
     sizes, streams = values_of_k(_PAPERS_K if k is None else k), generator(seed).spawn(6)
     files = model if isinstance(model, list | tuple) else [model]
     where = destination(None, report, overwrite, [table, test, released, ledger, key, *files])
-    with progress.quiet_if(quiet), connected(scheduler, jobs):
+    with progress.quiet_if(quiet), connected(scheduler, jobs) as on_the_wire:
         models = classifiers(model, start := int(streams[0].integers(2**31)))
         roles = {"--target": target, "--person": person, "--id": id, "--quasi": quasi, "--drop": drop, "--keep": keep}
         study = read_study(table, test, roles, positive, hierarchies, max_rows, streams[1], reading)
@@ -132,6 +132,7 @@ def impact(
             advice = study.warnings[-1] if ledger else "Study erasure, or give --quasi, --released or --ledger."
             raise InputError(f"There is nothing to compare. {advice}")
         findings = Story(study, ranked, markers, score_all(study, planned, models, start, jobs), grouped).findings()
+        findings.warnings[:0] = on_the_wire
         where.write(findings)
     return Result(findings, where.inputs)
 

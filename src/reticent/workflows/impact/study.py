@@ -8,13 +8,13 @@ import numpy as np
 
 from reticent.core.errors import InputError, suggestion
 from reticent.core.files import PathLike, as_path
-from reticent.core.words import counted, listed, percent, quoted
+from reticent.core.words import argument, counted, listed, percent, quoted
 from reticent.learners.splits import Ints, folds
 from reticent.learners.target import Target, need_labels, read_target
 from reticent.people.exposure import combine
 from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.files import read_table
-from reticent.tables.hierarchies import Hierarchy, hierarchy_files, read_hierarchy
+from reticent.tables.hierarchies import Hierarchy, hierarchy_files, read_hierarchy, unused_files_warnings
 from reticent.tables.identifying import DIRECT, suspicion
 from reticent.tables.options import Names, ReadOptions
 from reticent.tables.persons import owners_of, repeating_people
@@ -113,7 +113,7 @@ def read_study(
     if not person and (repeating := list(repeating_people(source, source.names))):
         warnings.append(
             f"{quoted(repeating[0])} repeats, so one person may be among both the training and the test rows, which "
-            f"flatters every score. If it tells whose row it is, pass --person {quoted(repeating[0])}."
+            f"flatters every score. If it tells whose row it is, pass --person {argument(repeating[0])}."
         )
     training, held = _split(target, owners, len(source), most_rows, rng)
     if len(training) + len(held) < len(whole):
@@ -123,6 +123,9 @@ def read_study(
         )
     warnings += _on_overlap(whole, [*names, outcome], training, held)
     trees = _hierarchies(whole, names, hierarchies)
+    if hierarchies is not None:
+        ranged = [name for name in found["--quasi"] if whole.column(name).is_ordered]
+        warnings += unused_files_warnings(as_path("--hierarchies", hierarchies), whole, ranged)
     place = _positive(target, positive)
     return Study(
         whole,

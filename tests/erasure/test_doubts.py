@@ -1,0 +1,144 @@
+"""Where a list or an id could mean two people, nobody is erased on a guess, and nobody is released on one."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import polars as pl
+import pytest
+from support import ROOT, read_rows
+
+import reticent
+from reticent import InputError
+
+FILES = {"id": "id", "ledger": "erased.ledger", "key": "erased.key"}
+NUMBERS = pl.DataFrame({"id": range(1, 1500)})
+
+
+def erased(subjects, table=NUMBERS):
+    if isinstance(subjects, str):
+        Path("list.csv").write_text(subjects)
+        subjects = "list.csv"
+    left = reticent.erase(table, subjects=subjects, **FILES).table["id"]
+    return sorted(set(table["id"]) - set(left))
+
+
+@pytest.mark.parametrize(
+    "subjects",
+    [
+        "1,234",
+        "812,3\n",
+        "id\n1,234\n56\n",
+        "56\n1,234\n",
+        "812;3",
+        "812\t3",
+        "1.000",
+        "812,,\n\nid,name,why\n813,Lee,asked\n814,Roy,asked\n",
+    ],
+)
+def test_an_ambiguous_list_erases_nobody(subjects):
+    with pytest.raises(InputError, match="Nobody was erased or recorded"):
+        erased(subjects)
+    assert not Path("erased.ledger").exists()
+
+
+@pytest.mark.parametrize(
+    ("subjects", "expected"),
+    [
+        ("1, 234", [1, 234]),
+        ("12,34,56", [12, 34, 56]),
+        ("812;813", [812, 813]),
+        ("id,visit\n812,3\n", [812]),
+        ("Customer IDs\n7\n", [7]),
+    ],
+)
+def test_a_clear_list_erases_its_people(subjects, expected):
+    assert erased(subjects) == expected
+
+
+def test_one_is_not_a_thousand():
+    both = pl.DataFrame({"id": ["1", "999", "1.000", "1.001"]})
+    assert erased(["1"], both) == ["1"]
+    assert erased(None, both[1:]) == []
+    Path("erased.ledger").unlink()
+    with pytest.raises(InputError, match=r"could mean the table's '1\.000'"):
+        erased(["1"], both[1:])
+    assert erased(["1.000"], both) == ["1.000"]
+
+
+@pytest.mark.parametrize("first", ["Ann Person", "name-taker", "subject_zero"])
+def test_a_first_subject_who_is_not_in_the_table_is_recorded(first):
+    erased(f"{first}\nBo Lee\n", pl.DataFrame({"id": ["Bo Lee", "Cy Roy"]}))
+    assert erased(None, pl.DataFrame({"id": [first, "Cy Roy"]})) == [first]
+
+
+def test_a_first_row_with_an_id_is_no_header():
+    table = pl.DataFrame({"id": ["C-100001", "C-100002", "C-100003"]})
+    assert erased("C-100001,erase request\nC-100002,by letter\n", table) == ["C-100001", "C-100002"]
+
+
+def test_a_frame_whose_first_id_became_its_name_is_refused():
+    with pytest.raises(InputError, match="looks like an id"):
+        erased(pd.DataFrame({"812": [813]}))
+
+
+def release(ids, more=""):
+    pl.DataFrame({"id": ids, "age": [20 + n for n in range(len(ids))]}).write_csv("in.csv")
+    Path("plan.toml").write_text(
+        "format = 1\n[table]\npath = 'in.csv'\n[columns]\nid = 'keep'\nage = 'other'\n"
+        f"[erase]\nid = 'id'\nledger = 'erased.ledger'\nkey = 'erased.key'\n{more}"
+    )
+    reticent.release("plan.toml", output="out", overwrite=True)
+    return {row["id"] for row in read_rows("out/share/release.csv")}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("{}", "P{}"),
+        ("P{}", "{}"),
+        ("PAT-{}", "{:06}"),
+        ("A{}", "cust_{}"),
+        ("301-{}", "07-301-{}"),
+        ("DE-C-{}", "C-{}"),
+    ],
+)
+def test_an_id_with_another_prefix_stops_a_release_until_it_is_erased_too(before, after):
+    old, new = ([shape.format(n) for n in range(100, 120)] for shape in (before, after))
+    erased([old[3]], pl.DataFrame({"id": old}))
+    with pytest.raises(InputError, match=f"(?i)Only a prefix tells '{new[3]}' from"):
+        release(new)
+    assert not Path("out").exists()
+    assert "Only a prefix" in reticent.erase("in.csv", check=True, **FILES).warnings[0]
+    erased([new[3]], pl.DataFrame({"id": new}))
+    assert release(new) == set(new) - {new[3]}
+
+
+def test_the_same_number_in_another_series_is_someone_else():
+    ids = [f"{site}-{n}" for site in "AB" for n in range(10, 20)]
+    erased(["A-17"], pl.DataFrame({"id": ids}))
+    assert release(ids) == release([one for one in ids if one != "A-17"]) == set(ids) - {"A-17"}
+    with pytest.raises(InputError, match="other_people"):
+        release(ids[10:])
+    assert release(ids[10:], "other_people = ['B-17']") == set(ids[10:])
+
+
+def test_a_ledger_of_the_first_release_notices_a_gained_prefix():
+    for name in ("ledger", "key"):
+        Path(f"erased.{name}").write_bytes((ROOT / "tests" / "frozen" / f"format-1.{name}").read_bytes())
+    with pytest.raises(InputError, match="Only a prefix tells 'p123'"):
+        release([f"P{n}" for n in range(120, 130)])
+
+
+def test_a_damaged_key_is_refused_and_a_key_of_either_age_opens():
+    erased(["1"])
+    stored = json.loads(Path("erased.key").read_text())
+    stored["secret"] = "01"[stored["secret"][0] == "0"] + stored["secret"][1:]
+    Path("damaged.key").write_text(json.dumps(stored))
+    options = {"quasi": "age", "k": 2, "pseudonymize": "id"}
+    table = pl.DataFrame({"id": ["a", "b"], "age": [1, 2]})
+    with pytest.raises(InputError, match="is damaged"):
+        reticent.anonymize(table, key="damaged.key", **options)
+    keys = [ROOT / "tests" / "frozen" / name for name in ("format-1.key", "format-1.checksum.key")]
+    first, second = (sorted(reticent.anonymize(table, key=key, **options).table["id"]) for key in keys)
+    assert first == second
