@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from reticent.core.errors import InputError
+from reticent.core.words import quoted
 from reticent.tables import limits
 from reticent.tables.formats.written import Written
 from reticent.tables.options import EDITION, Reading
@@ -19,6 +20,7 @@ from reticent.tables.typed import typed_frame
 
 # Without these, Polars panics at a time zone such as +05:30, and at a database's intervals.
 _SETTINGS = ("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "POLARS_IMPORT_INTERVAL_AS_STRUCT")
+_INTERVAL = pl.Struct({"months": pl.Int32, "days": pl.Int32, "nanoseconds": pl.Duration("ns")})
 
 
 def read(data: bytes, origin: Origin, reading: Reading) -> Table:
@@ -41,7 +43,14 @@ def rows_of(
 ) -> tuple[pl.DataFrame, list[str]]:
     """Some rows in plain types, and the warnings. A path stands for one piece of a larger table."""
     with _reading(name):
-        frame = pl.scan_parquet(source, glob=False).slice(start, length).collect()
+        scan = pl.scan_parquet(source, glob=False)
+        for column, dtype in scan.collect_schema().items():
+            if dtype == _INTERVAL and not _is_readable(scan.select(pl.selectors.by_name(column))):
+                raise InputError(
+                    f"{quoted(column)} in {name} holds a database's intervals, which can't be read. Export that column "
+                    "as text or as a number of seconds, or leave it out."
+                )
+        frame = scan.slice(start, length).collect()
         # Polars reads Spark's INT96 times as nanoseconds, which end in 2262. The pieces of a table must agree in type.
         fine = [cells for cells in frame.iter_columns() if cells.dtype == pl.Datetime("ns")]
         if fine and (isinstance(source, Path) or any(is_infinite(cells).any() for cells in fine)):
@@ -51,10 +60,19 @@ def rows_of(
         return with_plain_types(frame, name, edition)
 
 
+def _is_readable(scan: pl.LazyFrame) -> bool:
+    try:
+        scan.head(1).collect()
+    except pl.exceptions.PolarsError:
+        return False
+    return True
+
+
 @contextmanager
 def _reading(name: str) -> Iterator[None]:
     added = [setting for setting in _SETTINGS if setting not in os.environ]
     os.environ.update(dict.fromkeys(added, "1"))
+    pl.Config.reload_env_vars()
     try:
         yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
@@ -65,6 +83,7 @@ def _reading(name: str) -> Iterator[None]:
     finally:
         for setting in added:
             os.environ.pop(setting, None)
+        pl.Config.reload_env_vars()
 
 
 def write(table: Table) -> Written:
