@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 from support import ROOT, read_rows
 
 import reticent
@@ -142,3 +143,26 @@ def test_a_damaged_key_is_refused_and_a_key_of_either_age_opens():
     keys = [ROOT / "tests" / "frozen" / name for name in ("format-1.key", "format-1.checksum.key")]
     first, second = (sorted(reticent.anonymize(table, key=key, **options).table["id"]) for key in keys)
     assert first == second
+
+
+def test_a_list_with_hidden_rows_erases_nobody():
+    with xlsxwriter.Workbook("list.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["id", 7, 8])
+        sheet.set_row(2, options={"hidden": True})
+    with pytest.raises(InputError, match="hidden or filtered"):
+        reticent.erase(NUMBERS, subjects="list.xlsx", **FILES)
+
+
+@pytest.mark.parametrize("line", ["3 5 9", "3, 5 and 9", "3-9", "3 (Anna Smith)", "1 234"])
+def test_a_line_that_only_holds_an_id_erases_nobody(line):
+    with pytest.raises(InputError, match="is no id of the table, but holds one"):
+        erased(line)
+
+
+def test_a_person_whose_id_is_on_their_first_row_alone_is_not_half_erased():
+    table = pl.DataFrame({"record_id": [1001, 1001, 1002, 1002], "id": ["H7", None, "H8", None]})
+    with pytest.raises(InputError, match=r"same 'record_id' as an erased person: '1001'.* --id 'record_id'"):
+        reticent.erase(table, subjects=["H7"], **FILES)
+    left = reticent.erase(table, subjects=["1001"], **FILES | {"id": "record_id"}).table
+    assert reticent.erase(left, subjects=["H7"], **FILES).table["record_id"].to_list() == [1002, 1002]

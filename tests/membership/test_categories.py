@@ -15,6 +15,11 @@ from xgboost import XGBClassifier
 
 import reticent
 from reticent.estimators import load_model
+from reticent.learners.named import NAMED
+from reticent.membership.choosing import recipe_for
+from reticent.membership.defences import ladders, with_rare_categories_pooled
+from reticent.membership.study import read_study
+from reticent.workflows.impact.classifiers import PAPERS
 
 BOOSTERS = [
     lambda: XGBClassifier(enable_categorical=True, n_estimators=5, max_depth=2),
@@ -67,10 +72,15 @@ def test_a_saved_pipeline_with_splines_is_audited():
 
 @pytest.mark.filterwarnings("error::FutureWarning", "error::DeprecationWarning:sklearn")
 def test_no_named_model_uses_what_scikit_learn_has_deprecated():
-    from reticent.learners.named import NAMED
-    from reticent.workflows.impact.classifiers import PAPERS
-
     frame = towns(200)
     for make in [*(named.make for named in NAMED.values()), *PAPERS.values()]:
         rows = np.tile(frame[["x", "ward"]].to_numpy(), 3)
         assert make().fit(rows, frame["y"]).score(rows, frame["y"]) > 0.5
+
+
+def test_a_groups_mode_does_not_make_a_rare_category_common():
+    frame = towns(600).assign(town=[f"town{n // 3}" if n % 2 else "city" for n in range(600)])
+    study = read_study(frame, None, "y", None, None, "town", {})
+    pooled = with_rare_categories_pooled(recipe_for(BOOSTERS[1](), study, 0)).recipe
+    grouped = ladders(pooled, study, 0, 1)[-1][2]
+    assert set(grouped.alter(grouped.recipe, np.arange(600))["town"].dropna()) == {"city"}

@@ -200,3 +200,21 @@ def test_formulas_get_an_apostrophe_but_numbers_do_not():
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_a_short_file_is_read_in_its_own_encoding(cell, encoding):
     assert grid(read(f"name,age\n{cell},3\n".encode(encoding)))[1][0] == cell
+
+
+@pytest.mark.parametrize(
+    ("cell", "encoding", "option"),
+    [
+        ("Jos\u00e9", "latin-1", "latin-1"),
+        ("Jos\u00e9", "mac-roman", "mac-roman"),
+        ("Jos\u00e9", "cp850", "cp850"),
+        ("\u5c71\u7530", "shift_jis", "sjis"),
+        ("\u5c71\u7530", "gb18030", "gb18030"),
+        ("Jos\u00e9", "utf-16-be", "utf-16"),
+        ("Jos\u00e9", "utf-32-le", "utf-32"),
+        ("Jos\u00e9", "utf-8-sig", "cp1252"),
+        ("Jos\u00e9", "utf-16", "utf-8"),
+    ],
+)
+def test_the_option_names_the_encoding_unless_the_file_has_a_mark(cell, encoding, option):
+    assert grid(read(f"name,age\n{cell},3\n".encode(encoding), encoding=option)) == [["name", "age"], [cell, "3"]]

@@ -171,3 +171,8 @@ def test_text_that_looks_like_an_escape_stays_text():
     cells = ["one_x000D_\ntwo", "a\rb", "x005F_", "_x0041_"]
     reticent.anonymize(pl.DataFrame({"age": [1] * 4, "v": cells}), quasi="age", k=2, keep="v", output="out.xlsx")
     assert sorted(read_table("out.xlsx", {}).text("v")) == sorted(cells)
+
+
+def test_a_duration_counts_its_hours_past_a_day():
+    table = written_by_a_program(lambda book, sheet: sheet.write(1, 1, 1.5, book.add_format({"num_format": "[h]:mm"})))
+    assert table.text("v")[0] == "36:00:00"

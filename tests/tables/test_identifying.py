@@ -108,6 +108,8 @@ def test_real_tables(path, expected):
         ("patient_type_id", made(lambda n: n % 40), "ids"),
         ("x", made(lambda n: f"{2000 + n % 20}Q{n % 3 + 1}"), None),
         ("x", made(lambda n: f"{n % 24:02}:{n % 59:02}:00"), None),
+        ("Q4_TEXT", made(lambda n: ["ask Peter", "well", "a farm"][n % 3] if n < 10 else ""), "free text"),
+        ("redcap_event_name", made(lambda n: f"visit_{n % 5}_arm_1"), None),
         ("gender_id", made(lambda n: n % 2 + 1), None),
         ("admission_type_id", made(lambda n: n % 8), None),
         ("expend", made(lambda n: 10**7 + 7919 * n + n % 7), None),

@@ -97,7 +97,14 @@ def test_a_padded_code_keeps_its_zeros(form, display):
         assert sorted(read_table(output, {}).text("v")) == ["00501", "00501", "02139", "41074"]
     for subject in ("02139", "2139"):
         files = {"ledger": f"{subject}.ledger", "key": "erased.key"}
-        assert reticent.erase(path, id="v", subjects=[subject], **files).figures["found_rows"] == 1
+        figures = reticent.erase(path, id="v", subjects=[subject], **files).figures
+        assert (figures["found_rows"], figures["unmatched"]) == (1, [])
+        tokens = {"quasi": "age", "k": 2, "pseudonymize": "v", "key": "erased.key"}
+        released = reticent.anonymize(path, **tokens).table
+        for copy in (released, pd.DataFrame({"v": ["02139"]}), pd.DataFrame({"v": [2139]})):
+            assert not reticent.erase(copy, id="v", check=True, **files).ok
+        plain = reticent.anonymize(pd.DataFrame({"age": [1, 2], "v": [2139, 501]}), **tokens).table
+        assert set(plain["v"]) < set(released["v"])
 
 
 def tagged(labels):
@@ -210,3 +217,13 @@ def test_a_year_of_stata_dates_is_their_own():
     path = saved("dta", [float(DAYS)] * 2, variable_format={"v": "%tdDD/NN/CCYY"})
     reticent.anonymize(path, quasi="age,v", k=2, type="v=date", coarsen="v=year", output="out.csv")
     assert {row["v"] for row in read_rows("out.csv")} == {"2015"}
+
+
+def test_a_disguise_of_tagged_numbers_has_numbers_and_restores_the_tags():
+    weights = [[50.5, 90.5][n % 2] + n / 10 if n % 9 else "dr"[n % 2] for n in range(80)]
+    frame = pd.DataFrame({"v": weights, "sbp": [[110, 160][n % 2] + n % 7 for n in range(80)]})
+    pyreadstat.write_dta(frame, "in.dta", missing_user_values={"v": ["d", "r"]})
+    reticent.disguise("in.dta", columns="v,sbp", clusters=2, keys="keys", output="out.dta", seed=0)
+    assert all(dtype.kind in "if" for dtype in pd.read_stata("out.dta").dtypes)
+    reticent.restore("out.dta", key=["keys/outer.key", "keys/inner.key"], output="back.dta")
+    assert raw("back.dta")[0] == weights

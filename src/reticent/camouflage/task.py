@@ -176,7 +176,7 @@ def _as_numbers(table: Table, names: list[str]) -> Table:
 def _numbers(table: Table, column: Column) -> Numbers:
     if not len(column.known):
         raise InputError(f"--columns: {quoted(column.name)} is empty. Leave it out.")
-    stored = table.cells(column.name).dtype
+    stored = table.without_gap_codes([column.name]).cells(column.name).dtype  # tags such as .d make it text
     digits = SHORT_DIGITS if stored == pl.Float32 else DIGITS
     scale, steps = fit_steps(np.asarray(column.values.to_numpy(), float), decimals_of(column.known), digits)
     if stored.is_numeric():

@@ -13,12 +13,12 @@ from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.files import PathLike, as_path, check_targets, commit
 from reticent.core.findings import Check
-from reticent.erasure.finding import Found, find, ids_of
+from reticent.erasure.finding import Found, find, ids_of, need_whole_people
 from reticent.erasure.hashing import hashes, with_hashes
 from reticent.erasure.ledger import Ledger, locked, open_ledger, parsed
 from reticent.erasure.prefixes import tails_of
 from reticent.erasure.receipt import Receipt
-from reticent.erasure.subjects import read_subjects
+from reticent.erasure.subjects import other_spellings, read_subjects
 from reticent.outcome.delivery import Release, destination, need_promises_kept
 from reticent.outcome.readback import Cells
 from reticent.outcome.result import Result
@@ -80,9 +80,11 @@ def erase(
             progress.current().step("Finding the people")
             before = open_ledger(ledger_path, key_path, may_be_new=records)
             asked = with_hashes(ids, before.key, "--subjects")
-            likenesses = [*asked["likeness"], *tails_of(ids, before.key)]
-            after = before.with_batch(column, asked["hash"].to_list(), likenesses)
+            people = [*asked["hash"], *hashes(other_spellings(ids, source, column), before.key, "--subjects")]
+            after = before.with_batch(column, people, [*asked["likeness"], *tails_of(ids, before.key)])
             found = find(source, column, after)
+            if not check:
+                need_whole_people(source, column, found)
             findings = Receipt(source, column, before, after, found, asked, check).findings()
             findings.warnings += warnings
             if check:

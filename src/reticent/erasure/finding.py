@@ -13,9 +13,10 @@ from reticent.erasure.ledger import Ledger
 from reticent.erasure.prefixes import renamed_ids
 from reticent.tables import names
 from reticent.tables.cells import holds_published_cells
-from reticent.tables.ids import exact_ids, normal_ids
+from reticent.tables.ids import column_ids, exact_ids, normal_ids, unpadded
 from reticent.tables.interpret import GAPS
 from reticent.tables.options import Kind
+from reticent.tables.persons import repeating_people
 from reticent.tables.table import Table
 
 ROUNDED = r"^[0-9][.,][0-9]+e\+[0-9]+$"  # as a spreadsheet shows a long number
@@ -127,9 +128,11 @@ def _in_column(table: Table, column: str, ledger: Ledger) -> Found:
     distinct = ids.filter(ids != "").unique()
     _need_comparable(table, column, distinct, subject)
     people, recorded = with_hashes(distinct, ledger.key, subject), pl.Series(ledger.people, dtype=pl.String).implode()
-    if (known := table.declared.get(column)) and known.is_zero_padded:  # the stored number is the same id
-        bare = hashes(distinct.str.replace("^0+(.)", "$1"), ledger.key, subject)
-        people = people.with_columns(hash=bare.zip_with(bare.is_in(recorded), people["hash"]))
+    if (known := table.declared.get(column)) and known.is_zero_padded:  # an entry may hold the number alone
+        bare = hashes(unpadded(distinct), ledger.key, subject)
+        people = people.with_columns(
+            hash=bare.zip_with(bare.is_in(recorded) & ~people["hash"].is_in(recorded), people["hash"])
+        )
     people = people.with_columns(is_erased=pl.col("hash").is_in(recorded))
     is_near = people["likeness"].is_in(pl.Series(ledger.likenesses, dtype=pl.String).implode())
     if distinct.str.contains(r"\.000$").all():  # these are decimals after all, unless every id is a whole thousand
@@ -138,3 +141,19 @@ def _in_column(table: Table, column: str, ledger: Ledger) -> Found:
     rows = ids.is_in(people.filter("is_erased")["id"].implode()).to_numpy()
     own = ledger.of_column(column)
     return Found(ids, people, rows, near, renamed_ids(people, own if own.batches else ledger))
+
+
+def need_whole_people(table: Table, column: str, found: Found) -> None:
+    """An export may give the id on a person's first row alone. Erasing that row would leave the rest for good."""
+    is_nameless = found.ids.is_in([gap.lower() for gap in GAPS]).to_numpy() & ~found.rows
+    if not is_nameless.any() or not found.rows.any():
+        return
+    for name in repeating_people(table, [name for name in table.names if name != column]):
+        owners = column_ids(table.column(name))
+        left = owners.filter(is_nameless).drop_nulls()
+        if len(left := left.filter(left.is_in(owners.filter(found.rows).implode()))):
+            raise InputError(
+                f"{counted(len(left), 'row has', 'rows have')} no {quoted(column)}, but the same {quoted(name)} as an "
+                f"erased person: {listed(left.unique(maintain_order=True).to_list(), most=8)}. Nobody was erased or "
+                f"recorded. Erase those with --id {argument(name)} first, or fill in {quoted(column)} on every row."
+            )

@@ -13,6 +13,7 @@ from reticent.erasure.finding import Found
 from reticent.erasure.ledger import Ledger
 from reticent.tables.account import how_it_was_read
 from reticent.tables.identifying import is_named_like_an_id
+from reticent.tables.ids import unpadded
 from reticent.tables.nested import leaves
 from reticent.tables.table import Table, Taken
 
@@ -108,6 +109,8 @@ class Receipt:
     def unmatched(self) -> list[dict[str, Any]]:
         people = self.found.people
         missed = self.subjects.filter(~pl.col("hash").is_in(people["hash"].implode()))
+        if (known := self.table.declared.get(self.column)) and known.is_zero_padded:
+            missed = missed.filter(~unpadded(missed["id"]).is_in(unpadded(people["id"]).implode()))
         alike = people.filter(~pl.col("is_erased") & pl.col("likeness").is_in(missed["likeness"].implode()))
         near, earlier = dict(alike.select("likeness", "id").rows()), set(self.before.people)
         elsewhere = {one: name for name, ids in self._in_other_columns(missed["id"]).items() for one in ids}

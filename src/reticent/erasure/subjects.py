@@ -15,7 +15,7 @@ from reticent.tables import names
 from reticent.tables.files import is_delimited, read_table
 from reticent.tables.formats.encoding import decode
 from reticent.tables.identifying_words import WHO
-from reticent.tables.ids import THOUSANDS, exact_ids
+from reticent.tables.ids import THOUSANDS, exact_ids, unpadded
 from reticent.tables.interpret import GAPS
 from reticent.tables.table import Table
 
@@ -45,6 +45,7 @@ def read_subjects(given: Any, table: Table, column: str) -> tuple[pl.Series, lis
     _need_plain_thousands(ids, known, name)
     ids = ids.zip_with(ids.is_in(known.implode()), ids.str.replace(r"^[^<>]*<(\S+@\S+)>$", "$1"))  # Ann <ann@x.org>
     ids = ids.unique(maintain_order=True)
+    _need_one_id_each(ids, known, name)
     if len(rounded := ids.filter(ids.str.contains(ROUNDED) & ~ids.is_in(known.implode()))):
         raise InputError(
             f"{name} has {listed(rounded.to_list(), most=3)}: a spreadsheet has rounded those ids, so they name "
@@ -54,6 +55,30 @@ def read_subjects(given: Any, table: Table, column: str) -> tuple[pl.Series, lis
     if not len(ids := ids.filter(~ids.is_in(_NOBODY))):
         raise InputError(f"{name} names nobody. Give each person's id on a line of its own.")
     return ids, [f"In {name}, {listed(marks)} was taken for a gap, and not for an id."] * bool(marks)
+
+
+def other_spellings(ids: pl.Series, table: Table, column: str) -> pl.Series:
+    """Where a format pads ids with zeros, exports and tokens of the table may have them with the zeros or without."""
+    if not ((declared := table.declared.get(column)) and declared.is_zero_padded):
+        return ids.clear()
+    known, bare = ids_of(table, column), unpadded(ids)
+    return pl.concat([bare, known.filter(unpadded(known).is_in(bare.implode())).unique()])
+
+
+def _need_one_id_each(ids: pl.Series, known: pl.Series, name: str) -> None:
+    """As an id, `3 5 9` would match nobody, and later pass for a near miss of 359."""
+    several = ids.filter(ids.str.contains(r"[\s()]|^[0-9]+ ?[-\u2013] ?[0-9]+$") & ~ids.is_in(known.implode()))
+    if not len(several):
+        return
+    table_ids, usual = set(unpadded(known)), _shapes(known).unique()
+    for text in several.filter(~_shapes(several).is_in(usual.implode())):
+        parts = pl.Series([*re.split(r"[\s(),;]+", text), *re.findall(r"^[0-9]+(?=[-\u2013][0-9]+$)", text)])
+        if any(part in table_ids for part in unpadded(parts) if part):
+            raise _in_doubt(name, f"{quoted(text)} is no id of the table, but holds one.", _ONE_TO_A_LINE)
+
+
+def _shapes(ids: pl.Series) -> pl.Series:
+    return ids.str.replace_all(r"\p{L}+", "a").str.replace_all("[0-9]+", "9")
 
 
 def _in_doubt(name: str, cause: str, advice: str) -> InputError:
@@ -97,6 +122,9 @@ def _from_file(path: Path, table: Table, column: str, known: pl.Series) -> pl.Se
         if lines is None or not len(lines) or _is_header(re.split("[,;\t]", lines[0]), column, known):
             raise
         return _several_to_a_line(lines, path.name)
+    if source.origin.has_hidden_rows:
+        cause = "some rows are hidden or filtered out, and it is not clear whether their people are meant."
+        raise _in_doubt(path.name, cause, "Show those rows, or delete them.")
     if skipped := [text for text in source.origin.skipped_titles if _could_be_an_id(text, column, known)]:
         cause = f"{quoted(skipped[0])} stands above the other rows, and could be a title or an id."
         raise _in_doubt(path.name, cause, _ONE_TO_A_LINE)
@@ -163,7 +191,7 @@ def _could_be_an_id(text: str, column: str, known: pl.Series) -> bool:
         return False
     if (known == spelt[0]).any():
         return True
-    shapes = pl.concat([spelt, known.head(1000)]).str.replace_all(r"\p{L}+", "a").str.replace_all("[0-9]+", "9")
+    shapes = _shapes(pl.concat([spelt, known.head(1000)]))
     return "@" in text or ("9" in shapes[0] and shapes[0] in shapes[1:])
 
 

@@ -161,7 +161,7 @@ def _as_trained(model: Any) -> Any:
 def _for_subsets(part: Any) -> dict[str, Any]:
     settings, kind = part.get_params(deep=False), type(part).__name__
     chosen: dict[str, Any] = {"n_jobs": 1} if settings.get("n_jobs") not in (None, 1) else {}
-    if settings.get("verbose"):
+    if (settings.get("verbose") or 0) > 0:  # for LightGBM, -1 is silence
         chosen["verbose"] = type(settings["verbose"])(0)
     if is_xgboost(part):  # its early stopping needs rows of its own
         chosen |= {"early_stopping_rounds": None, "callbacks": None}

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
 
 from reticent.learners.anatomy import is_xgboost, parts, with_settings
 from reticent.learners.categories import KnownCategories
 from reticent.learners.features import LEAST_ROWS
-from reticent.learners.recipes import Recipe
+from reticent.learners.recipes import Recipe, taken
+from reticent.learners.splits import Ints
 from reticent.membership.choosing import encoded
 from reticent.membership.encoders import METHODS
 from reticent.membership.microaggregation import microaggregated
@@ -35,13 +36,14 @@ def ladders(recipe: Recipe, study: Study, seed: int, jobs: int | None) -> list[l
     found = []
     for kind, rungs in {type(part): _rungs(part) for part in parts(recipe.template).values()}.items():
         found += [[_tuned(recipe, kind, name, step) for step in steps] for name, steps in rungs.items() if steps]
-    found += [[Candidate("encoding", {"method": method}, encoded(recipe, method, seed))] for method in METHODS]
+    if _known_categories(recipe) is None:  # the encoders take numbers only
+        found += [[Candidate("encoding", {"method": method}, encoded(recipe, method, seed))] for method in METHODS]
     grouped = [
         Candidate(
             "microaggregation",
             {"group_size": size},
             replace(recipe, name=f"{recipe.name}, groups of {size}"),
-            partial(microaggregated, study, size, seed, jobs),
+            partial(_grouped_rows, partial(microaggregated, study, size, seed, jobs)),
         )
         for size in _GROUP_SIZES
     ]
@@ -50,9 +52,20 @@ def ladders(recipe: Recipe, study: Study, seed: int, jobs: int | None) -> list[l
 
 def with_rare_categories_pooled(recipe: Recipe) -> Candidate | None:
     """For a booster that lists its categories: no regularisation takes a rare one off that list."""
-    if not any(isinstance(part, KnownCategories) for part in parts(recipe.template).values()):
+    if _known_categories(recipe) is None:
         return None
     return _tuned(recipe, KnownCategories, "rare categories", {"least_rows": LEAST_ROWS})
+
+
+def _known_categories(recipe: Recipe) -> KnownCategories | None:
+    return next((part for part in parts(recipe.template).values() if isinstance(part, KnownCategories)), None)
+
+
+def _grouped_rows(group: Alteration, recipe: Recipe, rows: Ints) -> Any:
+    """Rare categories go first: as the mode of a group, one would seem common."""
+    if step := _known_categories(recipe):
+        recipe = replace(recipe, rows=clone(step).fit(taken(recipe.rows, rows)).transform(recipe.rows))
+    return group(recipe, rows)
 
 
 def _tuned(recipe: Recipe, kind: type, defence: str, settings: Settings) -> Candidate:

@@ -62,11 +62,14 @@ def describe(
     if chosen and before:
         _add_success(findings, study, search, finals, before, figures["baseline"])
         findings.warnings += [
-            f"The file needs your own {listed(foreign_types)}. Whoever loads it must have that code, and name it in "
+            f"The file also holds {listed(foreign_types)}. Whoever loads it must have that code, and name it in "
             "load_model's `trusted`."
         ] * bool(foreign_types)
+        trusted = f", trusted={list(foreign_types)!r}" if foreign_types else ""
         load = (
-            f"reticent.estimators.load_model({str(output)!r}).predict(rows)" if output else "result.model.predict(rows)"
+            f"reticent.estimators.load_model({str(output)!r}{trusted}).predict(rows)"
+            if output
+            else "result.model.predict(rows)"
         )
         curves = say.roc_plot(
             "Training rows found, against false alarms", [("Hardened", chosen.rates), ("Before", before.rates)]

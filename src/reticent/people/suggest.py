@@ -19,7 +19,7 @@ KNOWABLE = names.vocabulary(
     "relationship familienstand education educ degree school occupation job profession beruf workclass employment "
     "employer industry department country nationality citizenship native birthplace birth born yob city town "
     "village ort stadt county district region state province municipality borough language children childs height "
-    "hhsize hsize householdsize familysize famsize howold"
+    "hhsize hsize householdsize familysize famsize howold male female"
 )
 _MOST_LABEL_WORDS = 6  # a longer question mentions a job or a school without asking for it
 

@@ -24,7 +24,10 @@ ID = vocabulary(
     "subjectid studentid employeeid empid custid caseid accountid recordid sessionid deviceid orderid hhid respid seqn "
     "socialsecurity kundennummer matrikelnummer personalnummer usubjid subjid patid ptid"
 )
-TEXT = vocabulary("note notes comment comments remark remarks freetext narrative bemerkung kommentar")
+TEXT = vocabulary(
+    "note notes comment comments remark remarks freetext narrative bemerkung kommentar "
+    "freitext verbatim specify othertext qtext openended"
+)
 PLACE = vocabulary("lat latitude lon lng longitude gps geohash easting northing")
 DATE = vocabulary("dob birthdate dateofbirth birthday geburtsdatum date")
 
@@ -41,7 +44,8 @@ RUN_TOGETHER = re.compile(
 CLASSIFICATIONS = names.CODE - {"code"}
 THINGS = vocabulary(
     "product item drug country city state region county district category class brand model department dept test "
-    "disease diagnosis species file job course plan colour color month day group team type variable"
+    "disease diagnosis species file job course plan colour color month day group team type variable event "
+    "form instrument"
 )
 # As in gender_id: the key of a short list, which tells no more than the attribute itself.
 ATTRIBUTES = THINGS | vocabulary(

@@ -28,7 +28,13 @@ def loose_ids(ids: pl.Series) -> pl.Series:
     return bare.zip_with(bare != "", ids)
 
 
+def unpadded(ids: pl.Series) -> pl.Series:
+    """Where SPSS, Stata or SAS only shows zeros before a number, the id is the number, and keeps its token."""
+    return ids.str.replace("^0+([0-9]+)$", "$1")
+
+
 def column_ids(column: Column) -> pl.Series:
     """Each row's identifier in its normal form, or null for a gap."""
     known = column.lexicon.drop_nulls("value")["text"]
-    return column.text.replace_strict(known, normal_ids(known), default=None, return_dtype=pl.String)
+    ids = unpadded(known) if column.declared.is_zero_padded else normal_ids(known)
+    return column.text.replace_strict(known, ids, default=None, return_dtype=pl.String)

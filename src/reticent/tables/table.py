@@ -54,6 +54,7 @@ class Origin:
     index: Sequence[str] = ()  # columns that were a pandas index
     stored_bytes: int = 0  # the size of the file, packed if it is, which the limits go by
     day_zero: date = SPREADSHEET_DAY_ZERO  # from which the file's program counts days
+    has_hidden_rows: bool = False
     skipped_titles: Sequence[str] = ()  # the cells above the header that were left out
     label_rows: Sequence[Sequence[str]] = ()  # a survey tool's further header rows, with a cell for each column
     writes_label_rows: bool = False  # only in a table that goes back to its owner

@@ -10,14 +10,8 @@ from reticent.core.errors import InputError
 
 # Left to itself, charset-normalizer guesses exotic code pages for short files. The first two need a byte order mark.
 _USUAL = ["utf_32", "utf_16", "utf_8", "cp1252", "utf_16_le", "utf_16_be"]
-_FORMS_OF = {
-    "utf-8-sig": ["utf_8"],
-    "utf-16": ["utf_16", "utf_16_le", "utf_16_be"],
-    "utf-16-le": ["utf_16", "utf_16_le"],
-    "utf-16-be": ["utf_16", "utf_16_be"],
-    "utf-32-le": ["utf_32", "utf_32_le"],
-    "utf-32-be": ["utf_32", "utf_32_be"],
-}
+_FORMS_OF = {"utf-8-sig": ["utf_8"], "utf-16": ["utf_16_le", "utf_16_be"], "utf-32": ["utf_32_le", "utf_32_be"]}
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or an Excel workbook. Unpack it, or rename it to end in .xlsx",
     b"\x1f\x8b": "gzipped. Rename it to end in .csv.gz",
@@ -43,7 +37,8 @@ def decode(data: bytes, name: str, asked: str | None) -> Decoded:
     for magic, what in _NOT_TEXT.items():
         if data.startswith(magic):
             raise InputError(f"{name} is not text: it is {what}.")
-    candidates = _FORMS_OF.get(asked, [asked]) if asked else _USUAL
+    # A byte order mark outranks the option, which may be meant for another file of the same run.
+    candidates = _FORMS_OF.get(asked, [asked]) if asked and not data.startswith(_MARKS) else _USUAL
     matches = from_bytes(data, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False)
     found = min(matches, key=lambda match: _rank(match, candidates), default=None)
     if found is None:
@@ -59,7 +54,7 @@ def decode(data: bytes, name: str, asked: str | None) -> Decoded:
     warnings: tuple[str, ...] = ()
     if encoding == "cp1252" and not asked:
         warnings = (f"{name} is not UTF-8, and was read as Windows-1252. If its letters look wrong, pass --encoding.",)
-    return Decoded(found.output().removeprefix(codecs.BOM_UTF8), encoding, found.bom, warnings)
+    return Decoded(str(found).encode(), encoding, found.bom, warnings)
 
 
 def _rank(match: CharsetMatch, candidates: list[str]) -> tuple[bool, bool, int]:

@@ -11,7 +11,7 @@ import zipfile
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from itertools import islice
 from typing import Any
 
@@ -25,6 +25,7 @@ from reticent.tables import limits, names
 from reticent.tables.declared import Declared
 from reticent.tables.formats.excel_parts import Oddities, WorkbookReader, oddities_of, unescaped
 from reticent.tables.formats.layout import SAMPLE, Record, find_layout, named
+from reticent.tables.formats.stats_dates import to_clock
 from reticent.tables.formats.survey_headers import questions
 from reticent.tables.interpret import GAPS
 from reticent.tables.options import Kind, Reading
@@ -61,7 +62,7 @@ def read(data: bytes, origin: Origin, reading: Reading) -> Table:
 
     how = f"Excel sheet {quoted(chosen.title)}"
     origin = replace(origin, how=[how], warnings=list(oddities.warnings(origin.name)), is_typed=False, line_word="row")
-    origin = replace(origin, day_zero=reader.wb.epoch.date())
+    origin = replace(origin, day_zero=reader.wb.epoch.date(), has_hidden_rows=oddities.hidden_rows > 0)
     width = max((len(record.cells) for record in sheet.records), default=0)
     records = [replace(r, cells=[*r.cells, *[""] * (width - len(r.cells))]) for r in sheet.records]
     layout = find_layout(records[:SAMPLE], reading, origin)
@@ -140,6 +141,8 @@ def _shown(cell: Any, edition: int) -> tuple[str, str]:
             value = from_excel(value, cell.parent.parent.epoch)
     if isinstance(value, datetime):
         return value.date().isoformat() if value.time() == time() else value.isoformat(" "), "date"
+    if isinstance(value, timedelta) and edition > 1:
+        return to_clock(pl.Series([value.total_seconds()]), "Excel")[0], "@"
     if not isinstance(value, int | float):
         return str(value), "date" if isinstance(value, date) else "@"
     layout = cell.number_format or "General"
