@@ -44,7 +44,8 @@ def renamed_ids(people: pl.DataFrame, ledger: Ledger) -> list[str]:
 
     B-17 beside an erased A-17 is someone else as long as the table has other ids that start with A-.
     """
-    if not ledger.batches:
+    is_everyone_found = people["is_erased"].sum() == len(ledger.people)
+    if not ledger.batches or (is_everyone_found and people["id"].str.replace("[0-9]+$", "").n_unique() == 1):
         return []
     known, key = pl.Series(ledger.likenesses, dtype=pl.String).implode(), ledger.key
     cuts = _cuts(people["id"])
