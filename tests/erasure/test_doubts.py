@@ -97,6 +97,9 @@ def release(ids, more=""):
     ("before", "after"),
     [
         ("{}", "P{}"),
+        ("{}", "urn:x:org:pat:{}"),
+        ("https://crm.example.org/contacts/{}", "{}"),
+        ("u{}@x.org", "mailto:u{}@x.org"),
         ("P{}", "{}"),
         ("PAT-{}", "{:06}"),
         ("A{}", "cust_{}"),
@@ -166,3 +169,9 @@ def test_a_person_whose_id_is_on_their_first_row_alone_is_not_half_erased():
         reticent.erase(table, subjects=["H7"], **FILES)
     left = reticent.erase(table, subjects=["1001"], **FILES | {"id": "record_id"}).table
     assert reticent.erase(left, subjects=["H7"], **FILES).table["record_id"].to_list() == [1002, 1002]
+
+
+def test_the_last_patient_of_a_site_stops_nobody_at_the_other_sites():
+    ids = [f"0{site}-00{n}" for site in range(1, 4) for n in range(1, 6)]
+    erased(["09-001"], pl.DataFrame({"id": [*ids, "09-001"]}))
+    assert release(ids) == set(ids)

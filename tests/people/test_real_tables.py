@@ -5,7 +5,9 @@ import shlex
 from collections import Counter
 from pathlib import Path
 
+import pandas as pd
 import polars as pl
+import pyreadstat
 import pytest
 from support import people, write_rows
 
@@ -140,7 +142,7 @@ def test_two_releases_with_one_seed_cannot_be_laid_side_by_side(other):
 
 
 def test_a_run_that_loses_nearly_everything_says_so_first():
-    ruined, useful = (anonymize({"x": [1] * 60}, k=k) for k in (60, 3))
+    ruined, useful = (anonymize({"x": [1] * 60}, quasi="age,x", k=k) for k in (60, 3))
     assert ruined.warnings[0].startswith("Nearly all the detail")
     assert repr(ruined).index("Nearly all the detail") < repr(ruined).index("anonymous")
     assert "Nearly all" not in repr(useful)
@@ -159,3 +161,41 @@ def test_a_suggested_command_can_be_pasted(cli, name):
     printed = cli("init", "in.csv", f"--output={name}").out
     command = next(line for line in printed.splitlines() if "reticent release" in line)
     assert cli(*shlex.split(command)[1:]).code == 0
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        [9999 if n < 2 else 2024 - age for n, age in enumerate(AGES)],
+        [age**3 for age in AGES[:20]],
+        [age // 10 for age in AGES[:20]],
+    ],
+)
+def test_a_function_is_noticed_with_stray_codes_and_when_it_is_no_line(column):
+    assert any("undoes that column's grouping" in warning for warning in anonymize({"x": column}).warnings)
+
+
+@pytest.mark.parametrize("quasi", ["age", "age,x"])
+def test_prose_is_found_when_each_of_a_persons_rows_repeats_it(quasi):
+    cells = [f"I told the doctor on day {n // 4} that my partner hits me" for n in range(60)]
+    with pytest.raises(InputError, match="look like free text"):
+        anonymize({"x": cells}, quasi=quasi)
+
+
+@pytest.mark.parametrize("kind", ["enum", "pandas", "labels"])
+def test_names_among_unused_categories_stop_the_guard(kind):
+    listed = ["A", "B", "Anna Rastel", "Omar Ulbe", "Mary Varga", "Peter Osk"]
+    table = pd.DataFrame({"age": AGES, "x": pd.Categorical(["A", "B"] * 30, listed)})
+    if kind == "enum":
+        table = pl.DataFrame({"age": AGES, "x": pl.Series(["A", "B"] * 30, dtype=pl.Enum(listed))})
+    elif kind == "labels":
+        labels = {"x": dict(enumerate(listed))}
+        pyreadstat.write_sav(table.assign(x=[0, 1] * 30), table := "in.sav", variable_value_labels=labels)
+    with pytest.raises(InputError, match="unused categories look like names"):
+        reticent.anonymize(table, quasi="age", k=3)
+    assert reticent.anonymize(table, quasi="age,x", k=3, publish="typical").ok
+
+
+def test_many_columns_that_follow_from_one_share_a_warning():
+    columns = {f"decade_{at}": [int(age // 10 == at) for age in AGES] for at in range(2, 8)}
+    assert ["each is tied to 'age'" in warning for warning in anonymize(columns).warnings] == [True]

@@ -136,6 +136,10 @@ def test_a_folder_is_read_without_its_hidden_and_temporary_files():
     for name in ("part-0", "more/part-1", "_temporary/0/part-0", ".staging/part-0", ".part-0"):
         Path("table", name).parent.mkdir(parents=True, exist_ok=True)
         pl.DataFrame({"age": [1, 2]}).write_parquet(f"table/{name}.parquet")
+    for name in ("part-2.parquet._COPYING_", "part-0-tid-111-a.parquet", "part-0-tid-222-a.parquet"):
+        pl.DataFrame({"age": [1, 2]}).write_parquet(f"table/{name}")
+    Path("table/_started_111").touch()
+    Path("table/_committed_333").write_text(json.dumps({"added": [], "removed": ["part-0-tid-222-a.parquet"]}))
     Path("table/link.parquet").symlink_to("part-0.parquet")
     source = open_source("table", {})
     assert sum(piece.length for piece in source.pieces) == 4

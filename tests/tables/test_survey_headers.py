@@ -44,3 +44,13 @@ def test_erase_gives_the_owner_the_headers_back():
     reticent.erase("in.csv", output="out.xlsx", **options)
     assert openpyxl.load_workbook("out.xlsx").active["B2"].value == "How old are you?"
     assert len(read_table("out.xlsx", {})) == 11
+
+
+@pytest.mark.parametrize(
+    "first", ["u0@x.org,Where is my order?,Can you call me?", "ann,Is it late?,Who is there?", ",Response,Response"]
+)
+def test_a_first_row_of_questions_in_a_table_of_text_is_a_person(first):
+    Path("in.csv").write_text(
+        f"who,subject,body\n{first}\n" + "".join(f"u{n}@x.org,Late,It is late.\n" for n in range(9))
+    )
+    assert len(read_table("in.csv", {"header": 1})) == 10

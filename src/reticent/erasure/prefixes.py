@@ -1,6 +1,7 @@
 """Notice that an erased id has gained, lost or changed a prefix: 123 has become P-123, or P-123 has become 123.
 
-An id is cut into a head and a tail after each of its first few words. The ledger holds the tails of erased ids too.
+An id is cut into a head and a tail after each of its first few words, and at its last colon or slash. The ledger holds
+the tails of erased ids too.
 """
 
 import polars as pl
@@ -18,14 +19,16 @@ _MOST_TRIALS = 200_000
 
 def _cuts(ids: pl.Series) -> pl.DataFrame:
     """Each `id` with a `head` and the `tail` after it. Names and e-mail addresses share tails, and are not cut."""
+    ends = ids.to_frame("id").filter(pl.col("id").str.contains(r"[:/][^:/]+$"))  # of a URL or a URN
+    parts = pl.col("id").str.extract_groups(r"(?s)^(?P<head>.*[:/])(?P<tail>[^:/]+)$").struct.unnest()
     ids = ids.filter(ids.str.contains(r"[0-9]|^\w+[_:-]\w{4,}$") & ~ids.str.contains(f"@|{SHAPE}|^[0-9.]+$"))
-    rest, cuts = ids.to_frame("id").with_columns(head=pl.lit(""), tail="id"), []
+    rest, cuts = ids.to_frame("id").with_columns(head=pl.lit(""), tail="id"), [ends.with_columns(parts)]
     for _ in range(_MOST_WORDS):
         word = pl.col("tail").str.extract(f"^({_WORD})")
         rest = rest.with_columns(head=pl.col("head") + word, tail=pl.col("tail").str.strip_prefix(word))
         rest = rest.filter(pl.col("tail").str.contains(r"[0-9]|^\w{4,}$"))
         cuts.append(rest)
-    return pl.concat(cuts)
+    return pl.concat(cuts).unique(maintain_order=True)
 
 
 def _likenesses(texts: pl.Series, key: Key) -> pl.Series:
@@ -65,4 +68,5 @@ def renamed_ids(people: pl.DataFrame, ledger: Ledger) -> list[str]:
     trials = trials.filter(_likenesses(trials["head"] + trials["tail"], key).is_in(known))
     found = people.filter(pl.col("likeness").is_in(known))["id"]
     is_another = pl.col("tail").is_in(pl.concat([trials["tail"], _cuts(found)["tail"]]).implode())
+    is_another |= (pl.col("head") != "") & (pl.col("head").n_unique().over("tail") > 1)  # each series has that number
     return candidates.filter(pl.col("gained") | ~is_another)["id"].unique().sort().to_list()

@@ -20,6 +20,7 @@ from reticent.people.sensitive_findings import add_sensitive
 from reticent.people.task import Task
 from reticent.tables import names
 from reticent.tables.account import how_it_was_read
+from reticent.tables.table import Table
 
 _MOST_CHARTS = 30
 _MOST_UNIFORM = 12
@@ -79,12 +80,14 @@ def describe(
         section = add_sensitive(findings, now, task.people, bool(roles.person), was)
         findings.verdict += f" {listed(roles.sensitive)} {'meets' if len(now) == 1 else 'meet'} {_demands(task)}."
         findings.sections = lambda: [section, *story.sections()]
-    lead_with_ruin(findings, loss)
+    lead_with_ruin(findings, task.table, figures["loss_by_column"])
     return findings
 
 
-def lead_with_ruin(findings: Findings, loss: float) -> None:
+def lead_with_ruin(findings: Findings, table: Table, losses: dict[str, float]) -> None:
     """A release that keeps its promises but is of no use says so before anything else, even under --quiet."""
+    varied = [loss for name, loss in losses.items() if loss or table.column(name).lexicon["value"].n_unique() > 1]
+    loss = float(np.mean(varied)) if varied else 0.0  # a column with one value has no detail to lose
     if loss < _RUINOUS_LOSS:
         return
     ruin = f"Nearly all the detail of the quasi-identifiers is lost ({percent(loss)})."

@@ -11,7 +11,7 @@ from reticent.people.suggest import KNOWABLE
 from reticent.people.task import Task
 from reticent.tables import names
 from reticent.tables.column import Column
-from reticent.tables.identifying import DIRECT, Sign, suspicion
+from reticent.tables.identifying import DIRECT, Sign, is_prose, suspicion
 from reticent.tables.identifying_words import NAME, PERSONAL_NAME, WHO
 from reticent.tables.ids import column_ids, loose_ids, normal_ids
 
@@ -65,7 +65,7 @@ def _shows_values(task: Task, name: str) -> bool:
 def _identifying_text(column: Column) -> str | None:
     """Why the values of a quasi-identifier must not be shown, if so. Numbers, dates and postcodes are meant for it."""
     found, known = suspicion(column), column.lexicon.drop_nulls("value")
-    if column.is_ordered or not known.height or (found and found.sign is Sign.POSTCODE):
+    if column.is_ordered or not known.height or (found and (found.sign is Sign.POSTCODE or found.is_listed)):
         return None
     if 2 * known["text"].str.contains(r"^\W*[0-9]{1,5}(?:[.,][0-9]+)?\W*$").sum() > known.height and not (
         found and found.by_name
@@ -81,7 +81,8 @@ def _identifying_text(column: Column) -> str | None:
         is_personal = bool(words & (PERSONAL_NAME | WHO)) or words <= NAME or not (found.by_name or words & KNOWABLE)
         return found.reason if is_personal or is_near_unique else None
     if found.sign is Sign.TEXT:  # long labels from a codebook are no prose
-        return found.reason if is_near_unique or (singles and not column.order) else None
+        is_free = bool(singles or is_prose(known["text"])) and not column.order
+        return found.reason if is_near_unique or is_free else None
     if found.sign is Sign.ID:
         return found.reason if is_near_unique else None
     return found.reason

@@ -27,6 +27,7 @@ class Column:
     warnings: list[str] = field(default_factory=list)
     declared: Declared = field(default_factory=Declared)
     inner: tuple["Column", ...] = ()  # what its lists, structs or JSON hold, as a column for each field
+    unseen: tuple[str, ...] = ()  # the labels and categories that go with the column, though no cell shows them
 
     @property
     def is_ordered(self) -> bool:

@@ -35,9 +35,12 @@ class Suspicion:
     by_name: bool = False  # or by its label
     label: str = ""  # the label, if that gave it away
     inside: str = ""  # the field of a list or struct that gave it away
+    is_listed: bool = False  # its value labels or unused categories gave it away
 
     @property
     def reason(self) -> str:
+        if self.is_listed:
+            return f"its value labels or unused categories look like {self.sign}"
         if self.inside:
             return f"its lists or fields hold what looks like {self.sign}, under {quoted(self.inside)}"
         if self.label:
@@ -114,6 +117,8 @@ def suspicion(column: Column) -> Suspicion | None:
     is_outranked = sign in (None, Sign.ID, Sign.TEXT) or (named, sign) in _NAME_OUTRANKS
     if named and named is not sign and is_outranked and not (sign is Sign.TEXT and named not in DIRECT):
         return Suspicion(named, by_name=True, label=label)
+    if sign is None and column.unseen and (sign := _in_listed_values(pl.Series(column.unseen, dtype=pl.String))):
+        return Suspicion(sign, is_listed=True)
     return Suspicion(sign) if sign else None
 
 
@@ -201,20 +206,13 @@ def _in_text(texts: pl.Series, once: pl.Series, rows: int) -> Sign | None:
         if _most(sample, pattern):
             return Sign.TEXT if sign is Sign.DATE and sample.str.contains(_SENTENCE).any() else sign
     variety = len(texts) / rows
-    familiar = [found for text in sample if (found := names.PERSONAL & set(_WORD.findall(text.casefold())))]
-    is_varied = len(frozenset().union(*familiar)) > 1  # brown and light brown are colours
-    if (
-        len(texts) >= 3
-        and is_varied
-        and len(familiar) >= max(2, 0.2 * len(sample))
-        and not _most(sample, r"(?:\S+ ){4}")
-    ):
+    if _has_familiar_names(sample):
         return Sign.NAME
     if _most(sample, _FULL_NAME) and len(texts) >= 5 and (variety > 0.5 or (len(texts) >= 50 and variety > 0.05)):
         return Sign.NAME
     if _most(sample, r"(?:\S+\s+){3}\S") and (variety > 0.3 or len(texts) > 100) and len(texts) >= 3:
         return Sign.TEXT
-    if (sample.str.len_chars() > 120).any() or _most(once, r"(?:\S+\s+){5}\S"):
+    if is_prose(sample) or (sample.str.len_chars() > 120).any() or _most(once, r"(?:\S+\s+){5}\S"):
         return Sign.TEXT
     if (
         _most(sample, r"^\S*[0-9]{3}\S*$|^[\w-]*(?:[0-9][A-Za-z]|[A-Za-z][0-9])[\w-]{4,}$")
@@ -227,6 +225,30 @@ def _in_text(texts: pl.Series, once: pl.Series, rows: int) -> Sign | None:
     if variety > 0.5 and len(texts) >= 20:
         return Sign.TEXT if _most(sample, " ") else Sign.ID
     return None
+
+
+def _has_familiar_names(texts: pl.Series) -> bool:
+    familiar = [found for text in texts if (found := names.PERSONAL & set(_WORD.findall(text.casefold())))]
+    is_varied = len(frozenset().union(*familiar)) > 1  # brown and light brown are colours
+    return (
+        len(texts) >= 3 and is_varied and len(familiar) >= max(2, 0.2 * len(texts)) and not _most(texts, r"(?:\S+ ){4}")
+    )
+
+
+def is_prose(texts: pl.Series) -> bool:
+    """Many different sentences, however often each is repeated, as it is on each of a person's rows."""
+    return len(texts) > _MOST_ANSWERS and _most(texts, r"(?:\S+\s+){7}\S")
+
+
+def _in_listed_values(texts: pl.Series) -> Sign | None:
+    """A list has each value once, so only the signs that don't go by repeats can tell."""
+    sample = texts.gather_every(max(1, len(texts) // _SAMPLE))
+    for sign, pattern in _ANYWHERE.items():
+        if texts.str.contains(pattern).any():
+            return sign
+    if _has_familiar_names(sample):
+        return Sign.NAME
+    return Sign.TEXT if is_prose(sample) else None
 
 
 def _most(texts: pl.Series, pattern: str) -> bool:

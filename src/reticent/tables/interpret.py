@@ -22,7 +22,7 @@ from reticent.tables.dates import (
     read_dates,
 )
 from reticent.tables.declared import Declared
-from reticent.tables.nested import leaves
+from reticent.tables.nested import inner_types, leaves
 from reticent.tables.numbers import NOT_A_QUANTITY, read_numbers
 from reticent.tables.options import Kind
 
@@ -79,7 +79,8 @@ class Interpreter:
         gaps, warnings = self._gaps(name, lexicon["value"], declared)
         gaps = (*gaps, *tidy(pl.Series(declared.gaps, dtype=pl.String)))
         plain = Column(name, Kind.CATEGORY, text, _blanked(lexicon, gaps), order=declared.order, warnings=warnings)
-        plain = replace(plain, declared=declared, inner=self._inner_columns(name, lexicon["value"]))
+        inner, unseen = self._inner_columns(name, lexicon["value"]), self._unseen(name, lexicon["text"], declared)
+        plain = replace(plain, declared=declared, inner=inner, unseen=unseen)
         if asked in (Kind.CATEGORY, Kind.CODE):
             return self._category(plain, asked)
         wanted = asked or declared.kind
@@ -105,6 +106,15 @@ class Interpreter:
             table = replace(self.table, frame=frame, origin=origin, reading=reading, declared={}, pandas=None)
             inner.append(table.column(key or name))
         return tuple(inner)
+
+    def _unseen(self, name: str, texts: pl.Series, declared: Declared) -> tuple[str, ...]:
+        listed = [*declared.labels.values(), *declared.order]
+        for dtype in inner_types(self.table.cells(name).dtype):
+            if isinstance(dtype, pl.Enum):
+                listed += dtype.categories.to_list()
+        if self.table.pandas is not None:
+            listed += map(str, getattr(self.table.pandas.series[name].dtype, "categories", ()))
+        return tuple(sorted(set(listed) - set(texts))) if listed else ()
 
     def _gaps(self, name: str, values: pl.Series, declared: Declared) -> tuple[tuple[str, ...], list[str]]:
         if self.reading.missing is not None:

@@ -103,7 +103,7 @@ def describe_release(
             dict.fromkeys([*findings.warnings, *task.warnings, *on_choices(task), *undoing_warnings(task, roles.quasi)])
         ),
     )
-    lead_with_ruin(findings, loss)
+    lead_with_ruin(findings, task.table, losses)
     findings.checking = (
         "k and the demands were counted over all the written parts as they read back, and the rest in each partition."
     )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from reticent.tables.table import Origin
 
 _IMPORT_ID = re.compile(r"""\{\s*['"]ImportId['"]""")  # Qualtrics
+_ADDRESS = re.compile(r"\S+@\S+")
 _ANSWER_KINDS = {"Response", "Open-Ended Response", "Other (please specify)"}  # SurveyMonkey
 
 
@@ -25,23 +26,25 @@ def _holds_ids(row: Sequence[str]) -> bool:
 
 
 def _holds_labels(names: Sequence[str], row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
-    """Labels hold no number. They ask a question or repeat their column's name, which no cell below them does."""
-    if not body or list(row) == list(names):
+    """Labels hold no number and no address. They ask a question or repeat their column's name, as no cell below does.
+
+    A person may ask questions too, so those count only above a column of numbers.
+    """
+    cells = [cell.strip() for cell in row[:200]]
+    if not body or list(row) == list(names) or any(_is_number(cell) or _ADDRESS.fullmatch(cell) for cell in cells):
         return False
     signs = 0
-    for place, cell in enumerate(cell.strip() for cell in row[:200]):
-        if not cell:
-            continue
+    for place, cell in enumerate(cells):
         below = {other[place].strip() for other in body} - {""}
-        if cell in _ANSWER_KINDS and cell not in below:
-            return not row[0].strip() or not any(map(_is_number, row))
+        if not cell or cell in below:
+            continue
+        if cell in _ANSWER_KINDS and not cells[0] and (cell != "Response" or _letters(names[0]) == "respondentid"):
+            return True
         is_over_numbers = bool(below) and all(map(_is_number, below))
-        if _is_number(cell):
-            return False
-        if cell not in below:
-            is_question = cell.endswith("?") and " " in cell and not any(text.endswith("?") for text in below)
-            if is_question or _letters(cell) == _letters(names[place]) != "":
-                signs += 2 if is_over_numbers else 1
+        if _letters(cell) == _letters(names[place]) != "":
+            signs += 2 if is_over_numbers else 1
+        elif is_over_numbers and cell.endswith("?") and " " in cell:
+            signs += 2
     return signs >= 2
 
 

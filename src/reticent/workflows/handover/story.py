@@ -74,7 +74,7 @@ class Story:
         remedies = [text for start, text in _REMEDIES.items() if any(check.name.startswith(start) for check in failed)]
         findings.remedy = " ".join(remedies) or findings.remedy
         if grouping and not failed:
-            lead_with_ruin(findings, grouping.figures["loss"])
+            lead_with_ruin(findings, ground.table, grouping.figures["loss_by_column"])
         return findings
 
     def _verdict(self) -> str:
