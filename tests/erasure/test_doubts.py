@@ -166,7 +166,9 @@ def test_a_line_that_only_holds_an_id_erases_nobody(line):
 def test_a_person_whose_id_is_on_their_first_row_alone_is_not_half_erased():
     table = pl.DataFrame({"record_id": [1001, 1001, 1002, 1002], "id": ["H7", None, "H8", None]})
     with pytest.raises(InputError, match=r"same 'record_id' as an erased person: '1001'.* --id 'record_id'"):
-        reticent.erase(table, subjects=["H7"], **FILES)
+        reticent.erase(table, subjects=["H7"], output="out.csv", **FILES)
+    assert "the same 'record_id'" in reticent.erase(table, subjects=["H7"], **FILES).warnings[-1]
+    Path("erased.ledger").unlink()
     left = reticent.erase(table, subjects=["1001"], **FILES | {"id": "record_id"}).table
     assert reticent.erase(left, subjects=["H7"], **FILES).table["record_id"].to_list() == [1002, 1002]
 

@@ -13,7 +13,7 @@ from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.files import PathLike, as_path, check_targets, commit
 from reticent.core.findings import Check
-from reticent.erasure.finding import Found, find, ids_of, need_whole_people
+from reticent.erasure.finding import Found, find, ids_of, rows_left_behind
 from reticent.erasure.hashing import hashes, with_hashes
 from reticent.erasure.ledger import Ledger, locked, open_ledger, parsed
 from reticent.erasure.prefixes import tails_of
@@ -83,8 +83,10 @@ def erase(
             people = [*asked["hash"], *hashes(other_spellings(ids, source, column), before.key, "--subjects")]
             after = before.with_batch(column, people, [*asked["likeness"], *tails_of(ids, before.key)])
             found = find(source, column, after)
-            if not check:
-                need_whole_people(source, column, found)
+            if left_behind := rows_left_behind(source, column, found):
+                if where.output:  # that file would take the input's place, with nothing left to find those rows by
+                    raise InputError(f"{left_behind} Nobody was erased or recorded.")
+                warnings.append(left_behind)
             findings = Receipt(source, column, before, after, found, asked, check).findings()
             findings.warnings += warnings
             if check:

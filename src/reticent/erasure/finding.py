@@ -143,17 +143,18 @@ def _in_column(table: Table, column: str, ledger: Ledger) -> Found:
     return Found(ids, people, rows, near, renamed_ids(people, own if own.batches else ledger))
 
 
-def need_whole_people(table: Table, column: str, found: Found) -> None:
-    """An export may give the id on a person's first row alone. Erasing that row would leave the rest for good."""
+def rows_left_behind(table: Table, column: str, found: Found) -> str | None:
+    """An export may give the id on a person's first row alone. Says so if erasing that row would leave the others."""
     is_nameless = found.ids.is_in([gap.lower() for gap in GAPS]).to_numpy() & ~found.rows
     if not is_nameless.any() or not found.rows.any():
-        return
+        return None
     for name in repeating_people(table, [name for name in table.names if name != column]):
         owners = column_ids(table.column(name))
         left = owners.filter(is_nameless).drop_nulls()
         if len(left := left.filter(left.is_in(owners.filter(found.rows).implode()))):
-            raise InputError(
+            return (
                 f"{counted(len(left), 'row has', 'rows have')} no {quoted(column)}, but the same {quoted(name)} as an "
-                f"erased person: {listed(left.unique(maintain_order=True).to_list(), most=8)}. Nobody was erased or "
-                f"recorded. Erase those with --id {argument(name)} first, or fill in {quoted(column)} on every row."
+                f"erased person: {listed(left.unique(maintain_order=True).to_list(), most=8)}. Erase those with "
+                f"--id {argument(name)} first, or fill in {quoted(column)} on every row."
             )
+    return None
