@@ -18,8 +18,11 @@ def normal_ids(texts: pl.Series) -> pl.Series:
 
 def exact_ids(texts: pl.Series) -> pl.Series:
     """For erasure: the normal form, except that 1.000, which may well be a thousand, is not taken for 1."""
-    folded = texts.str.normalize("NFKC").str.strip_chars()
-    return folded.zip_with(folded.str.contains(THOUSANDS), normal_ids(texts))
+    ids = normal_ids(texts)
+    short = (ids.str.len_bytes() <= 3).arg_true()
+    spelt = texts.gather(short).str.normalize("NFKC").str.strip_chars()
+    is_thousand = spelt.str.contains(THOUSANDS)
+    return ids.scatter(short.filter(is_thousand), spelt.filter(is_thousand))
 
 
 def loose_ids(ids: pl.Series) -> pl.Series:
