@@ -1,6 +1,7 @@
 """Look inside a scikit-learn model, and change a copy of it."""
 
 from collections.abc import Callable, Iterator
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -60,6 +61,8 @@ def contents(root: Any) -> Iterator[Any]:
     while waiting:
         item = waiting.pop()
         if isinstance(item, str | bytes | int | float | type | np.generic | None) or id(item) in seen:
+            continue
+        if isinstance(item, ModuleType):  # a spline holds its array library, which leads to all that is imported
             continue
         seen[id(item)] = item
         yield item

@@ -37,7 +37,9 @@ def ranked_markers(study: Study) -> list[Marker]:
     if not markers or not outcome.any():
         raise InputError("No value is common enough among the training rows to study its erasure. Give more rows.")
     held = np.column_stack([marker.rows[rows] for marker in markers]).astype(np.float32)
-    model = LogisticRegression(C=_SHRINKING / len(rows), max_iter=500).fit((held - held.mean(0)) / held.std(0), outcome)
+    # Lighter rows make the penalty stronger. Its own parameter has another name in each version of scikit-learn.
+    weights = np.full(len(rows), _SHRINKING / len(rows))
+    model = LogisticRegression(max_iter=500).fit((held - held.mean(0)) / held.std(0), outcome, sample_weight=weights)
     weighed = (Marker(m.column, m.text, m.rows, float(w)) for m, w in zip(markers, model.coef_[0], strict=True))
     return sorted(weighed, key=lambda marker: -marker.weight)
 
