@@ -90,7 +90,8 @@ def lead_with_ruin(findings: Findings, table: Table, losses: dict[str, float]) -
     loss = float(np.mean(varied)) if varied else 0.0  # a column with one value has no detail to lose
     if loss < _RUINOUS_LOSS:
         return
-    ruin = f"Nearly all the detail of the quasi-identifiers is lost ({percent(loss)})."
+    scope = " in those that vary" if len(varied) < len(losses) else ""
+    ruin = f"Nearly all the detail of the quasi-identifiers is lost ({percent(loss)}{scope})."
     advice = "Lower k or the demands, name fewer quasi-identifiers, or look for columns that are mostly gaps."
     findings.verdict, findings.tone = f"{ruin} {findings.verdict}", "bad" if findings.tone == "bad" else "neutral"
     if findings.figures["rows"] >= 4:  # fewer make one group whatever the user does
