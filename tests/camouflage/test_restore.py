@@ -13,7 +13,7 @@ from support import as_json, read_rows, write_rows
 
 import reticent
 from reticent import InputError
-from reticent.camouflage import disguise_findings
+from reticent.camouflage import report
 from reticent.tables.files import read_table
 
 BOTH = ["keys/outer.key", "keys/inner.key"]
@@ -36,7 +36,7 @@ ANY_CLUSTERS = {"clusters": 2, "keys": "keys", "max_ari": 1, "min_ari": 0, "deco
 
 @pytest.fixture(autouse=True)
 def without_the_determined_analyst(monkeypatch):
-    monkeypatch.setattr(disguise_findings, "determined", lambda *_: {"more_clusters": 1.0})
+    monkeypatch.setattr(report, "determined", lambda *_: {"more_clusters": 1.0})
 
 
 def awkward(seed):

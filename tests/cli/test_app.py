@@ -1,4 +1,3 @@
-import inspect
 import subprocess
 import sys
 from pathlib import Path
@@ -8,9 +7,7 @@ import pytest
 from support import as_json
 
 import reticent
-import reticent.people.searching
-from reticent.cli import options, verbs
-from reticent.tables.options import ReadOptions
+import reticent.people.generalisation.search
 
 JOB = [
     "anonymize",
@@ -54,7 +51,7 @@ def test_quiet_prints_no_result(cli, rows):
         (["risk", "absent.csv"], "no file absent.csv"),
         (["risk", "in.csv", "--qausi", "age"], "--qausi"),
         (["anonymize", "in.csv", "--quasi", "age", "--k", "five", "-o", "out.csv"], "five"),
-        (["anonymize", "in.csv", "--quasi", "age", "--k", "5"], "--output"),
+        (["anonymize", "in.csv", "--quasi", "age", "--k", "5"], "-o"),
         (["anonymise"], "anonymize"),
     ],
 )
@@ -67,26 +64,47 @@ def test_bad_input_exits_with_2_and_still_gives_json(cli, rows, arguments, messa
 
 
 def test_a_broken_promise_exits_with_1(cli, rows, monkeypatch):
-    monkeypatch.setattr(reticent.people.searching, "refined", lambda units, *_: np.arange(len(units)))
+    monkeypatch.setattr(reticent.people.generalisation.search, "refined", lambda units, *_: np.arange(len(units)))
     outcome = cli(*JOB, "--json")
     assert outcome.code == 1
     assert as_json(outcome)["checks"][0] == {"name": "k", "required": 3, "measured": 1, "passed": False}
     assert not Path("out.csv").exists()
 
 
-@pytest.mark.parametrize("verb", verbs.VERBS)
-def test_flags_and_python_arguments_agree(verb):
-    flags = inspect.signature(verb).parameters
-    arguments = inspect.signature(getattr(reticent, verb.__name__)).parameters
-    assert flags.keys() - {"common"} == arguments.keys() - {"overwrite", "quiet"}
-    assert options.Reading.__annotations__.keys() == ReadOptions.__annotations__.keys()
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        ["--date_order", "dmy", "--quiet=false"],
+        ["--missing", "-x", "--missing", "-99"],
+        ["--seed", "1_000", "--jobs=1.0", "--formula-guard"],
+        ["--no-formula-guard", "--overwrite=true"],
+    ],
+)
+def test_other_spellings_of_flags(cli, rows, spelling):
+    assert "-anonymous" in cli(*JOB, *spelling).out
 
 
-def test_help_imports_nothing_heavy():
-    ran = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "reticent", "--help"], capture_output=True, text=True
-    )
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--seed", "2.5"], "--seed must be a whole number of 0 or more, not '2.5'"),
+        (["--person", "row", "--person", "job"], "--person is given more than once"),
+        (["--quiet=perhaps"], "--quiet takes no value"),
+        (["--publish", "range"], "--publish must be 'ranges' or 'typical', not 'range'"),
+        (["--pers", "row"], "Did you mean --person?"),
+    ],
+)
+def test_a_wrong_flag_is_named(cli, rows, flags, message):
+    outcome = cli(*JOB, *flags)
+    assert outcome.code == 2
+    assert message in outcome.err
+
+
+@pytest.mark.parametrize(("verb", "too_slow"), [("", {"pydantic"}), ("impact", set()), ("release", set())])
+def test_help_imports_nothing_heavy(verb, too_slow):
+    command = [sys.executable, "-X", "importtime", "-m", "reticent", *verb.split(), "--help"]
+    ran = subprocess.run(command, capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
-    assert "anonymize" in ran.stdout
-    assert "cyclopts" in imported
-    assert not imported & {"polars", "numpy", "numba", "matplotlib"}
+    assert f"Usage: reticent {verb}" in ran.stdout
+    assert "reticent.cli.help" in imported
+    assert not imported & {"polars", "numpy", "numba", "matplotlib", "rich", *too_slow}

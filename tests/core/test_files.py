@@ -20,7 +20,7 @@ def test_an_input_is_refused_as_a_target_under_any_name():
 @pytest.mark.parametrize(
     ("targets", "message"),
     [
-        ({"-o": "old.csv"}, "--overwrite"),
+        ({"-o": "old.csv"}, "overwrite=True"),
         ({"-o": "nowhere/new.csv"}, "no folder nowhere"),
         ({"-o": "."}, "is a folder"),
         ({"-o": "new", "--report": "./new"}, "both name"),

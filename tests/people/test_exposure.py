@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from reticent.people.exposure import combine, without_each
+from reticent.people.measures.exposure import combine, without_each
 
 # Few enough keys to mark; keys that leave bits for the row; just enough bits, and just too few; keys that overflow.
 WIDTHS = [(3, 4, 2), (900, 800, 70), (2**27, 2**27), (2**27, 2**27 + 1), (2**30, 2**30, 2**30, 5)]

@@ -11,10 +11,10 @@ from support import people, write_rows
 
 import reticent
 import reticent.outcome.readback
-import reticent.people.publishing as verb
-import reticent.people.searching
+import reticent.people.generalisation.publishing as verb
+import reticent.people.generalisation.search
 import reticent.people.task
-from reticent.people.generalise import Groups
+from reticent.people.generalisation.cells import Groups
 from reticent.tables.files import read_table, render
 
 
@@ -62,12 +62,12 @@ def corrupt_the_writer(monkeypatch, change):
 
 
 def test_groups_that_are_too_small(monkeypatch, failures):
-    monkeypatch.setattr(reticent.people.searching, "refined", lambda units, *_: np.arange(len(units)) // 3)
+    monkeypatch.setattr(reticent.people.generalisation.search, "refined", lambda units, *_: np.arange(len(units)) // 3)
     assert failures() == {"k"}
 
 
 def test_groups_of_enough_rows_but_too_few_people(monkeypatch, failures):
-    monkeypatch.setattr(reticent.people.searching, "refined", lambda units, *_: np.arange(len(units)) // 2)
+    monkeypatch.setattr(reticent.people.generalisation.search, "refined", lambda units, *_: np.arange(len(units)) // 2)
     assert failures(person="who") == {"k"}
 
 

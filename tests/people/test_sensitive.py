@@ -10,7 +10,7 @@ from counting import measures
 from support import as_json, loss_of, people, read_rows, smallest_group, write_rows
 
 import reticent
-import reticent.people.searching
+import reticent.people.generalisation.search
 from reticent import InputError, PromiseError
 from reticent.core.jit import address_of
 from reticent.grouping.demands import SIGNATURE, Demand, Demands, View
@@ -113,7 +113,7 @@ def test_the_compiled_test_agrees_with_the_measure(model, is_ordered):
 
 @pytest.mark.parametrize("demand", DEMANDS[:5] + DEMANDS[6:7], ids=str)
 def test_each_check_fails_if_the_search_ignores_the_demand(demand, monkeypatch):
-    monkeypatch.setattr(reticent.people.searching, "_demands", lambda task: None)
+    monkeypatch.setattr(reticent.people.generalisation.search, "_demands", lambda task: None)
     with pytest.raises(PromiseError) as error:
         release(patients(), sensitive="illness", **demand)
     assert [check.name for check in error.value.checks if not check.passed] == [f"{next(iter(demand))}:illness"]
@@ -144,7 +144,7 @@ def test_a_value_cannot_hide_among_a_persons_others(demand, most, monkeypatch):
     for group in {row["age"] for row in released}:
         members = {int(row["who"][1:]) for row in released if row["age"] == group}
         assert sum(who < 12 for who in members) / len(members) <= most + 1e-9
-    monkeypatch.setattr(reticent.people.searching, "_demands", lambda task: None)
+    monkeypatch.setattr(reticent.people.generalisation.search, "_demands", lambda task: None)
     with pytest.raises(PromiseError, match="more of the people have one value"):
         release(rows, **options)
 
@@ -163,7 +163,7 @@ def test_a_person_with_only_gaps_does_not_cover_for_the_others(demand, monkeypat
     for group in {row["age"] for row in released}:
         members = {int(row["who"][1:]) for row in released if row["age"] == group and row["illness"]}
         assert not set.intersection(*(set(held[who]) for who in members))
-    monkeypatch.setattr(reticent.people.searching, "_demands", lambda task: None)
+    monkeypatch.setattr(reticent.people.generalisation.search, "_demands", lambda task: None)
     with pytest.raises(PromiseError, match="more of the people have one value"):
         release(rows, **options)
 

@@ -22,7 +22,7 @@ import reticent
 from reticent import InputError, PromiseError
 from reticent.core.cluster import connected, spread
 from reticent.people.sharded import anonymizing
-from reticent.tables import pieces, room
+from reticent.tables import memory, pieces
 
 QUASI = ["age", "height", "job", "zip"]
 OPTIONS = {"quasi": QUASI, "k": 5, "drop": "born", "keep": "row", "effort": "fast", "seed": 1}
@@ -199,7 +199,7 @@ def test_an_unreachable_scheduler_fails_and_a_large_table_is_refused(monkeypatch
             step()
             with pytest.raises(InputError, match="No Dask scheduler answers"):
                 reticent.risk("in.csv", quasi="age", scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
-    monkeypatch.setattr(room, "memory", lambda: 2_000_000)
+    monkeypatch.setattr(memory, "memory", lambda: 2_000_000)
     for path in ("in.csv", "."):
         with pytest.raises(InputError, match="--scheduler local"):
             reticent.anonymize(path, **OPTIONS)

@@ -9,14 +9,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from reticent.camouflage.assembly import Secrets, assemble, make_keys
+from reticent.camouflage.checks import Inspection, inspect, verify
 from reticent.camouflage.decoys import best_decoys
-from reticent.camouflage.disguise_findings import describe, failed
 from reticent.camouflage.file_edits import as_it_was, is_original
 from reticent.camouflage.forms import losing_their_type, plainly_written
 from reticent.camouflage.key_files import LAYERS, KeyFile, new_passphrase, sealed, unsealed
 from reticent.camouflage.noise import keyed_numbers
 from reticent.camouflage.perturbing import Perturbed, strongest
-from reticent.camouflage.promises import Inspection, inspect, verify
+from reticent.camouflage.report import describe, failed
 from reticent.camouflage.single import first_phase, second_phase
 from reticent.camouflage.task import Decoys, Numbers, Task, define_task, settings_for
 from reticent.core import progress

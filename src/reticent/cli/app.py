@@ -8,60 +8,54 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError, Parameter
-
-from reticent import __version__
-from reticent.cli.calls import Call
+import reticent
+from reticent.cli import help
 from reticent.cli.verbs import VERBS
 
 PROMISE_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
-def _app() -> App:
-    app = App(
-        name="reticent",
-        help="Find what a table gives away, protect it, and check the result before it leaves your hands.",
-        version=__version__,
-        help_format="plaintext",
-        # A column may well be called [1] or {a}, so nothing is read as JSON.
-        default_parameter=Parameter(negative=(), json_list=False, json_dict=False),
-    )
-    for place, verb in enumerate(VERBS):
-        app.command(verb, sort_key=place)
-    return app
-
-
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and give its exit code."""
-    app = _app()
-    try:
-        command, bound, _ = app.parse_args(list(arguments), print_error=False, exit_on_error=False)
-        call = command(*bound.args, **bound.kwargs)
-    except CycloptsError as error:
-        from reticent.cli.printing import print_failure
+    flags = arguments[: [*arguments, "--"].index("--")]
+    verb = arguments[0] if arguments else ""
+    wants_help = not arguments or "--help" in flags or "-h" in flags
+    if "--version" in flags:
+        print(reticent.__version__)
+        return 0
+    if wants_help and verb not in VERBS:
+        print(help.overview())
+        return 0
 
-        verb = arguments[0] if arguments and arguments[0] in [verb.__name__ for verb in VERBS] else ""
-        hint = " ".join(filter(None, ["reticent", verb, "--help"]))
-        message = str(error).replace("requires an argument", "is required, with a value")
-        print_failure(verb, f"{message} See `{hint}`.", None, as_json="--json" in arguments)
-        return BAD_INPUT
-    return _perform(call) if isinstance(call, Call) else 0
+    from reticent.core.messages import wording
+
+    with wording(is_shell=True):
+        if wants_help:
+            print(help.of_verb(verb))
+            return 0
+        return _perform(verb, arguments[1:], "--json" in flags)
 
 
-def _perform(call: Call) -> int:
+def _perform(verb: str, words: Sequence[str], as_json: bool) -> int:
+    from reticent.cli.flags import keywords_in, options_of
     from reticent.cli.printing import print_failure, print_result, showing_progress
-    from reticent.core.errors import PromiseError, ReticentError, findings_of
+    from reticent.core.errors import InputError, PromiseError, ReticentError, suggestion
 
     try:
-        with showing_progress(call.common.quiet):
-            result = call.function(**call.keywords)
+        if verb not in VERBS:
+            raise InputError("unknown_verb", verb=verb, advice=suggestion(verb, VERBS))
+        keywords = keywords_in(verb, words)
+        as_json, options = keywords.pop("json", False), options_of(verb).checked(keywords)
+        options.check_for_shell()
+        with showing_progress(options.quiet):
+            result = getattr(reticent, verb)(**keywords)
     except ReticentError as error:
-        print_failure(call.verb, str(error), findings_of(error), call.common.json)
+        print_failure(verb if verb in VERBS else "", error, as_json)
         return PROMISE_FAILED if isinstance(error, PromiseError) else BAD_INPUT
     except MemoryError:
-        print_failure(call.verb, "The table does not fit in memory. Nothing was written.", None, call.common.json)
+        print_failure(verb, InputError("out_of_memory"), as_json)
         return BAD_INPUT
-    print_result(result, call.common)
+    print_result(result, as_json, options.quiet)
     return 0 if result.ok else PROMISE_FAILED
 
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from reticent.cli.options import Common
-from reticent.core.findings import Findings
+from reticent.core.errors import ReticentError, findings_of
 from reticent.core.progress import Progress, reporting_to
 from reticent.core.words import printable
 from reticent.reports import data
@@ -15,8 +14,8 @@ if TYPE_CHECKING:
     from reticent.outcome.result import Result
 
 
-def print_result(result: "Result", common: Common) -> None:
-    if common.json:
+def print_result(result: "Result", as_json: bool, quiet: bool) -> None:
+    if as_json:
         sys.stdout.write(data.as_json(result.to_dict()))
         return
     from rich.console import Console
@@ -24,7 +23,7 @@ def print_result(result: "Result", common: Common) -> None:
     from reticent.outcome.result import findings_in
     from reticent.reports import terminal
 
-    if common.quiet:
+    if quiet:
         terminal.show_warnings(findings_in(result), Console(stderr=True))
         if not result.ok:
             print(printable(findings_in(result).verdict), file=sys.stderr)
@@ -32,10 +31,10 @@ def print_result(result: "Result", common: Common) -> None:
         terminal.show(findings_in(result), Console(width=None if sys.stdout.isatty() else 120))
 
 
-def print_failure(verb: str, message: str, findings: Findings | None, as_json: bool) -> None:
-    print("Error:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+def print_failure(verb: str, error: ReticentError, as_json: bool) -> None:
+    print("Error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
     if as_json:
-        sys.stdout.write(data.as_json(data.as_failure(verb, message, findings)))
+        sys.stdout.write(data.as_json(data.as_failure(verb, error.message, findings_of(error))))
 
 
 class _Bar(Progress):

@@ -1,18 +1,20 @@
-"""Every verb is a function that declares its flags, and returns the call that they ask for."""
+"""The verbs, in the order of the help: what each does, and the class that declares its options."""
 
-from collections.abc import Callable
-
-from reticent.cli.calls import Call
-from reticent.cli.cluster_verbs import disguise, restore
-from reticent.cli.erasure_verbs import erase, impact
-from reticent.cli.handover_verbs import demo, init, release, verify
-from reticent.cli.membership_verbs import audit, harden, obfuscate
-from reticent.cli.people_verbs import anonymize, hierarchy, risk
-from reticent.cli.rule_verbs import hide, rules
-
-VERBS: tuple[Callable[..., Call], ...] = (
-    *(demo, init, release, verify, impact),
-    *(risk, anonymize, hierarchy, erase),
-    *(audit, harden, obfuscate),
-    *(rules, hide, disguise, restore),
-)
+VERBS = {
+    "demo": ("Take a generated table through a whole hand-over.", "workflows.handover.options:DemoOptions"),
+    "init": ("Draft a plan for a table, to edit and to keep.", "workflows.handover.options:InitOptions"),
+    "release": ("Run a plan, and check every promise on the final files.", "workflows.handover.options:ReleaseOptions"),
+    "verify": ("Check a release again, as its recipient or its owner.", "workflows.handover.options:VerifyOptions"),
+    "impact": ("See what erasing and anonymizing cost a classifier.", "workflows.impact.options:ImpactOptions"),
+    "risk": ("See who can be singled out in a table.", "people.options:RiskOptions"),
+    "anonymize": ("Make a table k-anonymous, and check it before it is written.", "people.options:AnonymizeOptions"),
+    "hierarchy": ("Draft a hierarchy file for a column, to edit.", "people.options:HierarchyOptions"),
+    "erase": ("Remove the people who asked to be forgotten, and keep them out.", "erasure.options:EraseOptions"),
+    "audit": ("See whether a classifier gives away who trained it.", "membership.options:AuditOptions"),
+    "harden": ("Train the most accurate model that leaks less than a limit.", "membership.options:HardenOptions"),
+    "obfuscate": ("Replace a table's features by bits.", "membership.options:ObfuscateOptions"),
+    "rules": ("See the rules that a recipient would learn from a table.", "hiding.options:RulesOptions"),
+    "hide": ("Hide chosen rules from a table, and check that they stay hidden.", "hiding.options:HideOptions"),
+    "disguise": ("Give a table false clusters, with two keys that undo it.", "camouflage.options:DisguiseOptions"),
+    "restore": ("Undo a disguise with its keys.", "camouflage.options:RestoreOptions"),
+}

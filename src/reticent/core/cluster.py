@@ -12,10 +12,11 @@ from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from reticent.core import progress
-from reticent.core.errors import InputError, ReticentError, need_whole
+from reticent.core.errors import InputError, ReticentError
 from reticent.core.extras import need_extra
+from reticent.core.messages import Message
 from reticent.core.parallel import cores, in_threads
-from reticent.core.words import quoted, shortened
+from reticent.core.words import shortened
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -26,7 +27,7 @@ _client: ContextVar[Any] = ContextVar("client", default=None)
 
 
 @contextmanager
-def connected(scheduler: Any, jobs: int | None) -> Iterator[list[str]]:
+def connected(scheduler: Any, jobs: int | None) -> Iterator[list[Message]]:
     """Within this, `spread` uses the scheduler, if there is one. A client that the caller gave stays open.
 
     It gives the warnings on the connection.
@@ -34,9 +35,7 @@ def connected(scheduler: Any, jobs: int | None) -> Iterator[list[str]]:
     if scheduler is None:
         yield []
         return
-    if jobs is not None:
-        need_whole("--jobs", jobs, 1)
-    library = need_extra("distributed", "cluster", "--scheduler and its workers")
+    library = need_extra("distributed", "cluster", Message("scheduler_and_workers"))
     with ExitStack() as stack:
         progress.current().step("Reaching the workers")
         if isinstance(scheduler, library.Client):
@@ -46,23 +45,18 @@ def connected(scheduler: Any, jobs: int | None) -> Iterator[list[str]]:
         elif isinstance(scheduler, str):
             client = stack.enter_context(_remote(library, scheduler))
         else:
-            raise InputError(f"--scheduler must be 'local', an address or a Dask client, not {quoted(scheduler)}.")
+            raise InputError("invalid_scheduler", value=str(scheduler))
         try:
             client.wait_for_workers(1, timeout=_PATIENCE)
         except (TimeoutError, OSError, RuntimeError, AttributeError):
-            raise InputError(
-                "The scheduler has no workers, or the client is closed. Start some, and run again."
-            ) from None
+            raise InputError("no_workers") from None
         stack.callback(_client.reset, _client.set(client))
         unencrypted = []
         address = client.scheduler.address
         is_callers_own = client is scheduler and "://127.0.0.1:" in address  # as a LocalCluster is
         if address.startswith(("tcp://", "ws://", "ucx://")) and not is_callers_own:
-            unencrypted.append(
-                f"The scheduler {address} does not use TLS, so rows travel unencrypted, and whoever can reach it can "
-                "join the cluster. Prefer a tls:// address, or --scheduler local."
-            )
-            progress.current().notice(unencrypted[0])  # now, while the user can still stop the run
+            unencrypted.append(Message("scheduler_without_tls", address=address))
+            progress.current().notice(str(unencrypted[0]))  # now, while the user can still stop the run
         yield unencrypted
 
 
@@ -82,11 +76,8 @@ def _remote(library: Any, address: str) -> Any:
     if outcome and not isinstance(outcome[0], Exception):
         return outcome[0]
     if outcome and isinstance(outcome[0], FileNotFoundError):
-        raise InputError("A file that Dask's TLS settings name is missing. Check the paths under distributed.comm.tls.")
-    raise InputError(
-        f"No Dask scheduler answers at {quoted(address)} ({shortened(str(outcome[0]), 120) if outcome else 'silence'})."
-        " Check the address and Dask's TLS settings, or pass --scheduler local."
-    )
+        raise InputError("tls_file_missing")
+    raise InputError("no_scheduler", address=address, cause=shortened(str(outcome[0]), 120) if outcome else "silence")
 
 
 @contextmanager
@@ -117,8 +108,7 @@ def _local(library: Any, jobs: int | None) -> Iterator[Any]:
             )
         except (OSError, RuntimeError, ValueError) as error:
             raise InputError(
-                f"The local workers did not start ({shortened(str(error), 120)}). A Python script must call Reticent "
-                f"under `if __name__ == '__main__':`, and {_WORKER_MEMORY} must be a size such as 2GB."
+                "local_workers_failed", cause=shortened(str(error), 120), variable=_WORKER_MEMORY
             ) from None
         with cluster, library.Client(cluster, set_as_default=False) as client:
             client.run(_leave_interrupts_to_the_client)
@@ -171,19 +161,14 @@ def spread(work: Callable[[T], R], pieces: Iterable[T], jobs: int | None, what: 
             results.append(result)
         return results
     except distributed.KilledWorker:
-        raise InputError(
-            "Several workers died on the same piece of work, most likely for want of memory. Give each 2 GB or more."
-        ) from None
+        raise InputError("workers_died") from None
     except (distributed.client.FutureCancelledError, distributed.comm.CommClosedError):
-        raise InputError("The connection to the scheduler was lost. Nothing was written.") from None
+        raise InputError("scheduler_lost") from None
     except ReticentError:
         raise
     except Exception as error:  # a worker with other versions, or work that can't be sent, fails in any way
         cause = shortened(" ".join(str(error).split()), 200)
-        raise InputError(
-            f"The work failed on Dask's workers ({type(error).__name__}: {cause}). Nothing was written. Check that "
-            "each has the same versions of Python, Reticent and its dependencies, and can import a model of your own."
-        ) from error
+        raise InputError("work_failed", kind=type(error).__name__, cause=cause) from error
     finally:
         if client.status == "running":
             with suppress(OSError):  # the scheduler has gone

@@ -6,21 +6,68 @@ from numbers import Real
 from typing import Any
 
 from reticent.core.findings import Check, Findings
+from reticent.core.messages import Message, templates
 from reticent.core.words import listed, quoted
 
 
 class ReticentError(Exception):
-    """The base of every error that Reticent raises on purpose."""
+    """The base of every error that Reticent raises on purpose.
+
+    Its `id` is stable, `option` is the option concerned or None, and `values` has what the sentence quotes.
+
+    >>> try:
+    ...     reticent.anonymize("patients.csv", quasi="sex", k=1)
+    ... except reticent.ReticentError as error:
+    ...     print(error.id, error.option)
+    invalid_option k
+    """
+
+    def __init__(self, message: object = "", /, **values: Any) -> None:
+        """Takes a `Message`, or an id with its values, or any other text."""
+        if isinstance(message, Message):
+            self.message = message
+        elif values or (isinstance(message, str) and message.isidentifier() and message in templates()):
+            self.message = Message(str(message), **values)
+        else:
+            self.message = Message("other", text=message)
+        super().__init__(str(self.message))
+
+    @property
+    def id(self) -> str:
+        return self.message.id
+
+    @property
+    def option(self) -> str | None:
+        return self.message.option
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return dict(self.message.values)
+
+    def __str__(self) -> str:
+        return str(self.message)
 
 
 class InputError(ReticentError, ValueError):
-    """A table, file or option can't be used as given. The command line exits with 2."""
+    """A table, file or option can't be used as given. The command line exits with 2.
+
+    >>> reticent.risk("absent.csv")
+    Traceback (most recent call last):
+    reticent.core.errors.InputError: There is no file absent.csv. Check the name and the folder.
+    """
 
 
 class PromiseError(ReticentError):
-    """A promise failed its check, so nothing was written. The command line exits with 1."""
+    """A promise failed its check, so nothing was written. The command line exits with 1.
 
-    def __init__(self, message: str, findings: Findings | None = None) -> None:
+    >>> try:
+    ...     reticent.harden("pupils.csv", target="result", model="naive-bayes", max_leak=0, references=2, seed=0)
+    ... except reticent.PromiseError as error:
+    ...     print([check.name for check in error.checks if not check.passed])
+    ['leak']
+    """
+
+    def __init__(self, message: Message | str, findings: Findings | None = None) -> None:
         super().__init__(message)
         self._findings = findings
 

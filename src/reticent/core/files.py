@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from reticent.core.errors import InputError
-from reticent.core.words import quoted
+from reticent.core.messages import Label
 
 PathLike = str | os.PathLike[str]
 
@@ -23,9 +24,9 @@ class Pending:
     replaces: bool = False
 
 
-def as_path(option: str, given: object) -> Path:
+def as_path(option: Label, given: object) -> Path:
     if not isinstance(given, str | os.PathLike) or not os.fspath(given) or "\0" in os.fspath(given):
-        raise InputError(f"{option} must be a path, not {quoted(given)}.")
+        raise InputError("not_a_path", option=option, value=str(given))
     return Path(os.path.expanduser(given))  # noqa: PTH111 - unlike Path's, it leaves an unknown ~name alone
 
 
@@ -34,31 +35,29 @@ def read_bytes(path: Path, most: int = -1) -> bytes:
         with path.open("rb") as file:
             return file.read(most)
     except FileNotFoundError:
-        raise InputError(f"There is no file {path}. Check the name and the folder.") from None
+        raise InputError("no_file", path=path) from None
     except OSError as error:
-        raise InputError(f"Can't read {path}: {error.strerror}.") from None
+        raise InputError("unreadable_file", path=path, cause=error.strerror) from None
 
 
-def check_targets(targets: Mapping[str, Path], inputs: Sequence[Path], overwrite: bool) -> None:
-    """Refuse targets, keyed by their option, that would harm an input, each other or an existing file."""
-    taken: list[tuple[str, Path]] = []
+def check_targets(targets: Mapping[Any, Path], inputs: Sequence[Path], overwrite: bool) -> None:
+    """Refuse targets, each keyed by its `Label`, that would harm an input, each other or an existing file."""
+    taken: list[tuple[Label, Path]] = []
     for option, path in targets.items():
         try:
             if any(_same(path, source) for source in inputs):
-                raise InputError(
-                    f"{option} {path} is an input of this run, and inputs are never changed. Choose another name."
-                )
+                raise InputError("output_is_input", option=option, path=path)
             for other, other_path in taken:
                 if _same(path, other_path):
-                    raise InputError(f"{other} and {option} both name {path}. Give each its own file.")
+                    raise InputError("outputs_clash", first=other, second=option, path=path)
             if not path.parent.is_dir():
-                raise InputError(f"{option} {path}: there is no folder {path.parent}. Create it first.")
+                raise InputError("no_output_folder", option=option, path=path, folder=path.parent)
             if path.exists() and not path.is_file():
-                raise InputError(f"{option} {path} is a folder or a device. Give the name of a file.")
+                raise InputError("output_is_no_file", option=option, path=path)
             if os.path.lexists(path) and not overwrite:
-                raise InputError(f"{path} already exists. Choose another name, or pass --overwrite to replace it.")
+                raise InputError("output_exists", path=path)
         except OSError as error:
-            raise InputError(f"Can't use {option} {path}: {error.strerror}.") from None
+            raise InputError("unusable_output", option=option, path=path, cause=error.strerror) from None
         taken.append((option, path))
 
 
@@ -84,7 +83,7 @@ def commit(files: Sequence[Pending], overwrite: bool) -> None:
                 if file.private:
                     sync_folder(file.path.parent)  # a key's name must be on the disk before the table's is
     except OSError as error:
-        raise InputError(f"Can't write {file.path if file else 'the output'}: {error.strerror}.") from None
+        raise InputError("write_failed", path=file.path if file else "the output", cause=error.strerror) from None
 
 
 @contextmanager
@@ -94,7 +93,7 @@ def private_folder(path: Path) -> Iterator[None]:
     try:
         path.mkdir(0o700, parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"Can't create the folder {path}: {error.strerror}.") from None
+        raise InputError("folder_not_created", path=path, cause=error.strerror) from None
     sync_folder(path.parent)
     try:
         yield
@@ -141,5 +140,5 @@ def _rename(draft: Path, target: Path, replace: bool) -> None:
         os.link(draft, target)  # unlike a rename, this fails if the name was taken meanwhile
     except OSError:
         if os.path.lexists(target):
-            raise InputError(f"{target} appeared while this run was working, and was left as it is.") from None
+            raise InputError("output_appeared", path=target) from None
         draft.rename(target)  # a file system without hard links

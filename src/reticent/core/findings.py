@@ -1,13 +1,39 @@
 """What a verb found, as plain data. Features fill it in, and the views draw it without knowing the feature."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal
+
+from reticent.core.messages import Message
+
+_file_warnings: ContextVar[list[Message]] = ContextVar("file_warnings")
+
+
+@contextmanager
+def collecting_file_warnings() -> Iterator[None]:
+    """All `Findings` that are made within this block show what the reader noticed there, whichever file it was."""
+    token = _file_warnings.set([])
+    try:
+        yield
+    finally:
+        _file_warnings.reset(token)
+
+
+def warn_of_file(warnings: Iterable[Message]) -> None:
+    _file_warnings.get([]).extend(warnings)
 
 
 @dataclass(frozen=True)
 class Check:
-    """One promise, and what an independent count gave. `name` is stable; `promise` is a sentence for people."""
+    """One promise, and what an independent count gave. `name` is stable; `promise` is a sentence for people.
+
+    >>> check = reticent.anonymize("patients.csv", quasi="age,sex", k=5, effort="fast").checks[0]
+    >>> check.name, check.required, check.passed
+    ('k', 5, True)
+    """
 
     name: str
     required: float
@@ -23,6 +49,7 @@ class Tile:
     label: str
     value: str
     before: str = ""
+    id: str = ""  # for another report to pick it by
 
 
 @dataclass(frozen=True)
@@ -131,6 +158,7 @@ Block = str | Grid | Chart | Plot | Web | Listing | Outline | Command
 class Section:
     title: str
     blocks: Sequence[Block]
+    id: str = ""  # for another report to pick it by
 
 
 @dataclass
@@ -140,7 +168,7 @@ class Findings:
     subject: str  # the table's name
     verdict: str
     tone: Literal["good", "neutral", "bad"] = "neutral"
-    details: list[str] = field(default_factory=list)  # the sentences that qualify the verdict
+    details: list[str | Message] = field(default_factory=list)  # the sentences that qualify the verdict
     tiles: list[Tile] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     checking: str = (
@@ -152,7 +180,8 @@ class Findings:
         "Reticent: please report it."
     )
     figures: dict[str, Any] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
+    file_warnings: list[Message] = field(default_factory=lambda: _file_warnings.get([]))
     reading: str = ""  # how the input was read, in one line
     limits: list[str] = field(default_factory=list)  # what is not protected, the most important first
     summary: list[Section] = field(default_factory=list)  # for the terminal
@@ -162,3 +191,11 @@ class Findings:
     @property
     def ok(self) -> bool:
         return all(check.passed for check in self.checks)
+
+    @property
+    def all_warnings(self) -> list[Message]:
+        return list(dict.fromkeys([*self.file_warnings, *self.warnings]))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A closure can't be pickled, so the sections are worked out now."""
+        return vars(self) | {"sections": partial(list, self.sections())}

@@ -55,11 +55,8 @@ def open_key(path: Path) -> Key:
     except (ValueError, KeyError, TypeError, RecursionError):
         version, secret = None, b""
     if isinstance(version, int) and version > _FORMAT:
-        raise InputError(f"{path} is a key of format {version}, from a newer Reticent. Upgrade to use it.")
+        raise InputError("newer_format", path=path, kind="key", version=version)
     key = Key(path, secret)
     if len(secret) != _BYTES or stored.get("checksum", key.checksum) != key.checksum:  # the earliest keys have none
-        raise InputError(
-            f"{path} is not a Reticent key file, or is damaged. Restore it from a backup, "
-            "or name a file that does not exist yet to get a new key."
-        )
+        raise InputError("damaged_key", path=path)
     return key

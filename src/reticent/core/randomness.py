@@ -5,12 +5,8 @@ import hashlib
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.core.errors import need_whole
-
 
 def generator(seed: int | None) -> np.random.Generator:
-    if seed is not None:
-        need_whole("--seed", seed, 0)
     return np.random.default_rng(seed)
 
 

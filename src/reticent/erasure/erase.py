@@ -17,7 +17,7 @@ from reticent.erasure.finding import Found, find, ids_of, rows_left_behind
 from reticent.erasure.hashing import hashes, with_hashes
 from reticent.erasure.ledger import Ledger, locked, open_ledger, parsed
 from reticent.erasure.prefixes import tails_of
-from reticent.erasure.receipt import Receipt
+from reticent.erasure.report import Receipt
 from reticent.erasure.subjects import other_spellings, read_subjects
 from reticent.outcome.delivery import Release, destination, need_promises_kept
 from reticent.outcome.readback import Cells

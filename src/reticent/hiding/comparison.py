@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from reticent.core.findings import Outline, Twig
 from reticent.core.words import counted
-from reticent.hiding.rules_findings import outline_header, twig_of
+from reticent.hiding.report.rules import outline_header, twig_of
 from reticent.learners.rule import Rule
 from reticent.learners.trees.model import Branch
 

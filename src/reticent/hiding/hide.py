@@ -12,12 +12,12 @@ from reticent.core.files import PathLike, Pending, as_path, check_targets
 from reticent.core.jit import announcing_compiles
 from reticent.core.randomness import generator, secret_order
 from reticent.core.words import counted, listed, quoted
+from reticent.hiding.checks import inspect, is_the_same
 from reticent.hiding.edits import Source, changed_cells, changes_file
-from reticent.hiding.hide_figures import Outcome
-from reticent.hiding.hide_findings import describe
 from reticent.hiding.ldh import NodeGains, ldh
-from reticent.hiding.promises import inspect, is_the_same
 from reticent.hiding.reconstruction import natwichai, rcrh, reshuffled
+from reticent.hiding.report.figures import Outcome
+from reticent.hiding.report.hide import describe
 from reticent.hiding.search import EFFORTS, Search
 from reticent.hiding.secret import Goal, Mask, is_part_of
 from reticent.hiding.setting import setting_for

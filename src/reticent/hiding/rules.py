@@ -7,7 +7,7 @@ from reticent.core.files import PathLike
 from reticent.core.jit import announcing_compiles
 from reticent.core.words import counted, quoted
 from reticent.hiding.columns import rule_columns
-from reticent.hiding.rules_findings import describe
+from reticent.hiding.report.rules import describe
 from reticent.learners.dataset import from_table
 from reticent.learners.trees.choice import TITLES, Learner
 from reticent.outcome.delivery import destination

@@ -12,12 +12,12 @@ from reticent.core.files import PathLike
 from reticent.core.randomness import generator
 from reticent.learners.named import NAMED, model_list
 from reticent.learners.recipes import Recipe, without_warnings
-from reticent.membership.audit_findings import describe
 from reticent.membership.choosing import encoded, files_among, recipe_for
 from reticent.membership.comparison import differences, doubt_on_split
 from reticent.membership.encoders import METHODS
 from reticent.membership.footprint import Footprint
 from reticent.membership.predictions import audit_predictions
+from reticent.membership.report.audit import describe
 from reticent.membership.study import Study, read_study
 from reticent.membership.training import Bench, bench, need_references
 from reticent.outcome.delivery import destination

@@ -15,7 +15,7 @@ from reticent.learners.recipes import Recipe, without_warnings
 from reticent.membership.choosing import files_among, recipe_for
 from reticent.membership.comparison import differences, doubt_on_split
 from reticent.membership.defences import Candidate, ladders, with_rare_categories_pooled
-from reticent.membership.harden_findings import describe
+from reticent.membership.report.harden import describe
 from reticent.membership.search import Search, confirm, round_trip
 from reticent.membership.study import Study, read_study
 from reticent.membership.training import bench, need_references

@@ -10,6 +10,7 @@ from reticent.core.errors import InputError, PromiseError
 from reticent.core.files import PathLike, Pending, as_path, check_targets, commit
 from reticent.core.findings import Check, Findings
 from reticent.core.keys import Key
+from reticent.core.messages import Message, Option
 from reticent.outcome.readback import Cells, ReadBack, read_back
 from reticent.tables.files import need_writable
 from reticent.tables.table import Table
@@ -72,8 +73,9 @@ class Destination:
     def write(self, findings: Findings, files: Sequence[Pending] = ()) -> None:
         """The files and the report. A report alone may go out though a check failed: it is how the owner sees why."""
         files = list(files)
-        findings.written = [str(file.path) for file in files] + [str(self.report)] * bool(self.report)
+        findings.written = [str(file.path) for file in files]
         if self.report:
+            findings.written.append(str(self.report))
             progress.current().step("Drawing the report")
             files.append(Pending(self.report, report_page(findings).encode()))
         commit(files, self.overwrite)
@@ -83,22 +85,23 @@ def destination(
     output: PathLike | None, report: PathLike | None, overwrite: bool, inputs: Sequence[object], is_model: bool = False
 ) -> Destination:
     """Check the targets before any work is done. Those `inputs` that are paths are never written to."""
-    given = {"-o": output, "--report": report}
+    given = {Option("output"): output, Option("report"): report}
     targets = {option: as_path(option, path) for option, path in given.items() if path is not None}
     sources = tuple(
         as_path("An input", path) for path in inputs if isinstance(path, str) or hasattr(type(path), "__fspath__")
     )
     check_targets(targets, sources, overwrite)
-    if "-o" in targets:
-        (need_model_name if is_model else need_writable)(targets["-o"])
-    if "--report" in targets and targets["--report"].suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"--report {report}: the report is a web page, so end its name in .html.")
-    return Destination(targets.get("-o"), targets.get("--report"), overwrite, sources, is_model)
+    output, report = map(targets.get, given)
+    if output:
+        (need_model_name if is_model else need_writable)(output)
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise InputError("report_is_not_html", path=report)
+    return Destination(output, report, overwrite, sources, is_model)
 
 
 def need_model_name(path: Path) -> None:
     if path.suffix.lower() != ".skops":
-        raise InputError(f"{path.name}: a model is saved as a skops file, so end its name in .skops.")
+        raise InputError("model_is_not_skops", name=path.name)
 
 
 def need_promises_kept(findings: Findings) -> None:
@@ -106,9 +109,7 @@ def need_promises_kept(findings: Findings) -> None:
         broken = " ".join(
             f"'{c.promise}' gave {round(c.measured or 0, 4):,}, where {c.required:,} is required." for c in failed
         )
-        raise PromiseError(
-            f"Nothing was written, because the result fails its check. {broken} {findings.remedy}", findings
-        )
+        raise PromiseError(Message("promise_failed", broken=broken, remedy=findings.remedy), findings)
 
 
 def report_page(findings: Findings) -> str:

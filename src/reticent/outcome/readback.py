@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from reticent.core.errors import InputError, PromiseError
+from reticent.core.messages import Message
 from reticent.core.parallel import in_threads
 from reticent.tables.files import parse, render
 from reticent.tables.formats.delimited import read_regular
@@ -35,7 +36,7 @@ class Cells(dict[str, pl.Series]):
 class ReadBack:
     cells: Cells
     content: bytes = b""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Message, ...] = ()
 
 
 def read_back(table: Table, path: Path | None, formula_guard: bool) -> ReadBack:
@@ -50,7 +51,7 @@ def read_back(table: Table, path: Path | None, formula_guard: bool) -> ReadBack:
     try:
         seen = _in_pieces(written, path) or parse(written.content, path, written.reading)
     except InputError as error:
-        raise PromiseError(f"Nothing was written, because the table would not read back: {error}") from None
+        raise PromiseError(Message("does_not_read_back", cause=error.message)) from None
     return ReadBack(_cells(table, seen, written.cells), written.content, tuple(written.warnings))
 
 
@@ -94,10 +95,8 @@ def _rows(content: bytes, start: int, end: int) -> int:
 
 def _cells(meant: Table, seen: Table, announced: Sequence[pl.Series]) -> Cells:
     if seen.frame.shape != meant.frame.shape:
-        raise PromiseError(
-            f"Nothing was written: a table of {len(meant):,} rows and {meant.frame.width} columns read back with "
-            f"{len(seen):,} and {seen.frame.width}. Choose another format."
-        )
+        shapes = {"rows": len(meant), "columns": meant.frame.width, "seen_rows": len(seen)}
+        raise PromiseError(Message("reads_back_in_other_shape", **shapes, seen_columns=seen.frame.width))
     columns = zip(meant.names, seen.names, announced or map(meant.text, meant.names), strict=True)
     return Cells({name: _respelt(meant, name, seen, seen_name, text) for name, seen_name, text in columns}, seen)
 

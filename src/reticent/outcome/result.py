@@ -17,7 +17,15 @@ from reticent.tables.table import Table
 
 
 class Result:
-    """A verb's checks and figures, and the table that it made if it makes one. Only verbs create it."""
+    """A verb's checks and figures, and the table that it made if it makes one. Only verbs create it.
+
+    It is true if it is `ok`. A pickle of it holds the original table and any key, as `save` needs those to check the
+    table again: never send one to a recipient.
+
+    >>> result = reticent.anonymize("patients.csv", quasi="age,sex", k=5, effort="fast")
+    >>> bool(result), result.table.height
+    (True, 200)
+    """
 
     def __init__(
         self,
@@ -51,7 +59,7 @@ class Result:
 
     @property
     def warnings(self) -> list[str]:
-        return list(self._findings.warnings)
+        return list(map(str, self._findings.all_warnings))
 
     @cached_property
     def table(self) -> Any:
@@ -77,7 +85,11 @@ class Result:
         return None if self._network is None else {name: to_frame(table) for name, table in self._network.items()}
 
     def to_dict(self) -> dict[str, Any]:
-        """The object that `--json` prints."""
+        """The object that `--json` prints.
+
+        >>> reticent.risk("patients.csv", quasi="age,sex").to_dict()["verb"]
+        'risk'
+        """
         return data.as_object(self._findings)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> Path:
@@ -85,6 +97,9 @@ class Result:
 
         The table's promises are checked again on that very format. What the format changed is added to `warnings`.
         A masked network's files go beside the table.
+
+        >>> reticent.anonymize("patients.csv", quasi="age,sex", k=5, effort="fast").save("release.parquet").name
+        'release.parquet'
         """
         target = as_path("The file to save", path)
         beside: list[Pending] = []
@@ -97,16 +112,19 @@ class Result:
             need_model_name(target)
             content = self._model.content
         elif self._release is None:
-            raise InputError(f"{self.verb} makes no table. Save its report as .html, or its figures as .json.")
+            raise InputError("no_table_to_save", verb=self.verb)
         else:
             beside = self._release.beside(target)
             check_targets({file.path.name: file.path for file in beside}, self._inputs, overwrite)
             seen, checks = self._release.checked(target)
             need_promises_kept(replace(self._findings, checks=checks))
-            self._findings.warnings += [text for text in seen.warnings if text not in self._findings.warnings]
+            self._findings.warnings += seen.warnings
             content = seen.content
         commit([*beside, Pending(target, content)], overwrite)
         return target
+
+    def __bool__(self) -> bool:
+        return self.ok
 
     def __repr__(self) -> str:
         from reticent.reports.terminal import as_text

@@ -12,16 +12,16 @@ from reticent.core.randomness import generator
 from reticent.grouping.search import EFFORTS
 from reticent.outcome.delivery import Destination, companion, destination, need_promises_kept
 from reticent.outcome.result import Result
-from reticent.people.loopholes import refuse_loopholes
-from reticent.people.masked import EDGES, GRAPHML, GROUPS
-from reticent.people.publishing import published
-from reticent.people.searching import find_groups
-from reticent.people.sensitive import asked_models
-from reticent.people.sweep import compare
+from reticent.people.columns.disclosures import refuse_loopholes
+from reticent.people.generalisation.publishing import published
+from reticent.people.generalisation.search import find_groups
+from reticent.people.measures.sensitive import asked_models
+from reticent.people.network.masked import EDGES, GRAPHML, GROUPS
+from reticent.people.report.sweep import compare
 from reticent.people.task import bare_task, define_task, guarded_roles, need_network_options, values_of_k
 from reticent.tables.files import read_table
+from reticent.tables.memory import need_room
 from reticent.tables.options import Names, ReadOptions, Settings, items
-from reticent.tables.room import need_room
 
 
 def anonymize(

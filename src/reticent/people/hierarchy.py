@@ -14,7 +14,7 @@ from reticent.core.words import argument, counted, quoted
 from reticent.outcome.delivery import Release, destination
 from reticent.outcome.readback import Cells
 from reticent.outcome.result import Result
-from reticent.people.drafting import draft
+from reticent.people.columns.hierarchy_drafts import draft
 from reticent.tables import names
 from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.column import Column

@@ -12,20 +12,20 @@ from reticent.core.findings import Chart, Command, Findings, Grid, Section, Tile
 from reticent.core.words import counted, listed, percent
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
-from reticent.people.caveats import RISK_LIMITS, caveat_on_people, caveat_on_spelling
-from reticent.people.exposure import Exposure, Ints, combine, text_codes, without_each
-from reticent.people.lookalikes import counting_warnings
-from reticent.people.sensitive import Spread
-from reticent.people.sensitive_findings import add_sensitive
-from reticent.people.suggest import Suggestion, as_released, generalised_columns, next_command, suggest_roles
+from reticent.people.columns.suggest import Suggestion, as_released, generalised_columns, next_command, suggest_roles
+from reticent.people.measures.exposure import Exposure, Ints, combine, text_codes, without_each
+from reticent.people.measures.lookalikes import counting_warnings
+from reticent.people.measures.sensitive import Spread
+from reticent.people.report.caveats import RISK_LIMITS, caveat_on_people, caveat_on_spelling
+from reticent.people.report.sensitive import add_sensitive
 from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.column import Column
 from reticent.tables.files import read_table
 from reticent.tables.identifying import suspicion
+from reticent.tables.memory import need_room
 from reticent.tables.options import Names, ReadOptions, items
 from reticent.tables.persons import owners_of, with_values_of_people
 from reticent.tables.roles import need_one_role_each
-from reticent.tables.room import need_room
 from reticent.tables.table import Table
 
 _USUAL_K = 5

@@ -14,13 +14,13 @@ from reticent.core.files import PathLike, as_path, check_targets
 from reticent.core.keys import Key, open_key
 from reticent.core.parallel import by_column
 from reticent.core.words import counted, listed, quoted
-from reticent.people.coarsen import Policy, coarsen, parse_policy
-from reticent.people.exposure import Ints
-from reticent.people.graph import Graph, read_graph
-from reticent.people.lookalikes import counting_warnings
-from reticent.people.masked import free_name
+from reticent.people.columns.coarsen import Policy, coarsen, parse_policy
+from reticent.people.measures.exposure import Ints
+from reticent.people.measures.lookalikes import counting_warnings
+from reticent.people.measures.sensitive import Spread, need_reachable
+from reticent.people.network.graph import Graph, read_graph
+from reticent.people.network.masked import free_name
 from reticent.people.privacy.model import Model
-from reticent.people.sensitive import Spread, need_reachable
 from reticent.tables.account import reading_warnings
 from reticent.tables.hierarchies import (
     Hierarchy,

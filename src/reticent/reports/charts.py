@@ -51,7 +51,7 @@ def _bar_figure(chart: Chart) -> Figure:
     height = 0.55 + len(labels) * (0.1 + 0.085 * len(chart.series)) if lying else 2.25
     figure = Figure(figsize=(_WIDTH, height))
     left = 0.2 + 0.068 * max(map(len, labels)) if lying else 0.55
-    bottom = 0.25 + 0.2 * bool(chart.axis)
+    bottom = 0.45 if chart.axis else 0.25
     top = 0.25 if len(chart.series) > 1 else 0.08
     axes = figure.add_axes((left / _WIDTH, bottom / height, 1 - (left + 0.25) / _WIDTH, 1 - (bottom + top) / height))
     _draw(axes, chart, labels, lying)

@@ -27,7 +27,7 @@ def plot_figure(plot: Plot, width: float, rule: str) -> Figure:
     handles, style = [], ("#39424e", "*")
     for trace in plot.traces:
         if trace.shape == "shadow":
-            axes.plot(trace.xs, trace.ys, color=style[0], linewidth=0.8, linestyle="--")
+            axes.plot(trace.xs, trace.ys, color=style[0], linewidth=0.8, linestyle="dashed")
         else:
             style = ("#39424e", "*") if trace.shape in ("guide", "star") else next(styles)
             handles.append(_draw(axes, trace, *style))
@@ -53,7 +53,7 @@ def _draw(axes: Axes, trace: Trace, colour: str, marker: str) -> Artist:
     for label, x, y in zip(trace.labels, trace.xs, trace.ys, strict=False):
         axes.annotate(printable(label), (x, y), (3, 4), textcoords="offset points", fontsize=7.5)
     if trace.shape == "guide":
-        return axes.plot(trace.xs, trace.ys, color=colour, linewidth=0.8, linestyle="--")[0]
+        return axes.plot(trace.xs, trace.ys, color=colour, linewidth=0.8, linestyle="dashed")[0]
     if trace.bands:
         axes.fill_between(trace.xs, *np.transpose(trace.bands), color=colour, alpha=0.1, linewidth=0)
     if trace.shape == "line":

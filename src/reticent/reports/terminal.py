@@ -22,7 +22,7 @@ def show(findings: Findings, console: Console) -> None:
         say()
     say(findings.verdict, _TONES[findings.tone])
     for detail in findings.details:
-        say(detail)
+        say(str(detail))
     if findings.tiles:
         say()
     width = max((len(tile.label) for tile in findings.tiles), default=0)
@@ -43,7 +43,7 @@ def show(findings: Findings, console: Console) -> None:
         say(section.title, "bold")
         for block in section.blocks:
             _show_block(block, console)
-    if findings.warnings:
+    if findings.all_warnings:
         say()
         show_warnings(findings, console)
     if findings.limits:
@@ -55,7 +55,7 @@ def show(findings: Findings, console: Console) -> None:
 
 
 def show_warnings(findings: Findings, console: Console) -> None:
-    for warning in findings.warnings:
+    for warning in findings.all_warnings:
         _say(console, f"Warning: {warning}", "yellow")
 
 

@@ -14,6 +14,7 @@ import polars as pl
 from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.files import as_path, read_bytes
+from reticent.core.findings import warn_of_file
 from reticent.core.words import joined, listed
 from reticent.tables import limits
 from reticent.tables.folders import need_plain_folder
@@ -67,6 +68,7 @@ def read_table(given: Any, options: ReadOptions, edition: int = EDITION) -> Tabl
         table = from_frame(given, reading)
     if not table.frame.height or not table.frame.width:
         raise InputError(f"{table.origin.name} is empty: it has no rows. Check that the export finished.")
+    warn_of_file(table.origin.warnings)
     return settled_reading(table, reading)
 
 

@@ -4,13 +4,18 @@ import codecs
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, TypedDict, cast
 
-from reticent.core.errors import InputError, need_choice, suggestion
+from reticent.core.errors import InputError, need_choice
+from reticent.core.messages import Label
+from reticent.core.options import READING, ByColumn, Form, Options, TableSource, Text, VerbOptions, option
 from reticent.core.words import quoted
 
 Names = str | Sequence[str] | None
 Settings = str | Sequence[str] | Mapping[str, Any] | None
+Marks = Annotated[Any, Form("a text, or a list", "MARKS", (str, list), ",".join, repeats=True)]
+AllNames = Annotated[Any, Form("a text, or a list", "COLS", (str, list))]
+Place = Annotated[Any, Form("a name or a number", "NAME", (int, str))]
 
 # A release records the edition of the reader that made it, so that `verify` reads its files in the same way. Edition 1
 # knows fewer forms of dates, codes and headers. Raise the number whenever a file would give other cells or values.
@@ -58,14 +63,33 @@ class Reading:
     edition: int = EDITION
 
 
+class ReadingOptions(Options):
+    type: ByColumn = option("number, date, category or code.", None, heading=READING, metavar="COL=TYPE")
+    missing: Marks = option("What marks a gap, beside an empty cell.", None, heading=READING, takes_hyphen=True)
+    date_order: Literal["dmy", "mdy", "ymd"] | None = option("The order of a date's parts.", None, heading=READING)
+    decimal: Literal[".", ","] | None = option("The decimal mark.", None, heading=READING, metavar="MARK")
+    header: Place = option("The line with the column names, or 'none'.", None, heading=READING, metavar="LINE")
+    names: AllNames = option("Names for all the columns, in order.", None, heading=READING)
+    separator: Text = option("Such as ';' or 'tab'.", None, heading=READING, metavar="MARK")
+    encoding: Text = option("Such as utf-8 or cp1252.", None, heading=READING, metavar="NAME")
+    sheet: Place = option("The Excel sheet, by name or number.", None, heading=READING)
+
+    @property
+    def reading(self) -> ReadOptions:
+        """Those that the user set."""
+        given = {name: getattr(self, name) for name in ReadingOptions.model_fields if name in self.model_fields_set}
+        return cast(ReadOptions, given)
+
+
+class TableOptions(ReadingOptions, VerbOptions):
+    """What every verb takes that reads a table."""
+
+    table: TableSource = option("The table. It is never changed.", is_positional=True)
+
+
 def checked(options: ReadOptions) -> Reading:
-    for name in options.keys() - ReadOptions.__annotations__.keys():
-        raise TypeError(f"There is no option {quoted(name)}. {suggestion(name, ReadOptions.__annotations__)}")
-    decimal, date_order = options.get("decimal"), options.get("date_order")
-    if decimal is not None:
-        need_choice("--decimal", decimal, (".", ","))
-    if date_order is not None:
-        need_choice("--date-order", date_order, ("dmy", "mdy", "ymd"))
+    declared = ReadingOptions.checked(options)
+    decimal, date_order = declared.decimal, declared.date_order
     kinds = settings("--type", options.get("type"))
     for column, kind in kinds.items():
         need_choice(f"--type for {quoted(column)}", kind, [kind.value for kind in Kind])
@@ -89,7 +113,7 @@ def items(given: object) -> list[str]:
     return [str(item) for item in given] if isinstance(given, Iterable) and not isinstance(given, str) else [str(given)]
 
 
-def settings(option: str, given: Settings) -> dict[str, str]:
+def settings(option: Label, given: Settings) -> dict[str, str]:
     """A mapping, or texts of the form COLUMN=VALUE, one to an item or several with commas between."""
     if isinstance(given, Mapping):
         return {str(column): str(value) for column, value in given.items()}

@@ -1,23 +1,25 @@
 """The role of each column in a release, and the guard that lets no identifying column through without one."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from reticent.core.errors import InputError
+from reticent.core.messages import Label, Message
 from reticent.core.words import counted, quoted
 from reticent.tables.identifying import Sign, suspicion
 from reticent.tables.table import Table
 
 
-def need_one_role_each(roles: Mapping[str, Sequence[str]]) -> None:
-    """`roles` has the columns that each option names."""
-    seen: dict[str, str] = {}
+def need_one_role_each(roles: Mapping[Any, Sequence[str]]) -> None:
+    """`roles` has the columns that each `Option` names."""
+    seen: dict[str, Label] = {}
     for option, columns in roles.items():
         for name in columns:
             if seen.setdefault(name, option) != option:
                 raise InputError(f"{quoted(name)} is in both {seen[name]} and {option}. Give it one role.")
 
 
-def guard(table: Table, undeclared: Sequence[str], remedies: Mapping[Sign, str], fate: str = "unchanged") -> None:
+def guard(table: Table, undeclared: Sequence[str], remedies: Mapping[Sign, Message], fate: str = "unchanged") -> None:
     """Stop if a column that the user gave no role looks identifying. `remedies` has the verb's own advice."""
     lines = []
     for name in undeclared:

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reticent.core.errors import InputError, suggestion
+from reticent.core.messages import Label
 from reticent.core.words import quoted
 from reticent.tables import names
 from reticent.tables.column import Column, pick
@@ -104,7 +105,7 @@ class Table:
             self._cache[what, name] = make()
         return self._cache[what, name]
 
-    def find(self, option: str, wanted: str) -> str:
+    def find(self, option: Label, wanted: str) -> str:
         """The column that the user means. Case and spacing may differ where that leaves one choice."""
         if found := self._match(wanted):
             return found
@@ -113,7 +114,7 @@ class Table:
             advice += " The file was read as having no header: name its columns with --names, or pass --header 1."
         raise InputError(f"{option}: {self.origin.name} has no column {quoted(wanted)}. {advice}")
 
-    def find_all(self, option: str, wanted: Names) -> list[str]:
+    def find_all(self, option: Label, wanted: Names) -> list[str]:
         """The columns in comma-separated lists, once each. A name may itself hold commas."""
         found = []
         for item in items(wanted):

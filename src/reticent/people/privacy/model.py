@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reticent.core.errors import InputError
-from reticent.people.exposure import Ints
+from reticent.people.measures.exposure import Ints
 
 Floats = NDArray[np.float64]
 

@@ -15,12 +15,12 @@ from reticent.core.files import PathLike, as_path, check_targets, commit
 from reticent.core.findings import Check, Findings
 from reticent.core.words import counted
 from reticent.outcome.delivery import Destination, need_promises_kept
-from reticent.people.loopholes import refuse_loopholes
-from reticent.people.sensitive import need_reachable, part_of_whole
+from reticent.people.columns.disclosures import refuse_loopholes
+from reticent.people.measures.sensitive import need_reachable, part_of_whole
+from reticent.people.report.sharded import describe_release
 from reticent.people.sharded.counting import count_groups, worst_check
 from reticent.people.sharded.joining import join_parts, need_place
 from reticent.people.sharded.routing import router_for
-from reticent.people.sharded.sharded_findings import describe_release
 from reticent.people.sharded.spill import discard, spill_folder
 from reticent.people.sharded.stages import Dealt, Job
 from reticent.people.sharded.survey import pinned, survey

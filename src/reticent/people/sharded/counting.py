@@ -12,10 +12,10 @@ import polars as pl
 
 from reticent.core.cluster import spread
 from reticent.core.findings import Check
-from reticent.people.exposure import Ints
+from reticent.people.measures.exposure import Ints
+from reticent.people.measures.sensitive import part_of_whole
 from reticent.people.privacy import MODELS
 from reticent.people.privacy.model import Model
-from reticent.people.sensitive import part_of_whole
 from reticent.people.sharded.spill import Parcel, receive, send
 from reticent.tables.column import Column
 

@@ -8,11 +8,11 @@ from typing import Any
 from reticent.core.cluster import connected, spread
 from reticent.core.files import PathLike, as_path
 from reticent.core.findings import Findings
+from reticent.people.columns.suggest import generalised_columns
+from reticent.people.report.sharded import describe_risk
 from reticent.people.sharded.counting import count_groups, send_tallies
-from reticent.people.sharded.sharded_findings import describe_risk
 from reticent.people.sharded.spill import Parcel, spill_folder
 from reticent.people.sharded.survey import Survey, pinned, prepared, survey
-from reticent.people.suggest import generalised_columns
 from reticent.tables.options import Names, ReadOptions
 from reticent.tables.pieces import Piece, Source, open_source
 from reticent.tables.roles import need_one_role_each

@@ -12,7 +12,7 @@ import numpy as np
 
 from reticent.grouping.blocks import SAMPLE, best_border
 from reticent.grouping.space import Floats, Ints, Ordered, Tree
-from reticent.people.generalise import attribute
+from reticent.people.generalisation.cells import attribute
 from reticent.people.task import Task
 
 _LEAVES_A_PARTITION, _SAMPLE_A_PARTITION, _BINS, _TRIES = 16, 20, 10, 4

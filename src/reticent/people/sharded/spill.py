@@ -14,7 +14,7 @@ import polars as pl
 from filelock import FileLock, Timeout
 
 from reticent.core.errors import InputError
-from reticent.people.exposure import Ints
+from reticent.people.measures.exposure import Ints
 
 _PREFIX, _LOCK = ".reticent-spill-", "lock"
 

@@ -11,9 +11,9 @@ import polars as pl
 from reticent.core.findings import Check
 from reticent.core.randomness import secret_order
 from reticent.outcome.readback import Cells, read_back
-from reticent.people.promises import judged, verify
-from reticent.people.publishing import generalised
-from reticent.people.searching import find_groups
+from reticent.people.checks.release import judged, verify
+from reticent.people.generalisation.publishing import generalised
+from reticent.people.generalisation.search import find_groups
 from reticent.people.sharded.counting import send_tallies
 from reticent.people.sharded.routing import Router
 from reticent.people.sharded.spill import Parcel, put, receive, send

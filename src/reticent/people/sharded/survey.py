@@ -9,8 +9,8 @@ import polars as pl
 
 from reticent.core.cluster import spread
 from reticent.core.errors import InputError
-from reticent.people.coarsen import Policy, coarsen
-from reticent.people.exposure import Ints
+from reticent.people.columns.coarsen import Policy, coarsen
+from reticent.people.measures.exposure import Ints
 from reticent.tables.column import Column
 from reticent.tables.options import Kind
 from reticent.tables.pieces import Piece, Source

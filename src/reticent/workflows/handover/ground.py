@@ -12,7 +12,7 @@ from reticent.erasure.erase import without
 from reticent.hiding.setting import Setting, setting_for
 from reticent.learners.splits import Ints
 from reticent.learners.trees.choice import Learner
-from reticent.people.sensitive import asked_models
+from reticent.people.measures.sensitive import asked_models
 from reticent.people.task import Task, assign_roles, define_task, values_of_k
 from reticent.tables.hierarchies import Hierarchy
 from reticent.tables.identifying import DIRECT, suspicion

@@ -16,7 +16,7 @@ from reticent.core.findings import Command, Findings, Grid, Section
 from reticent.core.words import command_path, counted, printable, quoted
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
-from reticent.people.suggest import Suggestion, suggest_roles
+from reticent.people.columns.suggest import Suggestion, suggest_roles
 from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.files import read_table
 from reticent.tables.identifying import suspicion

@@ -7,8 +7,8 @@ from typing import Any
 
 from reticent import __version__
 from reticent.core.words import printable
-from reticent.people.coarsen import parse_policy
-from reticent.people.sensitive import asked_models
+from reticent.people.columns.coarsen import parse_policy
+from reticent.people.measures.sensitive import asked_models
 from reticent.tables import names
 from reticent.tables.options import EDITION, Reading
 from reticent.workflows.handover.ground import DEMANDS, Ground

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from reticent.camouflage import promises as camouflage
+from reticent.camouflage import checks as camouflage
 from reticent.camouflage.key_files import LAYERS, open_key_file
 from reticent.camouflage.patches import plain
 from reticent.camouflage.task import define_task, settings_for
@@ -17,14 +17,14 @@ from reticent.core import progress
 from reticent.core.findings import Check, Findings
 from reticent.core.keys import open_key
 from reticent.core.randomness import generator
-from reticent.hiding.promises import Standing, hiding_checks
+from reticent.hiding.checks import Standing, hiding_checks
 from reticent.learners.model_files import load_model
 from reticent.learners.splits import Ints
 from reticent.membership.encoder_files import load_encoder
 from reticent.outcome.readback import Cells
-from reticent.people.exposure import Exposure
-from reticent.people.promises import groups_in, verify
-from reticent.people.sensitive import Spread
+from reticent.people.checks.release import groups_in, verify
+from reticent.people.measures.exposure import Exposure
+from reticent.people.measures.sensitive import Spread
 from reticent.people.task import Task
 from reticent.tables.table import Table
 from reticent.tables.tokens import tokens

@@ -7,7 +7,7 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.words import quoted
-from reticent.hiding.promises import Standing, standings_in
+from reticent.hiding.checks import Standing, standings_in
 from reticent.learners.dataset import Dataset, table_column
 from reticent.learners.splits import Ints
 from reticent.tables.column import Column, pick

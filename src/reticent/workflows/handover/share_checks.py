@@ -7,9 +7,9 @@ from typing import Any
 from reticent.core.errors import InputError
 from reticent.core.findings import Check
 from reticent.core.words import joined, listed
-from reticent.people.exposure import Exposure, combine, text_codes
+from reticent.people.measures.exposure import Exposure, combine, text_codes
+from reticent.people.measures.sensitive import Spread, asked_models
 from reticent.people.privacy.distinct import Distinct
-from reticent.people.sensitive import Spread, asked_models
 from reticent.tables.files import read_table
 from reticent.tables.ids import normal_ids
 from reticent.tables.table import Table

@@ -14,14 +14,14 @@ from reticent.core.findings import Findings
 from reticent.core.keys import open_key
 from reticent.core.randomness import secret_order
 from reticent.grouping.search import EFFORTS
-from reticent.hiding.promises import Standing, hiding_checks
+from reticent.hiding.checks import Standing, hiding_checks
 from reticent.hiding.secret import MOST_PREDICTED, Secret
 from reticent.hiding.setting import edited_in_place
 from reticent.learners.splits import Ints, folds
-from reticent.people.loopholes import refuse_loopholes
-from reticent.people.publishing import published
-from reticent.people.searching import find_groups
-from reticent.people.sensitive import Spread
+from reticent.people.columns.disclosures import refuse_loopholes
+from reticent.people.generalisation.publishing import published
+from reticent.people.generalisation.search import find_groups
+from reticent.people.measures.sensitive import Spread
 from reticent.people.task import Task, guard_passed_columns
 from reticent.tables.roles import guard
 from reticent.tables.table import Table, Taken

@@ -6,10 +6,10 @@ from typing import Any
 
 from reticent.core.findings import Block, Findings, Grid, Section, Tile
 from reticent.core.words import counted, joined, listed, percent, quoted
-from reticent.hiding.promises import strength
+from reticent.hiding.checks import strength
 from reticent.learners.trees.choice import TITLES
-from reticent.people.anonymize_findings import lead_with_ruin
-from reticent.people.caveats import ROWS_NOT_PEOPLE
+from reticent.people.report.anonymize import lead_with_ruin
+from reticent.people.report.caveats import ROWS_NOT_PEOPLE
 from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.workflows.handover.ground import Ground
 from reticent.workflows.handover.inspection import Inspection

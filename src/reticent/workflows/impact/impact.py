@@ -21,9 +21,9 @@ from reticent.people.task import values_of_k
 from reticent.tables.options import Names, ReadOptions, items
 from reticent.workflows.impact import trials
 from reticent.workflows.impact.classifiers import classifiers
-from reticent.workflows.impact.impact_findings import Story
 from reticent.workflows.impact.markers import ranked_markers, strongest
 from reticent.workflows.impact.released import released_trial
+from reticent.workflows.impact.report import Story
 from reticent.workflows.impact.scoring import score_all
 from reticent.workflows.impact.study import Study, read_study
 

@@ -11,7 +11,7 @@ from reticent.core.files import PathLike, as_path
 from reticent.core.words import argument, counted, listed, percent, quoted
 from reticent.learners.splits import Ints, folds
 from reticent.learners.target import Target, need_labels, read_target
-from reticent.people.exposure import combine
+from reticent.people.measures.exposure import combine
 from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.files import read_table
 from reticent.tables.hierarchies import Hierarchy, hierarchy_files, read_hierarchy, unused_files_warnings

@@ -1,0 +1,69 @@
+"""The options of `disguise` and `restore`, and the keys of a plan's [disguise]."""
+
+from typing import Annotated, Any, Literal
+
+from reticent.core.options import (
+    OUTPUT,
+    Columns,
+    File,
+    Flag,
+    Folder,
+    Form,
+    FormulaGuard,
+    Keep,
+    Number,
+    Options,
+    Report,
+    Share,
+    Texts,
+    Whole,
+    option,
+    output_option,
+)
+from reticent.tables.options import TableOptions
+
+_DECOYS, _SINGLE = "For the method decoys", "For the method single"
+
+
+class DisguiseSection(Options):
+    """What `disguise` and a plan both take."""
+
+    columns: Columns = option("The columns of numbers whose clusters are the secret.")
+    clusters: Whole = option("The number of clusters that an analyst would ask for.", ge=2, le=100)
+    max_ari: Share = option("The most that a routine analysis may recover.", 0.45, heading=_DECOYS)
+    min_ari: Share = option("The least that k-means must recover after the outer key.", 0.8, heading=_DECOYS)
+    decoys: Whole | None = option(
+        "The number of decoy columns. The default is three for each real one, or more.", None, ge=1, heading=_DECOYS
+    )
+
+
+class DisguiseOptions(DisguiseSection, TableOptions):
+    method: Literal["decoys", "single"] = option("single is the paper's one noise column.", "decoys")
+    decoy_names: Texts = option("A name for each new column. The real columns then keep theirs.", None, metavar="NAMES")
+    r: Number = option("The first strength, and the factor by which it shrinks.", 0.5, gt=0, le=1, heading=_SINGLE)
+    q: Number | None = option(
+        "The first width of the noise column. The default is the range of all values.", None, gt=0, heading=_SINGLE
+    )
+    tt: Whole = option("The attempts in each phase.", 10, ge=1, heading=_SINGLE)
+    tr1: Number = option("The share that RC' must be under.", 0.05, gt=0, le=1, heading=_SINGLE)
+    tr2: Share = option("The share that RC'' must be over.", 0.5, heading=_SINGLE)
+    drop: Columns = option("Leave these out. The inner key holds them.", None)
+    keep: Keep = None
+    seed: Whole | None = option("Fixes the analyses. The keys, and so the release, are new in every run.", None, ge=0)
+    output: File | None = output_option("The release. Its extension picks the format.")
+    keys: Folder = option("The folder for outer.key and inner.key. A key is never overwritten.", heading=OUTPUT)
+    ask_passphrase: Flag = option(
+        "Lock the keys. A script sets RETICENT_OUTER_PASSPHRASE and RETICENT_INNER_PASSPHRASE instead.",
+        False,
+        heading=OUTPUT,
+    )
+    report: Report = None
+    formula_guard: FormulaGuard = True
+
+
+class RestoreOptions(TableOptions):
+    key: Annotated[Any, Form("a path, or a list of two", "FILE...", from_shell=list, repeats=True)] = option(
+        "outer.key removes the decoys. With inner.key as well, the original comes back."
+    )
+    output: File | None = output_option("The file to write. Its extension picks the format.")
+    report: Report = None

@@ -1,0 +1,32 @@
+"""The options of `erase`, and the keys of a plan's [erase]."""
+
+from typing import Annotated, Any
+
+from reticent.core.errors import InputError
+from reticent.core.options import OUTPUT, Column, File, Flag, Form, Options, Report, option
+from reticent.tables.options import TableOptions
+
+
+class LedgerOptions(Options):
+    """What `erase` and a plan both take."""
+
+    id: Column = option("The column that tells whose row it is. It may hold tokens that {@key} made.")
+    ledger: File = option("The record of everyone erased so far, as keyed hashes. All of them are removed.")
+    key: File = option("The ledger's key, which is created with it.")
+
+
+class EraseSection(LedgerOptions):
+    other_people: Annotated[Any, Form("a list", "", (list,))] = option("Ids that only look like erased ones.", ())
+
+
+class EraseOptions(LedgerOptions, TableOptions):
+    subjects: Annotated[Any, Form("a path, a frame or a list of ids", "FILE")] = option(
+        "A list or table of ids to add to the ledger.", None
+    )
+    check: Flag = option("Only look, and fail if an erased person is present.", False)
+    output: File | None = option("The table without them. Its extension picks the format.", None, heading=OUTPUT)
+    report: Report = None
+
+    def check_for_shell(self) -> None:
+        if self.output is None and not self.check:
+            raise InputError("erase_needs_output")

@@ -1,0 +1,92 @@
+"""The options of `rules` and `hide`, and the keys of a plan's [hide]."""
+
+from typing import Annotated, Any, Literal
+
+from reticent.core.options import (
+    OUTPUT,
+    Columns,
+    Drop,
+    Effort,
+    File,
+    Flag,
+    Form,
+    FormulaGuard,
+    Keep,
+    Number,
+    Options,
+    Report,
+    Seed,
+    Share,
+    Target,
+    Texts,
+    Whole,
+    option,
+    output_option,
+)
+from reticent.tables.options import TableOptions
+
+_LEARNER, _HIDDEN, _SEARCH = "Learner", "What hidden means", "Search"
+
+
+class LearnerOptions(Options):
+    """A rule's id holds only with the same values of these."""
+
+    learner: Literal["c45", "part", "bftree", "adtree", "cart"] = option(
+        "c45 is Weka's J48, and cart is scikit-learn's tree.", "c45", heading=_LEARNER
+    )
+    binary: Flag = option("Test a category for one value against the rest.", False, heading=_LEARNER)
+    min_leaf: Whole | None = option(
+        "The least rows in a leaf. The default is 2, or 1 for cart.", None, ge=1, heading=_LEARNER
+    )
+    unpruned: Flag = option("Keep the whole tree.", False, heading=_LEARNER)
+
+
+class HidingOptions(LearnerOptions):
+    """What `hide` and a plan both take."""
+
+    against: Texts = option(
+        "The learners that must not predict it. The default is the rule's own, part and cart.", None, heading=_HIDDEN
+    )
+    max_confidence: Share = option("The most that its confidence may be in the release.", 0.5, heading=_HIDDEN)
+    max_lift: Number = option(
+        "The most that its confidence may be, as a multiple of its class's share.", 2.0, ge=0, heading=_HIDDEN
+    )
+    freeze: Columns = option("Never edit these. The target can be one.", None)
+    effort: Effort = option("More effort loses fewer other rules.", "normal", heading=_SEARCH)
+
+
+class HideSection(HidingOptions):
+    rules: Annotated[Any, Form("a list", "", (list,))] = option("The rules' texts.", ())
+    rules_file: File | None = option("A file with a rule on each line.", None)
+
+
+class HideOptions(HidingOptions, TableOptions):
+    target: Target
+    rule: Texts = option(
+        "An id from `rules` with the same options, or a text such as 'age > 40 AND job = cook THEN yes'.",
+        heading=_HIDDEN,
+        metavar="ID|TEXT...",
+    )
+    level: Literal["prediction", "rule"] | None = option(
+        "rule: the learner no longer yields it. prediction, the default for search: nor is its class predicted.",
+        None,
+        heading=_HIDDEN,
+    )
+    method: Literal["search", "ldh", "ldh-strong", "rebuild", "rcrh", "natwichai"] = option(
+        "The first three edit cells, and the others make new rows.", "search", heading=_SEARCH
+    )
+    drop: Drop = None
+    keep: Keep = None
+    seed: Seed = None
+    output: File | None = output_option("The release. Its extension picks the format.")
+    changes: File | None = option("List the changed cells in a CSV file, for the table's owner.", None, heading=OUTPUT)
+    report: Report = None
+    formula_guard: FormulaGuard = True
+
+
+class RulesOptions(LearnerOptions, TableOptions):
+    target: Target
+    seed: Whole = option("For bftree and cart. It is fixed so that ids stay the same.", 0, ge=0, heading=_LEARNER)
+    drop: Drop = None
+    keep: Columns = option("Learn from these although they look identifying.", None)
+    report: Report = None

@@ -1,0 +1,1 @@
+"""What `rules` and `hide` tell the owner."""

@@ -1,0 +1,96 @@
+"""The options of `audit`, `harden` and `obfuscate`, and the keys of a plan's [harden] and [obfuscate]."""
+
+from typing import Annotated, Any, Literal
+
+from reticent.core.options import (
+    OUTPUT,
+    Column,
+    Columns,
+    Drop,
+    File,
+    Form,
+    FormulaGuard,
+    Jobs,
+    Options,
+    Report,
+    Scheduler,
+    Seed,
+    Share,
+    TableSource,
+    Target,
+    Whole,
+    option,
+    output_option,
+)
+from reticent.tables.options import TableOptions
+
+_MODELS = "A skops file, or decision-tree, random-forest, xgboost, knn, sgd, adaboost, naive-bayes or logistic."
+_REFERENCES = "An even number of reference models. More find more. The default is 8, or 48 for one tree."
+
+Models = Annotated[Any, Form("names, paths or classifiers", "NAME|FILE", from_shell=list, repeats=True)]
+Encoding = Literal["hamming", "lsh"]
+
+
+class TrainingOptions(TableOptions):
+    """What the verbs take that train classifiers."""
+
+    target: Target
+    person: Column | None = option("Whose row it is, so that a person stays on one side of every split.", None)
+    drop: Columns = option("Columns that are no features.", None)
+    keep: Columns = option("Features that look identifying, but are meant.", None)
+    seed: Seed = None
+    jobs: Jobs = None
+    scheduler: Scheduler = None
+    report: Report = None
+
+
+class AuditOptions(TrainingOptions):
+    model: Models = option(f"{_MODELS} The default is all eight.", None)
+    test: TableSource = option(
+        "Rows that the model never saw, which a fitted one needs. The table is then exactly its training rows.", None
+    )
+    predictions: TableSource = option("In place of {@model}: its probabilities for the table, a column a class.", None)
+    test_predictions: TableSource = option("The same for the rows of {@test}.", None)
+    reference_predictions: Annotated[Any, Form("paths or frames", "FILE...", from_shell=list, repeats=True)] = option(
+        "The same for each reference model, over both tables, with a column 'member'.", None
+    )
+    obfuscate: Encoding | None = option("Measure each model on encoded rows as well.", None)
+    max_leak: Share | None = option("Fail if a leak could be above this share, or can't be measured.", None)
+    references: Whole | None = option(f"{_REFERENCES} With 0, only the weak loss test runs.", None, ge=0)
+
+
+class HardenSection(Options):
+    """What `harden` and a plan both take."""
+
+    model: Annotated[Any, Form("a name, a path or a classifier", "NAME|FILE")] = option(_MODELS)
+    max_leak: Share = option("The most that the leak could be, as a share such as 0.05.")
+    references: Whole | None = option(_REFERENCES, None, ge=2)
+
+
+class HardenOptions(HardenSection, TrainingOptions):
+    test: TableSource = option("Rows for the final audit. Without them, a fifth of the table is held back.", None)
+    output: File | None = output_option("The model, as a .skops file. It predicts from raw rows.")
+
+
+class EncodingOptions(Options):
+    """What `obfuscate` and a plan both take."""
+
+    method: Encoding | None = option("hamming gives one bit a feature, and lsh the sides of random planes.", None)
+    bits: Whole | None = option("The number of planes for lsh. The default is one a feature.", None, ge=1)
+
+
+class ObfuscateSection(EncodingOptions):
+    method: Encoding = option("hamming gives one bit a feature, and lsh the sides of random planes.")
+
+
+class ObfuscateOptions(EncodingOptions, TableOptions):
+    target: Column | None = option("The column of classes, which is passed on unchanged.", None)
+    encoder: File | None = option("Apply a saved encoder, in place of {@method}. The rows keep their order.", None)
+    drop: Drop = None
+    keep: Columns = option("Pass these on unchanged.", None)
+    encode: Columns = option("Encode these although they look identifying.", None)
+    seed: Seed = None
+    output: File | None = output_option("The encoded table. Its extension picks the format.")
+    save_encoder: File | None = option("Save the fitted encoder as JSON.", None, heading=OUTPUT)
+    report: Report = None
+    formula_guard: FormulaGuard = True

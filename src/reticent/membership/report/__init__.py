@@ -1,0 +1,1 @@
+"""What `audit`, `harden` and `obfuscate` tell the owner."""

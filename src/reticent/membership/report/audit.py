@@ -1,0 +1,223 @@
+"""Put an audit into words, tables and plots."""
+
+from reticent.core.findings import Axis, Block, Check, Findings, Grid, Plot, Section, Tile, Trace
+from reticent.core.words import counted, joined, percent
+from reticent.membership.footprint import Footprint
+from reticent.membership.rates import ALARMS
+from reticent.membership.report import parts as say
+from reticent.membership.study import Split, Study
+
+_MOST_IN_A_PLOT = 8
+_VULNERABILITY = (
+    "Vulnerability is a model's score on its training rows over its score on unseen rows. A value well above 1 shows "
+    "a footprint, but one near 1 does not rule out a leak."
+)
+_TRADEOFF = (
+    "The trade-off is the fall in vulnerability times the share of the score that is kept, and the paper takes a value "
+    "above 1 for a gain. It also rewards a model that has learned nothing, so read it beside the baseline."
+)
+
+
+def describe(study: Study, split: Split, found: list[Footprint], limit: float | None, warnings: list[str]) -> Findings:
+    found = sorted(found, key=lambda f: (-(f.rates.leak.value if f.rates.leak else 0), -f.rates.auc.value))
+    worst, figures = found[0], say.split_figures(study, split)
+    base, score = figures["baseline"], say.score_name(study)
+    verdict, is_bad = _verdict(study, split, found)
+    details = _details(study, figures["training_rows"], figures["test_rows"], worst)
+    checks: list[Check] = []
+    if limit is not None:
+        checks, gate = _gate(found, limit)
+        details.insert(0, verdict)
+        verdict, is_bad = gate, not checks[0].passed
+    caveats, serious = say.beyond_the_leak(found, limit)
+    details[:0] = caveats
+    warnings = [
+        *dict.fromkeys(each.doubt for each in found if each.doubt),
+        *_weak_warning(found),
+        *serious,
+        *warnings,
+    ]
+    ranking = Grid(
+        ["Model", score, "Vulnerability", "AUC", "Leak"],
+        [
+            [
+                each.name
+                + " (weak test)" * (not each.references)
+                + " (stores rows)" * each.stores_rows
+                + " (in doubt)" * bool(each.doubt),
+                percent(each.performance.test_score),
+                say.number(each.performance.vulnerability),
+                say.number(each.rates.auc),
+                say.share(each.rates.leak),
+            ]
+            for each in found
+        ],
+        (1, 2, 3, 4),
+    )
+    overview = Section("Models, the most revealing first", [ranking, say.score_meaning(study, base)])
+    obfuscation = _obfuscation(found, score, base)
+    tiles = [
+        Tile(
+            "Leak" + f" of {worst.name}" * (len(found) > 1), percent(leak.value) if (leak := worst.rates.leak) else "?"
+        ),
+        Tile("AUC", f"{worst.rates.auc.value:.2f}"),
+        Tile("Vulnerability", f"{ratio.value:.2f}" if (ratio := worst.performance.vulnerability) else "?"),
+        Tile(score, percent(worst.performance.test_score)),
+        Tile("Training rows", f"{figures['training_rows']:,}"),
+    ]
+    if worst.doubt:
+        tiles[:2] = [Tile("Leak", "not measured")]
+    return Findings(
+        "audit",
+        "Membership audit",
+        study.source.origin.name,
+        verdict,
+        tone="bad" if is_bad or caveats else "good" if checks else "neutral",
+        details=details,
+        tiles=tiles,
+        checks=checks,
+        checking="The limit is held against the upper end of each leak's 95% interval.",
+        figures=figures | {"models": [each.as_object() for each in found]},
+        warnings=warnings,
+        reading=study.reading,
+        limits=say.LIMITS,
+        summary=[overview, *obfuscation] if len(found) > 1 else [overview, *_model_sections(study, found)],
+        sections=lambda: [
+            Section(overview.title, [say.LEAK_MEANING, *overview.blocks, _VULNERABILITY, *_plots(found, score)]),
+            *obfuscation,
+            *_model_sections(study, found),
+        ],
+    )
+
+
+def _is_revealing(found: Footprint) -> bool:
+    """With few test rows a large leak has no sure lower end, so the AUC has a say too."""
+    leak, is_told_apart = found.rates.leak, found.rates.auc.low > 0.55
+    return is_told_apart if leak is None else leak.low > 2 * ALARMS or (is_told_apart and leak.value > 2 * ALARMS)
+
+
+def _verdict(study: Study, split: Split, found: list[Footprint]) -> tuple[str, bool]:
+    worst = next(filter(_is_revealing, found), found[0])
+    leak, area, is_revealing = worst.rates.leak, f"(AUC {worst.rates.auc.value:.2f})", _is_revealing(worst)
+    if worst.doubt:
+        return "The leak was not measured, because the rows are in doubt. See the warnings.", True
+    if leak is None:
+        seen = f"{worst.name} gives away who trained it {area}. " * is_revealing
+        return seen + say.too_few(study, split), is_revealing
+    if is_revealing or leak.low > ALARMS:
+        how = "gives away who trained it" if is_revealing else "leaks a little"
+        rough = " With so few test rows, that share is rough." * (leak.low < leak.value / 2)
+        return (
+            f"{worst.name} {how}: a test finds {percent(leak.value)} of its training rows at 1% false alarms, where "
+            f"guessing finds 1%.{rough}"
+        ), is_revealing
+    if not all(each.references for each in found):
+        return "Only the weak loss test could run. It found little, but it misses most leaks.", False
+    bound = f"The leak could be up to {percent(max(each.rates.leak.high for each in found if each.rates.leak))}."
+    if (plainest := max(found, key=lambda each: each.rates.auc.low)).rates.auc.low > 0.55:
+        return (
+            f"The tests tell the training rows of {plainest.name} from others (AUC {plainest.rates.auc.value:.2f}), "
+            f"but find few of them at 1% false alarms. {bound}"
+        ), False
+    return f"No test found clearly more training rows than guessing would. {bound}", False
+
+
+def _details(study: Study, training: int, test: int, worst: Footprint) -> list[str]:
+    how = "as given" if study.has_test_table else "drawn at random"
+    people = ", with each person's rows on one side" * bool(study.person)
+    references = f", against {counted(worst.references, 'reference model')}" * bool(worst.references)
+    details = [f"Measured on {training:,} training rows and {test:,} test rows, {how}{people}{references}."]
+    if worst.rates.leak and not worst.rates.strict_leak:
+        details.append("There are too few test rows to measure at 0.1% false alarms, which takes 1,000.")
+    if worst.references and not worst.doubt and _is_revealing(worst):
+        details.append("The command harden looks for the most accurate version of a model that leaks less.")
+    return details
+
+
+def _gate(found: list[Footprint], limit: float) -> tuple[list[Check], str]:
+    uppers = [each.upper_leak for each in found]
+    unknown = [each.name for each in found if each.upper_leak is None]
+    above = [each.name for each in found if (each.upper_leak or 0) > limit]
+    measured = None if unknown else max(upper or 0 for upper in uppers)
+    promise = f"The leak is at most {percent(limit)}, at the upper end of its interval."
+    check = Check("leak", limit, measured, not unknown and not above, promise)
+    if above:
+        upper = max(upper or 0 for upper in uppers)
+        guessing = " Even guessing finds 1%." * (limit <= ALARMS)
+        return [
+            check
+        ], f"Over the limit of {percent(limit)}: the leak of {joined(above)} could be up to {percent(upper)}.{guessing}"
+    if unknown:
+        return [
+            check
+        ], f"The limit of {percent(limit)} is not met, because the leak of {joined(unknown)} can't be measured."
+    return [
+        check
+    ], f"Within the limit of {percent(limit)}: the leak is at most {percent(measured or 0)} by these tests."
+
+
+def _weak_warning(found: list[Footprint]) -> list[str]:
+    weak = [each.name for each in found if not each.references]
+    return [
+        f"The result for {joined(weak)} is weak: without reference models only the loss test runs, which can find 1% "
+        "where a stronger test finds 25%. It never passes --max-leak. Audit a model that can be trained again (of a "
+        "frozen model, the one inside), or give references' answers in --reference-predictions."
+    ] * bool(weak)
+
+
+def _plots(found: list[Footprint], score: str) -> list[Block]:
+    plain = [each for each in found if "obfuscates" not in each.extra]
+    shown = (found if len(found) <= _MOST_IN_A_PLOT else plain)[:_MOST_IN_A_PLOT]
+    curves = [(each.name, each.rates) for each in shown]
+    if len(found) == 1:
+        curves = [(say.TEST_NAMES[name], rates) for name, rates in found[0].tests.items()]
+    points = [
+        Trace(
+            f"{each.name}: {each.interpretability} interpretability",
+            [ratio.value],
+            [each.performance.test_score],
+            intervals=[(ratio.low, ratio.high)],
+        )
+        for each in shown
+        if (ratio := each.performance.vulnerability)
+    ]
+    plots: list[Block] = [say.roc_plot("Training rows found, against false alarms", curves)]
+    if points:
+        title = f"{score} against vulnerability"
+        plots.append(Plot(title, Axis("Vulnerability", is_share=False), Axis(f"{score} on unseen rows"), points))
+    return plots
+
+
+def _obfuscation(found: list[Footprint], score: str, base: float) -> list[Section]:
+    by_name, rows = {each.name: each for each in found}, []
+    for after in (each for each in found if "obfuscates" in each.extra):
+        before, change, tradeoff = (
+            by_name[after.extra["obfuscates"]],
+            *map(after.extra.get, ("vulnerability_change", "tradeoff")),
+        )
+        leaks = [percent(f.rates.leak.value) if f.rates.leak else "?" for f in (before, after)]
+        rows.append(
+            [
+                after.name,
+                "undefined" if change is None else f"{change:.1%}",
+                "undefined" if tradeoff is None else f"{tradeoff:.2f}",
+                f"{percent(before.performance.test_score)} to {percent(after.performance.test_score)}",
+                percent(base),
+                " to ".join(leaks),
+            ]
+        )
+    grid = Grid(["Model", "Fall in vulnerability", "Trade-off", score, "Baseline", "Leak"], rows, (1, 2, 3, 4, 5))
+    return [Section("What obfuscation changes", [grid, _TRADEOFF])] * bool(rows)
+
+
+def _model_sections(study: Study, found: list[Footprint]) -> list[Section]:
+    sections, origin = [], study.source.origin
+    for each in found:
+        blocks: list[Block] = [*say.detail_grids(each)]
+        if each.rates.auc.low > 0.5:
+            rows = ", ".join(str(row + 1) for row in each.exposed)
+            first = origin.place(each.exposed[0])
+            where = f" Row {each.exposed[0] + 1} is {first}." * (origin.lines is not None)
+            blocks.append(f"The most exposed rows of {origin.name}, counting data rows from 1: {rows}.{where}")
+        sections.append(Section(f"{each.name}, test by test and class by class", blocks))
+    return sections

@@ -1,0 +1,127 @@
+"""The promises of `anonymize`, tested on the text of the cells as they read back. Nothing here knows the groups."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from reticent.core.findings import Check
+from reticent.core.parallel import by_column
+from reticent.core.words import quoted
+from reticent.outcome.readback import Cells
+from reticent.people.checks.cells import Verdicts, judge, plain_values
+from reticent.people.columns.coarsen import Policy
+from reticent.people.measures.exposure import Ints, combine, text_codes
+from reticent.people.measures.sensitive import Spread
+from reticent.people.task import Task
+from reticent.tables.column import Column
+from reticent.tables.ids import column_ids
+
+
+def judged(task: Task, sources: Ints, cells: Mapping[str, pl.Series]) -> dict[str, Verdicts]:
+    groups = groups_in(task, cells) if isinstance(cells, Cells) else np.arange(len(sources))
+    examples = np.zeros(groups.max() + 1, np.int64)
+    examples[groups] = np.arange(len(groups))
+
+    def of(column: Column) -> Verdicts:
+        return judge(
+            cells[column.name].gather(examples),
+            groups,
+            column.codes[sources],
+            column,
+            task.hierarchies.get(column.name),
+        )
+
+    return dict(
+        zip(task.roles.quasi, by_column(of, map(task.table.column, task.roles.quasi), len(sources)), strict=True)
+    )
+
+
+def verify(task: Task, sources: Ints, cells: Cells, verdicts: dict[str, Verdicts] | None = None) -> list[Check]:
+    """`sources` has the input row that each row of `cells` claims to come from. `verdicts` saves judging them again."""
+    roles, table = task.roles, task.table
+    groups = pl.Series(groups_in(task, cells))
+    people = column_ids(task.original.column(roles.person)).gather(sources) if roles.person else pl.Series(sources)
+    rows = pl.DataFrame({"group": groups, "person": people})
+    k = int(np.bincount((rows.unique() if roles.person else rows)["group"].to_numpy()).min())
+    present = int(np.count_nonzero(np.bincount(sources)))
+    who = "people" if roles.person else "rows"
+    checks = [
+        Check(
+            "k", task.k, k, k >= task.k, f"Every combination of quasi-identifiers is shared by {task.k} {who} or more"
+        ),
+        Check("rows", len(table), present, present == len(table) == len(groups), "Every row is there, once"),
+    ]
+    for column in map(table.column, roles.sensitive):
+        values, _ = plain_values(cells[column.name], column)
+        codes = values.replace_strict(column.known, pl.int_range(len(column.known), eager=True), default=-1)
+        owners = people.rank("dense").to_numpy().astype(np.int64) if roles.person else None
+        checks += Spread(column, codes.to_numpy(), groups.to_numpy(), owners).checks(task.models)
+    if task.typical:
+        strangers = sum(_untypical(task, name, sources, cells[name], groups) for name in roles.quasi)
+        checks.append(_none("typical_values", strangers, "No published value lies outside its group's true values"))
+    else:
+        false = sum(one.false_cells for one in (verdicts or judged(task, sources, cells)).values())
+        checks.append(_none("true_values", false, "No range, set or label leaves out its true value"))
+    if roles.person:
+        split = rows.group_by("person").agg(pl.col("group").n_unique()).filter(pl.col("group") > 1).height
+        checks.append(_none("one_group_per_person", split, "Nobody's rows are split between groups"))
+    for name, policy in roles.policies.items():
+        finer = _finer_than(policy, cells[name], task, name)
+        checks.append(_none(f"coarsen:{name}", finer, f"{quoted(name)} shows {policy.meaning}"))
+    if roles.dropped or roles.tokenised:
+        left = sum(name in cells for name in roles.dropped)
+        left += sum(
+            _bad_tokens(column_ids(table.column(name)).gather(sources), cells[name]) for name in roles.tokenised
+        )
+        checks.append(_none("identifiers", left, "No dropped column or pseudonymized value is left"))
+    if roles.passed:
+        changed = sum(int((cells[name] != table.text(name).rechunk().gather(sources)).sum()) for name in roles.passed)
+        checks.append(_none("other_columns", changed, "No cell of the other columns has changed"))
+    return checks
+
+
+def groups_in(task: Task, cells: Cells) -> Ints:
+    """By the exact text alone."""
+    if cells.groups is None:
+        texts = [cells[name] for name in task.telling]
+        cells.groups = combine(by_column(lambda text: text_codes(text).astype(np.int32), texts, len(texts[0])))
+    return np.asarray(cells.groups)
+
+
+def _none(name: str, found: int, promise: str) -> Check:
+    return Check(name, 0, found, found == 0, promise)
+
+
+def _untypical(task: Task, name: str, sources: Ints, cells: pl.Series, groups: pl.Series) -> int:
+    column = task.table.column(name)
+    shown, is_plain = plain_values(cells, column)
+    rows = pl.DataFrame({"group": groups, "held": shown.eq_missing(column.values.gather(sources)) & is_plain})
+    return rows.filter(~pl.col("held").any().over("group")).height
+
+
+def _bad_tokens(ids: pl.Series, tokens: pl.Series) -> int:
+    """Cells that are no token, or give an id away, plus ids and tokens that fail to pair off one to one."""
+    pairs = pl.DataFrame({"id": ids, "token": tokens}).unique()
+    shaped = pl.col("token").str.contains("^p[a-z2-7]{24}$") & (pl.col("token") != pl.col("id"))
+    wrong = pairs.filter(~pl.when(pl.col("id").is_null()).then(pl.col("token") == "").otherwise(shaped)).height
+    return wrong + 2 * pairs.height - pairs["id"].n_unique() - pairs["token"].n_unique()
+
+
+def _finer_than(policy: Policy, cells: pl.Series, task: Task, name: str) -> int:
+    values = dict(task.table.column(name).lexicon.select("text", "value").iter_rows())
+    finer = 0
+    for cell, count in cells.to_frame("cell").group_by("cell").len().iter_rows():
+        if cell in ("", "*") or values.get(cell, "") is None:
+            continue
+        ends = cell[1:-1].split(", ") if cell.startswith("[") else [cell]
+        if policy.rule == "prefix":
+            fits = len(cell.removeprefix("\\").rstrip("*")) <= int(policy.amount)
+        elif policy.rule == "top":
+            top = ends[-1] if len(ends) > 1 else values.get(cell, cell)
+            fits = bool(re.fullmatch(r"[0-9e.+-]+", str(top))) and float(top) <= float(policy.amount)
+        else:
+            fits = all(re.fullmatch(r"\d{1,4}" if policy.rule == "year" else r"\d{4}(-\d\d)?", end) for end in ends)
+        finer += 0 if fits else count
+    return finer

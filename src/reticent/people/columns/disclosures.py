@@ -1,0 +1,148 @@
+"""Ways in which a release can hold k and still name people. The sure ones stop the run, and the rest are warned of."""
+
+from collections.abc import Iterator, Sequence
+
+from reticent.core.errors import InputError
+from reticent.core.words import counted, quoted
+from reticent.people.columns.implied import undoing_warnings
+from reticent.people.columns.suggest import KNOWABLE
+from reticent.people.measures.exposure import Exposure, combine
+from reticent.people.network.graph import holds_contacts
+from reticent.people.task import Task
+from reticent.tables import names
+from reticent.tables.column import Column
+from reticent.tables.identifying import DIRECT, Sign, is_prose, suspicion
+from reticent.tables.identifying_words import NAME, PERSONAL_NAME, WHO
+from reticent.tables.ids import column_ids, loose_ids, normal_ids
+
+_LEAST_UNIQUE = 10  # values, below which any column of a small table would seem to be unique
+
+
+def refuse_loopholes(task: Task) -> None:
+    roles, original = task.roles, task.original
+    for name in roles.quasi:
+        if (
+            name not in roles.kept_quasi
+            and _shows_values(task, name)
+            and (why := _identifying_text(original.column(name)))
+        ):
+            raise InputError(
+                f"{quoted(name)} is in --quasi, but {why}, and grouping would publish them in sets, or as a "
+                "group's mode. Name it in --drop or --pseudonymize, or give it a hierarchy. To publish them "
+                "regardless, name it in --keep too."
+            )
+    unexamined = [name for name in roles.passed if name not in roles.kept]
+    for name in unexamined:
+        if name in roles.policies and (found := suspicion(original.column(name))):
+            is_meant_for_it = found.sign is Sign.POSTCODE or roles.policies[name].rule in ("year", "month")
+            if not is_meant_for_it and 2 * len(task.table.column(name).known) > len(original.column(name).known):
+                raise InputError(
+                    f"--coarsen leaves most values of {quoted(name)} apart, and {found.reason}. Coarsen it further, "
+                    "name it in --drop, or name it in --keep to pass it on regardless."
+                )
+    for name in [*unexamined, *roles.quasi]:
+        if task.graph and holds_contacts(task.graph, original, str(roles.node), name):
+            raise InputError(
+                f"{quoted(name)} holds ids from {quoted(roles.node)}, and would publish them and who is linked to "
+                "whom. Name it in --drop, or in --keep to pass it on regardless."
+            )
+    for name in (*roles.tokenised, *roles.dropped):
+        hidden = original.column(name)
+        if len(hidden.known) >= 10 and (name in (*roles.tokenised, roles.person, roles.node) or suspicion(hidden)):
+            for other in unexamined:
+                if _is_copy(task.table.column(other), hidden):
+                    raise InputError(
+                        f"{quoted(other)} repeats the values of {quoted(name)}, and would give them away. Treat both "
+                        "alike, or name it in --keep to pass it on regardless."
+                    )
+
+
+def _shows_values(task: Task, name: str) -> bool:
+    """A hierarchy's label shows a value only if k people share it. A group's mode may be one person's."""
+    return name not in task.roles.policies and (task.typical or name not in task.hierarchies)
+
+
+def _identifying_text(column: Column) -> str | None:
+    """Why the values of a quasi-identifier must not be shown, if so. Numbers, dates and postcodes are meant for it."""
+    found, known = suspicion(column), column.lexicon.drop_nulls("value")
+    if column.is_ordered or not known.height or (found and (found.sign is Sign.POSTCODE or found.is_listed)):
+        return None
+    if 2 * known["text"].str.contains(r"^\W*[0-9]{1,5}(?:[.,][0-9]+)?\W*$").sum() > known.height and not (
+        found and found.by_name
+    ):
+        return None  # quantities, read as categories
+    singles = int((known["rows"] == 1).sum())
+    is_near_unique = known.height >= _LEAST_UNIQUE and 2 * known.height > known["rows"].sum()
+    if found is None or found.sign not in DIRECT:
+        return "nearly each row has a text of its own" if is_near_unique and found else None
+    words = names.words(column.name) | names.words(column.declared.title)
+    if found.sign is Sign.NAME:
+        # Towns and job titles look like names too, and `school name` says nothing of a person.
+        is_personal = bool(words & (PERSONAL_NAME | WHO)) or words <= NAME or not (found.by_name or words & KNOWABLE)
+        return found.reason if is_personal or is_near_unique else None
+    if found.sign is Sign.TEXT:  # long labels from a codebook are no prose
+        is_free = bool(singles or is_prose(known["text"])) and not column.order
+        return found.reason if is_near_unique or is_free else None
+    if found.sign is Sign.ID:
+        return found.reason if is_near_unique else None
+    return found.reason
+
+
+def _is_copy(column: Column, original: Column) -> bool:
+    if 4 * len(column.known) < len(original.known):
+        return False
+    ours, theirs = normal_ids(column.text.head(1000)), normal_ids(original.text.head(1000))
+    both = column.values.head(1000).is_not_null() & original.values.head(1000).is_not_null()
+    return 2 * int(((ours == theirs) & both).sum()) > max(int(both.sum()), 9)
+
+
+def loophole_warnings(task: Task, released: Exposure, blurred: Sequence[str]) -> list[str]:
+    """`released` has the release's groups in the input's order of rows; `blurred` the columns that lost detail."""
+    return [*on_choices(task), *undoing_warnings(task, blurred), *_merged_ids(task), *_linking_tokens(task, released)]
+
+
+def on_choices(task: Task) -> Iterator[str]:
+    for name in dict.fromkeys([*task.roles.kept, *task.roles.sensitive]):
+        if found := suspicion(task.table.column(name)):
+            yield f"{quoted(name)} is passed on as you asked, but {found.reason}. k does not cover it."
+    for name in task.roles.quasi:
+        if _shows_values(task, name) and (found := suspicion(task.table.column(name))) and found.sign in DIRECT:
+            yield (
+                f"{quoted(name)} is in --quasi, but {found.reason}. The release still shows real ones, and so who "
+                "is in it. If they do name people, move it to --drop or --pseudonymize."
+            )
+
+
+def _merged_ids(task: Task) -> Iterator[str]:
+    person = task.roles.person
+    for name in dict.fromkeys([*task.roles.tokenised, *([person] if person else [])]):
+        texts = task.original.column(name).lexicon.drop_nulls("value")["text"]
+        ids = normal_ids(texts).unique()
+        if merged := len(texts) - len(ids):
+            yield (
+                f"In {quoted(name)}, {counted(merged, 'id')} differed from another only in case, spaces or a final .0, "
+                "and counted as the same person."
+            )
+        if apart := len(ids) - loose_ids(ids).n_unique():
+            yield (
+                f"In {quoted(name)}, {counted(apart, 'id')} differed from another only in leading zeros or "
+                "punctuation, and counted as a different person. If they are the same, spell them alike and run again."
+            )
+
+
+def _linking_tokens(task: Task, released: Exposure) -> Iterator[str]:
+    roles = task.roles
+    if roles.person and roles.person not in roles.dropped:
+        shown = "token" if roles.person in roles.tokenised else "id"
+        yield (
+            f"The {shown} in {quoted(roles.person)} links a person's rows, and so shows how many rows each has. "
+            "Someone who knows that number may pick the person out of their group."
+        )
+    for column in map(task.table.column, roles.tokenised):
+        found, ids = suspicion(column), column_ids(column).drop_nulls()
+        if column.name != roles.person and not (found and found.sign in DIRECT) and ids.n_unique() < len(ids):
+            k = Exposure(combine([released.groups, column.codes]), released.owners).k
+            yield (
+                f"Equal values of {quoted(column.name)} get equal tokens, so whoever knows one row's value knows it "
+                f"for the others. With those tokens counted too, k is {k}. To protect it, move it to --quasi."
+            )

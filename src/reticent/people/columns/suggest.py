@@ -1,0 +1,145 @@
+"""Suggest a role for each column, and the `anonymize` command that follows from those roles."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from reticent.core.words import command_path, counted, percent
+from reticent.people.measures.exposure import Exposure, Ints, combine, text_codes
+from reticent.tables import names
+from reticent.tables.cells import holds_published_cells
+from reticent.tables.column import Column
+from reticent.tables.identifying import Sign, is_named_like_an_id, suspicion
+from reticent.tables.options import Kind, ReadOptions, items, settings
+from reticent.tables.persons import repeating_people
+from reticent.tables.table import Table
+
+KNOWABLE = names.vocabulary(
+    "age alter edad agegroup sex gender geschlecht sexo sexe race ethnicity ethnic marital married spouse "
+    "relationship familienstand education educ degree school occupation job profession beruf workclass employment "
+    "employer industry department country nationality citizenship native birthplace birth born yob city town "
+    "village ort stadt county district region state province municipality borough language children childs height "
+    "hhsize hsize householdsize familysize famsize howold male female"
+)
+_MOST_LABEL_WORDS = 6  # a longer question mentions a job or a school without asking for it
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    column: str
+    role: str  # identifier, person, quasi, sensitive or other
+    reason: str
+
+
+def suggest_roles(
+    table: Table, person: str | None, dropped: Sequence[str], kept: Sequence[str], sensitive: Sequence[str] = ()
+) -> list[Suggestion]:
+    roles = {name: _role(table.column(name)) for name in table.names}
+    for name in table.origin.index:
+        roles[name] = Suggestion(name, "identifier", "it is the frame's index")
+    roles |= {name: Suggestion(name, "identifier", "you named it in --drop") for name in dropped}
+    roles |= {name: Suggestion(name, "other", "you named it in --keep") for name in kept}
+    roles |= {name: Suggestion(name, "sensitive", "you named it in --sensitive") for name in sensitive}
+    if person:
+        roles[person] = Suggestion(person, "person", "you named it in --person")
+    elif guess := _likely_person(table, kept):
+        roles[guess] = Suggestion(guess, "person", "an id that repeats, so a person may have several rows")
+    if all(found.role != "quasi" for found in roles.values()):
+        for name in [name for name in table.names if roles[name].role == "other" and name not in kept]:
+            roles[name] = Suggestion(name, "quasi", "no column stands out, so any might be known")
+    return list(roles.values())
+
+
+def _role(column: Column) -> Suggestion:
+    name, words, distinct = column.name, names.words(column.name), len(column.known)
+    if found := suspicion(column):
+        knowable = found.sign in (Sign.DATE, Sign.POSTCODE, Sign.PLACE)
+        return Suggestion(name, "quasi" if knowable else "identifier", found.reason)
+    label = column.declared.title
+    is_short = len(label.split()) <= _MOST_LABEL_WORDS
+    for source, some in (("name", words), ("label", names.words(label) if is_short else frozenset())):
+        if some & names.SENSITIVE:
+            return Suggestion(name, "sensitive", f"its {source} suggests a private fact")
+        if some & KNOWABLE:
+            return Suggestion(name, "quasi", f"its {source} suggests a fact that others know")
+    alone = int((column.lexicon["rows"] == 1).sum()) / len(column.text)
+    if alone > 0.3:
+        return Suggestion(name, "other", f"unique in {percent(alone)} of rows: drop it if others could know it")
+    return Suggestion(name, "other", f"{counted(distinct, 'value')}, and no sign that others know them")
+
+
+def _likely_person(table: Table, kept: Sequence[str]) -> str | None:
+    for name, sign in repeating_people(table, [name for name in table.names if name not in kept]).items():
+        column = table.column(name)
+        if (
+            sign is Sign.ID
+            and is_named_like_an_id(name)
+            and not column.lexicon["value"].has_nulls()
+            and len(column.known) >= 5
+        ):
+            return name
+    return None
+
+
+def generalised_columns(table: Table, among: Sequence[str]) -> list[str]:
+    """Those that hold ranges, sets, prefixes or `*`, as our releases do."""
+    columns = map(table.column, among)
+    return [c.name for c in columns if c.kind is not Kind.NUMBER and holds_published_cells(c.lexicon["text"])]
+
+
+def as_released(table: Table, roles: list[Suggestion], owners: Ints | None) -> list[Suggestion]:
+    """If the table is a release, the roles that it was made with, as far as its cells show. Otherwise `roles`."""
+    quasi = generalised_columns(table, [found.column for found in roles if found.reason.split()[0] != "you"])
+    groups = combine([text_codes(table.text(name)) for name in quasi]) if quasi else None
+    if groups is None or (k := Exposure(groups, owners).k) < 2:
+        return roles
+    revised = []
+    for found in roles:
+        if found.column in quasi:
+            found = Suggestion(found.column, "quasi", "it holds generalised cells, as a release does")
+        elif found.role == "quasi":
+            finer = combine([groups, text_codes(table.text(found.column))])
+            if (finer_k := Exposure(finer, owners).k) >= min(k, 2):
+                groups, k = finer, finer_k
+            else:
+                found = Suggestion(found.column, "other", "others may know it, but this release does not protect it")
+        revised.append(found)
+    return revised
+
+
+def next_command(
+    table: Table,
+    roles: Sequence[Suggestion],
+    kept: Sequence[str],
+    sensitive: Sequence[str],
+    k: int,
+    reading: ReadOptions,
+) -> str:
+    """For a file the command line, and for a frame the call."""
+
+    def having(role: str) -> list[str]:
+        return [found.column for found in roles if found.role == role]
+
+    unguarded = [name for name in having("other") if name in kept or suspicion(table.column(name))]
+    options: dict[str, object] = {
+        "quasi": having("quasi"),
+        "person": next(iter(having("person")), None),
+        "drop": having("identifier"),
+        "keep": unguarded,
+        "k": k,
+        "sensitive": list(sensitive),
+        "l": 2 * bool(sensitive),
+    }
+    options = {name: value for name, value in options.items() if value}
+    options |= {name: value for name, value in reading.items() if value is not None}
+    if (path := table.origin.path) is None:
+        return f"reticent.anonymize(table, {', '.join(f'{name}={value!r}' for name, value in options.items())})"
+    if "type" in options:
+        options["type"] = [f"{name}={kind}" for name, kind in settings("--type", reading["type"]).items()]
+    words = ["reticent", "anonymize", command_path(path)]
+    for name, value in options.items():
+        flag, text = "--" + name.replace("_", "-"), ",".join(items(value))
+        words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
+    stem = path.name.partition(".")[0].lstrip("-") or "release"
+    suffix = ".parquet" if path.suffix.lower() == ".parquet" else ".csv"
+    return shlex.join([*words, "-o", f"{stem}-k{k}{suffix}", "--report", f"{stem}-k{k}.html"])

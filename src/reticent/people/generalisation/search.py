@@ -1,0 +1,50 @@
+"""Hand a task to the kernels."""
+
+import numpy as np
+
+from reticent.core.jit import address_of, announcing_compiles, warming_up
+from reticent.grouping.demands import SIGNATURE, Demand, Demands, View
+from reticent.grouping.network import network_of
+from reticent.grouping.search import EFFORTS, refined, sangreea
+from reticent.grouping.space import summarise
+from reticent.people.generalisation.cells import attribute
+from reticent.people.measures.exposure import Ints
+from reticent.people.measures.sensitive import Spread, part_of_whole
+from reticent.people.task import Task
+
+
+def find_groups(task: Task, method: str, effort: str, rng: np.random.Generator, jobs: int | None) -> Ints:
+    """Each row's group."""
+    columns = map(task.table.column, task.roles.quasi)
+    with announcing_compiles():
+        demands = _demands(task)
+        with warming_up():
+            attributes = [attribute(c, task.hierarchies.get(c.name), task.weights[c.name]) for c in columns]
+            units = summarise(attributes, task.owners, demands)
+        network = network_of(len(units), task.graph.ends, task.graph.alpha) if task.graph else None
+        if method == "sangreea":
+            labels = sangreea(units, task.k, rng, jobs, network)
+        elif network:
+            from reticent.grouping.network_search import refined_network
+
+            labels = refined_network(units, task.k, EFFORTS[effort], network, rng, jobs)
+        else:
+            labels = refined(units, task.k, EFFORTS[effort], rng, jobs)
+    return labels if task.owners is None else labels[task.owners]
+
+
+def _demands(task: Task) -> Demands | None:
+    units = np.arange(len(task.table)) if task.owners is None else task.owners
+    views: list[View] = []
+    demands = []
+    for column in map(task.table.column, task.roles.sensitive):
+        places: dict[int, int] = {}  # several models share a tally
+        spread = Spread(column, column.codes, units, task.owners)
+        if column.name in task.totals:
+            spread = part_of_whole(column, column.codes, units, task.totals[column.name])
+        for model, tallies in spread.demands(task.models):
+            for tally in tallies:
+                if (place := places.setdefault(id(tally), len(views))) == len(views):
+                    views.append(View(tally.groups, tally.codes, tally.weights))
+                demands.append(Demand(place, address_of(model.lack, SIGNATURE), model.parameters(tally)))
+    return Demands(task.people, views, demands) if demands else None

@@ -1,0 +1,1 @@
+"""The sizes of equivalence classes, and the sensitive values within them."""

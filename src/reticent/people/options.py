@@ -1,0 +1,139 @@
+"""The options of `risk`, `anonymize` and `hierarchy`, and the keys of a plan's [anonymize]."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
+
+from pydantic import PlainValidator
+
+from reticent.core.errors import InputError
+from reticent.core.options import (
+    COLUMNS,
+    OUTPUT,
+    RUNNING,
+    ByColumn,
+    Column,
+    Columns,
+    Drop,
+    Effort,
+    File,
+    Folder,
+    Form,
+    FormulaGuard,
+    Jobs,
+    Keep,
+    Number,
+    Options,
+    Report,
+    Scheduler,
+    Seed,
+    Share,
+    TableSource,
+    Whole,
+    invalid_option,
+    option,
+    output_option,
+)
+from reticent.tables.options import TableOptions
+
+_SENSITIVE, _NETWORK, _SEARCH = "Sensitive columns", "Network", "Search"
+
+Person = Annotated[Column | None, option("Whose row it is, so that k counts people.")]
+Spill = Annotated[Folder | None, option("With {@scheduler}: a folder that every worker sees.", heading=RUNNING)]
+Hierarchies = Annotated[Folder | None, option("A folder of ARX hierarchy files, <column>.csv.", heading=_SEARCH)]
+Method = Annotated[Literal["refined", "sangreea"], option("sangreea is the greedy clustering alone.", heading=_SEARCH)]
+
+
+def _values_of_k(given: Any) -> list[int]:
+    """One number or several, in rising order."""
+    values = []
+    for item in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
+        parts = [part.strip() for part in item.split(",")] if isinstance(item, str) else [item]
+        values += [int(part) if isinstance(part, str) and part.isdecimal() else part for part in parts]
+    for value in values or [None]:
+        if not hasattr(value, "__index__") or value < 2:
+            raise invalid_option("k", "a whole number of 2 or more", value)
+    return sorted({int(value) for value in values})
+
+
+ValuesOfK = Annotated[
+    list[int], PlainValidator(_values_of_k), Form("whole numbers of 2 or more", "N", from_shell=list, repeats=True)
+]
+
+
+class Demands(Options):
+    """The privacy models for sensitive columns. A manifest lists them under these names."""
+
+    l: Whole | None = option("The least number of different values in a group.", None, ge=2, heading=_SENSITIVE)  # noqa: E741
+    entropy_l: Number | None = option(
+        "A group's values must be as varied as this many equally common ones.", None, ge=1.01, heading=_SENSITIVE
+    )
+    recursive_c: Number | None = option(
+        "A group's commonest value must be under this many times its rarer ones.", None, ge=0.001, heading=_SENSITIVE
+    )
+    recursive_l: Whole | None = option(
+        "The rank, from the commonest, at which those rarer values start.", None, ge=2, heading=_SENSITIVE
+    )
+    t: Number | None = option(
+        "The most that a group's values may differ from the table's.", None, ge=0, le=1, heading=_SENSITIVE
+    )
+    beta: Number | None = option(
+        "No value's share of a group may be over 1 + beta times that of the table.", None, ge=0, heading=_SENSITIVE
+    )
+
+
+class GroupingOptions(Demands):
+    """What `anonymize` and a plan both take."""
+
+    coarsen: ByColumn = option("Apply year, month, prefix:N or top:N first.", None, metavar="COL=RULE")
+    weight: ByColumn = option("How much a column's detail matters, in place of 1.", None, metavar="COL=W")
+    hierarchies: Hierarchies = None
+    method: Method = "refined"
+    effort: Effort = option("More effort loses less.", "normal", heading=_SEARCH)
+    publish: Literal["ranges", "typical"] = option("typical is each group's median or mode.", "ranges", heading=OUTPUT)
+
+
+class AnonymizeSection(GroupingOptions):
+    k: Whole = option("The least number of rows, or of people, in a group.", ge=2)
+    keep: Columns = option("The quasi-identifiers whose identifying text may be shown.", None)
+
+
+class AnonymizeOptions(GroupingOptions, TableOptions):
+    quasi: Columns = option("What others could know of a person, such as age and postcode.")
+    k: ValuesOfK = option("The least number of rows, or of people, in a group. Several are compared, with no table.")
+    output: File | None = option("The release. Its extension picks the format.", None, heading=OUTPUT)
+    person: Person = None
+    drop: Drop = None
+    keep: Keep = None
+    pseudonymize: Columns = option("Replace these by keyed tokens.", None)
+    key: File | None = option("The tokens' key, created on first use.", None, heading=COLUMNS)
+    sensitive: Columns = option("Each of these must meet every demand, within each group.", None, heading=_SENSITIVE)
+    edges: TableSource = option("A row for each edge, with two ids. They are shown as counts.", None, heading=_NETWORK)
+    id: Column | None = option("The column with those ids. It is left out.", None, heading=_NETWORK)
+    alpha: Share = option("The weight of the attributes against the structure.", 0.5, heading=_NETWORK)
+    seed: Seed = None
+    jobs: Jobs = None
+    scheduler: Scheduler = None
+    spill: Spill = None
+    report: Report = None
+    formula_guard: FormulaGuard = True
+
+    def check_for_shell(self) -> None:
+        if self.output is None and len(self.k) == 1:
+            raise InputError("anonymize_needs_output")
+
+
+class RiskOptions(TableOptions):
+    quasi: Columns = option("What others could know of a person. Leave it out for suggestions.", None)
+    sensitive: Columns = option("Measure how far these can be read off a group.", None)
+    person: Person = None
+    drop: Columns = option("Columns that will not be shared.", None)
+    keep: Columns = option("Columns that will be shared as they are, although they look identifying.", None)
+    jobs: Jobs = None
+    scheduler: Scheduler = None
+    spill: Spill = None
+    report: Report = None
+
+
+class HierarchyOptions(TableOptions):
+    column: Column = option("Each of its values gets a line.")
+    output: File | None = output_option("The file, in ARX's format. anonymize looks for <column>.csv.")

@@ -1,0 +1,1 @@
+"""What `risk` and `anonymize` tell the owner."""

@@ -1,0 +1,101 @@
+"""What a masked network lost, and what it still shows."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reticent.core.findings import Findings, Grid, Section, Tile, Web
+from reticent.core.words import counted, joined, percent
+from reticent.people.network.graph import Graph
+from reticent.people.network.masked import Masked
+
+_DRAWN, _LISTED = 80, 15
+
+
+def add_network(findings: Findings, masked: Masked, graph: Graph) -> None:
+    names, sizes, inner = (masked.groups.to_series(place) for place in range(3))
+    size_of = {side: pl.col(side).replace_strict(names, sizes) for side in ("source", "target")}
+    within = pl.DataFrame({"source": names, "target": names, "edges": inner, "pairs": sizes * (sizes - 1) // 2})
+    blocks = pl.concat([within, masked.edges.with_columns(pairs=size_of["source"] * size_of["target"])])
+    nodes, full = int(sizes.sum()), blocks.filter(pl.col("edges") == pl.col("pairs"))
+    pairs = nodes * (nodes - 1) // 2
+    lost = (2 * blocks["edges"] * (1 - blocks["edges"] / blocks["pairs"])).to_numpy().sum()
+    held = blocks.filter(pl.col("edges") > 0)
+    ngil, nsil = findings.figures["loss"], float(lost / (pairs / 2))
+    figures: dict[str, Any] = {
+        "edges": len(graph.ends),
+        "alpha": graph.alpha,
+        "ngil": ngil,
+        "nsil": nsil,
+        "full_blocks": full.height,
+        "revealed_edges": int(full["edges"].sum()),
+        "empty_blocks": len(names) * (len(names) + 1) // 2 - held.height,
+        "revealed_non_edges": pairs - int(held["pairs"].sum()),
+    }
+    findings.figures |= figures
+    findings.tiles = [tile for tile in findings.tiles if tile.label not in ("Information loss", "Average risk")]
+    findings.tiles += [Tile("Attribute loss (NGIL)", f"{ngil:.3g}"), Tile("Structural loss (NSIL)", f"{nsil:.3g}")]
+    findings.details.insert(
+        0, f"Its {counted(len(graph.ends), 'edge')} are published only as counts within and between the groups."
+    )
+    findings.warnings += graph.warnings + _warnings(figures, full, within, pairs)
+    findings.limits.insert(
+        1,
+        "A count of edges shows how likely two people are to be linked, and a full or empty block makes that certain. "
+        "Someone who knows a person's contacts may find their group, though not their row.",
+    )
+    if full.height:
+        findings.tone = "neutral"
+    earlier = findings.sections
+    findings.sections = lambda: [_section(masked, blocks), *earlier()]
+
+
+def _block(source: str, target: str) -> str:
+    return f"within {source}" if source == target else f"between {source} and {target}"
+
+
+def _warnings(figures: dict[str, Any], full: pl.DataFrame, within: pl.DataFrame, pairs: int) -> list[str]:
+    warnings = []
+    if full.height:
+        where = joined([_block(*row[:2]) for row in full.iter_rows()], most=5)
+        warnings.append(
+            f"{counted(full.height, 'block is', 'blocks are')} full, which reveals "
+            f"{counted(figures['revealed_edges'], 'edge')}: every pair is linked {where}. "
+            "A larger --k or --alpha makes that rarer."
+        )
+    if figures["empty_blocks"]:
+        empty = within.filter(pl.col("edges") == 0)["source"].to_list()
+        where = f" Nobody is linked within {joined(empty, 'or', most=5)}." * bool(empty)
+        warnings.append(
+            f"{counted(figures['empty_blocks'], 'block is', 'blocks are')} empty, which reveals for "
+            f"{percent(figures['revealed_non_edges'] / pairs)} of all pairs of people that they are not linked.{where}"
+        )
+    return warnings
+
+
+def _section(masked: Masked, blocks: pl.DataFrame) -> Section:
+    names, sizes, inner = (masked.groups.to_series(place) for place in range(3))
+    ends = pl.concat([masked.edges.select(name=side, edges="edges") for side in ("source", "target")])
+    degrees = ends.group_by("name").sum()
+    busiest = -names.replace_strict(degrees["name"], degrees["edges"], default=0).to_numpy()
+    shown = np.sort(np.argsort(busiest, kind="stable")[:_DRAWN])
+    places = {name: place for place, name in enumerate(names.gather(shown))}
+    drawn = masked.edges.filter(pl.col("source").is_in(list(places)) & pl.col("target").is_in(list(places)))
+    web = Web(
+        "The masked network" if len(shown) == len(names) else f"The {len(shown)} most linked of {len(names):,} groups",
+        list(places),
+        sizes.gather(shown).to_list(),
+        (2 * inner / (sizes * (sizes - 1))).gather(shown).to_list(),
+        [(places[source], places[target], edges) for source, target, edges in drawn.iter_rows()],
+    )
+    densest = blocks.sort(pl.col("edges") / pl.col("pairs"), "edges", descending=True, maintain_order=True).head(
+        _LISTED
+    )
+    rows = [[_block(a, b).capitalize(), f"{e:,}", f"{p:,}", percent(e / p)] for a, b, e, p in densest.iter_rows() if e]
+    text = (
+        "Each circle is a group: larger with more people, and darker with more edges inside it. A thicker line stands "
+        "for more edges. NSIL is 0 if the counts give the network exactly, and 1 if they say nothing."
+    )
+    grid = Grid(["The densest blocks", "Edges", "Pairs", "Chance of a link"], rows, (1, 2, 3))
+    return Section("The network", [text, web, *[grid] * bool(rows)])

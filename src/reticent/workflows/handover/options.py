@@ -1,0 +1,65 @@
+"""The options of `init`, `release`, `verify` and `demo`."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import model_validator
+
+from reticent.core.errors import InputError
+from reticent.core.options import (
+    MAIN,
+    OUTPUT,
+    Column,
+    Drop,
+    File,
+    Folder,
+    Jobs,
+    Keep,
+    Report,
+    Seed,
+    TableSource,
+    VerbOptions,
+    option,
+)
+from reticent.people.options import Person
+from reticent.tables.options import TableOptions
+
+
+class InitOptions(TableOptions):
+    output: File = option("The plan, as a .toml file.", heading=OUTPUT)
+    target: Column | None = option("The column of classes, for rules, a model and the cost in accuracy.", None)
+    person: Person = None
+    drop: Drop = None
+    keep: Keep = None
+
+
+class ReleaseOptions(VerbOptions):
+    plan: File = option("A TOML file, as init drafts it.", is_positional=True, metavar="PLAN")
+    output: Folder = option("The folder to make: share is for the recipient, and private for you.", heading=OUTPUT)
+    table: TableSource = option("Another export, in place of the plan's table.", None)
+    seed: Seed = None
+    jobs: Jobs = None
+
+
+class VerifyOptions(VerbOptions):
+    folder: Folder = option(
+        "A share folder, for what a recipient can check; or the whole release, for everything.", is_positional=True
+    )
+    table: TableSource = option("The original, if it is no longer where the plan says.", None)
+    ledger: File | None = option("Check against this ledger, in place of the plan's.", None)
+    key: File | None = option("That ledger's key.", None)
+    id: Column | None = option("The column with that ledger's ids, if it has another name here.", None, heading=MAIN)
+    jobs: Jobs = None
+    report: Report = None
+
+    @model_validator(mode="after")
+    def _ledger_with_key(self) -> Self:
+        if (self.ledger is None) != (self.key is None) or (self.id is not None and self.ledger is None):
+            raise InputError("ledger_needs_key")
+        return self
+
+
+class DemoOptions(VerbOptions):
+    output: Folder = option("The folder to make.", Path("reticent-demo"), heading=OUTPUT)
+    seed: Seed = None
+    jobs: Jobs = None
