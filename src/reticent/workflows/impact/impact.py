@@ -17,17 +17,15 @@ from reticent.grouping.search import EFFORTS
 from reticent.learners.recipes import one_thread_each, without_warnings
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
-from reticent.people.task import values_of_k
 from reticent.tables.options import Names, ReadOptions, items
 from reticent.workflows.impact import trials
 from reticent.workflows.impact.classifiers import classifiers
 from reticent.workflows.impact.markers import ranked_markers, strongest
+from reticent.workflows.impact.options import ImpactOptions
 from reticent.workflows.impact.released import released_trial
 from reticent.workflows.impact.report import Story
 from reticent.workflows.impact.scoring import score_all
 from reticent.workflows.impact.study import Study, read_study
-
-_PAPERS_K = (3, 7, 11, 15, 19)
 
 
 def impact(
@@ -104,7 +102,7 @@ def impact(
         raise InputError("--k and --prefer are for anonymizing, so they need --quasi.")
     if len({ledger is None, key is None, id is None}) > 1:
         raise InputError("--ledger, --key and --id go together.")
-    sizes, streams = values_of_k(_PAPERS_K if k is None else k), generator(seed).spawn(6)
+    sizes, streams = ImpactOptions.checked(locals()).k, generator(seed).spawn(6)
     files = model if isinstance(model, list | tuple) else [model]
     where = destination(None, report, overwrite, [table, test, released, ledger, key, *files])
     with progress.quiet_if(quiet), connected(scheduler, jobs) as on_the_wire:
