@@ -109,8 +109,10 @@ def test_adtrees_scores_add_up_to_its_predictions():
 @pytest.mark.parametrize(
     ("model", "rows", "labels", "message"),
     [
-        (C45Classifier(min_leaf=0), X, Y, "min_leaf must be"),
-        (PARTClassifier(confidence=0.9), X, Y, "confidence must be"),
+        (C45Classifier(min_leaf=0), X, Y, "min_leaf= must be"),
+        (PARTClassifier(confidence=0.9), X, Y, "confidence= must be"),
+        (C45Classifier(binary="yes"), X, Y, "binary= must be True or False"),
+        (ADTreeClassifier(rounds=True), X, Y, "rounds= must be a whole number"),
         (C45Classifier(), X.assign(hours=np.inf), Y, "'hours' holds infinity"),
         (C45Classifier(), X, Y.mask(Y == "top"), "missing labels"),
     ],

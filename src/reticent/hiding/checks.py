@@ -12,7 +12,8 @@ from reticent.core.words import joined, percent, quoted
 from reticent.hiding.secret import MOST_PREDICTED, SAME_OVERLAP, Goal, Secret, columns_of, meeting
 from reticent.learners.dataset import Dataset, Feature, from_table, microseconds, table_column
 from reticent.learners.kernels.arrays import Floats
-from reticent.learners.rule import Condition, Rule
+from reticent.learners.matching import Condition
+from reticent.learners.rule import Rule
 from reticent.learners.target import loose
 from reticent.learners.trees.choice import TITLES
 from reticent.learners.trees.model import Model, are_best, rules_of

@@ -11,8 +11,8 @@ from reticent.core.errors import InputError, suggestion
 from reticent.core.words import quoted
 from reticent.learners.dataset import Dataset, Feature
 from reticent.learners.kernels.arrays import Floats, Ints
-from reticent.learners.matching import holds
-from reticent.learners.rule import Condition, Rule
+from reticent.learners.matching import Condition, holds
+from reticent.learners.rule import Rule
 from reticent.learners.target import loose
 from reticent.learners.trees.choice import TITLES, Learner
 from reticent.tables.table import Table

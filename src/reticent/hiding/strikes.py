@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from reticent.hiding.secret import Mask, Secret, meeting
 from reticent.learners.dataset import Dataset
 from reticent.learners.kernels.arrays import Floats, Ints
-from reticent.learners.rule import Condition
+from reticent.learners.matching import Condition
 
 _MOST_COMPARED = 24  # of the secret's rows, when looking for the rows nearest to them
 

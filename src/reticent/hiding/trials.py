@@ -12,9 +12,10 @@ from reticent.hiding.costs import cost_of
 from reticent.hiding.secret import MOST_PREDICTED, SAME_OVERLAP, Goal, columns_of, is_part_of, meeting
 from reticent.learners.dataset import Dataset
 from reticent.learners.kernels.arrays import AMONG, AT, BRANCHES, COLUMN, END, FIRST, TEST, Floats
-from reticent.learners.rule import Condition, Rule
+from reticent.learners.matching import Condition
+from reticent.learners.rule import Rule
 from reticent.learners.trees.choice import Learner
-from reticent.learners.trees.model import Model, Trail, are_best, first_best, rules_of
+from reticent.learners.trees.model import Model, PathConditions, are_best, first_best, rules_of
 from reticent.learners.trees.tree import Tree, step_at
 
 Key = tuple[frozenset[Condition], int]  # a rule: its conditions and its class
@@ -79,7 +80,7 @@ class Judge:
     start: Floats  # the table before any edit
     is_rebuilt: bool = False  # the rows are made up, so changing one costs nothing
     spent: float = 0.0
-    _trails: dict[object, tuple[int, Trail, frozenset[Condition]]] = field(default_factory=dict)
+    _trails: dict[object, tuple[int, PathConditions, frozenset[Condition]]] = field(default_factory=dict)
     _likenesses: dict[Key, Likeness] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -200,7 +201,7 @@ class Judge:
         if len(self._trails) > _MOST_TRAILS:
             self._trails.clear()
         links, labels, keys = model.routes.links.tolist(), first_best(model.routes.beliefs).tolist(), set()
-        waiting = [(0, (-1, Trail(model.features), frozenset[Condition]()))]
+        waiting = [(0, (-1, PathConditions(model.features), frozenset[Condition]()))]
         while waiting:
             node, (number, trail, conditions) = waiting.pop()
             if not links[node][BRANCHES]:

@@ -74,7 +74,7 @@ class RowEncoder(TransformerMixin, BaseEstimator):
                 self.categories_.append([])
                 self.flags_.append(bool(np.isnan(_numbers(table, spec)).any()))
         if not len(self.get_feature_names_out()):
-            raise InputError(f"No column has a number, or a value that {LEAST_ROWS} rows share, to learn from.")
+            raise InputError("nothing_to_learn_from", rows=LEAST_ROWS)
         return self
 
     def transform(self, X: Any) -> NDArray[np.float64]:
@@ -94,9 +94,9 @@ class RowEncoder(TransformerMixin, BaseEstimator):
         names = []
         for spec, categories, flag in zip(self.columns, self.categories_, self.flags_, strict=True):
             if spec["kind"] == "category":
-                names += [f"{spec['name']}={value}" for value in categories[flag:]]
+                names += [f"{spec['name']}={value}" for value in (categories[1:] if flag else categories)]
             else:
-                names += [spec["name"], *[f"{spec['name']} is missing"] * flag]
+                names += [spec["name"], f"{spec['name']} is missing"] if flag else [spec["name"]]
         return np.array(names, dtype=object)
 
     def _table(self, X: Any) -> Table:
@@ -111,7 +111,7 @@ class RowEncoder(TransformerMixin, BaseEstimator):
         names = [spec["name"] for spec in self.columns]
         if rows and not isinstance(rows[0], Mapping):
             if any(np.ndim(row) != 1 or len(row) != len(names) for row in rows):
-                raise InputError(f"Each row needs {len(names)} values. Better, pass a frame with the columns' names.")
+                raise InputError("wrong_row_length", count=len(names))
             rows = [dict(zip(names, row, strict=True)) for row in rows]
         present = dict.fromkeys(name for row in rows for name in row)
         return pl.DataFrame({str(name): pl.Series([row.get(name) for row in rows], strict=False) for name in present})
@@ -145,8 +145,8 @@ def _numbers(table: Table, spec: Mapping[str, Any]) -> NDArray[np.float64]:
         reading = Reading(decimal=spec["decimal"], date_order=spec["date_order"], kinds={name: Kind(spec["kind"])})
         try:
             values = Table(pl.DataFrame({name: texts}), table.origin, reading).column(name).settled().values
-        except InputError as error:  # its advice names flags, which whoever asks a model does not have
-            raise InputError(f"{str(error).rpartition('. ')[0]}. Correct it, or leave the cell empty.") from None
+        except InputError as error:  # its last sentence advises options, which whoever asks a model does not have
+            raise InputError("unreadable_model_input", problem=str(error).rpartition(". ")[0]) from None
     if spec["kind"] == "date":
         return (values.dt.epoch("us") / _DAY).to_numpy()
     return values.cast(pl.Float64).to_numpy()

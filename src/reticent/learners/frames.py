@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from reticent.core.errors import InputError
-from reticent.core.words import quoted
 from reticent.learners.dataset import Feature
 from reticent.learners.kernels.arrays import Floats
 from reticent.learners.rule_text import plain_number
@@ -24,7 +23,7 @@ def frame_columns(rows: Any) -> dict[str, Any]:
     if hasattr(rows, "iloc"):
         columns = {str(name): column for name, column in rows.items()}
         if len(columns) < rows.shape[1]:
-            raise InputError("Two columns have the same name, so a rule could not tell them apart. Rename one.")
+            raise InputError("repeated_feature_name")
         return columns
     return {f"x{place}": column for place, column in enumerate(np.asarray(rows).T)}
 
@@ -39,7 +38,7 @@ def read_column(name: str, column: Any, as_category: bool = False) -> tuple[Feat
         return Feature(name, "date", is_daily=not np.nansum(moments % 86_400e6)), moments
     numbers = _numbers(column)
     if np.isinf(numbers).any():
-        raise InputError(f"The column {quoted(name)} holds infinity. Make that a gap, or a large number.")
+        raise InputError("infinite_feature", column=name)
     return Feature(name, "category" if np.isnan(numbers).all() else "number"), numbers
 
 
@@ -52,7 +51,7 @@ def read_like(feature: Feature, column: Any) -> Floats:
         known = np.array([*(places.get(v, alike.get(loose(v), -1)) for v in found.values), np.nan], np.float64)
         return known[np.nan_to_num(values, nan=-1).astype(np.int64)]
     if found.kind != feature.kind and not np.isnan(values).all():
-        raise InputError(f"The column {quoted(feature.name)} was a {feature.kind} in training, but is a {found.kind}.")
+        raise InputError("feature_changed_kind", column=feature.name, trained=feature.kind, found=found.kind)
     return values
 
 
@@ -100,9 +99,8 @@ def _categories(column: Any) -> tuple[Sequence[str], Floats]:
     codes, seen = column.factorize() if hasattr(column, "factorize") else (np.arange(len(column)), column)
     texts = [None if _is_gap(value) else _text(value) for value in seen]
     places = {text: place for place, text in enumerate(sorted({text for text in texts if text is not None}))}
-    return list(places), np.array([np.nan if text is None else places[text] for text in [*texts, None]], np.float64)[
-        codes
-    ]
+    recoded = np.array([np.nan if text is None else places[text] for text in [*texts, None]], np.float64)
+    return list(places), recoded[codes]
 
 
 def _text(value: Any) -> str:

@@ -1,19 +1,62 @@
-"""Which rows meet a rule's conditions."""
+"""A rule's conditions, and which rows meet them."""
 
+import json
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reticent.core.errors import InputError, suggestion
-from reticent.core.words import quoted
 from reticent.learners.dataset import Feature, microseconds
 from reticent.learners.frames import frame_columns, read_column
 from reticent.learners.kernels.arrays import Floats
-from reticent.learners.rule import Condition
+from reticent.learners.rule_text import condition_text
 from reticent.learners.target import loose
+
+Operator = Literal["=", "!=", "<=", ">", "in"]
+Value = str | int | float | tuple[str, ...] | None
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A test on one column. A row with a gap there meets none but `= None`, which tests for a gap.
+
+    Attributes:
+        column: The column's name.
+        op: One of `=`, `!=`, `<=`, `>` and `in`.
+        value: A category as text, or several for `in`; a number or an ISO date for `<=` and `>`; None for a gap.
+
+    >>> print(reticent.estimators.Condition("home town", "in", ("Bonn", "Cork")))
+    "home town" in {Bonn, Cork}
+    """
+
+    column: str
+    op: Operator
+    value: Value
+
+    def __str__(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
+        return condition_text(self.column, self.op, self.value)
+
+    @cached_property
+    def _key(self) -> str:
+        return json.dumps([self.column, self.op, canonical(self.value)])
+
+
+def canonical(value: Value) -> Any:
+    """The form of a value that goes into a rule's id."""
+    if isinstance(value, tuple):
+        return sorted(map(canonical, value))
+    if isinstance(value, str) and value.lower() in ("true", "false"):  # each format spells these its own way
+        return value.lower()
+    return float(value) + 0.0 if isinstance(value, int | float) else value
 
 
 def covered(conditions: Sequence[Condition], rows: Any) -> NDArray[np.bool_]:
@@ -21,9 +64,8 @@ def covered(conditions: Sequence[Condition], rows: Any) -> NDArray[np.bool_]:
     meets = np.ones(len(rows), bool)
     for condition in conditions:
         if condition.column not in columns:
-            raise InputError(
-                f"The rows have no column {quoted(condition.column)}. {suggestion(condition.column, columns)}"
-            )
+            advice = suggestion(condition.column, columns)
+            raise InputError("rule_column_not_in_rows", column=condition.column, advice=advice)
         feature, values = read_column(condition.column, columns[condition.column])
         if feature.kind == "category" and condition.op in ("<=", ">") and isinstance(condition.value, str):
             with suppress(ValueError):  # ISO dates, as text
@@ -39,7 +81,7 @@ def holds(condition: Condition, feature: Feature, values: Floats) -> NDArray[np.
         return np.asarray(is_known == (op == "!="))
     if op in ("<=", ">"):
         if feature.kind != ("date" if isinstance(value, str) else "number") and is_known.any():
-            raise InputError(f"The condition {quoted(condition)} does not suit its column, which is a {feature.kind}.")
+            raise InputError("condition_of_wrong_kind", condition=str(condition), kind=feature.kind)
         bound = microseconds(value) if isinstance(value, str) else np.float64(value)  # type: ignore[arg-type]
         return np.asarray(values <= bound if op == "<=" else values > bound)
     wanted = [_stand_in(str(text), feature) for text in (value if isinstance(value, tuple) else [value])]
@@ -50,14 +92,11 @@ def _stand_in(text: str, feature: Feature) -> float:
     """The number that the column holds for this value. NaN, which equals nothing, if there is none."""
     try:
         if feature.kind == "category":
-            names = feature.values
-            return (
-                names.index(text) if text in names else [loose(name) for name in names].index(repr(float(loose(text))))
-            )
+            if text in feature.values:
+                return feature.values.index(text)
+            return [loose(name) for name in feature.values].index(repr(float(loose(text))))
         return microseconds(text) if feature.kind == "date" else float(loose(text))
     except ValueError:
         if feature.kind == "category":
             return np.nan
-        raise InputError(
-            f"{quoted(feature.name)} is a {feature.kind}, and {quoted(text)} is none. A gap is ?."
-        ) from None
+        raise InputError("condition_value_of_wrong_kind", column=feature.name, kind=feature.kind, value=text) from None

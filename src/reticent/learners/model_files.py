@@ -13,7 +13,7 @@ from sklearn.exceptions import InconsistentVersionWarning
 from reticent.core.errors import InputError
 from reticent.core.extras import need_extra
 from reticent.core.files import PathLike, as_path, read_bytes
-from reticent.core.words import argument, listed, shortened
+from reticent.core.words import argument, shortened
 from reticent.learners.anatomy import contents
 from reticent.tables.limits import most_unpacked
 
@@ -67,23 +67,20 @@ def skops() -> Any:
 def load_model(path: PathLike, *, trusted: Sequence[str] = ()) -> Any:
     """Load a model from a skops file, such as one that `harden` saved.
 
-    Args:
-        path: The file.
-        trusted: The full names of further types to allow, such as a transformer of your own.
+    `trusted` has the full names of further types to allow, such as a transformer of your own. `InputError` is raised if
+    the file is a pickle, is damaged, holds a type that is not allowed, or is from another scikit-learn.
 
-    Raises:
-        InputError: It is a pickle, is damaged, holds a type that is not allowed, or is from another scikit-learn.
+    >>> import skops.io, sklearn.naive_bayes
+    >>> skops.io.dump(sklearn.naive_bayes.GaussianNB(), "model.skops")
+    >>> reticent.estimators.load_model("model.skops")
+    GaussianNB()
     """
     source = as_path("The model", path)
     content = read_bytes(source)
     if not zipfile.is_zipfile(io.BytesIO(content)):
         if content.startswith(b"\x80") or source.suffix.lower() in _PICKLE_SUFFIXES:
-            raise InputError(
-                f"{source.name} looks like a pickle, and opening one can run any code. If you trust it, convert it: "
-                f"python -c \"import sys, joblib, skops.io; skops.io.dump(joblib.load(sys.argv[1]), 'model.skops')\" "
-                + argument(str(source))
-            )
-        raise InputError(f"{source.name} is not a skops file. Save the model with skops.io.dump(model, 'model.skops').")
+            raise InputError("model_is_a_pickle", name=source.name, path=argument(str(source)))
+        raise InputError("not_a_skops_file", name=source.name)
     return model_from(content, source.name, trusted)
 
 
@@ -93,12 +90,9 @@ def model_from(content: bytes, name: str, trusted: Sequence[str] = ()) -> Any:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             unpacked = sum(part.file_size for part in archive.infolist())
         if unpacked > (most := most_unpacked(len(content))):
-            raise InputError(f"{name} unpacks to more than the limit of {most // 2**20:,} MB for a file of its size.")
+            raise InputError("model_file_too_large", name=name, megabytes=most // 2**20)
         if unknown := sorted(set(foreign_types(content)) - set(trusted)):
-            raise InputError(
-                f"{name} holds {listed(unknown)}, which could run code that nobody has checked. If you trust the file, "
-                "load it in Python with reticent.estimators.load_model(path, trusted=[...]), and pass the object."
-            )
+            raise InputError("untrusted_model_types", name=name, types=unknown)
         with warnings.catch_warnings():
             warnings.simplefilter("error", InconsistentVersionWarning)
             model = library.loads(content, trusted=[*_TRUSTED, *trusted])
@@ -106,14 +100,12 @@ def model_from(content: bytes, name: str, trusted: Sequence[str] = ()) -> Any:
     except InputError:
         raise
     except InconsistentVersionWarning as warning:
-        raise InputError(
-            f"{name} was saved with scikit-learn {warning.original_sklearn_version}, and this is "
-            f"{warning.current_sklearn_version}. Install that version, or save the model again with this one."
-        ) from None
+        saved, installed = warning.original_sklearn_version, warning.current_sklearn_version
+        raise InputError("model_of_other_scikit_learn", name=name, saved=saved, installed=installed) from None
     except Exception as error:  # a damaged archive can fail in any way
-        raise InputError(f"{name} can't be loaded as a skops file: {shortened(repr(error), 200)}.") from None
+        raise InputError("unloadable_model_file", name=name, cause=shortened(repr(error), 200)) from None
     if not is_sound:
-        raise InputError(f"{name} is damaged: one of its trees points outside itself. Save the model again.")
+        raise InputError("model_has_damaged_tree", name=name)
     return model
 
 

@@ -17,13 +17,12 @@ from sklearn.tree import DecisionTreeClassifier
 
 from reticent.core.errors import InputError, suggestion
 from reticent.core.extras import need_extra
-from reticent.core.words import quoted
 from reticent.learners.features import RowEncoder
 from reticent.learners.labels import AnyLabels
 
 
 @dataclass(frozen=True)
-class Named:
+class NamedClassifier:
     make: Callable[[], Any]
     interpretability: str  # how easily a person can follow its decisions
     is_scaled: bool = True
@@ -34,33 +33,35 @@ def _xgboost() -> Any:
 
 
 NAMED = {
-    "decision-tree": Named(lambda: DecisionTreeClassifier(max_depth=10, max_features=5), "high"),
-    "random-forest": Named(lambda: RandomForestClassifier(max_depth=10, max_features=5), "low"),
-    "xgboost": Named(_xgboost, "low"),
-    "knn": Named(lambda: KNeighborsClassifier(5), "medium", is_scaled=False),
-    "sgd": Named(SGDClassifier, "high"),
-    "adaboost": Named(AdaBoostClassifier, "medium"),
-    "naive-bayes": Named(GaussianNB, "high"),
-    "logistic": Named(lambda: OneVsRestClassifier(LogisticRegression(max_iter=1000)), "high"),
+    "decision-tree": NamedClassifier(lambda: DecisionTreeClassifier(max_depth=10, max_features=5), "high"),
+    "random-forest": NamedClassifier(lambda: RandomForestClassifier(max_depth=10, max_features=5), "low"),
+    "xgboost": NamedClassifier(_xgboost, "low"),
+    "knn": NamedClassifier(lambda: KNeighborsClassifier(5), "medium", is_scaled=False),
+    "sgd": NamedClassifier(SGDClassifier, "high"),
+    "adaboost": NamedClassifier(AdaBoostClassifier, "medium"),
+    "naive-bayes": NamedClassifier(GaussianNB, "high"),
+    "logistic": NamedClassifier(lambda: OneVsRestClassifier(LogisticRegression(max_iter=1000)), "high"),
 }
 
 
 def on_raw_rows(model: Any, columns: Sequence[Mapping[str, Any]], scale: bool) -> Pipeline:
     """The model behind steps that encode categories, fill gaps with the mean and standardise."""
     steps = [("rows", RowEncoder(columns)), ("gaps", SimpleImputer(keep_empty_features=True))]
-    return Pipeline([*steps, *[("scale", StandardScaler())] * scale, ("model", model)])
+    if scale:
+        steps.append(("scale", StandardScaler()))
+    return Pipeline([*steps, ("model", model)])
 
 
 def model_list(given: Any, known: Collection[str] = NAMED) -> list[Any]:
     """Names, paths and objects. Names may stand in one text, with commas between."""
+    if given is None:
+        return []
     models: list[Any] = []
-    for item in given if isinstance(given, list | tuple) else [given] * (given is not None):
+    for item in given if isinstance(given, list | tuple) else [given]:
         is_names = isinstance(item, str) and "," in item and not Path(item).exists()
         for part in [name.strip() for name in item.split(",")] if is_names else [item]:
             if isinstance(part, str) and part not in known and not Path(part).suffix and not Path(part).exists():
-                raise InputError(
-                    f"--model {quoted(part)} is neither a model's name nor a file. {suggestion(part, known)}"
-                )
+                raise InputError("unknown_model", name=part, advice=suggestion(part, known))
             if not isinstance(part, str) or part not in [model for model in models if isinstance(model, str)]:
                 models.append(part)
     return models

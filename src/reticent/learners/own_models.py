@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone, is_classifier
 
 from reticent.core.errors import InputError
-from reticent.core.words import listed, quoted
+from reticent.core.messages import Message
+from reticent.core.words import quoted
 from reticent.learners.anatomy import is_fitted, is_xgboost, last_step, parts, with_last_step, with_settings
 from reticent.learners.categories import as_the_model_knows_them, behind_known_categories
 from reticent.learners.features import column_specs, value_frame
@@ -33,13 +34,12 @@ _FOR_UNKNOWN_VALUES: dict[str, dict[str, Any]] = {
 
 def own_recipe(name: str, model: Any, table: Table, features: Sequence[str], target: Target, seed: int) -> Recipe:
     if not isinstance(model, BaseEstimator) or not is_classifier(model):
-        raise InputError(
-            f"--model takes a scikit-learn classifier, a Pipeline that ends in one, or an XGBClassifier, and {name} is "
-            "none of those. For any other classifier, pass its predictions in --predictions."
-        )
-    with blaming(f"{name} can't be copied with sklearn.base.clone"):
+        raise InputError("not_a_classifier", name=name)
+    with blaming(Message("model_not_clonable", name=name)):
         template = seeded(_refittable(model), seed)
-    recipe = Recipe(name, template, None, features, target.labels, _interpretability(template))
+    recipe = Recipe(
+        name, template, rows=None, columns=features, labels=target.labels, interpretability=_interpretability(template)
+    )
     return _fitted(recipe, model, table, target) if is_fitted(model) else _unfitted(recipe, table, target)
 
 
@@ -49,46 +49,42 @@ def _unfitted(recipe: Recipe, table: Table, target: Target) -> Recipe:
         recipe,
         template=on_raw_rows(recipe.template, column_specs(table, recipe.columns), scale=False),
         rows=value_frame(table, recipe.columns),
-        notes=[f"{recipe.name} can't take the raw rows, so categories were encoded and gaps filled before it."],
+        notes=[Message("rows_encoded_for_model", name=recipe.name)],
     )
     return _first_that_works(
         [_on(recipe, frame), _on(recipe, with_categories(frame)), with_steps],
         lambda choice: _try_training(choice, sample, target),
-        f"{recipe.name} can't be trained on {table.origin.name}",
+        Message("model_fails_on_table", name=recipe.name, table=table.origin.name),
     )
 
 
 def _fitted(recipe: Recipe, model: Any, table: Table, target: Target) -> Recipe:
-    columns = recipe.columns
+    columns, other_columns = recipe.columns, Message("model_has_other_columns", name=recipe.name)
     if (wanted := getattr(model, "feature_names_in_", None)) is not None:
-        columns = [table.find(f"{recipe.name} was trained with other columns", str(name)) for name in wanted]
+        columns = [table.find(other_columns, str(name)) for name in wanted]
     elif reader := next((part for part in parts(model).values() if type(part).__name__ == "RowEncoder"), None):
-        columns = [table.find(f"{recipe.name} was trained with other columns", c["name"]) for c in reader.columns]
+        columns = [table.find(other_columns, c["name"]) for c in reader.columns]
     elif (width := getattr(model, "n_features_in_", len(columns))) != len(columns):
-        raise InputError(
-            f"{recipe.name} was trained on {width} unnamed columns, but the table has {len(columns)} features. "
-            "Give it the columns that it was trained on, in their order (see --drop), or a Pipeline that makes them."
-        )
+        raise InputError("model_has_other_width", name=recipe.name, trained=width, found=len(columns))
     frame, sample = plain_frame(table, columns), _sample(table, columns, target)
     if wanted is not None and hasattr(frame, "iloc"):
         frame.columns = wanted
     labels, notes = _labels(recipe.name, model, target)
     recipe = replace(recipe, fitted=model, columns=columns, labels=labels, notes=notes)
+    forms = as_the_model_knows_them(model, frame), with_categories(frame), frame.to_numpy()
     recipe = _first_that_works(
-        [
-            _on(recipe, rows)
-            for rows in (as_the_model_knows_them(model, frame), with_categories(frame), frame.to_numpy())
-        ],
+        [_on(recipe, rows) for rows in forms],
         lambda choice: model.predict(taken(choice.rows, sample)),
-        f"{recipe.name} can't predict from the table's rows. If they need preparing, pass a Pipeline that does it",
+        Message("model_rejects_rows", name=recipe.name),
     )
     try:
         if any(is_classifier(part) and is_fitted(part) for part in parts(clone(model)).values()):
-            raise InputError("It is frozen: training it again changes nothing.")
+            raise InputError("model_is_frozen")
         with blaming("Training failed"):
             _try_training(recipe, sample, target)
     except InputError as error:
-        return replace(recipe, template=None, notes=[*notes, f"{recipe.name} can't be trained again. {error}"])
+        note = Message("model_not_retrainable", name=recipe.name, cause=error.message)
+        return replace(recipe, template=None, notes=[*notes, note])
     return recipe
 
 
@@ -96,7 +92,7 @@ def _on(recipe: Recipe, rows: Any) -> Recipe:
     return replace(recipe, rows=rows, template=behind_known_categories(recipe.template, rows))
 
 
-def _first_that_works(choices: list[Recipe], attempt: Callable[[Recipe], object], failure: str) -> Recipe:
+def _first_that_works(choices: list[Recipe], attempt: Callable[[Recipe], object], failure: Message) -> Recipe:
     """If none does, the first one's reason is the one that the user can act on."""
     errors = []
     for choice in choices:
@@ -122,7 +118,7 @@ def _sample(table: Table, columns: Sequence[str], target: Target) -> Ints:
     return np.unique(np.concatenate([spread, *of_classes, *with_gaps]))
 
 
-def _labels(name: str, model: Any, target: Target) -> tuple[NDArray[Any], list[str]]:
+def _labels(name: str, model: Any, target: Target) -> tuple[NDArray[Any], list[Message]]:
     """What the fitted model calls each of the table's classes."""
     own = np.asarray(model.classes_)
     places = target.places(own.tolist()) or []
@@ -131,10 +127,9 @@ def _labels(name: str, model: Any, target: Target) -> tuple[NDArray[Any], list[s
     if own.tolist() == list(range(len(target.classes))):
         order = np.argsort(np.argsort(target.labels, kind="stable"))
         meaning = ", ".join(f"{number} for {quoted(label)}" for number, label in enumerate(np.sort(target.labels)[:6]))
-        return order, [f"{name} numbers its classes. They were taken in sorted order, as by LabelEncoder: {meaning}."]
+        return order, [Message("model_numbers_its_classes", name=name, meaning=meaning)]
     raise InputError(
-        f"{name} knows the classes {listed(own.tolist())}, but {quoted(target.name)} has {listed(target.classes)}. "
-        "Give the table the labels that the model was trained on."
+        "model_has_other_classes", name=name, known=own.tolist(), column=target.name, classes=target.classes
     )
 
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from reticent.core.errors import InputError, ReticentError
+from reticent.core.messages import Label, Message
 from reticent.core.words import shortened
 from reticent.learners.anatomy import with_settings
 from reticent.learners.features import column_specs, value_frame
@@ -31,13 +32,14 @@ class Recipe:
     labels: NDArray[Any]  # what the model calls each class
     interpretability: str
     fitted: Any = None  # the user's model, if it came trained
-    notes: Sequence[str] = ()  # what the user should know about how it was taken
+    notes: Sequence[Message] = ()  # what the user should know about how it was taken
 
 
 def named_recipe(name: str, table: Table, features: Sequence[str], target: Target, seed: int) -> Recipe:
     named = NAMED[name]
     template = seeded(on_raw_rows(named.make(), column_specs(table, features), named.is_scaled), seed)
-    return Recipe(name, template, value_frame(table, features), features, target.labels, named.interpretability)
+    rows = value_frame(table, features)
+    return Recipe(name, template, rows, columns=features, labels=target.labels, interpretability=named.interpretability)
 
 
 def seeded(model: Any, seed: int) -> Any:
@@ -64,7 +66,7 @@ def taken_by_column(rows: Any, chosen: Sequence[Ints]) -> Any:
 
 
 @contextmanager
-def blaming(what: str) -> Iterator[None]:
+def blaming(what: Label) -> Iterator[None]:
     """A model is the user's code, and may fail in any way. Say `what` failed, with the model's own reason."""
     try:
         yield
@@ -72,7 +74,7 @@ def blaming(what: str) -> Iterator[None]:
         raise
     except Exception as error:
         reason = shortened(" ".join(str(error).split()), 400)
-        raise InputError(f"{what}. {type(error).__name__}: {reason}") from error
+        raise InputError("model_raised_error", what=what, kind=type(error).__name__, cause=reason) from error
 
 
 @contextmanager

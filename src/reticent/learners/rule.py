@@ -5,41 +5,13 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reticent.learners import rule_text
-
-Operator = Literal["=", "!=", "<=", ">", "in"]
-Value = str | int | float | tuple[str, ...] | None
-
-
-@dataclass(frozen=True)
-class Condition:
-    """A test on one column. A row with a gap there meets none but `= None`, which tests for a gap.
-
-    Attributes:
-        column: The column's name.
-        op: One of `=`, `!=`, `<=`, `>` and `in`.
-        value: A category as text, or several for `in`; a number or an ISO date for `<=` and `>`; None for a gap.
-    """
-
-    column: str
-    op: Operator
-    value: Value
-
-    def __str__(self) -> str:
-        return self._text
-
-    @cached_property
-    def _text(self) -> str:
-        return rule_text.condition_text(self.column, self.op, self.value)
-
-    @cached_property
-    def _key(self) -> str:
-        return json.dumps([self.column, self.op, _canonical(self.value)])
+from reticent.learners.matching import Condition, canonical, covered
 
 
 @dataclass(frozen=True)
@@ -53,6 +25,10 @@ class Rule:
         confidence: The share of those that have the class, or 0 if there are none.
         order: For PART, the rule's place in the list, from 1.
         score: For ADTree, what the rule adds to the votes for its class.
+
+    >>> rule = reticent.estimators.Rule.parse("age > 40 AND job in {cook, nurse} THEN yes")
+    >>> rule.label, rule.text
+    ('yes', 'IF age > 40 AND job in {cook, nurse} THEN yes')
     """
 
     conditions: tuple[Condition, ...]
@@ -80,13 +56,11 @@ class Rule:
     @cached_property
     def id(self) -> str:
         """A hash of the class and the conditions, whatever their order. Users keep these, so it must never change."""
-        lines = [json.dumps(_canonical(self.label)), *sorted(condition._key for condition in self.conditions)]
+        lines = [json.dumps(canonical(self.label)), *sorted(condition._key for condition in self.conditions)]
         return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:10]
 
     def covers(self, rows: Any) -> NDArray[np.bool_]:
         """Which rows of a pandas or Polars frame meet the conditions."""
-        from reticent.learners.matching import covered
-
         return covered(self.conditions, rows)
 
     def __str__(self) -> str:
@@ -110,11 +84,3 @@ def as_object(rule: Rule) -> dict[str, Any]:
 
 def measured(conditions: Iterable[Condition], label: str, right: float, support: float, **more: Any) -> Rule:
     return Rule(tuple(conditions), label, round(support), float(right / support) if support else 0.0, **more)
-
-
-def _canonical(value: Value) -> Any:
-    if isinstance(value, tuple):
-        return sorted(map(_canonical, value))
-    if isinstance(value, str) and value.lower() in ("true", "false"):  # each format spells these its own way
-        return value.lower()
-    return float(value) + 0.0 if isinstance(value, int | float) else value

@@ -9,7 +9,8 @@ from functools import lru_cache
 from typing import Any
 
 from reticent.core.errors import InputError
-from reticent.core.words import printable, quoted
+from reticent.core.messages import Message
+from reticent.core.words import printable
 
 _KEYWORDS = ("if", "and", "then", "in", "true", "or", "not")
 _BARE = re.compile(r"[\w.+/%@:-]*[\w%+]")
@@ -19,9 +20,6 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _SYNONYMS = {"==": "=", "=>": "then", "->": "then", "&": "and"}
-_EXAMPLE = (
-    'Write it like this: IF age > 40 AND "home town" in {Bonn, Cork} THEN yes. Put odd names and values in quotes.'
-)
 
 
 @lru_cache(maxsize=4096)
@@ -53,21 +51,21 @@ def plain_number(number: float) -> int | float:
 
 def parse(text: str) -> tuple[list[tuple[str, Any, Any]], str]:
     """The conditions as column, operator and value, and the class. `IF` is optional, and `=>` stands for `THEN`."""
-    reader, conditions = _Reader(text), []
-    reader.skip("if")
-    if not reader.skip("true"):
-        conditions.append(reader.condition())
-        while reader.skip("and"):
-            conditions.append(reader.condition())
-    reader.need("then", "AND or THEN")
-    label = reader.phrase("the class")
-    if reader.skip("="):  # as in THEN income = high
-        label = reader.phrase("the class")
-    reader.need("end", "the end of the rule")
+    parser, conditions = _RuleParser(text), []
+    parser.skip("if")
+    if not parser.skip("true"):
+        conditions.append(parser.condition())
+        while parser.skip("and"):
+            conditions.append(parser.condition())
+    parser.need("then", "AND or THEN")
+    label = parser.phrase("the class")
+    if parser.skip("="):  # as in THEN income = high
+        label = parser.phrase("the class")
+    parser.need("end", "the end of the rule")
     return conditions, label
 
 
-class _Reader:
+class _RuleParser:
     def __init__(self, text: str) -> None:
         self.text, self.place = text, 0
         self.tokens: list[tuple[str, str, int, int]] = []  # kind, text, start, end
@@ -80,7 +78,7 @@ class _Reader:
                 (_SYNONYMS.get(spelt, spelt.lower()) if is_own_kind else group, spelt, *found.span(group))
             )
         if text[at:].strip():
-            raise InputError(f"The rule {quoted(text)} has a quotation mark that is never closed. {_EXAMPLE}")
+            raise InputError("malformed_rule", text=text, fault=Message("rule_has_open_quote"))
         self.tokens.append(("end", "", at, at))
 
     @property
@@ -100,8 +98,10 @@ class _Reader:
         rest = self.text[self.tokens[self.place][2] :].strip()
         if self.kind in ("or", "not"):
             what += ". For OR use a set, and for NOT use !="
-        where = f"has {quoted(rest)} where it needs" if rest else "ends before"
-        return InputError(f"The rule {quoted(self.text)} {where} {what}. {_EXAMPLE}")
+        fault = Message("rule_ends_early", expected=what)
+        if rest:
+            fault = Message("rule_has_unexpected_text", found=rest, expected=what)
+        return InputError("malformed_rule", text=self.text, fault=fault)
 
     def phrase(self, what: str) -> str:
         """A quoted text, or bare words with the spaces between them."""
@@ -122,7 +122,8 @@ class _Reader:
     def condition(self) -> tuple[str, Any, Any]:
         column, op = self.phrase("a column"), self.kind
         if op not in ("=", "!=", "<=", ">", "in"):
-            raise self.error("=, !=, <=, > or in" + " (for whole numbers, x < 5 is x <= 4)" * (op in ("<", ">=")))
+            hint = " (for whole numbers, x < 5 is x <= 4)" if op in ("<", ">=") else ""
+            raise self.error(f"=, !=, <=, > or in{hint}")
         self.place += 1
         if op == "in":
             self.need("{", "a set such as {a, b}")

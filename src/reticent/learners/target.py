@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reticent.core.errors import InputError
-from reticent.core.words import counted, listed, quoted
+from reticent.core.messages import Message, Option
 from reticent.tables.column import Column
 from reticent.tables.options import Kind
 from reticent.tables.table import Table
@@ -43,11 +43,10 @@ def loose(value: object) -> str:
 
 def need_labels(table: Table, name: str) -> None:
     if gaps := np.flatnonzero(table.column(name).codes < 0).tolist():
-        mark = table.text(name)[gaps[0]].strip()
-        advice = f" If {quoted(mark)} is a class, say what does mark a gap with --missing." * bool(mark)
+        mark, origin = table.text(name)[gaps[0]].strip(), table.origin
+        advice = Message("gap_mark_may_be_a_class", mark=mark) if mark else ""
         raise InputError(
-            f"{table.origin.name}, {table.origin.place(gaps[0])}: --target column {quoted(name)} has a missing label "
-            f"({counted(len(gaps), 'row')} in all). Fill in or remove those rows.{advice}"
+            "missing_labels", table=origin.name, place=origin.place(gaps[0]), column=name, rows=len(gaps), advice=advice
         )
 
 
@@ -58,30 +57,22 @@ def read_target(table: Table, name: str, least: int = 2) -> Target:
     need_classes(column)
     classes, sizes = column.spell(column.known).to_list(), np.bincount(column.codes)
     if rare := [label for label, size in zip(classes, sizes, strict=True) if size < least]:
-        raise InputError(
-            f"--target {quoted(name)} has {counted(len(rare), 'class', 'classes')} of only one row: "
-            f"{listed(rare, most=5)}. A class needs rows both to learn from and to test on. Merge rare classes, "
-            "or remove their rows."
-        )
+        raise InputError("classes_of_one_row", column=name, count=len(rare), classes=rare)
     return Target(name, classes, column.codes, _labels(classes))
 
 
 def need_classes(column: Column) -> None:
     count, rows = len(column.known), len(column.text)
     if count < 2:
-        has = f"a single class, {quoted(column.spellings[0])}" if count else "no labels"
-        raise InputError(
-            f"--target {quoted(column.name)} has {has}, so there is nothing to predict. Choose another column, or add "
-            "rows of another class."
-        )
+        found = Message("target_has_one_class", label=column.spellings[0]) if count else Message("target_has_no_labels")
+        raise InputError("nothing_to_predict", column=column.name, found=found)
     if not column.is_ordered or count == 2:
         return
     is_whole = column.kind is Kind.NUMBER and bool((column.known == column.known.round()).all())
     if count > min(_MOST_NUMBERED_CLASSES if is_whole else _MOST_FRACTIONAL_CLASSES, rows / 2):
+        as_category = Option("type", {column.name: "category"})
         raise InputError(
-            f"--target {quoted(column.name)} looks continuous: it has {count:,} different {column.kind}s, and only "
-            f"classifiers are supported. Cut it into bands first. If each value is a class, pass --type "
-            f"{quoted(column.name + '=category')}."
+            "continuous_target", column=column.name, count=count, kind=column.kind.value, as_category=as_category
         )
 
 

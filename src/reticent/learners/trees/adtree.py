@@ -11,7 +11,7 @@ from reticent.learners.kernels.arrays import Floats, Ints
 from reticent.learners.kernels.search import BOOSTING, Settings
 from reticent.learners.rule import measured
 from reticent.learners.trees.growing import Grower
-from reticent.learners.trees.model import Branch, Step, Trail, step_text
+from reticent.learners.trees.model import Branch, Step, conditions_along, step_text
 from reticent.learners.trees.tree import middle_thresholds, step_at
 
 
@@ -54,12 +54,9 @@ class Alternating:
         for own, nodes in self.trees.items():
             for node in map(nodes.__getitem__, _depth_first(nodes)):
                 label, score = (0, -node.value) if len(self.classes) == 2 and node.value <= 0 else (own, node.value)
-                path, support = Trail(self.features), int(node.rows.sum())
-                for step in node.steps:
-                    path = path.then(step)
-                rule = measured(
-                    path.conditions, self.classes[label], node.rows[label], support, score=score, weight=float(support)
-                )
+                conditions, support = conditions_along(node.steps, self.features), int(node.rows.sum())
+                right = node.rows[label]
+                rule = measured(conditions, self.classes[label], right, support, score=score, weight=float(support))
                 text = f"({node.round}) {step_text(node.steps[-1], self.features)}" if node.steps else "all rows"
                 found.append(Branch(len(node.steps), text, rule))
         return found
@@ -79,12 +76,12 @@ def _boosted(data: Dataset, label: int, rounds: int) -> list[Score]:
         """A test that is chosen again at the same node adds to its old scores."""
         place = next((place for place, node in enumerate(nodes) if node.steps == steps), len(nodes))
         if place == len(nodes):
-            rows = (
-                reached[parent] & steps[-1].takes(data.values[steps[-1].column]) if steps else np.ones(len(data), bool)
-            )
+            rows = np.ones(len(data), bool)
+            if steps:
+                rows = reached[parent] & steps[-1].takes(data.values[steps[-1].column])
+                nodes[parent].children.append(place)
             nodes.append(Score(steps, np.bincount(data.labels[rows], minlength=len(data.classes)), turn))
             reached.append(rows)
-            nodes[parent].children += [place] * bool(steps)
         rows = reached[place]
         value = float(np.log((weights[rows & is_own].sum() + 1) / (weights[rows & ~is_own].sum() + 1)) / 2)
         nodes[place].value += value

@@ -3,7 +3,6 @@
 import numpy as np
 
 from reticent.core.errors import InputError
-from reticent.core.words import quoted
 from reticent.learners.dataset import Dataset
 from reticent.learners.kernels.arrays import (
     AMONG,
@@ -63,10 +62,7 @@ def _one_hot(data: Dataset) -> tuple[list[tuple[int, int]], np.ndarray]:
     sources = [(c, code) for c, feature in enumerate(data.features) for code in range(len(feature.values)) or [-1]]
     if len(sources) * len(data) > _MOST_CELLS:
         widest = max(data.features, key=lambda feature: len(feature.values))
-        raise InputError(
-            f"CART needs a column for each value, and {quoted(widest.name)} has {len(widest.values):,}, which is too "
-            "many for this table. Name it in --drop, or use another learner."
-        )
+        raise InputError("too_many_values_for_cart", column=widest.name, count=len(widest.values))
     matrix = np.empty((len(data), len(sources)), np.float32, order="F")
     for place, (column, code) in enumerate(sources):
         values = data.values[column]

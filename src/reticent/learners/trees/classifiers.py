@@ -1,5 +1,6 @@
 """The rule learners as scikit-learn classifiers."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from numbers import Real
 from typing import Any, Self
@@ -11,7 +12,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
-from reticent.core.errors import InputError, need_whole
+from reticent.core.errors import InputError
+from reticent.core.options import invalid_option
 from reticent.learners.dataset import Dataset
 from reticent.learners.frames import frame_columns, read_column, read_like
 from reticent.learners.kernels.arrays import Floats
@@ -22,6 +24,15 @@ from reticent.learners.trees.c45 import c45
 from reticent.learners.trees.model import Model, first_best, rules_of
 from reticent.learners.trees.part import part
 
+_Constraint = tuple[str, Callable[[Any], bool]]  # what a parameter must be, and the test of that
+_FLAG: _Constraint = "True or False", lambda value: isinstance(value, bool | np.bool_)
+_COUNT: _Constraint = (
+    "a whole number of 1 or more",
+    lambda value: hasattr(value, "__index__") and not isinstance(value, bool) and value.__index__() >= 1,
+)
+_CONFIDENCE: _Constraint = "above 0 and at most 0.5", lambda value: isinstance(value, Real) and 0 < float(value) <= 0.5
+_CONSTRAINTS = {"binary": _FLAG, "unpruned": _FLAG, "min_leaf": _COUNT, "rounds": _COUNT, "confidence": _CONFIDENCE}
+
 
 class _RuleClassifier(ClassifierMixin, BaseEstimator):
     def _learn(self, data: Dataset) -> Model:
@@ -29,16 +40,16 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Numbers and dates are cut at thresholds, and all other columns are categories. Gaps may be anywhere."""
-        for flag in ("binary", "unpruned"):
-            if not isinstance(getattr(self, flag, False), bool | np.bool_):
-                raise InputError(f"{flag} must be True or False, not {getattr(self, flag)!r}.")
+        for name, (expected, is_valid) in _CONSTRAINTS.items():
+            if hasattr(self, name) and not is_valid(getattr(self, name)):
+                raise invalid_option(name, expected, getattr(self, name))
         columns = self._columns(X, reset=True)
         if y is None:
-            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+            raise InputError("y_is_none", estimator=type(self).__name__)
         check_consistent_length(X if hasattr(X, "columns") else next(iter(columns.values())), y := _as_column(y))
         outcome, codes = read_column("y", y, as_category=True)
         if np.isnan(codes).any() or ("inf" in outcome.values and np.asarray(y).dtype.kind == "f"):
-            raise InputError("y has missing labels (NaN) or infinity. Remove those rows.")
+            raise InputError("y_has_gaps")
         labels = codes.astype(np.int64)
         present, firsts = np.unique(labels, return_index=True)
         examples = np.asarray(y.iloc[firsts] if hasattr(y, "iloc") else y[firsts])
@@ -72,7 +83,7 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):
 
     def _columns(self, X: Any, reset: bool) -> dict[str, Any]:
         if hasattr(X, "collect"):
-            raise InputError("X is a LazyFrame. Call its collect() first.")
+            raise InputError("x_is_lazy")
         if hasattr(X, "columns") and all(X.shape):
             return frame_columns(validate_data(self, X, reset=reset, skip_check_array=True))
         if isinstance(X, list) and np.asarray(X, object).ndim == 2 and np.asarray(X).dtype.kind == "U":
@@ -93,11 +104,6 @@ def _declares_order(y: Any) -> bool:
     return hasattr(y.dtype, "categories") and type(y.dtype).__name__ != "Categorical"  # Polars' own has no order
 
 
-def _need_confidence(confidence: object) -> None:
-    if not isinstance(confidence, Real) or not 0 < float(confidence) <= 0.5:
-        raise InputError(f"confidence must be above 0 and at most 0.5, not {confidence!r}.")
-
-
 class C45Classifier(_RuleClassifier):
     """Quinlan's C4.5, which gives the tree of Weka's J48.
 
@@ -109,6 +115,10 @@ class C45Classifier(_RuleClassifier):
 
     Attributes:
         rules_: A `Rule` for each leaf.
+
+    >>> model = reticent.estimators.C45Classifier().fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])
+    >>> [rule.text for rule in model.rules_]
+    ['IF x0 <= 2 THEN low', 'IF x0 > 2 THEN high']
     """
 
     def __init__(
@@ -120,8 +130,6 @@ class C45Classifier(_RuleClassifier):
         self.confidence = confidence
 
     def _learn(self, data: Dataset) -> Model:
-        need_whole("min_leaf", self.min_leaf, 1)
-        _need_confidence(self.confidence)
         return c45(data, self.min_leaf, self.binary, self.unpruned, self.confidence)
 
 
@@ -135,6 +143,10 @@ class PARTClassifier(_RuleClassifier):
 
     Attributes:
         rules_: The rules, in order.
+
+    >>> model = reticent.estimators.PARTClassifier().fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])
+    >>> [rule.text for rule in model.rules_]
+    ['IF x0 <= 2 THEN low', 'IF TRUE THEN high']
     """
 
     def __init__(self, *, min_leaf: int = 2, binary: bool = False, confidence: float = 0.25) -> None:
@@ -143,8 +155,6 @@ class PARTClassifier(_RuleClassifier):
         self.confidence = confidence
 
     def _learn(self, data: Dataset) -> Model:
-        need_whole("min_leaf", self.min_leaf, 1)
-        _need_confidence(self.confidence)
         return part(data, self.min_leaf, self.binary, self.confidence)
 
 
@@ -158,6 +168,10 @@ class BFTreeClassifier(_RuleClassifier):
 
     Attributes:
         rules_: A `Rule` for each leaf.
+
+    >>> model = reticent.estimators.BFTreeClassifier().fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])
+    >>> [rule.text for rule in model.rules_]
+    ['IF x0 <= 5 THEN low', 'IF x0 > 5 THEN high']
     """
 
     def __init__(self, *, min_leaf: int = 2, unpruned: bool = False, random_state: Any = None) -> None:
@@ -166,12 +180,9 @@ class BFTreeClassifier(_RuleClassifier):
         self.random_state = random_state
 
     def _learn(self, data: Dataset) -> Model:
-        need_whole("min_leaf", self.min_leaf, 1)
-        seed = (
-            self.random_state
-            if hasattr(self.random_state, "__index__")
-            else check_random_state(self.random_state).randint(2**31)
-        )
+        seed = self.random_state
+        if not hasattr(seed, "__index__"):
+            seed = check_random_state(seed).randint(2**31)
         return bftree(data, np.random.default_rng(seed), self.min_leaf, self.unpruned)
 
 
@@ -183,11 +194,14 @@ class ADTreeClassifier(_RuleClassifier):
 
     Attributes:
         rules_: A `Rule` for each score. The class with the highest sum of scores wins.
+
+    >>> model = reticent.estimators.ADTreeClassifier().fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])
+    >>> model.predict([[0], [7]]).tolist()
+    ['low', 'high']
     """
 
     def __init__(self, *, rounds: int = 10) -> None:
         self.rounds = rounds
 
     def _learn(self, data: Dataset) -> Model:
-        need_whole("rounds", self.rounds, 1)
         return adtree(data, self.rounds)

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Protocol
 
 import numpy as np
 
 from reticent.learners.dataset import Feature
 from reticent.learners.kernels.arrays import SMALL, Floats, Ints
-from reticent.learners.rule import Condition, Rule
+from reticent.learners.matching import Condition
+from reticent.learners.rule import Rule
 
 
 @dataclass(frozen=True)
@@ -72,17 +74,16 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Trail:
+class PathConditions:
     """The simplified conditions of each column tested so far, in the order of first use."""
 
     features: Sequence[Feature]
     columns: dict[int, tuple[Limits, list[Condition]]] = field(default_factory=dict)
 
-    def then(self, step: Step) -> "Trail":
+    def then(self, step: Step) -> "PathConditions":
         limits = (self.columns[step.column][0] if step.column in self.columns else Limits()).after(step)
-        return Trail(
-            self.features, self.columns | {step.column: (limits, limits.conditions(self.features[step.column]))}
-        )
+        conditions = limits.conditions(self.features[step.column])
+        return PathConditions(self.features, self.columns | {step.column: (limits, conditions)})
 
     @property
     def conditions(self) -> list[Condition]:
@@ -110,8 +111,12 @@ def rules_of(branches: Sequence[Branch]) -> list[Rule]:
     return [branch.rule for branch in branches if branch.rule]
 
 
+def conditions_along(steps: Sequence[Step], features: Sequence[Feature]) -> list[Condition]:
+    return reduce(PathConditions.then, steps, PathConditions(features)).conditions
+
+
 def step_text(step: Step, features: Sequence[Feature]) -> str:
-    return " AND ".join(map(str, Trail(features).then(step).conditions))
+    return " AND ".join(map(str, PathConditions(features).then(step).conditions))
 
 
 def are_best(weights: Floats) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from reticent.learners.kernels.arrays import BRANCHES, FIRST, SMALL, Floats, Int
 from reticent.learners.kernels.grow import IS_OPENED
 from reticent.learners.rule import measured
 from reticent.learners.trees.growing import Grower, by_gain_ratio
-from reticent.learners.trees.model import Branch, Step, Trail, first_best
+from reticent.learners.trees.model import Branch, Step, conditions_along, first_best
 from reticent.learners.trees.tree import low_thresholds, steps_to
 
 
@@ -54,12 +53,10 @@ class DecisionList:
     def branches(self) -> list[Branch]:
         found = []
         for order, entry in enumerate(self.entries, 1):
-            path, label = (
-                reduce(Trail.then, (step for step, _ in entry.steps), Trail(self.features)),
-                int(first_best(entry.counts)),
-            )
+            conditions = conditions_along([step for step, _ in entry.steps], self.features)
+            label = int(first_best(entry.counts))
             extras = {"order": order, "weight": float(entry.counts.sum())}
-            rule = measured(path.conditions, self.classes[label], entry.rows[label], int(entry.rows.sum()), **extras)
+            rule = measured(conditions, self.classes[label], entry.rows[label], int(entry.rows.sum()), **extras)
             found.append(Branch(0, "", rule))
         return found
 
@@ -81,9 +78,8 @@ def part(data: Dataset, min_leaf: int = 2, binary: bool = False, confidence: flo
                 sure = sure[step.takes(data.values[step.column, sure])]
             entry.rows[:], is_untaken[sure] = np.bincount(data.labels[sure], minlength=len(data.classes)), False
             entries.append(entry)
-    return DecisionList(
-        data.features, data.classes, entries, np.bincount(data.labels, minlength=len(data.classes)) / len(data)
-    )
+    prior = np.bincount(data.labels, minlength=len(data.classes)) / len(data)
+    return DecisionList(data.features, data.classes, entries, prior)
 
 
 def _heaviest_leaf(nodes: Nodes, is_opened: Ints) -> int:

@@ -25,7 +25,7 @@ from reticent.learners.kernels.arrays import (
 )
 from reticent.learners.kernels.route import Routes, route
 from reticent.learners.rule import measured
-from reticent.learners.trees.model import Branch, Step, Trail, first_best, step_text
+from reticent.learners.trees.model import Branch, PathConditions, Step, first_best, step_text
 
 
 @dataclass
@@ -65,13 +65,14 @@ class Tree:
         while waiting:
             node = waiting.pop()
             waiting += range(links[node, FIRST] + links[node, BRANCHES] - 1, links[node, FIRST] - 1, -1)
-            found += [node] * (not links[node, BRANCHES])
+            if not links[node, BRANCHES]:
+                found.append(node)
         return found
 
     def branches(self) -> list[Branch]:
         links, labels, found = self.routes.links, first_best(self.routes.beliefs).tolist(), []
         supports, weights = self.rows.sum(axis=1).tolist(), self.counts.sum(axis=1).tolist()
-        waiting = [(0, 0, "all rows", Trail(self.features))]
+        waiting = [(0, 0, "all rows", PathConditions(self.features))]
         while waiting:
             node, depth, text, path = waiting.pop()
             rule, label = None, labels[node]
