@@ -143,7 +143,7 @@ def test_a_folder_is_read_without_its_hidden_and_temporary_files():
     Path("table/link.parquet").symlink_to("part-0.parquet")
     source = open_source("table", {})
     assert sum(piece.length for piece in source.pieces) == 4
-    assert "_temporary" in source.head.origin.warnings[0]
+    assert "_temporary" in str(source.head.origin.warnings[0])
 
 
 @pytest.mark.parametrize(("log", "kind"), [("_delta_log/0.json", "Delta"), ("metadata/v1.metadata.json", "Iceberg")])

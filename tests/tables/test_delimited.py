@@ -83,7 +83,7 @@ def test_the_extension_picks_the_separator_and_the_packing():
 
 def test_a_guessed_encoding_is_announced_and_can_be_overridden():
     content = "name,n\nЮля,1\n".encode("cp1251")
-    assert "Windows-1252" in read(content).origin.warnings[0]
+    assert "Windows-1252" in str(read(content).origin.warnings[0])
     assert grid(read(content, encoding="cp1251"))[1][0] == "Юля"
 
 
@@ -91,7 +91,7 @@ def test_no_header_is_detected_announced_and_kept():
     body = CLEAN.partition("\n")[2]
     table = read(body)
     assert grid(table) == [["column1", "column2", "column3", "column4"], *CELLS[1:]]
-    assert "--names" in table.origin.warnings[0]
+    assert "names=" in str(table.origin.warnings[0])
     assert render(table, Path("out.csv")).content == body.encode()
     assert grid(read(body, names="name,age,zip,town")) == CELLS
     assert grid(read(CLEAN, names="a,b,c,d"))[1:] == CELLS[1:]
@@ -120,7 +120,7 @@ def test_no_row_is_taken_for_a_header_and_no_header_for_a_row(content, rows):
 
 def test_rows_swallowed_by_stray_quotes_are_pointed_out():
     table = read('city\tjob\nRome\t"big\nOslo\tnun\nBern\t5"\nBonn\tvet\n')
-    assert "line 2: a quoted cell seems to hold whole rows" in table.origin.warnings[0]
+    assert "line 2: a quoted cell seems to hold whole rows" in str(table.origin.warnings[0])
     assert not read('city,note\nRome,"two\nlines"\n').origin.warnings
 
 
@@ -152,10 +152,10 @@ def test_the_uci_files_as_they_are(name, rows):
         (CLEAN + CLEAN, "line 7: the header is repeated"),
         (CLEAN.replace("town\n", "town\n,years,code,\n"), "line 2: this looks like a second header or a row of units"),
         (CLEAN.encode() + b"Ed,3,1,\x81\x8d\n", "is not valid UTF-8"),
-        ("name,pay\nAnn,10\nBob,20\n\nCy,tbd\nDi,5\nEd,6\n", "line 5: this could be .* --header 5 or --header 1"),
-        ("city,job\nRome,vet\nOslo,nun\n\njob,count\nvet,4\nnun,1\n", "--header 5 or --header 1"),
-        ("Staff, March\ncity,job\nRome,vet\nOslo,nun\nRome,cook\nOslo,vet\n", "Pass --header 2"),
-        ("name\nDoe, Zed\nRoe, Pip\nPoe, Al\n", "--header 2 or --header 1"),
+        ("name,pay\nAnn,10\nBob,20\n\nCy,tbd\nDi,5\nEd,6\n", "line 5: this could be .* header=5 or header=1"),
+        ("city,job\nRome,vet\nOslo,nun\n\njob,count\nvet,4\nnun,1\n", "header=5 or header=1"),
+        ("Staff, March\ncity,job\nRome,vet\nOslo,nun\nRome,cook\nOslo,vet\n", "Pass header=2"),
+        ("name\nDoe, Zed\nRoe, Pip\nPoe, Al\n", "header=2 or header=1"),
         ("job\nvet\na, b\n", "line 3"),
         ("", "is empty"),
         ("a,b\n", "has no rows"),
@@ -192,7 +192,7 @@ def test_formulas_get_an_apostrophe_but_numbers_do_not():
     table = read('=head,n\n=1+1,-5\n@cmd,+1.5e3\n-2+3,"-1,5"\n+A1,-€4\n-,-.5\n')
     written = render(table, Path("out.csv"))
     assert written.content.decode() == "'=head,n\n'=1+1,-5\n'@cmd,+1.5e3\n'-2+3,\"-1,5\"\n'+A1,-€4\n-,-.5\n"
-    assert written.warnings[0].startswith("5 cells in '=head' got a leading apostrophe")
+    assert str(written.warnings[0]).startswith("5 cells in '=head' got a leading apostrophe")
     assert render(table, Path("out.csv"), formula_guard=False).content == Path("in.csv").read_bytes()
 
 

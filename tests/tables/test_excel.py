@@ -62,7 +62,7 @@ def test_sheets_are_chosen_only_when_there_is_no_doubt():
     workbook(Cover=[["Confidential"]], Data=ROWS)
     assert len(read_table("in.xlsx", {})) == 3
     workbook(Old=ROWS[:2], New=ROWS)
-    with pytest.raises(InputError, match=r"'Old' and 'New'\. Pick one with --sheet"):
+    with pytest.raises(InputError, match=r"'Old' and 'New'\. Pick one with sheet="):
         read_table("in.xlsx", {})
     with pytest.raises(InputError, match="Did you mean 'New'"):
         read_table("in.xlsx", {"sheet": "Nwe"})
@@ -73,7 +73,7 @@ def test_a_stored_number_is_never_read_with_a_decimal_comma():
     workbook(Data=[["pay", "mixed"], [1.234, 1.234], [2.5, "2,5"], [7.125, 7.125]])
     table = read_table("in.xlsx", {"decimal": ","})
     assert table.column("pay").values.to_list() == [1.234, 2.5, 7.125]
-    assert "'2,5' in 'mixed' is not a number" in table.column("mixed").warnings[0]
+    assert "'2,5' in 'mixed' is not a number" in str(table.column("mixed").warnings[0])
     workbook(Data=[["pay", "n"], [4, 1], ["2,5", 2]])
     assert read_table("in.xlsx", {}).column("pay").values.to_list() == [4, 2.5]
 
@@ -87,7 +87,7 @@ def test_flags_and_numbers_among_words_keep_their_types():
 
 def test_formulas_without_a_result_are_pointed_out():
     workbook(Data=[*ROWS, [1, "=1+1", None]])
-    assert "formulas with no saved result" in read_table("in.xlsx", {}).origin.warnings[0]
+    assert "formulas with no saved result" in str(read_table("in.xlsx", {}).origin.warnings[0])
 
 
 def test_text_stays_text_and_numbers_keep_every_digit():
@@ -154,7 +154,7 @@ def test_a_formula_that_was_never_calculated_is_a_gap(results, expected):
 
     table = written_by_a_program(fill)
     assert table.text("v").to_list() == expected
-    assert ("no saved result" in " ".join(table.origin.warnings)) == (expected[0] == "")
+    assert ("no saved result" in " ".join(map(str, table.origin.warnings))) == (expected[0] == "")
 
 
 def test_hidden_rows_are_pointed_out_on_their_own_sheet_only():
@@ -163,7 +163,7 @@ def test_hidden_rows_are_pointed_out_on_their_own_sheet_only():
 
     table = written_by_a_program(lambda *both: fill(*both, is_own=True))
     assert len(table) == 3
-    assert "hidden or filtered rows (1)" in table.origin.warnings[0]
+    assert "hidden or filtered rows (1)" in str(table.origin.warnings[0])
     assert not written_by_a_program(lambda *both: fill(*both, is_own=False)).origin.warnings
 
 

@@ -39,9 +39,9 @@ def test_numbers(cells, expected):
 
 
 def test_a_number_that_reads_both_ways_needs_evidence_or_the_option():
-    with pytest.raises(InputError, match=r"line 3: '1,234' in 'x' could have a decimal mark.*--decimal"):
+    with pytest.raises(InputError, match=r"line 3: '1,234' in 'x' could have a decimal mark.*decimal="):
         values(["950", "1,234"])
-    with pytest.raises(InputError, match="--decimal"):
+    with pytest.raises(InputError, match="decimal="):
         values(["950", "1.234"], separator=";")
     assert (
         values(["1,234"], decimal=".") == values(["1,234"], beside="0.5") == values(["1.234"], beside="0,5") == [1234]
@@ -85,22 +85,22 @@ def test_dates(cells):
 
 
 def test_day_and_month_are_never_guessed():
-    with pytest.raises(InputError, match=r"line 3: '01/02/2024' .* --date-order"):
+    with pytest.raises(InputError, match=r"line 3: '01/02/2024' .* date_order="):
         values(["03/03/2024", "01/02/2024"])
     with pytest.raises(InputError, match="has the day first, but '01/13/2024' has the month first"):
         values(["13/01/2024", "01/13/2024"])
-    with pytest.raises(InputError, match="dmy, mdy or ymd"):
+    with pytest.raises(InputError, match="'dmy', mdy or ymd"):
         values(["20-01-13", "21-02-14"])
     assert values(["20-01-13"], date_order="ymd") == [datetime(2020, 1, 13)]
     assert values(["01/1980", "Feb 1980"]) == [datetime(1980, 1, 1), datetime(1980, 2, 1)]
-    assert "under --date-order mdy" in reading_warnings(table(["13/02/1980"], date_order="mdy"), ["x"])[0]
-    assert "under --decimal ." in reading_warnings(table(["1,5"], decimal="."), ["x"])[0]
+    assert "under date_order='mdy'" in str(reading_warnings(table(["13/02/1980"], date_order="mdy"), ["x"])[0])
+    assert "under decimal='.'" in str(reading_warnings(table(["1,5"], decimal="."), ["x"])[0])
     assert values(["01/02/2024"], date_order="mdy") == [datetime(2024, 1, 2)]
     assert "'x' with the day first" in how_it_was_read(table(["13/01/2024", "01/02/2024"]))
 
 
 def test_a_spreadsheets_day_numbers_are_pointed_out_and_read_on_request():
-    assert "--type 'dob=date'" in reading_warnings(table(["29251"], "dob"), ["dob"])[0]
+    assert "type={'dob': 'date'}" in str(reading_warnings(table(["29251"], "dob"), ["dob"])[0])
     assert values(["29251", "29251.5"], type="x=date") == [datetime(1980, 1, 31), datetime(1980, 1, 31, 12)]
 
 
@@ -126,16 +126,16 @@ def test_na_is_a_value_among_codes_and_a_gap_elsewhere():
         (["2020-01-01", "2020-01-02", "2020-02-30"], "'2020-02-30' in 'x' is not a date"),
         (["$1", "€2"], "mixes '$' and '€'"),
         (["31/01/55"], "two-digit years"),
-        (["DE", "NA"], "--missing NA"),
+        (["DE", "NA"], "missing='NA'"),
         (["a", "Total"], "row of totals"),
     ],
 )
 def test_what_deserves_a_look_is_pointed_out(cells, warning):
-    assert [text for text in reading_warnings(table(cells), ["x"]) if warning in text]
+    assert [text for text in reading_warnings(table(cells), ["x"]) if warning in str(text)]
 
 
 def test_a_postcode_that_may_have_lost_its_zero_is_pointed_out():
-    assert "line 3: '2139' in 'zip' is shorter" in reading_warnings(table(["41074", "2139"], "zip"), ["zip"])[0]
+    assert "line 3: '2139' in 'zip' is shorter" in str(reading_warnings(table(["41074", "2139"], "zip"), ["zip"])[0])
 
 
 def test_a_clean_file_gets_one_line_and_no_warning():

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from reticent.core.messages import Message
 from reticent.core.words import counted, joined, listed, quoted
 from reticent.tables.column import Column
 from reticent.tables.identifying import suspicion
@@ -36,13 +37,13 @@ def how_it_was_read(table: Table, with_types: bool = True) -> str:
 
 def reading_warnings(
     table: Table, used: Sequence[str], others: Sequence[str] = (), sensitive: Sequence[str] = ()
-) -> list[str]:
-    """Those of the file, and of the `used` columns: the ones whose values count in the result.
+) -> list[Message]:
+    """Those of the `used` columns, whose values count in the result. The reader has passed on the file's own.
 
     The `others` are only passed on, so just their near twins are worth a word, unless that would quote a name.
     The twins of the `sensitive` columns are left out: the demands count those in their own way.
     """
-    warnings = list(table.origin.warnings)
+    warnings = []
     for column in map(table.column, used):
         warnings += column.warnings
         if column.name not in sensitive:
@@ -52,12 +53,11 @@ def reading_warnings(
             warnings += twins
     last = [table.text(name)[-1].strip().casefold().rstrip(":") for name in table.names[:2]]
     if {"total", "totals", "sum", "grand total", "subtotal"} & set(last):
-        place = table.origin.place(len(table) - 1)
-        warnings.append(f"{table.origin.name}, {place}: this looks like a row of totals, but was read as data.")
+        warnings.append(Message("row_of_totals", where=table.origin.where(len(table) - 1)))
     return warnings
 
 
-def _near_twins(column: Column) -> list[str]:
+def _near_twins(column: Column) -> list[Message]:
     if column.is_ordered or column.lexicon.height > _MOST_CATEGORIES:
         return []
     known = column.lexicon.drop_nulls("value").sort("rows", descending=True, maintain_order=True)
@@ -65,14 +65,8 @@ def _near_twins(column: Column) -> list[str]:
     twins = known.group_by(folded.alias("folded"), maintain_order=True).agg("text", values=pl.col("value").n_unique())
     twins = twins.filter(pl.col("text").list.len() > 1)
     warnings = []
-    for some, outcome in (
-        (twins.filter(pl.col("values") > 1), "They count as different values: correct them if they mean the same."),
-        (twins.filter(pl.col("values") == 1), "They count as one value."),
-    ):
+    for id, some in (("near_twins", twins.filter(pl.col("values") > 1)), ("near_twins_merged", twins.filter(values=1))):
         if some.height:
-            more = f", and {counted(some.height - 1, 'more such set')}" if some.height > 1 else ""
-            warnings.append(
-                f"{quoted(column.name)} has values that differ only in case, spaces or form: "
-                f"{listed(some['text'][0].to_list(), most=4)}{more}. {outcome}"
-            )
+            more = Message("more_near_twins", count=some.height - 1) if some.height > 1 else ""
+            warnings.append(Message(id, column=column.name, values=some["text"][0].to_list(), more=more))
     return warnings

@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reticent.core.errors import InputError
+from reticent.core.messages import Message
 from reticent.tables.dates import Precision, spell_dates
 from reticent.tables.declared import Declared
 from reticent.tables.numbers import spell_numbers
@@ -23,8 +24,8 @@ class Column:
     precision: Precision = "day"
     order: tuple[str, ...] = ()  # of the values, if the file declares one
     style: str = ""  # how its numbers or dates are written, if not plainly
-    doubt: str = ""  # why its values can't be trusted, though equal texts are still equal values
-    warnings: list[str] = field(default_factory=list)
+    doubt: Message | None = None  # why its values can't be trusted, though equal texts are still equal values
+    warnings: list[Message] = field(default_factory=list)
     declared: Declared = field(default_factory=Declared)
     inner: tuple["Column", ...] = ()  # what its lists, structs or JSON hold, as a column for each field
     unseen: tuple[str, ...] = ()  # the labels and categories that go with the column, though no cell shows them

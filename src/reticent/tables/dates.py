@@ -14,7 +14,6 @@ Precision = Literal["month", "day", "time", "zoned"]
 
 _YEAR_MAY_LEAD = r"^[0-9]{2}[-/](?:0[1-9]|1[0-2])[-/](?:0[1-9]|[12][0-9]|3[01])(?:$|[^0-9])"
 SPREADSHEET_DAY_ZERO, SPSS_DAY_ZERO, STATA_DAY_ZERO = date(1899, 12, 30), date(1582, 10, 14), date(1960, 1, 1)
-CENTURY_RULE = "00 to 29 as 2000 to 2029, and 30 to 99 as 1930 to 1999"
 
 
 @dataclass(frozen=True)

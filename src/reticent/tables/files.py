@@ -15,7 +15,7 @@ from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.files import as_path, read_bytes
 from reticent.core.findings import warn_of_file
-from reticent.core.words import joined, listed
+from reticent.core.messages import Message, Option
 from reticent.tables import limits
 from reticent.tables.folders import need_plain_folder
 from reticent.tables.formats import delimited, delimited_writer
@@ -41,15 +41,15 @@ _OTHERS = {
 }
 _WITH_MISSING_CODES = (".sav", ".zsav", ".dta")
 _REFUSED = {
-    (".xls", ".xlsb", ".ods", ".numbers"): "Save the sheet as .xlsx or CSV",
-    (".pkl", ".pickle"): "Opening a pickle can run any code. Load it yourself if you trust it, and save it as Parquet",
-    (".por", ".sys"): "Open it in SPSS or PSPP, and save it as .sav",
-    (".rdata", ".rda", ".rds", ".qs", ".fst"): "Export the data frame from R as CSV, with write.csv, or as Parquet",
-    (".sd2", ".sd7", ".stc", ".cpt", ".sas7bcat"): "Export the data set from SAS as .sas7bdat, .xpt or CSV",
-    (".mdb", ".accdb", ".dbf", ".db", ".sqlite", ".sqlite3", ".duckdb"): "Export the table as CSV",
-    (".zip", ".7z", ".rar", ".tar", ".tgz", ".bz2", ".xz", ".zst"): "Unpack it first, or save the table as CSV",
+    (".xls", ".xlsb", ".ods", ".numbers"): Message("save_as_xlsx"),
+    (".pkl", ".pickle"): Message("load_pickle_yourself"),
+    (".por", ".sys"): Message("save_as_sav"),
+    (".rdata", ".rda", ".rds", ".qs", ".fst"): Message("export_from_r"),
+    (".sd2", ".sd7", ".stc", ".cpt", ".sas7bcat"): Message("export_from_sas"),
+    (".mdb", ".accdb", ".dbf", ".db", ".sqlite", ".sqlite3", ".duckdb"): Message("export_from_database"),
+    (".zip", ".7z", ".rar", ".tar", ".tgz", ".bz2", ".xz", ".zst"): Message("unpack_archive"),
     (".json", ".jsonl", ".xml", ".html", ".feather", ".arrow", ".orc", ".avro", ".h5", ".mat", ".jmp", ".omv"): (
-        "Save the table as CSV or Parquet"
+        Message("save_as_csv_or_parquet")
     ),
 }
 
@@ -67,7 +67,7 @@ def read_table(given: Any, options: ReadOptions, edition: int = EDITION) -> Tabl
     else:
         table = from_frame(given, reading)
     if not table.frame.height or not table.frame.width:
-        raise InputError(f"{table.origin.name} is empty: it has no rows. Check that the export finished.")
+        raise InputError("table_has_no_rows", table=table.origin.name)
     warn_of_file(table.origin.warnings)
     return settled_reading(table, reading)
 
@@ -76,7 +76,7 @@ def settled_reading(table: Table, reading: Reading) -> Table:
     """A table within our limits, whose options name its columns as it does."""
     _need_limits(table)
     return replace(
-        table, reading=replace(reading, kinds={table.find("--type", n): k for n, k in reading.kinds.items()})
+        table, reading=replace(reading, kinds={table.find(Option("type"), n): k for n, k in reading.kinds.items()})
     )
 
 
@@ -87,7 +87,7 @@ def parse(data: bytes, path: Path, reading: Reading) -> Table:
     if is_packed:
         data = _unpack(data, path.name, is_text=suffix not in _OTHERS or suffix == ".arff")
     if reading.sheet is not None and suffix not in (".xlsx", ".xlsm"):
-        raise InputError(f"--sheet is for Excel workbooks, and {path.name} is not one.")
+        raise InputError("sheet_without_workbook", table=path.name)
     if suffix not in _OTHERS:
         return delimited.read(data, origin, reading, _TEXT.get(suffix, ","))
     table: Table = _function(suffix, "read")(data, origin, reading)
@@ -112,7 +112,7 @@ def need_readable(path: Path) -> None:
     suffix, _ = _suffix(path)
     for suffixes, advice in _REFUSED.items():
         if suffix in suffixes:
-            raise InputError(f"{path.name}: {suffix} files are not read. {advice}.")
+            raise InputError("format_not_read", table=path.name, suffix=suffix, advice=advice)
 
 
 def is_delimited(path: Path) -> bool:
@@ -126,7 +126,7 @@ def need_writable(path: Path) -> None:
         return
     if suffix not in _OTHERS or _OTHERS[suffix][1] is None:
         known = [".csv", ".tsv", ".csv.gz", ".parquet", ".xlsx", ".arff", ".sav", ".dta"]
-        raise InputError(f"{path.name} names no format that can be written. End it in {joined(known, 'or')}.")
+        raise InputError("format_not_written", name=path.name, suffixes=known)
     _function(suffix, "write")
 
 
@@ -137,7 +137,7 @@ def render(table: Table, path: Path, formula_guard: bool = True) -> Written:
     warnings = []
     if suffix not in _WITH_MISSING_CODES and (coded := [name for name, known in table.declared.items() if known.gaps]):
         table = table.without_gap_codes()
-        warnings.append(f"The missing codes in {listed(coded)} are written as plain gaps.")
+        warnings.append(Message("missing_codes_written_as_gaps", columns=coded))
     if suffix in _TEXT:
         written = delimited_writer.write(table, _dialect(table, suffix), formula_guard)
     else:
@@ -186,7 +186,7 @@ def _unpack(data: bytes, name: str, is_text: bool) -> bytes:
             stream.seek(0)
             return stream.read(size)
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{name} is not a whole gzip file ({error}). Copy or export it again.") from None
+        raise InputError("damaged_gzip", table=name, cause=str(error)) from None
 
 
 def _need_limits(table: Table) -> None:
@@ -195,4 +195,4 @@ def _need_limits(table: Table) -> None:
         if column.dtype == pl.String and (column.str.len_bytes() > limits.MOST_CELL).any():
             too_long = column.str.len_chars() > limits.MOST_CELL
             if too_long.any():
-                raise limits.cell_too_long(f"{table.origin.name}, {table.origin.place(too_long.arg_true()[0])}")
+                raise limits.cell_too_long(table.origin.where(too_long.arg_true()[0]))

@@ -24,10 +24,7 @@ def need_plain_folder(path: Path) -> None:
     for folder in (real, real.parent, *_visible(real, folders=True)):
         for pattern, kind in _LOGS.items():
             if any(folder.glob(pattern)):
-                raise InputError(
-                    f"{folder} is {kind}, whose files also hold deleted and earlier rows. Export its present rows as "
-                    "plain Parquet or CSV."
-                )
+                raise InputError("table_format_keeps_history", folder=folder, kind=kind)
 
 
 def data_files(folder: Path) -> list[Path]:

@@ -62,7 +62,7 @@ def from_frame(frame: Any, reading: Reading) -> Table:
         return Table(frame, Origin("the table", ["a Polars frame"], warnings), reading)
     if (pandas := sys.modules.get("pandas")) and isinstance(frame, pandas.DataFrame):
         return _from_pandas(frame, reading)
-    raise InputError(f"The table must be a path, a Polars frame or a pandas frame, not a {type(frame).__name__}.")
+    raise InputError("not_a_table", kind=type(frame).__name__)
 
 
 def to_frame(table: Table) -> Any:

@@ -8,7 +8,7 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.files import read_bytes
-from reticent.core.words import argument, counted, listed, quoted
+from reticent.core.messages import Message, Option
 from reticent.tables import names
 from reticent.tables.cells import ANY
 from reticent.tables.column import Column
@@ -25,7 +25,7 @@ class Hierarchy:
 
     paths: dict[str, tuple[str, ...]]
     path: Path | None = None  # None for prefixes
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Message, ...] = ()
 
     @property
     def height(self) -> int:
@@ -44,20 +44,20 @@ def hierarchy_files(folder: Path, columns: Sequence[str]) -> dict[str, Path]:
     try:
         files = sorted(path for path in folder.iterdir() if path.suffix.lower() == ".csv")
     except OSError as error:
-        raise InputError(f"--hierarchies {folder}: {error.strerror}. Name a folder of <column>.csv files.") from None
+        raise InputError("unreadable_hierarchy_folder", folder=folder, cause=error.strerror) from None
     exact, loose = {path.stem: path for path in files}, {names.key(path.stem): path for path in files}
     return {column: path for column in columns if (path := exact.get(column) or loose.get(names.key(column)))}
 
 
-def unused_files_warnings(folder: Path, table: Table, passed_over: Sequence[str]) -> list[str]:
+def unused_files_warnings(folder: Path, table: Table, passed_over: Sequence[str]) -> list[Message]:
     """For the columns that have a file in `folder`, and are generalised without it."""
     warnings = []
     for name, path in hierarchy_files(folder, passed_over).items():
         if table.column(name).is_ordered:
-            reason = f"becomes ranges. To use the file's labels instead, pass --type {argument(name + '=category')}"
+            as_categories = Option("type", {name: "category"})
+            warnings.append(Message("hierarchy_unused_for_ranges", file=path.name, column=name, option=as_categories))
         else:
-            reason = "is coarsened, or empty"
-        warnings.append(f"The hierarchy {path.name} was not used, because {quoted(name)} {reason}.")
+            warnings.append(Message("hierarchy_unused", file=path.name, column=name))
     return warnings
 
 
@@ -76,21 +76,15 @@ def read_hierarchy(path: Path, column: Column, encoding: str | None = None) -> H
     paths = {record.cells[0]: tuple(record.cells) for record in records}
     if absent := [value for value in column.known if value not in paths]:
         alike = {names.key(value): value for value in paths}.get(names.key(absent[0]))
-        raise InputError(
-            f"{path} has no line for {listed(absent, most=5)}, found in column {quoted(column.name)}. "
-            + (
-                f"It has {quoted(alike)}: spell them alike."
-                if alike
-                else "Add a line for each, or list gaps in --missing."
-            )
-        )
+        advice = Message("spell_as_in_hierarchy", value=alike) if alike else Message("add_hierarchy_lines")
+        raise InputError("hierarchy_lacks_values", path=path, values=absent, column=column.name, advice=advice)
     return Hierarchy(paths, path, decoded.warnings)
 
 
 def _lines(records: list[Record], values: set[str], path: Path) -> list[Record]:
     """The lines of the hierarchy itself, tidied, without the titles or header above and the empty columns beside."""
     if not records:
-        raise InputError(f"{path} is empty. Give each value a line such as value;group;*.")
+        raise InputError("empty_hierarchy", path=path)
     cells = iter(tidy(pl.Series([cell for record in records for cell in record.cells], dtype=pl.String)))
     lines = []
     for record in records:
@@ -103,32 +97,25 @@ def _lines(records: list[Record], values: set[str], path: Path) -> list[Record]:
     while len(lines) > 1 and lines[0].cells[0] not in values and lines[0].cells[-1] != root:
         lines.pop(0)
     if not lines or (width := common_width(lines)[0]) < 2:
-        raise InputError(f"{path} has no levels above its values. Give each value a line such as value;group;*.")
+        raise InputError("hierarchy_without_levels", path=path)
     for line in lines:
         if not all(line.cells[1:]):
-            raise InputError(
-                f"{path}, line {line.line}: a label is empty. Repeat the one before it, if there is no other."
-            )
+            raise InputError("empty_hierarchy_label", path=path, line=line.line)
         if len(line.cells) != width:
-            raise InputError(
-                f"{path}, line {line.line}: {counted(len(line.cells), 'level')}, but most lines have {width}. "
-                "Give every line the same number, repeating a label where a branch is shorter."
-            )
+            raise InputError("uneven_hierarchy", path=path, line=line.line, levels=len(line.cells), usual=width)
     return lines
 
 
 def _need_tree(lines: Sequence[Record], path: Path) -> None:
-    first: dict[tuple[int, str], Record] = {}
+    seen: dict[tuple[int, str], Record] = {}
     for line in lines:
         if line.cells[-1] != lines[0].cells[-1]:
-            raise InputError(
-                f"{path} is not a tree: line {lines[0].line} ends in {quoted(lines[0].cells[-1])} and line {line.line} "
-                f"in {quoted(line.cells[-1])}. End every line in the same root, such as *."
-            )
+            raise InputError("hierarchy_has_two_roots", path=path, **_conflict(lines[0], line, -1))
         for level, label in enumerate(line.cells[:-1]):
-            other = first.setdefault((level, label), line)
-            if other.cells[level + 1] != line.cells[level + 1]:
-                raise InputError(
-                    f"{path} is not a tree: {quoted(label)} is under {quoted(other.cells[level + 1])} on line "
-                    f"{other.line} and under {quoted(line.cells[level + 1])} on line {line.line}. Give it one parent."
-                )
+            first = seen.setdefault((level, label), line)
+            if first.cells[level + 1] != line.cells[level + 1]:
+                raise InputError("label_has_two_parents", path=path, label=label, **_conflict(first, line, level + 1))
+
+
+def _conflict(one: Record, other: Record, level: int) -> dict[str, object]:
+    return {"line": one.line, "value": one.cells[level], "other_line": other.line, "other_value": other.cells[level]}

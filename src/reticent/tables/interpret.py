@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from reticent.core.errors import InputError
-from reticent.core.words import argument, counted, listed, quoted
+from reticent.core.messages import Message, Option
 from reticent.tables import names
 from reticent.tables.cells import holds_published_cells
 from reticent.tables.column import Column, tally
 from reticent.tables.date_forms import LONE_YEAR
 from reticent.tables.dates import (
-    CENTURY_RULE,
     SPREADSHEET_DAY_ZERO,
     SPSS_DAY_ZERO,
     STATA_DAY_ZERO,
@@ -38,6 +37,7 @@ _POSTCODE = (  # British, Canadian, Dutch and the long American form
     r"^(?:[A-Z]{1,2}[0-9][A-Z0-9]? ?[0-9][A-Z]{2}|[A-Z][0-9][A-Z] ?[0-9][A-Z][0-9]"
     r"|[0-9]{4} ?[A-Z]{2}|[0-9]{5}-[0-9]{4})$"
 )
+_DATE_STYLES = {"dmy": "the day first", "mdy": "the month first", "ymd": "the year first"}
 _SAMPLE = 300
 
 
@@ -116,7 +116,7 @@ class Interpreter:
             listed += map(str, getattr(self.table.pandas.series[name].dtype, "categories", ()))
         return tuple(sorted(set(listed) - set(texts))) if listed else ()
 
-    def _gaps(self, name: str, values: pl.Series, declared: Declared) -> tuple[tuple[str, ...], list[str]]:
+    def _gaps(self, name: str, values: pl.Series, declared: Declared) -> tuple[tuple[str, ...], list[Message]]:
         if self.reading.missing is not None:
             return ("", *self.reading.missing), []
         if declared.order:  # the file lists its values, and has its own mark for a gap
@@ -126,11 +126,7 @@ class Interpreter:
             shape = "^[A-Z]{2,5}$" if names.words(name) & _PLACES else "^[A-Z]{2}$"
             codes = others.str.contains(shape)
             if codes.any() and (codes | others.str.contains(r"^(\*|\{.*\})$")).all():
-                warning = (
-                    f"'NA' in {quoted(name)} was read as a value, because the others are codes like it. "
-                    "If it marks a gap, pass --missing NA."
-                )
-                return tuple(gap for gap in GAPS if gap != "NA"), [warning]
+                return tuple(gap for gap in GAPS if gap != "NA"), [Message("na_read_as_value", column=name)]
         return GAPS, []
 
     def _numbers(self, column: Column, wanted: Kind | None) -> Column | None:
@@ -143,45 +139,38 @@ class Interpreter:
             return None
         numbers = read_numbers(texts)
         if len(numbers.units) > 1:
-            why = f"{quoted(column.name)} mixes {listed(numbers.units)}, so its numbers can't be compared."
             if wanted:
-                raise InputError(f"{why} Convert them to one unit.")
-            return replace(column, warnings=[f"{why} It was read as categories."])
+                raise InputError("mixed_units", column=column.name, units=numbers.units)
+            warning = Message("mixed_units_read_as_categories", column=column.name, units=numbers.units)
+            return replace(column, warnings=[warning])
         is_stored = stored.is_numeric() or self.table.declared.get(column.name, Declared()).kind is Kind.NUMBER
         marks = ["."] if is_stored else numbers.marks
-        mark, doubt = marks[0], ""
-        warnings: list[str] = []
+        mark, doubt = marks[0], None
+        warnings: list[Message] = []
         if self.reading.decimal and not is_stored:
             mark = self.reading.decimal
         elif len(marks) > 1:
             example = texts.filter(numbers.with_point.ne_missing(numbers.with_comma))[0]
             mark, doubt, warnings = self._settle_mark(column, example)
         if is_day_count(column.name, numbers.under(mark)) and column.name not in self.reading.kinds:
-            as_dates = argument(column.name + "=date")
-            warnings.append(
-                f"{quoted(column.name)} was read as numbers. If they are a spreadsheet's dates, pass --type {as_dates}."
-            )
-        styles = ["a decimal comma"] * (mark == ",") + [f"the unit {unit}" for unit in numbers.units]
+            as_dates = Option("type", {column.name: "date"})
+            warnings.append(Message("numbers_may_be_dates", column=column.name, as_dates=as_dates))
+        styles = ["a decimal comma"] if mark == "," else []
+        styles += [f"the unit {unit}" for unit in numbers.units]
         read = replace(column, style=" and ".join(styles), doubt=doubt, warnings=warnings)
         return self._typed(read, Kind.NUMBER, numbers.under(mark))
 
-    def _settle_mark(self, column: Column, example: str) -> tuple[str, str, list[str]]:
+    def _settle_mark(self, column: Column, example: str) -> tuple[str, Message | None, list[Message]]:
         """The mark, the doubt and the warnings for a column in which every number reads both ways, as 1,234 does."""
         if len(self._marks_elsewhere) == 1:
             mark = next(iter(self._marks_elsewhere))
             if mark == "." and "," not in example:
-                return mark, "", []
-            how = f"with {quoted(mark)} as the decimal mark, as in the other columns"
-            return mark, "", [f"{quoted(example)} in {quoted(column.name)} was read {how}. --decimal overrides that."]
+                return mark, None, []
+            return mark, None, [Message("decimal_mark_as_elsewhere", example=example, column=column.name, mark=mark)]
         dialect = self.table.origin.dialect
         if "," not in example and not self._marks_elsewhere and (dialect is None or dialect.separator != ";"):
-            how = "with a decimal point. If the point separates thousands, pass --decimal ','."
-            return ".", "", [f"{quoted(example)} in {quoted(column.name)} was read {how}"]
-        doubt = (
-            f"{self._where(column, example)} could have a decimal mark or a thousands separator, and nothing in the "
-            "table tells which. Pass --decimal '.' or --decimal ','."
-        )
-        return ".", doubt, []
+            return ".", None, [Message("decimal_point_assumed", example=example, column=column.name)]
+        return ".", Message("ambiguous_decimal_mark", cell=self._cell(column, example)), []
 
     @cached_property
     def _marks_elsewhere(self) -> set[str]:
@@ -203,25 +192,16 @@ class Interpreter:
         if wanted and (counted_dates := self._counted_days(column, texts.cast(pl.Float64, strict=False))):
             return counted_dates
         dates = self._read_dates(texts, self.reading.date_order, compact)
-        doubt, warnings, values = "", [], dates.values
+        doubt, warnings, values = None, [], dates.values
         if dates.doubt:
-            doubt = (
-                f"{self._where(column, dates.doubt)} can be read in more than one order, and no date in the "
-                "column tells which. Pass --date-order dmy, mdy or ymd."
-            )
+            doubt = Message("ambiguous_date_order", cell=self._cell(column, dates.doubt))
         elif dates.clash:
-            doubt = (
-                f"{self._where(column, dates.clash[0])} has the day first, but {quoted(dates.clash[1])} has the month "
-                f"first. Write the dates one way, or pass --type {argument(column.name + '=category')}."
-            )
+            cell, other = self._cell(column, dates.clash[0]), dates.clash[1]
+            doubt = Message("mixed_date_orders", cell=cell, other=other, as_categories=_as_categories(column))
             values = values.fill_null(self._read_dates(texts, "mdy" if dates.order == "dmy" else "dmy", compact).values)
         if dates.short_years:
-            warnings.append(f"{quoted(column.name)} has two-digit years, which were read {CENTURY_RULE}.")
-        style = (
-            ""
-            if doubt
-            else {"dmy": "the day first", "mdy": "the month first", "ymd": "the year first", "": ""}[dates.order]
-        )
+            warnings.append(Message("two_digit_years", column=column.name))
+        style = "" if doubt else _DATE_STYLES.get(dates.order, "")
         if dates.precision == "zoned":
             style = " and ".join(filter(None, [style, "times moved to UTC"]))
         read = replace(column, precision=dates.precision, style=style, doubt=doubt, warnings=warnings)
@@ -271,26 +251,19 @@ class Interpreter:
             return replace(column, kind=kind, lexicon=column.lexicon.with_columns(value=spread))
         odd = column.lexicon.filter(known).filter(values.is_null())
         rows = int(odd["rows"].sum())
-        problem = f"{self._where(column, odd['value'][0])} is not a {kind}"
+        problem = Message("cell_is_not_of_type", cell=self._cell(column, odd["value"][0]), kind=kind)
         if rows > 1:
-            problem += f", like {counted(rows - 1, 'other cell')}"
+            problem = Message("like_other_cells", problem=problem, count=rows - 1)
         if column.name in self.reading.kinds:
-            raise InputError(f"{problem}. Correct it, list it in --missing, or leave out --type for this column.")
-        option = {
-            Kind.NUMBER: ("--decimal", self.reading.decimal),
-            Kind.DATE: ("--date-order", self.reading.date_order),
-        }
-        flag, given = option[kind]
-        if given:
-            problem += f" under {flag} {given}"
+            raise InputError("cell_does_not_fit_type", problem=problem)
+        option = "decimal" if kind is Kind.NUMBER else "date_order"
+        if given := getattr(self.reading, option):
+            problem = Message("under_reading_option", problem=problem, option=Option(option, given))
         is_expected = given or self.table.declared.get(column.name, Declared()).kind is kind
         are_many = 2 * rows > column.lexicon.filter(known)["rows"].sum()
         if holds_published_cells(odd["text"]) or (are_many and not is_expected):
             return None
-        warning = (
-            f"{problem}, so the whole column was read as categories. To read it as {kind}s, correct the cell or list "
-            f"it in --missing; to keep categories, pass --type {argument(column.name + '=category')}."
-        )
+        warning = Message("column_read_as_categories", problem=problem, kind=kind, as_categories=_as_categories(column))
         return replace(column, warnings=[warning])
 
     def _category(self, column: Column, asked: Kind | None) -> Column:
@@ -298,13 +271,17 @@ class Interpreter:
         kind = asked or (Kind.CODE if _are_codes(column.name, values) else Kind.CATEGORY)
         if kind is Kind.CODE and values.str.contains("^[0-9]{3,5}$").all() and values.str.len_bytes().n_unique() > 1:
             short = values.sort().gather(values.sort().str.len_bytes().arg_min() or 0)[0]
-            warning = f"{self._where(column, short)} is shorter than other codes. It may have lost a leading zero."
+            warning = Message("code_may_lack_zero", cell=self._cell(column, short))
             return replace(column, kind=kind, warnings=[*column.warnings, warning])
         return replace(column, kind=kind)
 
-    def _where(self, column: Column, value: str) -> str:
+    def _cell(self, column: Column, value: str) -> Message:
         row = int((tidy(column.text) == value).arg_max() or 0)
-        return f"{self.table.origin.name}, {self.table.origin.place(row)}: {quoted(value)} in {quoted(column.name)}"
+        return Message("cell_in_column", where=self.table.origin.where(row), value=value, column=column.name)
+
+
+def _as_categories(column: Column) -> Option:
+    return Option("type", {column.name: "category"})
 
 
 def _blanked(lexicon: pl.DataFrame, gaps: tuple[str, ...]) -> pl.DataFrame:

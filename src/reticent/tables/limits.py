@@ -19,12 +19,12 @@ def most_unpacked(packed: int) -> int:
 
 def need_unpacked(name: str, unpacked: int, packed: int) -> None:
     if unpacked > most_unpacked(packed):
-        raise _too_large(name, f"{most_unpacked(packed) // 2**20:,} MB")
+        raise InputError("unpacks_too_large", table=name, limit=f"{most_unpacked(packed) // 2**20:,} MB")
 
 
 def need_columns(name: str, columns: int) -> None:
     if columns > MOST_COLUMNS:
-        raise InputError(f"{name} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. Leave some out first.")
+        raise InputError("too_many_columns", table=name, columns=columns, most=MOST_COLUMNS)
 
 
 def need_size(name: str, rows: int, columns: int, packed: int) -> None:
@@ -35,23 +35,13 @@ def need_size(name: str, rows: int, columns: int, packed: int) -> None:
 
 def need_cells(name: str, cells: int, packed: int) -> None:
     if cells > (most := max(_ALWAYS_CELLS, _MOST_RATIO * packed)):
-        raise _too_large(name, f"{most:,} cells")
+        raise InputError("unpacks_too_large", table=name, limit=f"{most:,} cells")
 
 
 def need_rows(name: str, rows: int, packed: int) -> None:
     if rows > (most := max(_ALWAYS_ROWS, _MOST_ROWS_A_BYTE * packed)):
-        raise _too_large(name, f"{most:,} rows")
-
-
-def _too_large(name: str, limit: str) -> InputError:
-    return InputError(
-        f"{name} unpacks to more than the limit of {limit} for a file of its size. "
-        "If it is a real table, save it as plain CSV, which has no such limit."
-    )
+        raise InputError("unpacks_too_large", table=name, limit=f"{most:,} rows")
 
 
 def cell_too_long(where: str) -> InputError:
-    return InputError(
-        f"{where}: a cell is longer than the limit of {MOST_CELL:,} characters. "
-        "Look for a quote that is never closed, or shorten the cell."
-    )
+    return InputError("cell_too_long", where=where, most=MOST_CELL)

@@ -32,15 +32,12 @@ def need_room(given: Any, copies: float) -> None:
     path = as_path("The table", given)
     need_plain_folder(path)
     if os.path.isdir(path):  # noqa: PTH112 - Path's raises for a name too long
-        raise InputError(f"{path} is a folder. A folder of Parquet files takes --scheduler local, or an address.")
+        raise InputError("folder_needs_scheduler", path=path)
     needed = 0.0
     with suppress(OSError, InputError):  # the reader says what is wrong
         needed = copies * _one_copy(path)
     if needed > (most := memory() or needed):
-        raise InputError(
-            f"{path.name} would take about {needed / 1e9:,.1f} GB of memory, and there are {most / 1e9:,.1f}. Pass "
-            "--scheduler local, which works on it in pieces."
-        )
+        raise InputError("table_exceeds_memory", table=path.name, needed=needed / 1e9, available=most / 1e9)
 
 
 def _one_copy(path: Path) -> float:

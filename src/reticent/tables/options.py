@@ -1,21 +1,24 @@
 """The options that tell every verb how to read a table, and the shapes in which options name columns."""
 
 import codecs
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Annotated, Any, Literal, TypedDict, cast
 
-from reticent.core.errors import InputError, need_choice
-from reticent.core.messages import Label
+from pydantic import ValidationInfo, field_validator
+
+from reticent.core.errors import InputError
+from reticent.core.messages import Label, Option
 from reticent.core.options import READING, ByColumn, Form, Options, TableSource, Text, VerbOptions, option
-from reticent.core.words import quoted
 
 Names = str | Sequence[str] | None
 Settings = str | Sequence[str] | Mapping[str, Any] | None
 Marks = Annotated[Any, Form("a text, or a list", "MARKS", (str, list), ",".join, repeats=True)]
 AllNames = Annotated[Any, Form("a text, or a list", "COLS", (str, list))]
-Place = Annotated[Any, Form("a name or a number", "NAME", (int, str))]
+Sheet = Annotated[Any, Form("a name or a number", "NAME", (int, str))]
+Header = Annotated[Any, Form("a line number, counted from 1, or 'none'", "LINE", (int, str))]
+Separator = Annotated[Any, Form("one punctuation mark, or 'tab'", "MARK")]
 
 # A release records the edition of the reader that made it, so that `verify` reads its files in the same way. Edition 1
 # knows fewer forms of dates, codes and headers. Raise the number whenever a file would give other cells or values.
@@ -34,7 +37,7 @@ class Kind(StrEnum):
 
 
 class ReadOptions(TypedDict, total=False):
-    """The keyword arguments that every verb takes for reading its table."""
+    """The typed signature of `ReadingOptions`, which every verb takes as keyword arguments."""
 
     encoding: str | None
     separator: str | None
@@ -49,7 +52,7 @@ class ReadOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Reading:
-    """`ReadOptions`, checked. None leaves the choice to the reader."""
+    """`ReadingOptions` in the form that the readers use. None leaves the choice to the reader."""
 
     encoding: str | None = None
     separator: str | None = None
@@ -68,11 +71,28 @@ class ReadingOptions(Options):
     missing: Marks = option("What marks a gap, beside an empty cell.", None, heading=READING, takes_hyphen=True)
     date_order: Literal["dmy", "mdy", "ymd"] | None = option("The order of a date's parts.", None, heading=READING)
     decimal: Literal[".", ","] | None = option("The decimal mark.", None, heading=READING, metavar="MARK")
-    header: Place = option("The line with the column names, or 'none'.", None, heading=READING, metavar="LINE")
+    header: Header = option("The line with the column names, or 'none'.", None, heading=READING)
     names: AllNames = option("Names for all the columns, in order.", None, heading=READING)
-    separator: Text = option("Such as ';' or 'tab'.", None, heading=READING, metavar="MARK")
+    separator: Separator = option("Such as ';' or 'tab'.", None, heading=READING)
     encoding: Text = option("Such as utf-8 or cp1252.", None, heading=READING, metavar="NAME")
-    sheet: Place = option("The Excel sheet, by name or number.", None, heading=READING)
+    sheet: Sheet = option("The Excel sheet, by name or number.", None, heading=READING)
+
+    @field_validator("separator", "encoding", "header")
+    @classmethod
+    def _need_parsable(cls, given: Any, info: ValidationInfo) -> Any:
+        """The value stays as it was typed, since plans and suggested commands repeat it."""
+        if given is not None:
+            _PARSERS[str(info.field_name)](given)
+        return given
+
+    @field_validator("type")
+    @classmethod
+    def _by_column(cls, given: Settings) -> dict[str, str]:
+        kinds = settings(Option("type"), given)
+        for column, kind in kinds.items():
+            if kind not in list(Kind):
+                raise InputError("unknown_column_type", column=column, kinds=list(Kind), kind=kind)
+        return kinds
 
     @property
     def reading(self) -> ReadOptions:
@@ -88,22 +108,10 @@ class TableOptions(ReadingOptions, VerbOptions):
 
 
 def checked(options: ReadOptions) -> Reading:
-    declared = ReadingOptions.checked(options)
-    decimal, date_order = declared.decimal, declared.date_order
-    kinds = settings("--type", options.get("type"))
-    for column, kind in kinds.items():
-        need_choice(f"--type for {quoted(column)}", kind, [kind.value for kind in Kind])
-    return Reading(
-        encoding=_encoding(options.get("encoding")),
-        separator=_separator(options.get("separator")),
-        header=_header(options.get("header")),
-        names=_split(options.get("names")),
-        sheet=options.get("sheet"),
-        missing=_split(options.get("missing")),
-        decimal=decimal,
-        date_order=date_order,
-        kinds={column: Kind(kind) for column, kind in kinds.items()},
-    )
+    given: dict[str, Any] = dict(ReadingOptions.checked(options).reading)
+    kinds = {column: Kind(kind) for column, kind in given.pop("type", {}).items()}
+    parsed = {name: parse(given[name]) for name, parse in _PARSERS.items() if name in given}
+    return Reading(**(given | parsed), kinds=kinds)
 
 
 def items(given: object) -> list[str]:
@@ -123,42 +131,44 @@ def settings(option: Label, given: Settings) -> dict[str, str]:
         for part in parts if all("=" in part for part in parts) else [item]:
             column, _, value = (piece.strip() for piece in part.rpartition("="))
             if not column or not value:
-                raise InputError(f"{option} takes COLUMN=VALUE, not {quoted(part)}.")
+                raise InputError("not_column_and_value", option=option, value=part)
             if found.setdefault(column, value) != value:
-                raise InputError(f"{option} names {quoted(column)} twice. Give it one value.")
+                raise InputError("column_given_twice", option=option, column=column)
     return found
 
 
-def _split(given: Names) -> tuple[str, ...] | None:
-    if given is None:
-        return None
+def _split(given: Names) -> tuple[str, ...]:
     return tuple(part.strip() for part in (given.split(",") if isinstance(given, str) else items(given)))
 
 
-def _encoding(name: str | None) -> str | None:
-    if name is None:
-        return None
+def _encoding(name: str) -> str:
     try:
         "a".encode(name)
     except (LookupError, TypeError, ValueError):
-        raise InputError(f"--encoding {quoted(name)} is unknown. Try utf-8, utf-16, cp1252 or latin-1.") from None
+        raise InputError("unknown_encoding", encoding=name) from None
     return codecs.lookup(name).name
 
 
-def _separator(given: str | None) -> str | None:
-    if given is None:
-        return None
-    separator = _SEPARATOR_WORDS.get(given, str(given))
+def _separator(given: object) -> str:
+    separator = _SEPARATOR_WORDS.get(str(given), str(given))
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0' or separator.isalnum():
-        raise InputError(f"--separator must be one punctuation mark, or 'tab', not {quoted(given)}.")
+        raise ValueError(given)
     return separator
 
 
-def _header(given: int | str | None) -> int | Literal["none"] | None:
-    if given is None:
-        return None
+def _header(given: int | str) -> int | Literal["none"]:
     if str(given).lower() == "none":
         return "none"
     if not str(given).isdecimal() or int(given) < 1:
-        raise InputError(f"--header must be a line number, counted from 1, or 'none', not {quoted(given)}.")
+        raise ValueError(given)
     return int(given)
+
+
+# For the options that a `Reading` holds in another form than the user's.
+_PARSERS: dict[str, Callable[[Any], Any]] = {
+    "encoding": _encoding,
+    "separator": _separator,
+    "header": _header,
+    "names": _split,
+    "missing": _split,
+}

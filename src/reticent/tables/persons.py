@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reticent.core.errors import InputError
-from reticent.core.words import counted, listed, quoted
+from reticent.core.messages import Message
 from reticent.tables import names
 from reticent.tables.identifying import Sign, suspicion
 from reticent.tables.ids import column_ids, normal_ids
@@ -28,11 +28,8 @@ def owners_of(table: Table, person: str) -> NDArray[np.int64]:
     ids = column_ids(table.column(person))
     ids = ids.set(ids.is_in(_NOBODY).fill_null(False), None)
     if ids.has_nulls():
-        place = table.origin.place(ids.is_null().arg_true()[0])
-        raise InputError(
-            f"{table.origin.name}, {place}: {quoted(person)}, which --person names, has no value "
-            f"({counted(ids.null_count(), 'row')} in all), so people can't be counted. Fill in or remove those rows."
-        )
+        where = table.origin.where(ids.is_null().arg_true()[0])
+        raise InputError("row_without_person", where=where, column=person, rows=ids.null_count())
     first = ids.to_frame("id").with_row_index("row").select(pl.col("row").first().over("id")).to_series()
     return np.unique(first.to_numpy(), return_inverse=True)[1]
 
@@ -64,7 +61,9 @@ def _share_distinct(table: Table, name: str) -> float:
     return normal_ids(known["text"]).n_unique() / int(known["rows"].sum())
 
 
-def with_values_of_people(table: Table, columns: Sequence[str], owners: NDArray[np.int64]) -> tuple[Table, list[str]]:
+def with_values_of_people(
+    table: Table, columns: Sequence[str], owners: NDArray[np.int64]
+) -> tuple[Table, list[Message]]:
     """Exports often give a person's age on their first row alone. A gap then takes their value from before or after it.
 
     A column that varies from one of a person's rows to the next keeps its gaps, unless it has so many that they must be
@@ -86,5 +85,4 @@ def with_values_of_people(table: Table, columns: Sequence[str], owners: NDArray[
             donors[name] = found
     if not donors:
         return table, []
-    warning = f"Where a person has a value of {listed(list(donors))} on some rows only, it counts for all their rows."
-    return table.with_rows_from(donors), [warning]
+    return table.with_rows_from(donors), [Message("gaps_filled_by_person", columns=list(donors))]

@@ -10,7 +10,8 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.files import as_path, read_bytes
-from reticent.core.words import argument, listed, quoted
+from reticent.core.findings import warn_of_file
+from reticent.core.messages import Message, Option
 from reticent.tables.files import is_delimited, need_readable, parse, settled_reading
 from reticent.tables.folders import data_files, need_plain_folder
 from reticent.tables.formats import parquet
@@ -44,11 +45,11 @@ class Source:
         for name in self.guessed:
             if not table.cells(name).dtype.is_float() and (odd := table.text(name).str.contains(NOT_A_QUANTITY)).any():
                 row = odd.arg_true()[0]
-                raise InputError(
-                    f"{table.origin.name}, {table.origin.place(row)}: {quoted(table.text(name)[row])} in "
-                    f"{quoted(name)} looks like a code, though the first rows are numbers. Pass --type "
-                    f"{argument(name + '=code')} or {argument(name + '=number')}."
+                cell = Message(
+                    "cell_in_column", where=table.origin.where(row), value=table.text(name)[row], column=name
                 )
+                code, number = (Option("type", {name: kind}) for kind in ("code", "number"))
+                raise InputError("code_after_numbers", cell=cell, as_code=code, as_number=number)
         return table
 
     def _read(self, piece: Piece) -> Table:
@@ -64,9 +65,7 @@ class Source:
                 file.seek(piece.start)
                 data = file.read(piece.length)
         except OSError as error:
-            raise InputError(
-                f"A worker can't read {piece.path} ({error}). Every worker must see it at that path."
-            ) from None
+            raise InputError("worker_cannot_read", path=piece.path, cause=str(error)) from None
         dialect, skipped = origin.dialect, self.heading.count(b"\n")
         heading = (
             self.heading or (dialect.separator.join(f"c{n}" for n in range(self.head.frame.width)) + "\n").encode()
@@ -75,9 +74,9 @@ class Source:
         try:
             table = parse(heading + data, piece.path, reading)
         except InputError as error:
-            raise InputError(f"{error} (Lines count from {piece.line - (skipped or 1) + 1:,} here.)") from None
+            raise InputError("error_in_piece", cause=error.message, line=piece.line - (skipped or 1) + 1) from None
         if table.frame.width != self.head.frame.width:
-            raise InputError(f"{origin.name} has other columns from line {piece.line + 1:,} on. Give each a name.")
+            raise InputError("columns_change_midway", table=origin.name, line=piece.line + 1)
         lines = np.asarray(table.origin.lines) + piece.line - (skipped or 1)
         return self.holding(table.renamed(self.head.names).frame, lines)
 
@@ -85,10 +84,8 @@ class Source:
         piece.path.stat()  # a worker that does not see the file gets a message of its own
         frame, _ = parquet.rows_of(piece.path, piece.path.name, piece.start, piece.length)
         if frame.schema != self.head.frame.schema:
-            raise InputError(
-                f"From row {piece.start + 1:,} on, {piece.path} does not read like the table's first rows: "
-                f"{_difference(frame.schema, self.head.frame.schema)}. Look for infinite dates there."
-            )
+            difference = _difference(frame.schema, self.head.frame.schema)
+            raise InputError("types_change_midway", row=piece.start + 1, path=piece.path, difference=difference)
         return frame
 
     @property
@@ -101,9 +98,7 @@ class Source:
 
 def open_source(given: Any, options: ReadOptions) -> Source:
     if not isinstance(given, str) and not hasattr(given, "__fspath__"):
-        raise InputError(
-            "With --scheduler the table must be a path, which the workers read. Save the frame as Parquet."
-        )
+        raise InputError("scheduler_needs_path")
     path, reading = as_path("The table", given).absolute(), checked(options)
     need_readable(path)
     if path.is_dir() or path.suffix.lower() in _PARQUET:
@@ -111,11 +106,10 @@ def open_source(given: Any, options: ReadOptions) -> Source:
     elif is_delimited(path) and path.suffix.lower() != ".gz":
         source = _text(path, reading)
     else:
-        raise InputError(
-            f"With --scheduler the table must be an unpacked CSV file, or Parquet files, and not {path.name}."
-        )
+        raise InputError("scheduler_needs_csv_or_parquet", table=path.name)
     if not len(source.head):
-        raise InputError(f"{path.name} is empty: it has no rows. Check that the export finished.")
+        raise InputError("table_has_no_rows", table=path.name)
+    warn_of_file(source.head.origin.warnings)
     return replace(source, head=settled_reading(source.head, reading))
 
 
@@ -129,42 +123,40 @@ def _parquet(path: Path) -> Source:
     files = [file for file in found if file.suffix.lower() in _PARQUET or read_bytes(file, 4) == b"PAR1"]
     files, skipped = files if path.is_dir() else [path], [file.name for file in sorted(set(found) - set(files))]
     if not files:
-        raise InputError(f"{path} holds no Parquet file.")
+        raise InputError("no_parquet_files", path=path)
     if split := next((part for file in files for part in file.relative_to(path).parts[:-1] if "=" in part), None):
-        raise InputError(f"{path} keeps a column in its folders' names, as in {quoted(split)}. Put it into the files.")
+        raise InputError("column_in_folder_names", path=path, folder=split)
     shapes = {file: parquet.shape(file, str(file)) for file in files}
     pieces, first = [], shapes[files[0]][1]
     for file, (rows, schema) in shapes.items():
         if schema != first:
             difference = _difference(schema, first)
-            raise InputError(f"{file} has other columns or types than {files[0].name}: {difference}. Save them alike.")
+            raise InputError("parquet_files_differ", path=file, first=files[0].name, difference=difference)
         size = rows_a_piece(len(schema))
         pieces += [Piece(file, start, min(size, rows - start)) for start in range(0, rows, size)]
     leading = pieces[0].path if pieces else files[0]
     head, warnings = parquet.rows_of(leading, leading.name, 0, _HEAD_ROWS)
     index = [name for name in head.columns if name.startswith("__index_level_")]
     if skipped:
-        warnings.append(f"In {path.name}, {listed(skipped, most=5)} is not Parquet, and was left out.")
+        warnings.append(Message("other_files_left_out", folder=path.name, files=skipped))
     if (path / "_temporary").is_dir():
-        warnings.append(f"{path.name} has a folder _temporary, which was left out. Check that the export finished.")
+        warnings.append(Message("temporary_folder_left_out", folder=path.name))
     return Source(Table(head, Origin(path.name, ["Parquet"], warnings=warnings, path=path, index=index)), pieces)
 
 
-def _difference(schema: pl.Schema, first: pl.Schema) -> str:
+def _difference(schema: pl.Schema, first: pl.Schema) -> Message:
     for name in (*first, *schema):
         if name not in schema or name not in first:
-            return f"it {'has' if name in schema else 'lacks'} {quoted(name)}"
+            return Message("has_further_column" if name in schema else "lacks_column_of_first", column=name)
         if schema[name] != first[name]:
-            return f"{quoted(name)} is {schema[name]}, not {first[name]}"
-    return "their order differs"
+            return Message("column_type_differs", column=name, found=str(schema[name]), expected=str(first[name]))
+    return Message("column_order_differs")
 
 
 def _text(path: Path, reading: Reading) -> Source:
     start = read_bytes(path, _HEAD_BYTES)
     if b"\0" in start[:1000] or (b"\r" in start and b"\n" not in start):
-        raise InputError(
-            f"With --scheduler, {path.name} must be UTF-8 or a one-byte encoding, with LF or CRLF line ends."
-        )
+        raise InputError("scheduler_needs_plain_text", table=path.name)
     head = parse(start if len(start) < _HEAD_BYTES else start[: last_row_end(start)], path, reading)
     if not len(head):
         return Source(head, [])
@@ -194,7 +186,7 @@ def _cuts(path: Path, start: int, line: int, size: int) -> Iterator[Piece]:
             data = file.read(size)
             length = len(data) if len(data) < size else last_row_end(data)
             if not length and data:
-                raise InputError(f"{path.name}, line {line + 1:,}: a quote opens there, and never closes.")
+                raise InputError("quote_never_closes", table=path.name, line=line + 1)
             if not data:
                 return
             yield Piece(path, start, length, line)

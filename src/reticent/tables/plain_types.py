@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from reticent.core.errors import InputError
-from reticent.core.words import quoted
+from reticent.core.messages import Message
 from reticent.tables.nested import inner_types, retyped
 from reticent.tables.texts import as_text
 
@@ -18,35 +18,33 @@ _WEEK_ENDS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"]
 _BRACKETS = {"left": ("[", ")"), "right": ("(", "]"), "both": ("[", "]"), "neither": ("(", ")")}
 
 
-def with_plain_types(frame: pl.DataFrame, subject: str, edition: int) -> tuple[pl.DataFrame, list[str]]:
+def with_plain_types(frame: pl.DataFrame, subject: str, edition: int) -> tuple[pl.DataFrame, list[Message]]:
     """Also gives a warning for each column that changed."""
     columns, warnings = {}, []
     for name, stored in zip(frame.columns, frame.iter_columns(), strict=True):
         try:
-            columns[name], change = _plain(stored.alias("cells"), edition)
+            columns[name], change = _plain(stored.alias("cells"), name, edition)
         except (ValueError, OverflowError, KeyError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
-            raise InputError(
-                f"{quoted(name)} in {subject} has values of the type {stored.dtype} that can't be read. Export that "
-                "column as text, or leave it out."
-            ) from None
+            raise InputError("unreadable_column_type", column=name, table=subject, dtype=str(stored.dtype)) from None
         if change:
-            warnings.append(f"{quoted(name)} {change}.")
+            warnings.append(change)
     return pl.DataFrame(columns) if warnings else frame, warnings
 
 
-def _plain(cells: pl.Series, edition: int) -> tuple[pl.Series, str]:
+def _plain(cells: pl.Series, name: str, edition: int) -> tuple[pl.Series, Message | None]:
     dtype = cells.dtype
     if isinstance(dtype, pl.BaseExtension):
         stored = cells.ext.storage()
         if dtype.ext_name() == "pandas.period":
-            return _periods(stored, json.loads(dtype.ext_metadata() or "")["freq"]), "holds periods, read as text"
+            frequency = json.loads(dtype.ext_metadata() or "")["freq"]
+            return _periods(stored, frequency), Message("periods_read_as_text", column=name)
         if dtype.ext_name() == "pandas.interval":
             closed = json.loads(dtype.ext_metadata() or "")["closed"]
-            return _intervals(stored, closed), "holds intervals, read as text"
-        return _plain(stored, edition)[0], f"has the type {dtype.ext_name()}, and was read as it is stored"
-    change = ""
+            return _intervals(stored, closed), Message("intervals_read_as_text", column=name)
+        return _plain(stored, name, edition)[0], Message("type_read_as_stored", column=name, dtype=dtype.ext_name())
+    change = None
     if any(map(_has_fixed_zone, inner_types(dtype))):
-        cells, change = cells.cast(retyped(cells, _in_utc)), "has a fixed time zone, and its times were moved to UTC"
+        cells, change = cells.cast(retyped(cells, _in_utc)), Message("fixed_zone_moved_to_utc", column=name)
     if dtype.is_nested():
         if any(inner.is_temporal() or isinstance(inner, pl.BaseExtension) for inner in inner_types(dtype)):
             as_text(cells)  # if that fails, it does so here, where the column can be named
@@ -59,9 +57,9 @@ def _plain(cells: pl.Series, edition: int) -> tuple[pl.Series, str]:
         if infinite.any():
             text = as_text(finite.cast(cells.dtype)).replace("", None).set(infinite, "infinity")
             text = text.set(infinite & (cells.to_physical() < 0), "-infinity")
-            return text, "has infinite dates, so it was read as text. --missing infinity,-infinity makes them gaps"
+            return text, Message("infinite_dates", column=name)
     elif dtype == pl.Binary and edition > 1 and cells.count() and _is_json(cells):
-        return cells.cast(pl.String), "holds JSON, read as text"
+        return cells.cast(pl.String), Message("json_read_as_text", column=name)
     return cells, change
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from reticent.core.errors import InputError
 from reticent.core.messages import Label, Message
-from reticent.core.words import counted, quoted
 from reticent.tables.identifying import Sign, suspicion
 from reticent.tables.table import Table
 
@@ -16,17 +15,20 @@ def need_one_role_each(roles: Mapping[Any, Sequence[str]]) -> None:
     for option, columns in roles.items():
         for name in columns:
             if seen.setdefault(name, option) != option:
-                raise InputError(f"{quoted(name)} is in both {seen[name]} and {option}. Give it one role.")
+                raise InputError("column_has_two_roles", column=name, first=seen[name], second=option)
 
 
-def guard(table: Table, undeclared: Sequence[str], remedies: Mapping[Sign, Message], fate: str = "unchanged") -> None:
+class _OnePerLine(list[Message]):
+    def __str__(self) -> str:
+        return "\n".join(map(str, self))
+
+
+def guard(table: Table, undeclared: Sequence[str], remedies: Mapping[Sign, Message], fate: Label = "unchanged") -> None:
     """Stop if a column that the user gave no role looks identifying. `remedies` has the verb's own advice."""
-    lines = []
+    lines = _OnePerLine()
     for name in undeclared:
         if found := suspicion(table.column(name)):
-            lines.append(f"  {quoted(name)}: {found.reason}; {remedies.get(found.sign, 'name it in --drop')}.")
+            remedy = remedies.get(found.sign, Message("drop_identifying_column"))
+            lines.append(Message("why_column_identifies", column=name, reason=found.reason, remedy=remedy))
     if lines:
-        raise InputError(
-            f"{counted(len(lines), 'column')} of {table.origin.name} could identify people, and would be passed on "
-            f"{fate}:\n" + "\n".join(lines) + "\nTo pass one on as it is, name it in --keep."
-        )
+        raise InputError("identifying_columns", count=len(lines), table=table.origin.name, fate=fate, columns=lines)

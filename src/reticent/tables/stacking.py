@@ -7,7 +7,6 @@ from dataclasses import replace
 import polars as pl
 
 from reticent.core.errors import InputError
-from reticent.core.words import listed
 from reticent.tables.table import Table
 
 
@@ -15,8 +14,7 @@ def stacked(first: Table, second: Table, names: Sequence[str]) -> Table:
     """The columns in `names`: the rows of `first`, then those of `second`."""
     if absent := [name for name in names if name not in second.names]:
         raise InputError(
-            f"{second.origin.name} has no column {listed(absent, 'or')}, which {first.origin.name} has. "
-            "Give both tables the same columns, or name these in --drop."
+            "second_table_lacks_columns", second=second.origin.name, columns=absent, first=first.origin.name
         )
     cells = {}
     for name in names:

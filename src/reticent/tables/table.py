@@ -11,8 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reticent.core.errors import InputError, suggestion
-from reticent.core.messages import Label
-from reticent.core.words import quoted
+from reticent.core.messages import Label, Message
 from reticent.tables import names
 from reticent.tables.column import Column, pick
 from reticent.tables.dates import SPREADSHEET_DAY_ZERO
@@ -45,7 +44,7 @@ class Origin:
 
     name: str
     how: Sequence[str] = ()
-    warnings: Sequence[str] = ()
+    warnings: Sequence[Message] = ()
     path: Path | None = None
     is_typed: bool = True  # false if the format holds text alone
     dialect: Dialect | None = None
@@ -62,6 +61,9 @@ class Origin:
 
     def place(self, row: int) -> str:
         return f"row {row + 1}" if self.lines is None else f"{self.line_word} {self.lines[row]}"
+
+    def where(self, row: int) -> str:
+        return f"{self.name}, {self.place(row)}"
 
 
 @dataclass(frozen=True)
@@ -109,10 +111,10 @@ class Table:
         """The column that the user means. Case and spacing may differ where that leaves one choice."""
         if found := self._match(wanted):
             return found
-        advice = suggestion(wanted, self.names)
+        advice: str | Message = suggestion(wanted, self.names)
         if self.origin.dialect and not self.origin.dialect.has_header:
-            advice += " The file was read as having no header: name its columns with --names, or pass --header 1."
-        raise InputError(f"{option}: {self.origin.name} has no column {quoted(wanted)}. {advice}")
+            advice = Message("columns_have_no_names", advice=advice)
+        raise InputError("unknown_column", option=option, table=self.origin.name, column=wanted, advice=advice)
 
     def find_all(self, option: Label, wanted: Names) -> list[str]:
         """The columns in comma-separated lists, once each. A name may itself hold commas."""

@@ -15,7 +15,8 @@ def as_text(series: pl.Series) -> pl.Series:
         text = spell_numbers(series) if (series == series.round()).all() else series.cast(pl.String)
     elif isinstance(dtype, pl.Datetime):
         midnights = not dtype.time_zone and (series == series.dt.truncate("1d")).all()
-        text = series.dt.to_string("%Y-%m-%d" if midnights else "%Y-%m-%d %H:%M:%S%.f" + "%:z" * bool(dtype.time_zone))
+        zone = "%:z" if dtype.time_zone else ""
+        text = series.dt.to_string("%Y-%m-%d" if midnights else f"%Y-%m-%d %H:%M:%S%.f{zone}")
     elif isinstance(dtype, pl.Duration):
         text = series.dt.to_string("iso")
     elif dtype == pl.Binary:

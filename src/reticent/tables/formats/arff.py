@@ -9,7 +9,7 @@ from datetime import datetime
 import polars as pl
 
 from reticent.core.errors import InputError
-from reticent.core.words import counted, quoted
+from reticent.core.messages import Message
 from reticent.tables import limits
 from reticent.tables.declared import Declared
 from reticent.tables.formats.encoding import decode
@@ -54,10 +54,10 @@ def read(data: bytes, origin: Origin, reading: Reading) -> Table:
 
     warnings = [*decoded.warnings, *renaming(written, names)]
     if weighted:
-        warnings.append(f"{counted(weighted, 'row')} of {origin.name} had a weight. Each row counts once, without it.")
+        warnings.append(Message("arff_weights_ignored", rows=weighted, table=origin.name))
     for name, attribute in zip(names, attributes, strict=True):
         if has_short_year(attribute.pattern):
-            warnings.append(f"{quoted(name)} has two-digit years. As in Weka, they count from 80 years ago.")
+            warnings.append(Message("arff_two_digit_years", column=name))
     origin = replace(origin, how=["ARFF"], warnings=warnings, is_typed=False, lines=numbers)
     pairs = list(zip(names, attributes, strict=True))
     frame = pl.DataFrame(
@@ -109,18 +109,19 @@ class _Lines:
         while line := self.stream.readline(limits.MOST_LINE):
             self.number += 1
             if len(line) == limits.MOST_LINE:
-                raise self.error(f"longer than the limit of {limits.MOST_LINE:,} characters")
+                raise InputError("line_too_long", where=self.where, most=limits.MOST_LINE)
             tokens = []
             for found in _TOKEN.finditer(line):
                 if found[0] in ("'", '"'):
-                    raise self.error("a quote is never closed. Close it, and write a quote inside a value as \\'")
+                    raise InputError("arff_unclosed_quote", where=self.where)
                 if found[0][0] != "%":
                     tokens.append(found[0])
             if tokens:
                 yield tokens
 
-    def error(self, problem: str) -> InputError:
-        return InputError(f"{self.name}, line {self.number}: {problem}.")
+    @property
+    def where(self) -> str:
+        return f"{self.name}, line {self.number}"
 
 
 def _unquoted(token: str) -> str:
@@ -139,15 +140,14 @@ def _header(lines: _Lines) -> list[_Attribute]:
         elif keyword.lower() == "@data" and attributes and not rest:
             return attributes
         elif keyword.lower() != "@relation" or attributes:
-            raise lines.error(
-                f"expected @attribute{', or @data alone' * bool(attributes)}, but found {quoted(keyword)}"
-            )
-    raise InputError(f"{lines.name} has no @data line. It is empty, cut short, or not an ARFF file.")
+            expected = "@attribute, or @data alone" if attributes else "@attribute"
+            raise InputError("arff_unexpected_line", where=lines.where, expected=expected, found=keyword)
+    raise InputError("arff_without_data", table=lines.name)
 
 
 def _attribute(tokens: list[str], lines: _Lines) -> _Attribute:
     if len(tokens) < 2 or tokens[0] in "{}":
-        raise lines.error("an attribute needs a name and a type")
+        raise InputError("arff_incomplete_attribute", where=lines.where)
     name, kind = _unquoted(tokens[0]), tokens[1].lower()
     if kind in ("numeric", "real", "integer"):
         return _Attribute(name, "numeric")
@@ -156,34 +156,28 @@ def _attribute(tokens: list[str], lines: _Lines) -> _Attribute:
     if kind == "date":
         pattern = _unquoted(tokens[2]) if len(tokens) > 2 else ISO_PATTERN
         if strftime_layout(pattern) is None:
-            raise lines.error(f"the date pattern {quoted(pattern)} can't be read. Declare the attribute as string")
+            raise InputError("arff_unknown_date_pattern", where=lines.where, pattern=pattern)
         return _Attribute(name, "date", pattern=pattern)
     if kind != "{":
-        raise lines.error(
-            f"{quoted(name)} has the type {quoted(tokens[1])}, but only numeric, string, date and {{a,b}} are read. "
-            "Put quotes around a name with spaces"
-        )
+        raise InputError("arff_unknown_type", where=lines.where, column=name, kind=tokens[1])
     if "}" not in tokens or "{" in tokens[2:]:
-        raise lines.error(f"the values of {quoted(name)} need one {{ before them and one }} after them")
+        raise InputError("arff_unbalanced_braces", where=lines.where, column=name)
     return _Attribute(name, "nominal", list(dict.fromkeys(map(_unquoted, tokens[2 : tokens.index("}")]))))
 
 
 def _dense_row(tokens: list[str], width: int, lines: _Lines) -> list[str]:
     if len(tokens) != width or "{" in tokens or "}" in tokens:
-        raise lines.error(
-            f"{counted(len(tokens), 'value')}, but the header declares {width}. "
-            "Write ? for a gap, and put quotes around a value with spaces, commas or braces"
-        )
+        raise InputError("arff_uneven_row", where=lines.where, values=len(tokens), width=width)
     return tokens
 
 
 def _sparse_row(tokens: list[str], zeros: list[str], lines: _Lines) -> list[str]:
     if tokens[-1] != "}" or len(tokens) % 2:
-        raise lines.error("a sparse row is pairs of an index and a value, between { and }")
+        raise InputError("arff_broken_sparse_row", where=lines.where)
     row, last = list(zeros), -1
     for index, token in zip(tokens[1:-1:2], tokens[2:-1:2], strict=True):
         if not re.fullmatch("[0-9]{1,9}", index) or not last < int(index) < len(row) or token in ("{", "}"):
-            raise lines.error(f"{quoted(index)} is no index here. They must rise, from 0 to at most {len(row) - 1}")
+            raise InputError("arff_wrong_sparse_index", where=lines.where, index=index, last=len(row) - 1)
         last = int(index)
         row[last] = token
     return row
@@ -194,21 +188,19 @@ def _cells(tokens: pl.Series, attribute: _Attribute, origin: Origin, edition: in
     distinct = distinct.filter(distinct != "?")
     is_quoted = distinct.str.contains("^['\"]").any()
     texts = pl.Series([_unquoted(token) for token in distinct], dtype=pl.String) if is_quoted else distinct
-    valid, wanted = texts.is_not_null(), ""
+    valid, wanted = texts.is_not_null(), None
     if attribute.type == "nominal":
-        valid, wanted = texts.is_in(attribute.values), "one of its declared values"
+        valid, wanted = texts.is_in(attribute.values), Message("arff_declared_value")
     elif attribute.type == "numeric":
-        valid, wanted = texts.str.contains(f"{PLAIN}|^(?:NaN|[+-]?Infinity)$"), "a number"
+        valid, wanted = texts.str.contains(f"{PLAIN}|^(?:NaN|[+-]?Infinity)$"), Message("arff_number")
     elif attribute.type == "date":
         moments = pl.Series([_moment(text, attribute.pattern, edition) for text in texts], dtype=pl.Datetime("us"))
-        texts, valid, wanted = as_text(moments), moments.is_not_null(), f"a date like {quoted(attribute.pattern)}"
+        texts, valid = as_text(moments), moments.is_not_null()
+        wanted = Message("arff_date", pattern=attribute.pattern)
     if not valid.all():
         token = distinct.filter(~valid)[0]
-        place = origin.place((tokens == token).arg_true()[0])
-        raise InputError(
-            f"{origin.name}, {place}: {quoted(_unquoted(token))} in {quoted(attribute.name)} is not {wanted}. "
-            "Correct it, or the attribute."
-        )
+        where = origin.where((tokens == token).arg_true()[0])
+        raise InputError("arff_wrong_value", where=where, value=_unquoted(token), column=attribute.name, wanted=wanted)
     if texts is distinct:
         return tokens.set(tokens == "?", None)
     return tokens.replace_strict(distinct, texts, default=None, return_dtype=pl.String)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from reticent.core.errors import InputError
+from reticent.core.messages import Message
 from reticent.core.words import counted
 from reticent.tables.declared import Declared
 from reticent.tables.formats.encoding import decode
@@ -65,17 +66,19 @@ def read(data: bytes, origin: Origin, reading: Reading, default_separator: str =
     return Table(frame, origin, reading, declared)
 
 
-def _doubts(frame: pl.DataFrame, lines: np.ndarray, separator: str, sample: list[Record], name: str) -> Iterator[str]:
+def _doubts(
+    frame: pl.DataFrame, lines: np.ndarray, separator: str, sample: list[Record], name: str
+) -> Iterator[Message]:
     if frame.width == 1:
         if len(spaces := {len(record.cells[0].split()) for record in sample}) == 1 and spaces != {1}:
-            yield f"{name} was read as one column. If spaces separate its columns, pass --separator space."
+            yield Message("read_as_one_column", table=name)
         return
     mark = re.escape(separator)
     whole_row = re.compile(rf"[\r\n](?:[^\r\n{mark}]*{mark}){{{min(frame.width, 50) - 1}}}")
     tall = np.flatnonzero(np.diff(lines, append=np.inf) > 1)  # the last row may be, too
     for row in tall[:1000]:
         if any(cell and whole_row.search(cell) for cell in frame.row(int(row))):
-            yield f"{name}, line {lines[row]}: a quoted cell seems to hold whole rows. Look for a stray quote there."
+            yield Message("stray_quote", table=name, line=int(lines[row]))
             return
 
 
@@ -155,17 +158,17 @@ def _read_records(rows: Iterator[Record], layout: Layout, name: str) -> tuple[pl
     while batch := list(islice(rows, _BATCH_CELLS // layout.width)):
         for row in batch:
             if len(row.cells) != layout.width:
-                model = f"the header on line {layout.header.line}" if layout.header else "the first row"
-                advice = "Put quotes around cells that hold the separator"
-                if len(row.cells) < layout.width:
-                    advice = "Complete the row, or delete it if it is a note"
-                raise InputError(
-                    f"{name}, line {row.line}: {counted(len(row.cells), 'cell')}, but {model} has {layout.width}. "
-                    f"{advice}; or pass --separator or --header if those were misjudged."
-                )
+                raise _uneven_row(row, layout, name)
         frames.append(pl.DataFrame(list(zip(*(row.cells for row in batch), strict=True)), schema, orient="col"))
         lines.append(np.array([row.line for row in batch]))
     return pl.concat(frames), np.concatenate(lines)
+
+
+def _uneven_row(row: Record, layout: Layout, name: str) -> InputError:
+    model = Message("the_header_line", line=layout.header.line) if layout.header else Message("the_first_row")
+    advice = Message("complete_short_row" if len(row.cells) < layout.width else "quote_cells_of_long_row")
+    where, cells = f"{name}, line {row.line}", len(row.cells)
+    return InputError("uneven_row", where=where, cells=cells, model=model, width=layout.width, advice=advice)
 
 
 def _is_quoted(header: Record | None, head: bytes, separator: str) -> bool:

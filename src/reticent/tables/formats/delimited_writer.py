@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import polars as pl
 
+from reticent.core.messages import Message
 from reticent.core.parallel import by_column
-from reticent.core.words import counted, listed
 from reticent.tables.formats.written import Written, without_empty_rows
 from reticent.tables.numbers import PLAIN, read_numbers
 from reticent.tables.options import Kind, Reading
@@ -19,7 +19,7 @@ _RUNS_AS_FORMULA = r"^(?:[\t\r]|\s*[=+@-].)"
 
 
 def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
-    warnings: list[str] = []
+    warnings: list[Message] = []
     cells = pl.DataFrame({str(place): table.text(name) for place, name in enumerate(table.names)})
     header = pl.Series([table.origin.headings.get(name, name) for name in table.names], dtype=pl.String)
     if not header.str.strip_chars().str.len_bytes().sum():
@@ -37,7 +37,8 @@ def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
         for name in table.names
     ]
     file = io.BytesIO()
-    file.write(f"sep={dialect.separator}{dialect.line_end}".encode() * dialect.sep_line)
+    if dialect.sep_line:
+        file.write(f"sep={dialect.separator}{dialect.line_end}".encode())
     if dialect.has_header:
         label_rows = table.origin.label_rows if table.origin.writes_label_rows else ()
         names = pl.DataFrame([header.to_list(), *label_rows], cells.schema, orient="row")
@@ -48,11 +49,11 @@ def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
     else:
         _lines(cells, dialect, numeric, file)
     text = file.getvalue() if dialect.final_line_end else file.getvalue().removesuffix(dialect.line_end.encode())
-    encoding, mark = dialect.encoding, "\ufeff" * dialect.bom
+    encoding, mark = dialect.encoding, "\ufeff" if dialect.bom else ""
     try:
         content = mark.encode() + text if encoding == "utf-8" else (mark + text.decode()).encode(encoding)
     except UnicodeEncodeError:
-        warnings.append(f"The table has letters that {encoding} lacks, so it is written as UTF-8.")
+        warnings.append(Message("written_as_utf8", encoding=encoding))
         content, encoding = "\ufeff".encode() + text, "utf-8"
     reading = Reading(
         encoding, dialect.separator, 1 + dialect.sep_line if dialect.has_header else "none", tuple(table.names)
@@ -62,7 +63,7 @@ def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
 
 def _guarded(
     cells: pl.DataFrame, header: pl.Series, names: list[str], odd: list[pl.Series]
-) -> tuple[pl.DataFrame, pl.Series, list[str]]:
+) -> tuple[pl.DataFrame, pl.Series, list[Message]]:
     """With an apostrophe before each text that a spreadsheet would run."""
 
     def guard(texts: pl.Series, suspects: pl.Series) -> pl.Series:
@@ -82,11 +83,7 @@ def _guarded(
     if not any(counts):
         return cells, header, []
     changed = [name for name, count in zip(names, counts, strict=True) if count]
-    warning = (
-        f"{counted(sum(counts), 'cell')} in {listed(changed)} got a leading apostrophe, so that a spreadsheet won't "
-        "run them as formulas. --no-formula-guard turns that off."
-    )
-    return pl.DataFrame(after), safe_header, [warning]
+    return pl.DataFrame(after), safe_header, [Message("formulas_guarded", cells=sum(counts), columns=changed)]
 
 
 def _plain_lines(cells: pl.DataFrame, dialect: Dialect, file: io.BytesIO) -> None:

@@ -20,7 +20,7 @@ from openpyxl.utils import column_index_from_string
 from openpyxl.utils.datetime import from_excel
 
 from reticent.core.errors import InputError, suggestion
-from reticent.core.words import listed, quoted
+from reticent.core.words import quoted
 from reticent.tables import limits, names
 from reticent.tables.declared import Declared
 from reticent.tables.formats.excel_parts import Oddities, WorkbookReader, oddities_of, unescaped
@@ -44,7 +44,7 @@ class _Sheet:
 
 def read(data: bytes, origin: Origin, reading: Reading) -> Table:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{origin.name} is in the old Excel format, or has a password. Save it as a plain .xlsx.")
+        raise InputError("old_excel_format", table=origin.name)
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             limits.need_unpacked(origin.name, sum(part.file_size for part in archive.infolist()), origin.stored_bytes)
@@ -58,7 +58,7 @@ def read(data: bytes, origin: Origin, reading: Reading) -> Table:
     except (InputError, MemoryError):
         raise
     except Exception as error:  # a damaged workbook can fail anywhere in the zip, XML or openpyxl layers
-        raise InputError(f"{origin.name} is not a whole Excel workbook ({error}). Save it again as .xlsx.") from None
+        raise InputError("damaged_workbook", table=origin.name, cause=str(error)) from None
 
     how = f"Excel sheet {quoted(chosen.title)}"
     origin = replace(origin, how=[how], warnings=list(oddities.warnings(origin.name)), is_typed=False, line_word="row")
@@ -86,7 +86,7 @@ def _choose(sheets: list[Any], wanted: str | int | None, name: str) -> Any:
             return match[0]
         if str(wanted).isdecimal() and 1 <= int(wanted) <= len(sheets):
             return sheets[int(wanted) - 1]
-        raise InputError(f"--sheet: {name} has no sheet {quoted(wanted)}. {suggestion(str(wanted), titles)}")
+        raise InputError("unknown_sheet", table=name, sheet=wanted, advice=suggestion(str(wanted), titles))
     visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
     if len(visible) == 1:
         return visible[0]
@@ -94,7 +94,7 @@ def _choose(sheets: list[Any], wanted: str | int | None, name: str) -> Any:
     tables = [sheet for sheet, filled in zip(visible, widths, strict=True) if sum(n > 1 for n in filled) > 1]
     tables = tables or [sheet for sheet, filled in zip(visible, widths, strict=True) if any(filled)] or visible[:1]
     if len(tables) > 1:
-        raise InputError(f"{name} has tables on the sheets {listed([s.title for s in tables])}. Pick one with --sheet.")
+        raise InputError("several_sheets", table=name, sheets=[sheet.title for sheet in tables])
     return tables[0]
 
 
@@ -107,7 +107,7 @@ def _load(worksheet: Any, origin: Origin, oddities: Oddities, edition: int) -> _
         spanned += len(row) + 1
         limits.need_cells(name, spanned, packed)
         if number > limits.EXCEL_ROWS:
-            raise InputError(f"{name} has a cell below row {limits.EXCEL_ROWS:,}, Excel's last. It is damaged.")
+            raise InputError("cell_below_last_row", table=name, most=limits.EXCEL_ROWS)
         letters += sum(len(cell.value) for cell in row if isinstance(cell.value, str))
         limits.need_unpacked(name, letters, packed)  # one shared string can stand in every cell
         cells = [_shown(cell, edition) for cell in row]
@@ -163,7 +163,7 @@ def _padded(digits: str, layout: str) -> str | None:
     zeros = min((place for place in slots if parts[place] == "0"), default=len(parts))
     for place in reversed(slots):
         take = len(digits) if place == slots[0] else 1
-        shown[place], digits = digits[-take:] or "0" * (place >= zeros), digits[:-take]
+        shown[place], digits = digits[-take:] or ("0" if place >= zeros else ""), digits[:-take]
     return "".join(shown)
 
 

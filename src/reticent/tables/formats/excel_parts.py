@@ -10,6 +10,8 @@ from openpyxl.reader.excel import ExcelReader
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import iterparse
 
+from reticent.core.messages import Message
+
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _FORMULA = rb"<(?:\w+:)?f(?: [^>]*)?(?:/>|>[^<]*</(?:\w+:)?f>)"
 _NO_RESULT = re.compile(
@@ -53,18 +55,15 @@ class Oddities:
     hidden_rows: int = 0
     placeholders: dict[str, set[int]] = field(default_factory=dict)  # by column: the rows whose 0 was never calculated
 
-    def warnings(self, name: str) -> Iterator[str]:
+    def warnings(self, name: str) -> Iterator[Message]:
         if self.has_empty_formulas or self.placeholders:
-            yield f"{name} has formulas with no saved result, which read as gaps. Open it in Excel and save it again."
+            yield Message("formulas_without_results", table=name)
         if self.has_merged_rows:
-            yield f"{name} has cells merged across rows. Only the first row has the value; the rest read as gaps."
+            yield Message("merged_rows", table=name)
         if self.hidden_rows:
-            yield (
-                f"{name} has hidden or filtered rows ({self.hidden_rows:,}), and they were read like all others. If "
-                "they are not meant to be shared, delete them in Excel."
-            )
+            yield Message("hidden_rows", table=name, rows=self.hidden_rows)
         if self.has_hidden_columns:
-            yield f"{name} has hidden columns, and they were read like all others."
+            yield Message("hidden_columns", table=name)
 
 
 def oddities_of(archive: zipfile.ZipFile, workbook_part: str, sheet_part: str) -> Oddities:

@@ -9,7 +9,6 @@ import polars as pl
 import xlsxwriter
 
 from reticent.core.errors import InputError
-from reticent.core.words import quoted
 from reticent.tables import limits
 from reticent.tables.declared import Declared
 from reticent.tables.formats.written import Written, without_empty_rows
@@ -32,10 +31,8 @@ class _Exact(float):
 def write(table: Table) -> Written:
     label_rows = table.origin.label_rows if table.origin.writes_label_rows else ()
     if len(table) + len(label_rows) >= limits.EXCEL_ROWS or len(table.names) > _MOST_COLUMNS:
-        raise InputError(
-            f"An Excel sheet holds {limits.EXCEL_ROWS - 1:,} rows of {_MOST_COLUMNS:,} columns, and this table has "
-            f"{len(table):,} of {len(table.names):,}. Write CSV or Parquet instead."
-        )
+        most = {"most_rows": limits.EXCEL_ROWS - 1, "most_columns": _MOST_COLUMNS}
+        raise InputError("too_large_for_excel", **most, rows=len(table), columns=len(table.names))
     texts = pl.DataFrame({str(place): table.text(name) for place, name in enumerate(table.names)})
     texts, warnings = without_empty_rows(texts, table.names[0])
     buffer = io.BytesIO()
@@ -48,7 +45,7 @@ def write(table: Table) -> Written:
             text = texts.to_series(place)
             longest = max(len(name), int(text.str.len_chars().to_numpy().max(initial=0)))
             if longest > _MOST_CELL:
-                raise InputError(f"{quoted(name)} has a cell longer than Excel's {_MOST_CELL:,} characters. Write CSV.")
+                raise InputError("cell_too_long_for_excel", column=name, most=_MOST_CELL)
             sheet.set_column(place, place, min(max(longest, 6) + 2, 40))
             for row, heading in enumerate([name, *(labels[place] for labels in label_rows)]):
                 _write_text(sheet, row, place, heading, bold)

@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 from reticent.core.errors import InputError
-from reticent.core.words import counted, listed
+from reticent.core.messages import Message, Option
+from reticent.core.words import counted
 from reticent.tables import names
 from reticent.tables.formats.survey_headers import count_label_rows
 from reticent.tables.interpret import GAPS
@@ -58,7 +59,7 @@ def common_width(records: Sequence[Record]) -> tuple[int, int]:
 def find_layout(records: Sequence[Record], reading: Reading, origin: Origin) -> Layout:
     """`records` are the first ones that hold anything."""
     if not records:
-        raise InputError(f"{origin.name} is empty. Check that the export finished.")
+        raise InputError("empty_file", table=origin.name)
     layout = _survey_layout(records, reading) or _plain_layout(records, reading, origin)
     titles = [cell for record in records[: layout.titles] for cell in record.cells if cell.strip()]
     return replace(layout, title_cells=titles)
@@ -87,7 +88,8 @@ def _plain_layout(records: Sequence[Record], reading: Reading, origin: Origin) -
         for start, record in enumerate(records):
             if record.line == reading.header:
                 return Layout(start, record, len(record.cells))
-        raise InputError(f"--header {reading.header}: that {origin.line_word} of {origin.name} holds no column names.")
+        header = Option("header", reading.header)
+        raise InputError("no_names_in_header", header=header, line_word=origin.line_word, table=origin.name)
 
     start = _skip_titles(records, origin)
     first = records[start]
@@ -97,7 +99,7 @@ def _plain_layout(records: Sequence[Record], reading: Reading, origin: Origin) -
     if for_data > for_header:
         if not for_header and 4 * for_data >= first.filled:
             return Layout(start, None, len(first.cells))
-        raise _in_doubt(first, origin, "none")
+        raise _in_doubt("ambiguous_header", first, origin, "none")
     _refuse_second_header(records[start:], origin)
     return Layout(start, first, len(first.cells))
 
@@ -106,11 +108,10 @@ def _spells(record: Record, given: Sequence[str]) -> bool:
     return [names.key(cell) for cell in record.cells] == [names.key(name) for name in given]
 
 
-def _in_doubt(record: Record, origin: Origin, other: str) -> InputError:
-    return InputError(
-        f"{origin.name}, {origin.line_word} {record.line}: this could be the column names or a row of data. "
-        f"Pass --header {record.line} or --header {other}."
-    )
+def _in_doubt(id: str, record: Record, origin: Origin, other: int | str) -> InputError:
+    """The user must choose between this record and `other` as the header."""
+    where = f"{origin.name}, {origin.line_word} {record.line}"
+    return InputError(id, where=where, this=Option("header", record.line), other=Option("header", other))
 
 
 def _skip_titles(records: Sequence[Record], origin: Origin) -> int:
@@ -132,7 +133,7 @@ def _skip_titles(records: Sequence[Record], origin: Origin) -> int:
             if for_header > 1 and not for_data and later == start + 1:
                 return later
             if for_header and not for_data:
-                raise _in_doubt(record, origin, str(records[start].line))
+                raise _in_doubt("ambiguous_header", record, origin, records[start].line)
     if not start:
         return 0
     for_header, for_data = _votes(records[start], records[start + 1 :])
@@ -140,7 +141,7 @@ def _skip_titles(records: Sequence[Record], origin: Origin) -> int:
         return start
     if not for_data and all(record.filled == 1 for record in records[:start]):
         if not _votes(records[0], records[1:])[0]:
-            raise _in_doubt(records[start], origin, str(records[0].line))
+            raise _in_doubt("ambiguous_header", records[start], origin, records[0].line)
         return 0
     # No header follows, so only lines without any separator are titles. The rest is the header, or a short row.
     return next((place for place in range(start) if len(records[place].cells) > 1 or width == 2), start)
@@ -206,12 +207,7 @@ def _refuse_second_header(records: Sequence[Record], origin: Origin) -> None:
     if len(records) > 4:
         for_header, for_data = _votes(records[1], records[2:])
         if for_header >= 2 and not for_data:
-            word, first, second = origin.line_word, records[0].line, records[1].line
-            raise InputError(
-                f"{origin.name}, {word} {second}: this looks like a second header or a row of units. Pass --header "
-                f"{second} if it holds the column names, delete it if it holds units, or pass --header {first} "
-                "if it is data."
-            )
+            raise _in_doubt("second_header", records[1], origin, records[0].line)
 
 
 def named(
@@ -236,7 +232,7 @@ def named(
         lines = None if lines is None else np.delete(lines, empty)
     origin = replace(origin, lines=lines)
     if layout.header and frame.width > 1 and (again := _rows_equal_to(frame, written)).size:
-        raise InputError(f"{origin.name}, {origin.place(again[0])}: the header is repeated here. Delete that line.")
+        raise InputError("repeated_header", where=origin.where(again[0]))
     kept = [
         place
         for place, column in enumerate(frame.iter_columns())
@@ -252,17 +248,14 @@ def named(
 
     if reading.names is not None:
         if len(reading.names) != frame.width:
-            raise InputError(f"--names gives {len(reading.names)} names, but {origin.name} has {frame.width} columns.")
+            raise InputError("wrong_number_of_names", names=len(reading.names), table=origin.name, columns=frame.width)
         written = list(reading.names)
     mended = unique_names(written)
     if layout.header is None:
         how.append("no header")
     if layout.header is None and reading.names is None:
         if reading.header is None:
-            warnings.append(
-                f"{origin.name} was read as having no header, so its columns are called column1, column2 and so on. "
-                "Name them with --names, or pass --header and a line number if there is a header."
-            )
+            warnings.append(Message("read_without_header", table=origin.name))
     else:
         warnings += renaming(written, mended)
     headings = {name: text for name, text in zip(mended, written, strict=True) if name != text}
@@ -297,6 +290,6 @@ def unique_names(written: Sequence[str]) -> list[str]:
     return list(found)
 
 
-def renaming(written: Sequence[str], mended: Sequence[str]) -> list[str]:
+def renaming(written: Sequence[str], mended: Sequence[str]) -> list[Message]:
     changed = [name for name, text in zip(mended, written, strict=True) if name != text.strip()]
-    return [f"Blank or repeated column names were read as {listed(changed)}."] if changed else []
+    return [Message("column_names_mended", columns=changed)] if changed else []

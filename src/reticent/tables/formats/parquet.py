@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from reticent.core.errors import InputError
-from reticent.core.words import quoted
+from reticent.core.messages import Message
 from reticent.tables import limits
 from reticent.tables.formats.written import Written
 from reticent.tables.options import EDITION, Reading
@@ -40,16 +40,13 @@ def shape(source: bytes | Path, name: str) -> tuple[int, pl.Schema]:
 
 def rows_of(
     source: bytes | Path, name: str, start: int, length: int, edition: int = EDITION
-) -> tuple[pl.DataFrame, list[str]]:
+) -> tuple[pl.DataFrame, list[Message]]:
     """Some rows in plain types, and the warnings. A path stands for one piece of a larger table."""
     with _reading(name):
         scan = pl.scan_parquet(source, glob=False)
         for column, dtype in scan.collect_schema().items():
             if dtype == _INTERVAL and not _is_readable(scan.select(pl.selectors.by_name(column))):
-                raise InputError(
-                    f"{quoted(column)} in {name} holds a database's intervals, which can't be read. Export that column "
-                    "as text or as a number of seconds, or leave it out."
-                )
+                raise InputError("unreadable_intervals", column=column, table=name)
         frame = scan.slice(start, length).collect()
         # Polars reads Spark's INT96 times as nanoseconds, which end in 2262. The pieces of a table must agree in type.
         fine = [cells for cells in frame.iter_columns() if cells.dtype == pl.Datetime("ns")]
@@ -76,10 +73,7 @@ def _reading(name: str) -> Iterator[None]:
     try:
         yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(
-            f"{name} is not a whole Parquet file, or has a type that can't be read ({cause}). Export it again."
-        ) from None
+        raise InputError("damaged_parquet", table=name, cause=str(error).partition("\n")[0]) from None
     finally:
         for setting in added:
             os.environ.pop(setting, None)

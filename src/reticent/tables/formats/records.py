@@ -30,9 +30,7 @@ class Records:
         while line := self._stream.readline(limits.MOST_LINE):
             number += 1
             if len(line) == limits.MOST_LINE:
-                raise InputError(
-                    f"{self.name}, line {number}: longer than the limit of {limits.MOST_LINE:,} characters."
-                )
+                raise InputError("line_too_long", where=f"{self.name}, line {number}", most=limits.MOST_LINE)
             if number <= 10 * SAMPLE:
                 self.offsets.append(self.offsets[-1] + len(line.encode()))
             yield "\n" if self._skip and number == 1 else line
@@ -55,10 +53,7 @@ class Records:
         except csv.Error as error:
             if "field limit" in str(error):
                 raise limits.cell_too_long(f"{self.name}, line {line}") from None
-            raise InputError(
-                f"{self.name}, line {line}: a quote is never closed, or text follows a closing quote. "
-                'Put the whole cell in quotes, and double each quote inside it ("").'
-            ) from None
+            raise InputError("broken_quoting", table=self.name, line=line) from None
 
 
 def declared_separator(utf8: bytes) -> str | None:

@@ -10,7 +10,7 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.extras import need_extra
-from reticent.core.words import quoted
+from reticent.core.messages import Message
 from reticent.tables import limits
 from reticent.tables.declared import Declared
 from reticent.tables.formats import stats_dates
@@ -41,26 +41,25 @@ def read(form: str, data: bytes, origin: Origin, reading: Reading) -> Table:
     except (InputError, MemoryError):
         raise
     except Exception as error:  # pyreadstat lets many kinds through for a damaged file
-        raise InputError(
-            f"{origin.name} can't be read as a file of {program} ({error}). Export it again, "
-            "or pass --encoding if its text is the trouble."
-        ) from None
-    columns = {name: _Variable(name, stored, about, program).read(reading.edition) for name, stored in frame.items()}
+        raise InputError("damaged_stats_file", table=origin.name, program=program, cause=str(error)) from None
+    columns = {
+        name: _VariableReader(name, stored, about, program).read(reading.edition) for name, stored in frame.items()
+    }
     declared = {name: known for name, (_, known) in columns.items()}
     how = "SAS transport data" if form == "xpt" else f"{program} data"
     origin = replace(origin, how=[how], warnings=list(_warnings(declared)), day_zero=stats_dates.day_zero(program))
     return Table(pl.DataFrame({name: cells for name, (cells, _) in columns.items()}), origin, reading, declared)
 
 
-def _warnings(declared: dict[str, Declared]) -> Iterator[str]:
+def _warnings(declared: dict[str, Declared]) -> Iterator[Message]:
     for name, known in declared.items():
         if known.is_unread_date:
-            yield f"{quoted(name)} has the format of a date, but its numbers could not be read as dates."
+            yield Message("unreadable_date_numbers", column=name)
         elif stats_dates.unit_of("Stata", known.display_format) in stats_dates.PERIODS[:-1]:
-            yield f"{quoted(name)} counts periods since 1960 ({known.display_format}). Each was read as its first day."
+            yield Message("periods_read_as_first_days", column=name, display_format=known.display_format)
 
 
-class _Variable:
+class _VariableReader:
     """One column as the file stores it."""
 
     def __init__(self, name: str, stored: Any, about: Any, program: str) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from reticent.core.errors import InputError
-from reticent.core.words import joined, listed, quoted
+from reticent.core.messages import Message
 from reticent.tables.declared import Declared, is_tag
 from reticent.tables.formats import stats_dates
 from reticent.tables.formats.stats import PROGRAMS, library
@@ -45,9 +45,7 @@ def write(form: str, table: Table) -> Written:
     for name, legal in names.items():
         known, text = table.declared.get(name, Declared()), table.text(name)
         if text.str.contains("\0", literal=True).any():
-            raise InputError(
-                f"{quoted(name)} has a cell with a NUL character, which this format can't hold. Write CSV."
-            )
+            raise InputError("nul_in_cell", column=name)
         variables[legal] = variable = _stored(plain, name, program)
         _add_missing_codes(variable, text, known, program)
         titles[legal] = known.title or (name if name != legal else None)
@@ -70,18 +68,18 @@ def write(form: str, table: Table) -> Written:
             )
             content = (Path(private) / "table").read_bytes()
     except Exception as error:
-        raise InputError(f"Can't write this table for {program} ({error}). Write CSV or Parquet.") from None
+        raise InputError("stats_file_not_written", program=program, cause=str(error)) from None
 
     warnings = []
     if changed := [name for name, legal in names.items() if name != legal]:
-        renamed = listed([names[name] for name in changed])
-        warnings.append(f"{program} does not allow the names {listed(changed)}, so they became {renamed}.")
+        renamed = [names[name] for name in changed]
+        warnings.append(Message("illegal_names_changed", program=program, columns=changed, renamed=renamed))
     if trimmed := [name for name, text in zip(names, texts, strict=True) if not text.equals(table.text(name))]:
-        warnings.append(f"{program} keeps no trailing spaces, so some cells of {listed(trimmed)} lost theirs.")
+        warnings.append(Message("trailing_spaces_lost", program=program, columns=trimmed))
     for name, legal in names.items():
         if recoded := variables[legal].recoded:
-            changes = joined([f"{_spelt(old)} is now {_spelt(new)}" for old, new in recoded.items()], most=6)
-            warnings.append(f"{program} has missing codes of its own. In {quoted(name)}, {changes}.")
+            changes = [Message("missing_code_change", old=_spelt(old), new=_spelt(new)) for old, new in recoded.items()]
+            warnings.append(Message("missing_codes_changed", program=program, column=name, changes=changes))
     return Written(content, warnings, cells=texts)
 
 

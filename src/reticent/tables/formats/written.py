@@ -5,19 +5,19 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from reticent.core.words import quoted
+from reticent.core.messages import Message
 from reticent.tables.options import Reading
 
 
 @dataclass(frozen=True)
 class Written:
     content: bytes
-    warnings: Sequence[str] = ()
+    warnings: Sequence[Message] = ()
     reading: Reading = field(default_factory=Reading)  # the options that read it back, where it can't say itself
     cells: Sequence[pl.Series] = ()  # each column's text as it should read back, if the writer changes some on purpose
 
 
-def without_empty_rows(cells: pl.DataFrame, first_name: str) -> tuple[pl.DataFrame, list[str]]:
+def without_empty_rows(cells: pl.DataFrame, first_name: str) -> tuple[pl.DataFrame, list[Message]]:
     """Readers skip an empty row. If there is one, the first column marks all its gaps, to keep groups whole."""
     empty = cells
     for place in range(cells.width):
@@ -25,5 +25,5 @@ def without_empty_rows(cells: pl.DataFrame, first_name: str) -> tuple[pl.DataFra
         if not empty.height:
             return cells, []
     first = cells.to_series(0)
-    warning = f"Gaps in {quoted(first_name)} are written as '?', as readers skip a row that is all empty."
+    warning = Message("gaps_written_as_question_marks", column=first_name)
     return cells.with_columns(first.set(first.str.strip_chars() == "", "?")), [warning]
