@@ -70,9 +70,8 @@ class Column:
         """The commonest text of each known value, followed by that of a gap."""
         ranked = self.lexicon.sort(["rows", "text"], descending=[True, False]).unique("value", keep="first")
         wanted = self.known.extend_constant(None, 1).to_frame()
-        return wanted.join(ranked, on="value", how="left", nulls_equal=True, maintain_order="left")["text"].fill_null(
-            ""
-        )
+        spelt = wanted.join(ranked, on="value", how="left", nulls_equal=True, maintain_order="left")
+        return spelt["text"].fill_null("")
 
     def spell(self, values: pl.Series) -> pl.Series:
         """Values of this column in their one standard form."""

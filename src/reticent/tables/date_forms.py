@@ -20,9 +20,8 @@ _FULL_YEAR = f"(?P<y>{LONE_YEAR})"
 _DAY = r"(?P<d>[0-9]{1,2})(?:st|nd|rd|th)?"
 _NAME = r"(?P<m>\p{L}{3,9})\.?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_UNKNOWN = (
-    r"(?:00?|99|unk?n?|uk|nk|xx+|uu+|--|\?\?+)"  # a day or a month, as trials and MySQL write one that is not known
-)
+# A day or a month, as trials and MySQL write one that is not known.
+_UNKNOWN = r"(?:00?|99|unk?n?|uk|nk|xx+|uu+|--|\?\?+)"
 _ZONE = r"(?P<zone>z|utc|gmt|[+-][0-9]{2}(?::?[0-9]{2})?)?"
 _CLOCK = r"(?P<h>[0-9]{1,2}):(?P<min>[0-9]{2})(?::(?P<s>[0-9]{2})(?:[.,](?P<f>[0-9]{1,9}))?)?"
 _TIME = rf"(?:(?:t|,? +){_CLOCK} ?(?P<half>am|pm)? ?{_ZONE})?"

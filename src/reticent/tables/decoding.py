@@ -51,7 +51,7 @@ def members(cells: Sequence[str], column: Column, hierarchy: Hierarchy | None) -
     place = {value: at for at, value in enumerate(known)}
     gaps = {*GAPS, *column.lexicon.filter(pl.col("value").is_null())["text"].str.strip_chars()}
     under: dict[str, list[int]] = {}
-    for value in known if hierarchy else []:
+    for value in known:
         for label in dict.fromkeys(hierarchy.paths[value][1:]) if hierarchy else ():
             under.setdefault(label, []).append(place[value])
 

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import zlib
 from dataclasses import replace
 from functools import partial
@@ -26,20 +27,12 @@ from reticent.tables.options import EDITION, Reading, ReadOptions, checked
 from reticent.tables.table import Dialect, Origin, Table
 
 _TEXT = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": ",", ".data": ",", ".test": ",", ".dat": ","}
-# The modules in `formats` that read and write each, imported on first use. `stats` is told which of its forms.
-_OTHERS = {
-    ".parquet": ("parquet", "parquet"),
-    ".pq": ("parquet", "parquet"),
-    ".xlsx": ("excel", "excel_writer"),
-    ".xlsm": ("excel", None),
-    ".arff": ("arff", "arff_writer"),
-    ".sav": ("stats", "stats_writer"),
-    ".zsav": ("stats", "stats_writer"),
-    ".dta": ("stats", "stats_writer"),
-    ".sas7bdat": ("stats", None),
-    ".xpt": ("stats", None),
-}
 _WITH_MISSING_CODES = (".sav", ".zsav", ".dta")
+# The modules in `formats` that read and write the others, imported on first use. `stats` is told which of its forms.
+_READERS = {".parquet": "parquet", ".pq": "parquet", ".xlsx": "excel", ".xlsm": "excel", ".arff": "arff"}
+_READERS |= dict.fromkeys((".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"), "stats")
+_WRITERS = {".parquet": "parquet", ".pq": "parquet", ".xlsx": "excel_writer", ".arff": "arff_writer"}
+_WRITERS |= dict.fromkeys(_WITH_MISSING_CODES, "stats_writer")
 _REFUSED = {
     (".xls", ".xlsb", ".ods", ".numbers"): Message("save_as_xlsx"),
     (".pkl", ".pickle"): Message("load_pickle_yourself"),
@@ -48,9 +41,8 @@ _REFUSED = {
     (".sd2", ".sd7", ".stc", ".cpt", ".sas7bcat"): Message("export_from_sas"),
     (".mdb", ".accdb", ".dbf", ".db", ".sqlite", ".sqlite3", ".duckdb"): Message("export_from_database"),
     (".zip", ".7z", ".rar", ".tar", ".tgz", ".bz2", ".xz", ".zst"): Message("unpack_archive"),
-    (".json", ".jsonl", ".xml", ".html", ".feather", ".arrow", ".orc", ".avro", ".h5", ".mat", ".jmp", ".omv"): (
-        Message("save_as_csv_or_parquet")
-    ),
+    (".json", ".jsonl", ".xml", ".html"): Message("save_as_csv_or_parquet"),
+    (".feather", ".arrow", ".orc", ".avro", ".h5", ".mat", ".jmp", ".omv"): Message("save_as_csv_or_parquet"),
 }
 
 
@@ -59,25 +51,26 @@ def read_table(given: Any, options: ReadOptions, edition: int = EDITION) -> Tabl
     if isinstance(given, Table):
         return given
     reading = replace(checked(options), edition=edition)
-    if isinstance(given, str) or hasattr(given, "__fspath__"):
-        path = as_path("The table", given)
-        need_plain_folder(path)
-        progress.current().step(f"Reading {path.name}")
-        table = parse(read_bytes(path), path, reading)
-    else:
-        table = from_frame(given, reading)
+    if not is_path(given):
+        return accepted(from_frame(given, reading), reading)
+    path = as_path("The table", given)
+    need_plain_folder(path)
+    progress.current().step(f"Reading {path.name}")
+    return accepted(parse(read_bytes(path), path, reading), reading)
+
+
+def is_path(given: object) -> bool:
+    return isinstance(given, str | os.PathLike)
+
+
+def accepted(table: Table, reading: Reading) -> Table:
+    """A user's table that has rows, is within our limits, and whose options name its columns as it does."""
     if not table.frame.height or not table.frame.width:
         raise InputError("table_has_no_rows", table=table.origin.name)
     warn_of_file(table.origin.warnings)
-    return settled_reading(table, reading)
-
-
-def settled_reading(table: Table, reading: Reading) -> Table:
-    """A table within our limits, whose options name its columns as it does."""
     _need_limits(table)
-    return replace(
-        table, reading=replace(reading, kinds={table.find(Option("type"), n): k for n, k in reading.kinds.items()})
-    )
+    kinds = {table.find(Option("type"), name): kind for name, kind in reading.kinds.items()}
+    return replace(table, reading=replace(reading, kinds=kinds))
 
 
 def parse(data: bytes, path: Path, reading: Reading) -> Table:
@@ -85,10 +78,10 @@ def parse(data: bytes, path: Path, reading: Reading) -> Table:
     suffix, is_packed = _suffix(path)
     need_readable(path)
     if is_packed:
-        data = _unpack(data, path.name, is_text=suffix not in _OTHERS or suffix == ".arff")
+        data = _unpack(data, path.name, is_text=suffix not in _READERS or suffix == ".arff")
     if reading.sheet is not None and suffix not in (".xlsx", ".xlsm"):
         raise InputError("sheet_without_workbook", table=path.name)
-    if suffix not in _OTHERS:
+    if suffix not in _READERS:
         return delimited.read(data, origin, reading, _TEXT.get(suffix, ","))
     table: Table = _function(suffix, "read")(data, origin, reading)
     # These formats store a text once for many cells, and later steps would copy it for each.
@@ -116,7 +109,7 @@ def need_readable(path: Path) -> None:
 
 
 def is_delimited(path: Path) -> bool:
-    return _suffix(path)[0] not in _OTHERS
+    return _suffix(path)[0] not in _READERS
 
 
 def need_writable(path: Path) -> None:
@@ -124,7 +117,7 @@ def need_writable(path: Path) -> None:
     suffix, _ = _suffix(path)
     if suffix in _TEXT:
         return
-    if suffix not in _OTHERS or _OTHERS[suffix][1] is None:
+    if suffix not in _WRITERS:
         known = [".csv", ".tsv", ".csv.gz", ".parquet", ".xlsx", ".arff", ".sav", ".dta"]
         raise InputError("format_not_written", name=path.name, suffixes=known)
     _function(suffix, "write")
@@ -148,9 +141,9 @@ def render(table: Table, path: Path, formula_guard: bool = True) -> Written:
 
 
 def _function(suffix: str, verb: str) -> Any:
-    name = _OTHERS[suffix][verb == "write"]
+    name = (_WRITERS if verb == "write" else _READERS)[suffix]
     module = import_module(f"reticent.tables.formats.{name}")
-    if not str(name).startswith("stats"):
+    if not name.startswith("stats"):
         return getattr(module, verb)
     module.library()
     return partial(getattr(module, verb), suffix[1:])

@@ -80,6 +80,7 @@ _HARMLESS = "|".join(
         r"^[\[(]-?[0-9.]+, ?-?[0-9.]+[\])]$",  # a band
     ]
 )
+_YES_OR_NO = "(?i)^(?:[01yn]|yes|no|true|false)$"
 _SENTENCE = r"(?:\p{L}{2,}[.,;:]?\s+){3}\S"
 _MOST_ANSWERS = 12  # of a question with a fixed list of them
 _NAME_OUTRANKS = [(Sign.ID, Sign.PHONE), (Sign.TEXT, Sign.DATE)]  # the sign in a name, and the one in the cells
@@ -138,9 +139,7 @@ def _has_id_word(words: frozenset[str]) -> bool:
 
 def _by_name(column: Column, words: frozenset[str], texts: pl.Series, rows: int) -> Sign | None:
     is_number = column.kind is Kind.NUMBER
-    is_flag = len(texts) <= 3 and (
-        rows > 4 * len(texts) or texts.str.contains("(?i)^(?:[01yn]|yes|no|true|false)$").all()
-    )
+    is_flag = len(texts) <= 3 and (rows > 4 * len(texts) or texts.str.contains(_YES_OR_NO).all())
     is_short = is_number and not texts.str.contains("[0-9]{6}").any()
     is_whole = not is_number or bool((column.known == column.known.round()).all())
     is_attribute = bool(words & known_words.ATTRIBUTES) and not words & known_words.WHO and 3 * len(texts) <= rows
@@ -164,14 +163,8 @@ def _by_name(column: Column, words: frozenset[str], texts: pl.Series, rows: int)
         elif not is_number or (sign is Sign.PLACE and not is_whole):
             return sign
     is_numbered = bool(words & known_words.NUMBERED) or (len(words) == 1 and len(texts) > 10)
-    return (
-        Sign.ID
-        if words & known_words.WHO
-        and is_numbered
-        and is_whole
-        and not words & (known_words.MEASURES | known_words.THINGS)
-        else None
-    )
+    is_of_people = bool(words & known_words.WHO) and not words & (known_words.MEASURES | known_words.THINGS)
+    return Sign.ID if is_of_people and is_numbered and is_whole else None
 
 
 def _in_numbers(values: pl.Series, texts: pl.Series, rows: int, words: frozenset[str]) -> Sign | None:
@@ -230,9 +223,8 @@ def _in_text(texts: pl.Series, once: pl.Series, rows: int) -> Sign | None:
 def _has_familiar_names(texts: pl.Series) -> bool:
     familiar = [found for text in texts if (found := names.PERSONAL & set(_WORD.findall(text.casefold())))]
     is_varied = len(frozenset().union(*familiar)) > 1  # brown and light brown are colours
-    return (
-        len(texts) >= 3 and is_varied and len(familiar) >= max(2, 0.2 * len(texts)) and not _most(texts, r"(?:\S+ ){4}")
-    )
+    are_many = len(texts) >= 3 and len(familiar) >= max(2, 0.2 * len(texts))
+    return is_varied and are_many and not _most(texts, r"(?:\S+ ){4}")
 
 
 def is_prose(texts: pl.Series) -> bool:

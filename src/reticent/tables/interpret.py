@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -12,21 +11,12 @@ from reticent.tables import names
 from reticent.tables.cells import holds_published_cells
 from reticent.tables.column import Column, tally
 from reticent.tables.date_forms import LONE_YEAR
-from reticent.tables.dates import (
-    SPREADSHEET_DAY_ZERO,
-    SPSS_DAY_ZERO,
-    STATA_DAY_ZERO,
-    Dates,
-    counted_days,
-    read_dates,
-)
+from reticent.tables.dates import SPREADSHEET_DAY_ZERO, SPSS_DAY_ZERO, STATA_DAY_ZERO, counted_days, read_dates
 from reticent.tables.declared import Declared
 from reticent.tables.nested import inner_types, leaves
 from reticent.tables.numbers import NOT_A_QUANTITY, read_numbers
 from reticent.tables.options import Kind
-
-if TYPE_CHECKING:
-    from reticent.tables.table import Table
+from reticent.tables.stored import StoredTable
 
 GAPS = ("", "?", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "Null", "NaN", "\\N", "<NA>")
 # Among numbers and dates these are gaps too. Among words they may be words.
@@ -67,12 +57,12 @@ def _share(flags: pl.Series) -> float:
 class Interpreter:
     """Reads the columns of one table. It holds the table because one column's numbers can settle another's."""
 
-    def __init__(self, table: "Table") -> None:
+    def __init__(self, table: StoredTable) -> None:
         self.table = table
         self.reading = table.reading
 
     def column(self, name: str) -> Column:
-        declared = self.table.declared.get(name, Declared())
+        declared = self.table.declared_for(name)
         asked = self.reading.kinds.get(name)
         text = self.table.text(name)
         lexicon = tally(text).with_columns(value=pl.col("text").map_batches(tidy, pl.String))
@@ -98,14 +88,11 @@ class Interpreter:
 
     def _inner_columns(self, name: str, values: pl.Series) -> tuple[Column, ...]:
         series = None if self.table.pandas is None else self.table.pandas.series[name]
-        fields = leaves(self.table.cells(name), values, series)
-        inner = []
-        for key, texts in fields.items():
-            frame = pl.DataFrame({key or name: texts})
-            origin, reading = replace(self.table.origin, lines=None), replace(self.reading, kinds={})
-            table = replace(self.table, frame=frame, origin=origin, reading=reading, declared={}, pandas=None)
-            inner.append(table.column(key or name))
-        return tuple(inner)
+        origin, reading = replace(self.table.origin, lines=None), replace(self.reading, kinds={})
+        return tuple(
+            Interpreter(StoredTable(pl.DataFrame({key or name: texts}), origin, reading)).column(key or name)
+            for key, texts in leaves(self.table.cells(name), values, series).items()
+        )
 
     def _unseen(self, name: str, texts: pl.Series, declared: Declared) -> tuple[str, ...]:
         listed = [*declared.labels.values(), *declared.order]
@@ -143,7 +130,7 @@ class Interpreter:
                 raise InputError("mixed_units", column=column.name, units=numbers.units)
             warning = Message("mixed_units_read_as_categories", column=column.name, units=numbers.units)
             return replace(column, warnings=[warning])
-        is_stored = stored.is_numeric() or self.table.declared.get(column.name, Declared()).kind is Kind.NUMBER
+        is_stored = stored.is_numeric() or column.declared.kind is Kind.NUMBER
         marks = ["."] if is_stored else numbers.marks
         mark, doubt = marks[0], None
         warnings: list[Message] = []
@@ -177,7 +164,7 @@ class Interpreter:
         """The decimal marks of the columns that leave no doubt."""
         marks = set()
         for name, dtype in self.table.frame.schema.items():
-            if dtype == pl.String and self.table.declared.get(name, Declared()).kind is None:
+            if dtype == pl.String and self.table.declared_for(name).kind is None:
                 texts = tidy(self.table.text(name).head(10_000).unique())
                 numbers = read_numbers(texts.filter(~texts.is_in(GAPS)))
                 if numbers.with_point.has_nulls() != numbers.with_comma.has_nulls():
@@ -191,14 +178,15 @@ class Interpreter:
             return None
         if wanted and (counted_dates := self._counted_days(column, texts.cast(pl.Float64, strict=False))):
             return counted_dates
-        dates = self._read_dates(texts, self.reading.date_order, compact)
+        dates = read_dates(texts, self.reading.date_order, compact, self.reading.edition)
         doubt, warnings, values = None, [], dates.values
         if dates.doubt:
             doubt = Message("ambiguous_date_order", cell=self._cell(column, dates.doubt))
         elif dates.clash:
             cell, other = self._cell(column, dates.clash[0]), dates.clash[1]
             doubt = Message("mixed_date_orders", cell=cell, other=other, as_categories=_as_categories(column))
-            values = values.fill_null(self._read_dates(texts, "mdy" if dates.order == "dmy" else "dmy", compact).values)
+            other_order = "mdy" if dates.order == "dmy" else "dmy"
+            values = values.fill_null(read_dates(texts, other_order, compact, self.reading.edition).values)
         if dates.short_years:
             warnings.append(Message("two_digit_years", column=column.name))
         style = "" if doubt else _DATE_STYLES.get(dates.order, "")
@@ -206,9 +194,6 @@ class Interpreter:
             style = " and ".join(filter(None, [style, "times moved to UTC"]))
         read = replace(column, precision=dates.precision, style=style, doubt=doubt, warnings=warnings)
         return self._typed(read, Kind.DATE, values)
-
-    def _read_dates(self, texts: pl.Series, order: str | None, compact: bool) -> Dates:
-        return read_dates(texts, order, compact, self.reading.edition)
 
     def _look_like_dates(self, sample: pl.Series, compact: bool) -> bool:
         shape = "[0-9].*[-/. a-zA-Z年].*[0-9]"
@@ -224,7 +209,8 @@ class Interpreter:
         is_numeric = not compact and 2 * sample.cast(pl.Float64, strict=False).count() > len(sample)
         if is_numeric or _share(sample.str.contains(shape)) < 0.5:
             return False
-        return _mostly(*(self._read_dates(sample, order, compact).values for order in {None, self.reading.date_order}))
+        orders = {None, self.reading.date_order}
+        return _mostly(*(read_dates(sample, order, compact, self.reading.edition).values for order in orders))
 
     def _counted_days(self, column: Column, days: pl.Series) -> Column | None:
         """The column as dates, if its numbers count days from the day that the file's program starts at."""
@@ -259,7 +245,7 @@ class Interpreter:
         option = "decimal" if kind is Kind.NUMBER else "date_order"
         if given := getattr(self.reading, option):
             problem = Message("under_reading_option", problem=problem, option=Option(option, given))
-        is_expected = given or self.table.declared.get(column.name, Declared()).kind is kind
+        is_expected = given or column.declared.kind is kind
         are_many = 2 * rows > column.lexicon.filter(known)["rows"].sum()
         if holds_published_cells(odd["text"]) or (are_many and not is_expected):
             return None
@@ -276,8 +262,7 @@ class Interpreter:
         return replace(column, kind=kind)
 
     def _cell(self, column: Column, value: str) -> Message:
-        row = int((tidy(column.text) == value).arg_max() or 0)
-        return Message("cell_in_column", where=self.table.origin.where(row), value=value, column=column.name)
+        return self.table.origin.cell(int((tidy(column.text) == value).arg_max() or 0), column.name, value)
 
 
 def _as_categories(column: Column) -> Option:

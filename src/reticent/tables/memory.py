@@ -7,6 +7,7 @@ from typing import Any
 
 from reticent.core.errors import InputError
 from reticent.core.files import as_path
+from reticent.tables.files import is_path
 from reticent.tables.folders import need_plain_folder
 from reticent.tables.formats import parquet
 
@@ -27,7 +28,7 @@ def memory() -> int | None:
 
 def need_room(given: Any, copies: float) -> None:
     """`copies` is what the verb takes, in copies of the table. The estimate errs low."""
-    if not isinstance(given, str) and not hasattr(given, "__fspath__"):
+    if not is_path(given):
         return
     path = as_path("The table", given)
     need_plain_folder(path)

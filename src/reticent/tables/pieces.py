@@ -10,9 +10,8 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.files import as_path, read_bytes
-from reticent.core.findings import warn_of_file
 from reticent.core.messages import Message, Option
-from reticent.tables.files import is_delimited, need_readable, parse, settled_reading
+from reticent.tables.files import accepted, is_delimited, is_path, need_readable, parse
 from reticent.tables.folders import data_files, need_plain_folder
 from reticent.tables.formats import parquet
 from reticent.tables.numbers import NOT_A_QUANTITY
@@ -45,9 +44,7 @@ class Source:
         for name in self.guessed:
             if not table.cells(name).dtype.is_float() and (odd := table.text(name).str.contains(NOT_A_QUANTITY)).any():
                 row = odd.arg_true()[0]
-                cell = Message(
-                    "cell_in_column", where=table.origin.where(row), value=table.text(name)[row], column=name
-                )
+                cell = table.origin.cell(row, name, table.text(name)[row])
                 code, number = (Option("type", {name: kind}) for kind in ("code", "number"))
                 raise InputError("code_after_numbers", cell=cell, as_code=code, as_number=number)
         return table
@@ -58,27 +55,25 @@ class Source:
             if origin.dialect is None:
                 frame = self._parquet_rows(piece)
                 lines = np.arange(piece.start + 1, piece.start + 1 + frame.height)
-                return Table(
-                    frame, replace(origin, name=piece.path.name, lines=lines, line_word="row"), self.head.reading
-                )
+                origin = replace(origin, name=piece.path.name, lines=lines, line_word="row")
+                return Table(frame, origin, self.head.reading)
             with piece.path.open("rb") as file:
                 file.seek(piece.start)
                 data = file.read(piece.length)
         except OSError as error:
             raise InputError("worker_cannot_read", path=piece.path, cause=str(error)) from None
-        dialect, skipped = origin.dialect, self.heading.count(b"\n")
-        heading = (
-            self.heading or (dialect.separator.join(f"c{n}" for n in range(self.head.frame.width)) + "\n").encode()
-        )
-        reading = Reading(dialect.encoding, dialect.separator, self.header_line or 1, self.head.reading.names)
+        dialect, names = origin.dialect, self.head.reading.names
+        heading = self.heading or (dialect.separator.join(f"c{n}" for n in range(len(self.head.names))) + "\n").encode()
+        header = len(heading.rstrip(b"\r\n").splitlines()) or 1
+        reading = Reading(encoding=dialect.encoding, separator=dialect.separator, header=header, names=names)
+        offset = piece.line - (heading.count(b"\n") or 1)  # from the lines of this text to those of the file
         try:
             table = parse(heading + data, piece.path, reading)
         except InputError as error:
-            raise InputError("error_in_piece", cause=error.message, line=piece.line - (skipped or 1) + 1) from None
+            raise InputError("error_in_piece", cause=error.message, line=offset + 1) from None
         if table.frame.width != self.head.frame.width:
             raise InputError("columns_change_midway", table=origin.name, line=piece.line + 1)
-        lines = np.asarray(table.origin.lines) + piece.line - (skipped or 1)
-        return self.holding(table.renamed(self.head.names).frame, lines)
+        return self.holding(table.renamed(self.head.names).frame, np.asarray(table.origin.lines) + offset)
 
     def _parquet_rows(self, piece: Piece) -> pl.DataFrame:
         piece.path.stat()  # a worker that does not see the file gets a message of its own
@@ -88,16 +83,12 @@ class Source:
             raise InputError("types_change_midway", row=piece.start + 1, path=piece.path, difference=difference)
         return frame
 
-    @property
-    def header_line(self) -> int:
-        return len(self.heading.rstrip(b"\r\n").splitlines()) if self.heading else 0
-
     def holding(self, frame: pl.DataFrame, lines: Any = None) -> Table:
         return Table(frame, replace(self.head.origin, lines=lines), self.head.reading)
 
 
 def open_source(given: Any, options: ReadOptions) -> Source:
-    if not isinstance(given, str) and not hasattr(given, "__fspath__"):
+    if not is_path(given):
         raise InputError("scheduler_needs_path")
     path, reading = as_path("The table", given).absolute(), checked(options)
     need_readable(path)
@@ -107,10 +98,7 @@ def open_source(given: Any, options: ReadOptions) -> Source:
         source = _text(path, reading)
     else:
         raise InputError("scheduler_needs_csv_or_parquet", table=path.name)
-    if not len(source.head):
-        raise InputError("table_has_no_rows", table=path.name)
-    warn_of_file(source.head.origin.warnings)
-    return replace(source, head=settled_reading(source.head, reading))
+    return replace(source, head=accepted(source.head, reading))
 
 
 def rows_a_piece(columns: int) -> int:

@@ -32,9 +32,8 @@ def _typed(table: Table, name: str) -> pl.Series:
     if table.origin.is_typed or stored.dtype != pl.String:
         return stored
     column = table.column(name)
-    is_text = name in table.declared and table.declared[name].is_text
     # With a decimal comma, 1.234 is a thousand and more, which is not what a cast would make of it.
-    if column.is_ordered and not is_text and not column.doubt and "comma" not in column.style:
+    if column.is_ordered and not table.declared_for(name).is_text and not column.doubt and "comma" not in column.style:
         typed = as_typed(column.text.set(column.values.is_null(), None))
         if typed.dtype != pl.String:
             return typed

@@ -199,8 +199,8 @@ def _cells(tokens: pl.Series, attribute: _Attribute, origin: Origin, edition: in
         wanted = Message("arff_date", pattern=attribute.pattern)
     if not valid.all():
         token = distinct.filter(~valid)[0]
-        where = origin.where((tokens == token).arg_true()[0])
-        raise InputError("arff_wrong_value", where=where, value=_unquoted(token), column=attribute.name, wanted=wanted)
+        cell = origin.cell((tokens == token).arg_true()[0], attribute.name, _unquoted(token))
+        raise InputError("arff_wrong_value", cell=cell, wanted=wanted)
     if texts is distinct:
         return tokens.set(tokens == "?", None)
     return tokens.replace_strict(distinct, texts, default=None, return_dtype=pl.String)

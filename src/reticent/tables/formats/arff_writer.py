@@ -16,7 +16,7 @@ _MOST_NOMINAL = 1000  # values, beyond which a column of mostly distinct ones is
 def write(table: Table) -> Written:
     header, cells = ["@relation table", ""], {}
     for name, token in zip(table.names, _tokens(pl.Series(table.names)), strict=True):
-        declaration, tokens = _attribute(table.column(name), table.declared.get(name, Declared()))
+        declaration, tokens = _attribute(table.column(name), table.declared_for(name))
         header.append(f"@attribute {token} {declaration}")
         cells[name] = tokens.fill_null("?")
     rows = pl.DataFrame(cells).write_csv(include_header=False, quote_style="never")
@@ -48,17 +48,13 @@ def _date_pattern(column: Column, declared: Declared) -> str:
     """The input's own where it is plain and has whole years, else ISO. Empty if ARFF can't hold the dates."""
     if column.precision in ("month", "zoned") or (column.known.dt.microsecond() > 0).any():
         return ""
-    if (
-        declared.date_pattern
-        and not set("SZXz") & set(declared.date_pattern)
-        and not has_short_year(declared.date_pattern)
-    ):
-        return declared.date_pattern
+    pattern = declared.date_pattern
+    if pattern and not set("SZXz") & set(pattern) and not has_short_year(pattern):
+        return pattern
     return "yyyy-MM-dd" if column.precision == "day" else ISO_PATTERN
 
 
 def _tokens(texts: pl.Series) -> pl.Series:
     escaped = texts.str.replace_many(["\\", "'", "\n", "\r", "\t"], ["\\\\", "\\'", "\\n", "\\r", "\\t"])
-    return ("'" + escaped + "'").zip_with(
-        texts.str.contains(r"""[\x00-\x20\s,{}%'"\\]|^\??$""").fill_null(False), texts
-    )
+    needs_quotes = texts.str.contains(r"""[\x00-\x20\s,{}%'"\\]|^\??$""").fill_null(False)
+    return ("'" + escaped + "'").zip_with(needs_quotes, texts)

@@ -46,17 +46,17 @@ def read(data: bytes, origin: Origin, reading: Reading, default_separator: str =
         frame, lines = _read_records(chain(rows, stream), layout, origin.name)
         if len(lines) and (skipped := lines[-1] - lines[0] - _line_offsets(frame, utf8)[-1]):
             how.append(f"{counted(skipped, 'empty row')} skipped")
-    warnings = [*decoded.warnings, *_doubts(frame, lines, separator, sample, origin.name)]
+    warnings = [*decoded.warnings, *_warnings(frame, lines, sample, records)]
     line_end = _LINE_END.search(utf8, max(0, (start or 0) - 2))
     dialect = Dialect(
-        separator,
-        padded,
-        decoded.encoding,
-        decoded.bom,
-        line_end[0].decode() if line_end else "\n",
-        utf8.endswith((b"\n", b"\r")),
-        _quoting(utf8[start or 0 : (start or 0) + 65536], separator, rows),
-        declared_separator(utf8) is not None,
+        separator=separator,
+        padded=padded,
+        encoding=decoded.encoding,
+        bom=decoded.bom,
+        line_end=line_end[0].decode() if line_end else "\n",
+        final_line_end=utf8.endswith((b"\n", b"\r")),
+        quoting=_quoting(utf8[start or 0 : (start or 0) + 65536], separator, rows),
+        sep_line=declared_separator(utf8) is not None,
         has_header=layout.header is not None or reading.names is not None,
         quoted_header=_is_quoted(layout.header, utf8[: start or 0], separator),
     )
@@ -66,19 +66,17 @@ def read(data: bytes, origin: Origin, reading: Reading, default_separator: str =
     return Table(frame, origin, reading, declared)
 
 
-def _doubts(
-    frame: pl.DataFrame, lines: np.ndarray, separator: str, sample: list[Record], name: str
-) -> Iterator[Message]:
+def _warnings(frame: pl.DataFrame, lines: np.ndarray, sample: list[Record], records: Records) -> Iterator[Message]:
     if frame.width == 1:
         if len(spaces := {len(record.cells[0].split()) for record in sample}) == 1 and spaces != {1}:
-            yield Message("read_as_one_column", table=name)
+            yield Message("read_as_one_column", table=records.name)
         return
-    mark = re.escape(separator)
+    mark = re.escape(records.separator)
     whole_row = re.compile(rf"[\r\n](?:[^\r\n{mark}]*{mark}){{{min(frame.width, 50) - 1}}}")
     tall = np.flatnonzero(np.diff(lines, append=np.inf) > 1)  # the last row may be, too
     for row in tall[:1000]:
         if any(cell and whole_row.search(cell) for cell in frame.row(int(row))):
-            yield Message("stray_quote", table=name, line=int(lines[row]))
+            yield Message("stray_quote", table=records.name, line=int(lines[row]))
             return
 
 

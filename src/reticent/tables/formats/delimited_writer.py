@@ -3,6 +3,7 @@
 import io
 import re
 from dataclasses import replace
+from typing import Any, Literal
 
 import polars as pl
 
@@ -55,9 +56,10 @@ def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
     except UnicodeEncodeError:
         warnings.append(Message("written_as_utf8", encoding=encoding))
         content, encoding = "\ufeff".encode() + text, "utf-8"
-    reading = Reading(
-        encoding, dialect.separator, 1 + dialect.sep_line if dialect.has_header else "none", tuple(table.names)
-    )
+    header_line: int | Literal["none"] = 2 if dialect.sep_line else 1
+    if not dialect.has_header:
+        header_line = "none"
+    reading = Reading(encoding=encoding, separator=dialect.separator, header=header_line, names=tuple(table.names))
     return Written(content, warnings, reading, cells.get_columns())
 
 
@@ -89,7 +91,7 @@ def _guarded(
 def _plain_lines(cells: pl.DataFrame, dialect: Dialect, file: io.BytesIO) -> None:
     """Polars quotes as `_lines` would, and faster, but for an empty text."""
     columns = pl.DataFrame([texts.replace("", None) if (texts == "").any() else texts for texts in cells])
-    columns.write_csv(file, include_header=False, separator=dialect.separator, line_terminator=dialect.line_end)
+    _write(columns, dialect, file)
 
 
 def _lines(cells: pl.DataFrame, dialect: Dialect, numeric: list[bool], file: io.BytesIO) -> None:
@@ -107,13 +109,11 @@ def _lines(cells: pl.DataFrame, dialect: Dialect, numeric: list[bool], file: io.
         field = pl.when(needed).then('"' + cell.str.replace_all('"', '""', literal=True) + '"').otherwise(bare)
         fields.append(field.alias(key))
     for piece in cells.iter_slices(max(1, _PIECE_CELLS // cells.width)):
-        piece.select(fields).write_csv(
-            file,
-            include_header=False,
-            separator=dialect.separator,
-            line_terminator=dialect.line_end,
-            quote_style="never",
-        )
+        _write(piece.select(fields), dialect, file, quote_style="never")
+
+
+def _write(cells: pl.DataFrame, dialect: Dialect, file: io.BytesIO, **more: Any) -> None:
+    cells.write_csv(file, include_header=False, separator=dialect.separator, line_terminator=dialect.line_end, **more)
 
 
 def _matching(texts: pl.Series, pattern: str) -> pl.Series:

@@ -10,7 +10,7 @@ import warnings
 import zipfile
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from itertools import islice
 from typing import Any
@@ -23,7 +23,7 @@ from reticent.core.errors import InputError, suggestion
 from reticent.core.words import quoted
 from reticent.tables import limits, names
 from reticent.tables.declared import Declared
-from reticent.tables.formats.excel_parts import Oddities, WorkbookReader, oddities_of, unescaped
+from reticent.tables.formats.excel_parts import SheetAnomalies, WorkbookReader, anomalies_of, unescaped
 from reticent.tables.formats.layout import SAMPLE, Record, find_layout, named
 from reticent.tables.formats.stats_dates import to_clock
 from reticent.tables.formats.survey_headers import questions
@@ -35,11 +35,7 @@ _FORMAT_PART = re.compile(r'"[^"]*"|\\.|\[[^\]]*\]|[_*].|.')
 # Built-in formats of East Asian and Thai locales, which a workbook names by number alone and openpyxl does not know.
 _LOCAL_DATES = frozenset([*range(27, 37), *range(50, 59), *range(71, 79), 81])
 
-
-@dataclass
-class _Sheet:
-    records: list[Record] = field(default_factory=list)
-    formats: list[tuple[str, ...]] = field(default_factory=list)  # of each record's cells: "@" for text, "" for a gap
+Formats = list[tuple[str, ...]]  # of each record's cells: "@" for text, "" for a gap
 
 
 def read(data: bytes, origin: Origin, reading: Reading) -> Table:
@@ -53,20 +49,20 @@ def read(data: bytes, origin: Origin, reading: Reading) -> Table:
             reader = WorkbookReader(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
             reader.read()
             chosen = _choose(reader.wb.worksheets, reading.sheet, origin.name)
-            oddities = oddities_of(reader.archive, reader.parser.workbook_part_name, chosen._worksheet_path)
-            sheet = _load(chosen, origin, oddities, reading.edition)
+            anomalies = anomalies_of(reader.archive, reader.parser.workbook_part_name, chosen._worksheet_path)
+            records, formats = _load(chosen, origin, anomalies, reading.edition)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # a damaged workbook can fail anywhere in the zip, XML or openpyxl layers
         raise InputError("damaged_workbook", table=origin.name, cause=str(error)) from None
 
     how = f"Excel sheet {quoted(chosen.title)}"
-    origin = replace(origin, how=[how], warnings=list(oddities.warnings(origin.name)), is_typed=False, line_word="row")
-    origin = replace(origin, day_zero=reader.wb.epoch.date(), has_hidden_rows=oddities.hidden_rows > 0)
-    width = max((len(record.cells) for record in sheet.records), default=0)
-    records = [replace(r, cells=[*r.cells, *[""] * (width - len(r.cells))]) for r in sheet.records]
+    origin = replace(origin, how=[how], warnings=[*anomalies.warnings(origin.name)], is_typed=False, line_word="row")
+    origin = replace(origin, day_zero=reader.wb.epoch.date(), has_hidden_rows=anomalies.hidden_rows > 0)
+    width = max((len(record.cells) for record in records), default=0)
+    records = [replace(r, cells=[*r.cells, *[""] * (width - len(r.cells))]) for r in records]
     layout = find_layout(records[:SAMPLE], reading, origin)
-    rows, formats = records[layout.first_row :], sheet.formats[layout.first_row :]
+    rows, formats = records[layout.first_row :], formats[layout.first_row :]
     frame = pl.DataFrame([row.cells for row in rows], {str(place): pl.String for place in range(width)}, orient="row")
     frame, origin, places = named(frame, layout, reading, replace(origin, lines=[row.line for row in rows]))
     titles = questions(frame.columns, origin)
@@ -98,10 +94,11 @@ def _choose(sheets: list[Any], wanted: str | int | None, name: str) -> Any:
     return tables[0]
 
 
-def _load(worksheet: Any, origin: Origin, oddities: Oddities, edition: int) -> _Sheet:
+def _load(worksheet: Any, origin: Origin, anomalies: SheetAnomalies, edition: int) -> tuple[list[Record], Formats]:
     name, packed = origin.name, origin.stored_bytes
-    sheet, width, spanned, letters, after_blank = _Sheet(), 0, 0, 0, False
-    placeholders = {column_index_from_string(column) - 1: rows for column, rows in oddities.placeholders.items()}
+    records, formats = [], []
+    width, spanned, letters, after_blank = 0, 0, 0, False
+    placeholders = {column_index_from_string(column) - 1: rows for column, rows in anomalies.placeholders.items()}
     shared: dict[tuple[str, ...], tuple[str, ...]] = {}
     for number, row in enumerate(worksheet.iter_rows(), start=1):
         spanned += len(row) + 1
@@ -117,13 +114,13 @@ def _load(worksheet: Any, origin: Origin, oddities: Oddities, edition: int) -> _
         while cells and not cells[-1][0].strip():
             cells.pop()
         if cells:
-            texts, formats = zip(*cells, strict=True)
-            sheet.records.append(Record(number, texts, after_blank))
-            sheet.formats.append(shared.setdefault(formats, formats))
+            texts, layouts = zip(*cells, strict=True)
+            records.append(Record(number, texts, after_blank))
+            formats.append(shared.setdefault(layouts, layouts))
             width = max(width, len(cells))
-            limits.need_size(name, len(sheet.records), width, packed)
+            limits.need_size(name, len(records), width, packed)
         after_blank = not cells
-    return sheet
+    return records, formats
 
 
 def _shown(cell: Any, edition: int) -> tuple[str, str]:
@@ -167,7 +164,7 @@ def _padded(digits: str, layout: str) -> str | None:
     return "".join(shown)
 
 
-def _declared(formats: list[tuple[str, ...]], place: int, text: pl.Series) -> Declared:
+def _declared(formats: Formats, place: int, text: pl.Series) -> Declared:
     found = Counter(row[place] for row in formats if place < len(row) and row[place])
     numbers = Counter({layout: count for layout, count in found.items() if layout not in ("@", "date", "flag")})
     if numbers and "date" not in found:

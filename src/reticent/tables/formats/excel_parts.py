@@ -46,7 +46,7 @@ def unescaped(text: str) -> str:
 
 
 @dataclass
-class Oddities:
+class SheetAnomalies:
     """Where a sheet's cells are not what its user sees."""
 
     has_empty_formulas: bool = False
@@ -66,12 +66,12 @@ class Oddities:
             yield Message("hidden_columns", table=name)
 
 
-def oddities_of(archive: zipfile.ZipFile, workbook_part: str, sheet_part: str) -> Oddities:
+def anomalies_of(archive: zipfile.ZipFile, workbook_part: str, sheet_part: str) -> SheetAnomalies:
     """A program that can't calculate saves 0 for each formula, and asks Excel to calculate on opening.
 
     A column in which some formula has another result was calculated, so its zeros are true.
     """
-    found, calculated = Oddities(), set()
+    found, calculated = SheetAnomalies(), set()
     may_have_placeholders = bool(_CALCULATES_ON_OPENING.search(archive.read(workbook_part)))
     for rows in _whole_rows(archive, sheet_part):
         found.has_merged_rows |= b"mergeCell" in rows and bool(_MERGED_ROWS.search(rows))

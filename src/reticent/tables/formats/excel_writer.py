@@ -49,7 +49,7 @@ def write(table: Table) -> Written:
             sheet.set_column(place, place, min(max(longest, 6) + 2, 40))
             for row, heading in enumerate([name, *(labels[place] for labels in label_rows)]):
                 _write_text(sheet, row, place, heading, bold)
-            values, declared = _storable(portable(table, name)), table.declared.get(name, Declared())
+            values, declared = _storable(portable(table, name)), table.declared_for(name)
             _write_column(book, sheet, (1 + len(label_rows), place), values, text, declared)
     return Written(buffer.getvalue(), warnings, Reading(header=1, names=tuple(table.names)), texts.get_columns())
 
@@ -73,9 +73,8 @@ def _write_column(
         layout = declared.number_format or ("0." + "0" * decimals[0] if (decimals > 1).any() else "General")
     style = book.add_format({"num_format": layout})
     among_words = book.add_format({"num_format": declared.number_format or "General"})
-    for row, (value, cell) in enumerate(
-        zip([None] * len(text) if values is None else values, text, strict=True), first_row
-    ):
+    stored = [None] * len(text) if values is None else values
+    for row, (value, cell) in enumerate(zip(stored, text, strict=True), first_row):
         if isinstance(value, date):
             sheet.write_datetime(row, place, value, style)
         elif value is not None:

@@ -21,7 +21,6 @@ class Records:
     def __init__(self, utf8: bytes, name: str, separator: str, padded: bool = False) -> None:
         self.name, self.separator, self.padded = name, separator, padded
         self.offsets = [0]
-        self.blank = 0
         self._stream = io.TextIOWrapper(io.BytesIO(utf8), encoding="utf-8", newline="")
         self._skip = declared_separator(utf8) is not None
 
@@ -41,15 +40,11 @@ class Records:
         line, after_blank = 1, False
         try:
             for cells in reader:
-                if len(cells) > limits.MOST_COLUMNS:
-                    limits.need_columns(self.name, len(cells))
-                if cells and (cells[0].strip() or "".join(cells).strip()):
+                limits.need_columns(self.name, len(cells))
+                is_blank = not cells or not (cells[0].strip() or "".join(cells).strip())
+                if not is_blank:
                     yield Record(line, cells, after_blank)
-                    after_blank = False
-                else:
-                    after_blank = True
-                    self.blank += 1
-                line = reader.line_num + 1
+                line, after_blank = reader.line_num + 1, is_blank
         except csv.Error as error:
             if "field limit" in str(error):
                 raise limits.cell_too_long(f"{self.name}, line {line}") from None

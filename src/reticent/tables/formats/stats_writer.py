@@ -43,7 +43,7 @@ def write(form: str, table: Table) -> Written:
     names = _legal_names(table.names, 64 if program == "SPSS" else 32)
     plain, variables, titles, texts = table.without_gap_codes(), {}, {}, []
     for name, legal in names.items():
-        known, text = table.declared.get(name, Declared()), table.text(name)
+        known, text = table.declared_for(name), table.text(name)
         if text.str.contains("\0", literal=True).any():
             raise InputError("nul_in_cell", column=name)
         variables[legal] = variable = _stored(plain, name, program)
@@ -61,11 +61,10 @@ def write(form: str, table: Table) -> Written:
         writer, options = library().write_sav, options | {"missing_ranges": missing, "compress": form == "zsav"}
     else:
         writer, options = library().write_dta, options | {"missing_user_values": missing}
+    cells = {name: one.cells for name, one in variables.items()}
     try:
         with tempfile.TemporaryDirectory() as private:  # the library writes to a path only
-            writer(
-                pl.DataFrame({name: one.cells for name, one in variables.items()}), Path(private) / "table", **options
-            )
+            writer(pl.DataFrame(cells), Path(private) / "table", **options)
             content = (Path(private) / "table").read_bytes()
     except Exception as error:
         raise InputError("stats_file_not_written", program=program, cause=str(error)) from None
@@ -89,7 +88,7 @@ def _spelt(code: Any) -> str:
 
 def _stored(table: Table, name: str, program: str) -> _Variable:
     """`table` has nulls in place of its missing codes."""
-    values, text, known = portable(table, name), table.text(name), table.declared.get(name, Declared())
+    values, text, known = portable(table, name), table.text(name), table.declared_for(name)
     labels = {code: label for code, label in known.labels.items() if not is_tag(code)}
     has_text_codes = any(isinstance(code, str) for code in labels)
     can_be_labelled = program == "SPSS" or not (has_text_codes or any(code % 1 for code in labels))
