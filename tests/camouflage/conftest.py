@@ -15,5 +15,5 @@ def fresh_keys():
 def seeded_keys(request, monkeypatch):
     if "fresh_keys" not in request.fixturenames:
         rng = random.Random(request.node.name)
-        monkeypatch.setattr(disguise, "Secrets", lambda: assembly.Secrets(rng.randbytes(32), rng.randbytes(32)))
+        monkeypatch.setattr(disguise, "KeySecrets", lambda: assembly.KeySecrets(rng.randbytes(32), rng.randbytes(32)))
         monkeypatch.setattr(disguise, "generator", lambda seed: generator(seed or 0))

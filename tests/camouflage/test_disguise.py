@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import stat
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from support import DATA, as_json, need, read_rows
 import reticent
 from reticent import InputError, PromiseError
 from reticent.camouflage import analyses, assembly, disguise, perturbing
-from reticent.camouflage.noise import Blocks
+from reticent.camouflage.noise import NoiseBlocks
 from reticent.core import files
 
 ABC = ["a", "b", "c"]
@@ -84,7 +85,7 @@ def test_rc_counts_rows_under_the_best_matching():
 def test_one_giant_cluster_is_named():
     table = analyst.blobs(clusters=1)
     table.loc[:1, "a"] = [500, -500]
-    with pytest.raises(PromiseError, match=r"giant cluster holds 98\.3%.*--q") as error:
+    with pytest.raises(PromiseError, match=r"giant cluster holds 98\.3%.*q=") as error:
         run(table, method="single", q=0.1)
     assert error.value.figures["released"]["rc"] == 0
     assert not Path("keys").exists()
@@ -131,12 +132,15 @@ def test_a_column_that_tells_the_clusters_is_named():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"method": "single", "clusters": 2}, "at most 50% change.*--tr2"),
-        ({"method": "single", "tr2": 50}, "--tr2 must be a share"),
-        ({"tr1": 0.1}, "--tr1 is for --method single"),
-        ({"clusters": 1}, "--clusters must be"),
+        ({"method": "single", "clusters": 2}, "at most 50% change.*tr2="),
+        ({"method": "single", "tr2": 50}, "tr2= must be a share"),
+        ({"tr1": 0.1}, "tr1= is for method='single' only"),
+        ({"method": "single", "max_ari": 0.45}, "max_ari= is for method='decoys' only"),
+        ({"decoys": 5001}, "from 1 to 5,000"),
+        ({"clusters": 1}, "clusters= must be"),
         ({"clusters": 61}, "only 120 different rows"),
-        ({"columns": "a,word"}, "'word' holds something else.*row 1"),
+        ({"columns": "a,word"}, "'word' holds something else.*row 1.* is not a number.*cells. Leave the column out"),
+        ({"type": "a=category"}, "type= makes it a category"),
         ({"columns": "a,bb"}, "Did you mean 'b'"),
         ({"keep": None}, "could identify people"),
         ({"decoy_names": "p,A"}, "'A' is empty, repeated"),
@@ -186,16 +190,16 @@ def test_passphrases_come_from_the_environment_or_a_prompt(monkeypatch):
     assert reticent.restore(release, key=both).table.equals(analyst.blobs())
 
 
-def idle_decoys(task, real, settings, rng):
+def idle_decoys(task, real, rng):
     return real[:1]
 
 
-def full_strength(task, secret, least):
+def full_strength(task, secret):
     return perturbing.perturb(task, secret, 1.0)
 
 
 def past_the_range(steps, strength):
-    return Blocks(int(steps.counts.min()) - 200, int(steps.counts.max()) + 200, 300, 0)
+    return NoiseBlocks(int(steps.counts.min()) - 200, int(steps.counts.max()) + 200, 300, 0)
 
 
 def wrong_patches(base, wanted):
@@ -221,6 +225,18 @@ def test_each_check_can_fail(monkeypatch, module, name, fault, check):
 
 
 def test_the_first_rate_of_change_can_fail(monkeypatch):
-    monkeypatch.setattr(disguise, "first_phase", lambda task, key, _: replace(full_strength(task, key, 0), strength=9))
+    monkeypatch.setattr(disguise, "first_phase", lambda task, key: replace(full_strength(task, key), strength=9))
     with pytest.raises(PromiseError, match=r"\(RC'\)"):
         run(method="single")
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "single", "tr1": 1, "tr2": 0, "q": 1000}])
+def test_the_results_survive_pickle(options):
+    disguised = run(**options)
+    keys = ["keys/outer.key", "keys/inner.key"]
+    for result in (disguised, *(reticent.restore(disguised.table, key=key) for key in (keys[0], keys))):
+        copy = pickle.loads(pickle.dumps(result))
+        assert copy.to_dict() == result.to_dict()
+        assert copy.table.equals(result.table)
+        assert len(read_rows(copy.save("copy.csv", overwrite=True))) == 120
+        assert "<html" in copy.save("copy.html", overwrite=True).read_text()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import analyst
 import numpy as np
+import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
@@ -130,6 +131,19 @@ def test_line_ends_quotes_and_separators_do_no_harm(release):
     write_rows("semicolons.csv", release, delimiter=";")
     for name in ("windows.csv", "quoted.csv", "semicolons.csv"):
         assert reticent.restore(name, key=BOTH[::-1], output="back.csv", overwrite=True).figures["same_bytes"]
+
+
+def test_only_the_warnings_of_the_reading_that_fits_are_shown(release):
+    pd.DataFrame(release).to_excel("hidden.xlsx", index=False)
+    book = openpyxl.load_workbook("hidden.xlsx")
+    book.active.row_dimensions[3].hidden = True
+    book.save("hidden.xlsx")
+    assert "hidden.xlsx has hidden or filtered rows" in reticent.restore("hidden.xlsx", key=BOTH).warnings[0]
+
+    analyst.blobs(40).drop(columns="row").to_csv("in.csv", index=False)
+    reticent.disguise("in.csv", columns="a,b", output="new.csv", **ANY_CLUSTERS | {"keys": "new"})
+    Path("tabs.csv").write_text(Path("new.csv").read_text().replace(",", "\t"))  # with commas, it reads as one column
+    assert reticent.restore("tabs.csv", key="new/outer.key").warnings == []
 
 
 def test_an_edited_or_cut_table_is_refused_by_name(release, cli):

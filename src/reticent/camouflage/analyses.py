@@ -18,7 +18,7 @@ _CHUNK, _WORK = 50_000, 20_000_000
 
 
 @dataclass(frozen=True)
-class Cloud:
+class FeatureMatrix:
     """Standardised columns, with their means in the gaps, and each one's spread as a share of the largest."""
 
     points: Floats
@@ -27,11 +27,11 @@ class Cloud:
     def __len__(self) -> int:
         return len(self.points)
 
-    def rows(self, rows: Ints) -> "Cloud":
-        return Cloud(self.points[rows], self.spreads)
+    def rows(self, rows: Ints) -> "FeatureMatrix":
+        return FeatureMatrix(self.points[rows], self.spreads)
 
-    def columns(self, columns: Ints) -> "Cloud":
-        return Cloud(self.points[:, columns], self.spreads[columns] / (self.spreads[columns].max() or 1))
+    def columns(self, columns: Ints) -> "FeatureMatrix":
+        return FeatureMatrix(self.points[:, columns], self.spreads[columns] / (self.spreads[columns].max() or 1))
 
     @property
     def varied(self) -> Ints:
@@ -51,7 +51,7 @@ class Cloud:
         return weights / (weights.max() or 1)
 
 
-def cloud_of(columns: Iterable[Floats], rows: int, count: int) -> Cloud:
+def standardise(columns: Iterable[Floats], rows: int, count: int) -> FeatureMatrix:
     """From columns with NaN for a gap. Even values near the largest float don't overflow."""
     points, sizes = np.zeros((rows, count), order="F"), np.full(count, -np.inf)
     for place, values in enumerate(columns):
@@ -62,7 +62,7 @@ def cloud_of(columns: Iterable[Floats], rows: int, count: int) -> Cloud:
             if spread := points[:, place].std():
                 points[:, place] /= spread
                 sizes[place] = np.log(largest) + np.log(spread)
-    return Cloud(points, np.exp(sizes - sizes.max()) if np.isfinite(sizes).any() else np.zeros(count))
+    return FeatureMatrix(points, np.exp(sizes - sizes.max()) if np.isfinite(sizes).any() else np.zeros(count))
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,9 @@ class Analysis:
         how = {"released": "as released", "standardised": "standardised", "dropped": "least correlated column dropped"}
         return f"{self.method.replace('ward', 'Ward').replace('centroid', 'centroid linkage')}, {how[self.view]}"
 
-    def labels(self, cloud: Cloud, clusters: int, seed: int) -> Ints:
-        weights, rows = cloud.weights(self.view), sample_of(len(cloud), SAMPLES[self.method], seed)
-        sample = np.ascontiguousarray(cloud.points[rows] * weights)
+    def labels(self, matrix: FeatureMatrix, clusters: int, seed: int) -> Ints:
+        weights, rows = matrix.weights(self.view), sample_of(len(matrix), SAMPLES[self.method], seed)
+        sample = np.ascontiguousarray(matrix.points[rows] * weights)
         if self.method == "k-means":
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # too few different rows
                 starts = max(10, min(12 * clusters, _WORK // (sample.size * clusters))) if self.is_thorough else 10
@@ -86,11 +86,11 @@ class Analysis:
         else:
             found = cut(linkage(sample, self.method), clusters)
         found = np.unique(found, return_inverse=True)[1]
-        if len(rows) == len(cloud):
+        if len(rows) == len(matrix):
             return found
         centres = np.stack([sample[found == label].mean(axis=0) for label in range(found.max() + 1)])
         pulls, sizes = (centres * weights).T, (centres**2).sum(axis=1) / 2
-        chunks = (cloud.points[start : start + _CHUNK] for start in range(0, len(cloud), _CHUNK))
+        chunks = (matrix.points[start : start + _CHUNK] for start in range(0, len(matrix), _CHUNK))
         labels = np.concatenate([(sizes - chunk @ pulls).argmin(axis=1) for chunk in chunks])
         labels[rows] = found
         return labels
@@ -101,9 +101,9 @@ PARTNER = [Analysis("k-means", view, is_thorough=True) for view in ("released", 
 K_MEANS, CENTROID = ROUTINE[0], Analysis("centroid")
 
 
-def settled_from(labels: Ints, cloud: Cloud, view: str) -> Ints:
+def k_means_from(labels: Ints, matrix: FeatureMatrix, view: str) -> Ints:
     """Where k-means ends if it starts from these clusters."""
-    points = np.ascontiguousarray(cloud.points * cloud.weights(view))
+    points = np.ascontiguousarray(matrix.points * matrix.weights(view))
     centres = np.stack([points[labels == label].mean(axis=0) for label in np.unique(labels)])
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return np.asarray(KMeans(len(centres), init=centres).fit_predict(points), np.int64)
@@ -127,7 +127,7 @@ def ari(first: Ints, second: Ints) -> float:
     return float(adjusted_rand_score(first, second))
 
 
-def crossed(first: Ints, second: Ints) -> Ints:
+def contingency(first: Ints, second: Ints) -> Ints:
     width = int(second.max()) + 1
     return np.bincount(first * width + second, minlength=(int(first.max()) + 1) * width).reshape(-1, width)
 
@@ -138,7 +138,7 @@ def matched(first: Ints, second: Ints) -> Ints:
 
 
 def _square(first: Ints, second: Ints) -> Ints:
-    counts = crossed(first, second)
+    counts = contingency(first, second)
     return np.pad(counts, [(0, max(counts.shape) - length) for length in counts.shape])
 
 

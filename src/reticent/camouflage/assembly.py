@@ -12,9 +12,9 @@ from reticent.camouflage.forms import column_form, exact_text, file_form, typed
 from reticent.camouflage.key_files import KeyFile
 from reticent.camouflage.noise import keyed_numbers, keyed_order
 from reticent.camouflage.patches import patches_between, plain, steps_digest, text_digest
-from reticent.camouflage.perturbing import Perturbed
+from reticent.camouflage.perturbing import Perturbation
 from reticent.camouflage.steps import Ints
-from reticent.camouflage.task import Numbers, Single, Task
+from reticent.camouflage.task import DisguiseTask, ScaledColumn
 from reticent.tables.table import Table, Taken
 
 
@@ -23,7 +23,7 @@ def _fresh() -> bytes:
 
 
 @dataclass(frozen=True)
-class Secrets:
+class KeySecrets:
     """Independent of each other, and of any seed."""
 
     outer: bytes = field(default_factory=_fresh, repr=False)
@@ -31,16 +31,18 @@ class Secrets:
 
 
 @dataclass(frozen=True)
-class Disguised:
+class DisguisedTable:
     table: Table
-    numbers: dict[str, Numbers]  # by their names in the release, with their rows in the original's order
+    numbers: dict[str, ScaledColumn]  # by their names in the release, with their rows in the original's order
     real_names: dict[str, str]  # the original's name of each real one among them
     sources: Ints  # the original's row in each place
 
 
-def assemble(task: Task, perturbed: Perturbed, decoys: list[Numbers], keys: Secrets) -> Disguised:
+def assemble(
+    task: DisguiseTask, perturbed: Perturbation, decoys: list[ScaledColumn], keys: KeySecrets
+) -> DisguisedTable:
     columns, count = [*perturbed.columns, *decoys], len(task.real)
-    if isinstance(task.settings, Single):
+    if task.options.method == "single":
         order = list(range(count))
         order.insert(int(keyed_numbers(keys.outer, "columns", 1)[0] % (count + 1)), count)
     else:
@@ -62,7 +64,7 @@ def assemble(task: Task, perturbed: Perturbed, decoys: list[Numbers], keys: Secr
     declared = {name: known for name, known in table.declared.items() if name not in numbers}
     table = replace(table, origin=replace(table.origin, dialect=dialect, headings={}), declared=declared)
     real_names = {name: own[place] for name, place in zip(names, order, strict=True) if place < count}
-    return Disguised(table, numbers, real_names, sources)
+    return DisguisedTable(table, numbers, real_names, sources)
 
 
 def _neutral_names(count: int, taken: list[str]) -> list[str]:
@@ -73,7 +75,7 @@ def _neutral_names(count: int, taken: list[str]) -> list[str]:
 
 
 def make_keys(
-    task: Task, perturbed: Perturbed, made: Disguised, keys: Secrets, seen: Table, folder: Path
+    task: DisguiseTask, perturbed: Perturbation, made: DisguisedTable, keys: KeySecrets, seen: Table, folder: Path
 ) -> tuple[KeyFile, KeyFile]:
     """`seen` is the release as it reads back, so that the keys also undo whatever its format changed."""
     run, there = secrets.token_hex(16), dict(zip(made.table.names, seen.names, strict=True))
@@ -98,7 +100,7 @@ def make_keys(
     return KeyFile(folder / "outer.key", "outer", run, outer), KeyFile(folder / "inner.key", "inner", run, inner)
 
 
-def _outer_column(name: str, made: Disguised, plains: dict[str, pl.Series]) -> dict[str, Any]:
+def _outer_column(name: str, made: DisguisedTable, plains: dict[str, pl.Series]) -> dict[str, Any]:
     if name in plains:
         return {"was": name, "scale": None, "digest": text_digest(plains[name])}
     column = made.numbers[name]
@@ -106,7 +108,7 @@ def _outer_column(name: str, made: Disguised, plains: dict[str, pl.Series]) -> d
     return {"was": made.real_names.get(name), "scale": asdict(column.scale), "digest": digest}
 
 
-def _inner_column(task: Task, perturbed: Perturbed, name: str, base: pl.Series | None) -> dict[str, Any]:
+def _inner_column(task: DisguiseTask, perturbed: Perturbation, name: str, base: pl.Series | None) -> dict[str, Any]:
     text, real = exact_text(task.table, name), task.real.get(name)
     if base is None:
         base = real.scale.spell(real.steps) if real else pl.repeat("", len(text), dtype=pl.String, eager=True)

@@ -5,13 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from reticent.camouflage.analyses import CENTROID, PARTNER, ROUTINE, Analysis, Cloud, ari, cloud_of, rate_of_change
+from reticent.camouflage.analyses import (
+    CENTROID,
+    PARTNER,
+    ROUTINE,
+    Analysis,
+    FeatureMatrix,
+    ari,
+    rate_of_change,
+    standardise,
+)
 from reticent.camouflage.decoys import recovered
 from reticent.camouflage.forms import exact_text
 from reticent.camouflage.key_files import KeyFile
 from reticent.camouflage.steps import Floats, Ints
-from reticent.camouflage.task import Decoys, Task
-from reticent.camouflage.undoing import Recognised, original_rows, original_table, original_text, recognise
+from reticent.camouflage.task import DisguiseTask
+from reticent.camouflage.undoing import RecognisedRelease, original_rows, original_table, original_text, recognise
 from reticent.core.errors import InputError
 from reticent.core.findings import Check
 from reticent.core.words import percent
@@ -22,28 +31,28 @@ _ROUND_TRIP = "Both keys give back every cell's text, and the order of rows and 
 
 
 @dataclass(frozen=True)
-class Phase:
+class PhaseClusters:
     """The numbers that a reader has after a phase, in the original's order, and the clusters that are found there."""
 
-    cloud: Cloud
+    matrix: FeatureMatrix
     labels: dict[Analysis, Ints]
 
 
 @dataclass(frozen=True)
-class Inspection:
+class DisguiseEvaluation:
     checks: list[Check]
-    perturbed: Phase
-    released: Phase
+    perturbed: PhaseClusters
+    released: PhaseClusters
     changed: dict[str, float]  # the share of each column's values that moved
     restored: Table
 
 
-def verify(task: Task, outer: KeyFile, inner: KeyFile, cells: Cells) -> list[Check]:
-    found = inspect(task, outer, inner, cells)
-    return found.checks if isinstance(found, Inspection) else [found]
+def verify(task: DisguiseTask, outer: KeyFile, inner: KeyFile, cells: Cells) -> list[Check]:
+    found = evaluate(task, outer, inner, cells)
+    return found.checks if isinstance(found, DisguiseEvaluation) else [found]
 
 
-def inspect(task: Task, outer: KeyFile, inner: KeyFile, cells: Cells) -> Inspection | Check:
+def evaluate(task: DisguiseTask, outer: KeyFile, inner: KeyFile, cells: Cells) -> DisguiseEvaluation | Check:
     """The failed check alone, if the keys don't even recognise the table."""
     try:
         release = recognise(cells.table, outer)
@@ -55,17 +64,18 @@ def inspect(task: Task, outer: KeyFile, inner: KeyFile, cells: Cells) -> Inspect
 
     rows = original_rows(inner, len(task.table))
     real = {name: _floats(cells.table, release.real[name].name)[rows] for name in task.real}
-    strays = sum(_strays(task, name, values, release) for name, values in real.items())
+    invalid = sum(_invalid_values(task, name, values, release) for name, values in real.items())
     changed = {name: _share_moved(task.values(name), values) for name, values in real.items()}
     names = [there for name, there in zip(cells, cells.table.names, strict=True) if name not in task.passed]
-    released = _phase(task, cloud_of((_floats(cells.table, name)[rows] for name in names), len(rows), len(names)), True)
-    perturbed = _phase(task, cloud_of(real.values(), len(rows), len(real)), False)
+    whole = standardise((_floats(cells.table, name)[rows] for name in names), len(rows), len(names))
+    released = _phase(task, whole, ROUTINE)
+    perturbed = _phase(task, standardise(real.values(), len(rows), len(real)), PARTNER)
     checks = [
         *_clustering_checks(task, perturbed, released),
-        Check("values", 0, strays, not strays, "Values keep their column's range and decimals, and gaps stay gaps."),
+        Check("values", 0, invalid, not invalid, "Values keep their column's range and decimals, and gaps stay gaps."),
         Check("restores", 0, wrong, not wrong, _ROUND_TRIP),
     ]
-    return Inspection(checks, perturbed, released, changed, restored)
+    return DisguiseEvaluation(checks, perturbed, released, changed, restored)
 
 
 def _floats(table: Table, name: str) -> Floats:
@@ -73,7 +83,7 @@ def _floats(table: Table, name: str) -> Floats:
     return np.asarray(text.cast(pl.Float64, strict=False).to_numpy(), float)
 
 
-def _strays(task: Task, name: str, after: Floats, release: Recognised) -> int:
+def _invalid_values(task: DisguiseTask, name: str, after: Floats, release: RecognisedRelease) -> int:
     """`recognise` has refused any value with too many decimals."""
     before, scale = task.values(name), release.real[name].scale
     low, high = np.nanmin(before), np.nanmax(before)
@@ -89,14 +99,15 @@ def _share_moved(before: Floats, after: Floats) -> float:
     return float(((values[:-1] / 2 + values[1:] / 2).searchsorted(after[known]) != own).mean())
 
 
-def _phase(task: Task, cloud: Cloud, is_release: bool) -> Phase:
-    analyses = (ROUTINE if is_release else PARTNER) + [CENTROID] * (not isinstance(task.settings, Decoys))
-    return Phase(cloud, {analysis: task.labels(analysis, cloud) for analysis in analyses})
+def _phase(task: DisguiseTask, matrix: FeatureMatrix, analyses: list[Analysis]) -> PhaseClusters:
+    if task.options.method == "single":
+        analyses = [*analyses, CENTROID]
+    return PhaseClusters(matrix, {analysis: task.labels(analysis, matrix) for analysis in analyses})
 
 
-def _clustering_checks(task: Task, perturbed: Phase, released: Phase) -> list[Check]:
-    limits = task.settings
-    if isinstance(limits, Decoys):
+def _clustering_checks(task: DisguiseTask, perturbed: PhaseClusters, released: PhaseClusters) -> list[Check]:
+    limits = task.options
+    if limits.method == "decoys":
         most = max(recovered(task, analysis, released.labels[analysis]) for analysis in ROUTINE)
         least = min(ari(task.truth(analysis), perturbed.labels[analysis]) for analysis in PARTNER)
         misled = f"Six routine forms of k-means and Ward recover at most {limits.max_ari:g} of the clusters (ARI)."

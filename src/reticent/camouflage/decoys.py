@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from reticent.camouflage.analyses import ROUTINE, Analysis, Cloud, ari
-from reticent.camouflage.steps import Floats, Ints, Steps
-from reticent.camouflage.task import Decoys, Numbers, Task, cloud_from
+from reticent.camouflage.analyses import ROUTINE, Analysis, FeatureMatrix, ari
+from reticent.camouflage.steps import Floats, Ints, StepCounts
+from reticent.camouflage.task import DisguiseTask, ScaledColumn, matrix_of
 from reticent.core import progress
 
 _PER_COLUMN, _LEAST = 3, 6
@@ -21,57 +21,59 @@ _BORROWED = 0.7  # the weight of a real column's scatter in the smaller family's
 _ATTEMPTS = 7
 
 
-def recovered(task: Task, analysis: Analysis, labels: Ints) -> float:
+def recovered(task: DisguiseTask, analysis: Analysis, labels: Ints) -> float:
     """The ARI with the same analysis of the original. A dropped decoy leaves all its columns, so that counts too."""
     alike = [analysis, replace(analysis, view="released")] if analysis.view == "dropped" else [analysis]
     return max(ari(task.truth(other), labels) for other in alike)
 
 
-def best_decoys(task: Task, real: list[Numbers], settings: Decoys, rng: np.random.Generator) -> list[Numbers]:
+def best_decoys(task: DisguiseTask, real: list[ScaledColumn], rng: np.random.Generator) -> list[ScaledColumn]:
     """Draw again, and then draw more, until the routine analyses stay well under the limit."""
-    cloud = cloud_from(real)
-    fixed = settings.decoys or len(task.decoy_names)
-    usual = max(_PER_COLUMN * len(cloud.varied), _LEAST)
-    best: tuple[float, list[Numbers]] = (np.inf, [])
+    matrix = matrix_of(real)
+    fixed = task.options.decoys or len(task.decoy_names)
+    usual = max(_PER_COLUMN * len(matrix.varied), _LEAST)
+    best: tuple[float, list[ScaledColumn]] = (np.inf, [])
     for attempt in range(_ATTEMPTS):
         progress.current().step("Making decoys")
-        decoys = _draw(task, real, cloud, fixed or usual + usual * max(attempt - 2, 0) // 3, rng)
-        whole = cloud_from(real + decoys)
+        decoys = _draw(task, real, matrix, fixed or usual + usual * max(attempt - 2, 0) // 3, rng)
+        whole = matrix_of(real + decoys)
         worst = max(recovered(task, analysis, task.labels(analysis, whole)) for analysis in ROUTINE)
         best = min(best, (worst, decoys), key=lambda pair: pair[0])
-        if best[0] <= settings.max_ari * (0.5 if attempt < 4 else 0.9):
+        if best[0] <= task.options.max_ari * (0.5 if attempt < 4 else 0.9):
             break
     return best[1]
 
 
-def _draw(task: Task, real: list[Numbers], cloud: Cloud, count: int, rng: np.random.Generator) -> list[Numbers]:
+def _draw(
+    task: DisguiseTask, real: list[ScaledColumn], matrix: FeatureMatrix, count: int, rng: np.random.Generator
+) -> list[ScaledColumn]:
     strata = [task.truth(analysis) for analysis in ROUTINE if analysis.view != "dropped"]
-    crossing = max(task.clusters, 3)
-    dealt = np.empty(len(cloud), np.int64)
-    dealt[np.lexsort([rng.random(len(cloud)), *strata])] = np.arange(len(cloud))
-    smaller = int(_SMALLER_FAMILY * count) if count >= 2.5 * len(cloud.varied) else 0
+    crossing = max(task.options.clusters, 3)
+    dealt = np.empty(len(matrix), np.int64)
+    dealt[np.lexsort([rng.random(len(matrix)), *strata])] = np.arange(len(matrix))
+    smaller = int(_SMALLER_FAMILY * count) if count >= 2.5 * len(matrix.varied) else 0
     decoys = []
-    for place in _models(cloud, count - smaller, rng):
-        decoys.append(_decoy(real[place], dealt % task.clusters, rng.normal(size=len(cloud)), rng))
-    for place in _models(cloud, smaller, rng):
-        column, clusters = cloud.points[:, place], strata[1]
+    for place in _models(matrix, count - smaller, rng):
+        decoys.append(_decoy(real[place], dealt % task.options.clusters, rng.normal(size=len(matrix)), rng))
+    for place in _models(matrix, smaller, rng):
+        column, clusters = matrix.points[:, place], strata[1]
         scatter = _standard(column - (np.bincount(clusters, column) / np.bincount(clusters))[clusters])
-        noise = _BORROWED * rng.choice([-1, 1]) * scatter + (1 - _BORROWED) * rng.normal(size=len(cloud))
-        decoys.append(_decoy(real[place], dealt // task.clusters % crossing, noise, rng))
+        noise = _BORROWED * rng.choice([-1, 1]) * scatter + (1 - _BORROWED) * rng.normal(size=len(matrix))
+        decoys.append(_decoy(real[place], dealt // task.options.clusters % crossing, noise, rng))
     return decoys
 
 
-def _models(cloud: Cloud, count: int, rng: np.random.Generator) -> list[int]:
+def _models(matrix: FeatureMatrix, count: int, rng: np.random.Generator) -> list[int]:
     """The real columns that the decoys look like: each once, and then those that weigh most in a raw distance."""
-    varied = cloud.varied if len(cloud.varied) else np.arange(len(cloud.spreads))
-    places = sorted(rng.permutation(varied).tolist(), key=lambda place: -cloud.spreads[place])[:count]
+    varied = matrix.varied if len(matrix.varied) else np.arange(len(matrix.spreads))
+    places = sorted(rng.permutation(varied).tolist(), key=lambda place: -matrix.spreads[place])[:count]
     while len(places) < count:
-        uses = np.bincount(places, minlength=len(cloud.spreads))
-        places.append(int(varied[(cloud.spreads[varied] ** 2 / uses[varied]).argmax()]))
+        uses = np.bincount(places, minlength=len(matrix.spreads))
+        places.append(int(varied[(matrix.spreads[varied] ** 2 / uses[varied]).argmax()]))
     return places
 
 
-def _decoy(model: Numbers, groups: Ints, noise: Floats, rng: np.random.Generator) -> Numbers:
+def _decoy(model: ScaledColumn, groups: Ints, noise: Floats, rng: np.random.Generator) -> ScaledColumn:
     """Values resampled from the model, handed out in the order of a noisy group centre.
 
     It has the model's very gaps: if only the real columns shared theirs, that would point them out.
@@ -80,7 +82,7 @@ def _decoy(model: Numbers, groups: Ints, noise: Floats, rng: np.random.Generator
     score = np.sqrt(_SIGNAL) * _standard(centres[groups]) + np.sqrt(1 - _SIGNAL) * _standard(noise)
     counts = np.empty(len(groups), np.int64)
     counts[score.argsort()] = np.sort(rng.choice(model.steps.counts[~model.steps.gaps], len(groups)))
-    return replace(model, steps=Steps(np.where(model.steps.gaps, 0, counts), model.steps.gaps))
+    return replace(model, steps=StepCounts(np.where(model.steps.gaps, 0, counts), model.steps.gaps))
 
 
 def _standard(values: Floats) -> Floats:

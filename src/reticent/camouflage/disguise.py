@@ -8,22 +8,24 @@ from typing import Any, Unpack
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from reticent.camouflage.assembly import Secrets, assemble, make_keys
-from reticent.camouflage.checks import Inspection, inspect, verify
+from reticent.camouflage.assembly import KeySecrets, assemble, make_keys
+from reticent.camouflage.checks import DisguiseEvaluation, evaluate, verify
 from reticent.camouflage.decoys import best_decoys
 from reticent.camouflage.file_edits import as_it_was, is_original
 from reticent.camouflage.forms import losing_their_type, plainly_written
 from reticent.camouflage.key_files import LAYERS, KeyFile, new_passphrase, sealed, unsealed
 from reticent.camouflage.noise import keyed_numbers
-from reticent.camouflage.perturbing import Perturbed, strongest
+from reticent.camouflage.options import DisguiseOptions
+from reticent.camouflage.perturbing import Perturbation, strongest
 from reticent.camouflage.report import describe, failed
 from reticent.camouflage.single import first_phase, second_phase
-from reticent.camouflage.task import Decoys, Numbers, Task, define_task, settings_for
+from reticent.camouflage.task import DisguiseTask, ScaledColumn, define_task
 from reticent.core import progress
 from reticent.core.errors import InputError
-from reticent.core.files import PathLike, Pending, as_path, private_folder
+from reticent.core.files import PathLike, Pending, private_folder
+from reticent.core.messages import Message
 from reticent.core.randomness import generator
-from reticent.core.words import listed
+from reticent.core.verbs import verb
 from reticent.outcome.delivery import Release, destination, need_promises_kept
 from reticent.outcome.readback import read_back
 from reticent.outcome.result import Result
@@ -32,6 +34,7 @@ from reticent.tables.options import Names, ReadOptions
 from reticent.tables.table import Table
 
 
+@verb(DisguiseOptions)
 def disguise(
     table: Any,
     *,
@@ -61,58 +64,37 @@ def disguise(
 ) -> Result:
     """Give a table false clusters, and write the two keys with which `restore` undoes that.
 
-    Args:
-        table: A path, or a Polars or pandas frame.
-        columns: The columns of numbers whose clusters are the secret.
-        clusters: The number of clusters that an analyst would ask for.
-        keys: The folder for outer.key and inner.key. They are written even without `output`, and never replace a file.
-        output: The file to write. Without it, take the result's `table` or call its `save`.
-        method: "decoys", or "single" for the paper's one noise column.
-        max_ari: For "decoys", the most that a routine analysis may recover. The default is 0.45.
-        min_ari: For "decoys", the least that k-means must recover after the outer key. The default is 0.8.
-        decoys: The number of decoy columns. The default is three for each real one, or more if that is too few.
-        decoy_names: A name for each new column. The real columns then keep theirs.
-        r: For "single", the first strength, and the factor by which it shrinks. The default is 0.5.
-        q: For "single", the first width of the noise column. The default is the range of all values.
-        tt: For "single", the attempts in each phase. The default is 10.
-        tr1: For "single", the share that RC' must be under. The default is 0.05.
-        tr2: For "single", the share that RC'' must be over. The default is 0.5.
-        ask_passphrase: Ask for a passphrase for each key. Otherwise they come from the environment, if set there.
-        drop: Columns to leave out. The inner key holds them.
-        keep: Columns to pass on although they look identifying.
-        report: The HTML report to write.
-        seed: Fixes the starts of the analyses. The keys, and so the release, are new in every run.
-        overwrite: Whether `output` and `report` may replace existing files.
-        formula_guard: Whether a CSV cell that a spreadsheet would run gets a leading apostrophe.
-        quiet: Print nothing on standard error.
-        **reading: How to read the table: encoding, separator, header, names, sheet, missing, decimal, date_order, type.
+    The keys are written even without `output`; then take the result's `table` or call its `save`. Unless they are
+    asked for, their passphrases come from the environment, if they are set there.
+
+    >>> reticent.disguise("patients.csv", columns="age", clusters=2, keys="keys").figures["unprotected"]
+    ['job', 'illness', 'sex']
 
     Raises:
         InputError: The table or an option can't be used. Nothing is written.
         PromiseError: The result failed a check. Nothing is written.
     """
-    given = {"max_ari": max_ari, "min_ari": min_ari, "decoys": decoys, "r": r, "q": q, "tt": tt, "tr1": tr1, "tr2": tr2}
-    settings, start = settings_for(method, clusters, given), int(generator(seed).integers(2**30))
-    where, folder = destination(output, report, overwrite, [table]), _free_folder(keys)
-    # Small fits are quicker on one thread, and far quicker on a busy machine.
-    with progress.quiet_if(quiet), threadpool_limits(1):
-        source = read_table(table, reading)
-        task = define_task(source, columns, drop, keep, decoy_names, clusters, settings, start)
-        passphrases = {layer: new_passphrase(layer, ask_passphrase) for layer in LAYERS}
-        secrets = Secrets()
+    options = DisguiseOptions.checked(locals())
+    where, folder = destination(options.output, options.report, options.overwrite, [options.table]), options.keys
+    _need_free_folder(folder)
+    with threadpool_limits(1):  # small fits are quicker on one thread, and far quicker on a busy machine
+        start = int(generator(options.seed).integers(2**30))
+        task = define_task(read_table(options.table, options.reading), options, start)
+        passphrases = {layer: new_passphrase(layer, options.ask_passphrase) for layer in LAYERS}
+        secrets = KeySecrets()
         perturbed, added, q_used = _both_phases(task, secrets)
         made = assemble(task, perturbed, added, secrets)
         figures = {"strength": perturbed.strength, "decoys": len(added), "q": q_used}
 
         progress.current().step("Checking the result")
-        seen = read_back(made.table, where.output, formula_guard)
+        seen = read_back(made.table, where.output, options.formula_guard)
         pair = make_keys(task, perturbed, made, secrets, seen.cells.table, folder)
         files = {key.layer: Pending(key.path, sealed(key, passphrases[key.layer]), private=True) for key in pair}
         outer, inner = (unsealed(file.content, file.path, passphrases[layer]) for layer, file in files.items())
-        release = Release(made.table, partial(verify, task, outer, inner), formula_guard)
+        release = Release(made.table, partial(verify, task, outer, inner), options.formula_guard)
         del perturbed, added, made, pair
-        found = inspect(task, outer, inner, seen.cells)
-        if isinstance(found, Inspection):
+        found = evaluate(task, outer, inner, seen.cells)
+        if isinstance(found, DisguiseEvaluation):
             findings = describe(task, found, figures | {"same_bytes": _has_same_bytes(found, inner)})
         else:
             findings = failed(task, found)
@@ -120,7 +102,7 @@ def disguise(
         findings.details += [f"{layer}.key is locked by its passphrase." for layer in findings.figures["locked"]]
         findings.warnings += [
             *seen.warnings,
-            *_index_warnings(table),
+            *_index_warnings(options.table),
             *_type_warnings(task, seen.cells.table),
             *_key_warnings(folder, where.output, passphrases["outer"], passphrases["inner"]),
         ]
@@ -130,55 +112,50 @@ def disguise(
     return Result(findings, (*where.inputs, outer.path, inner.path), release)
 
 
-def _free_folder(given: PathLike) -> Path:
-    folder = as_path("--keys", given)
+def _need_free_folder(folder: Path) -> None:
     if os.path.lexists(folder) and not os.path.isdir(folder):  # noqa: PTH112 - Path's raises for a name too long
-        raise InputError(f"--keys {folder} is a file. Name a folder for outer.key and inner.key.")
+        raise InputError("keys_folder_is_file", path=folder)
     for path in (folder / f"{layer}.key" for layer in LAYERS):
         if os.path.lexists(path):
-            raise InputError(
-                f"{path} already exists, and a key is never overwritten, even with --overwrite: an earlier release may "
-                "depend on it. Name another folder in --keys."
-            )
-    return folder
+            raise InputError("disguise_key_exists", path=path)
 
 
-def _both_phases(task: Task, secrets: Secrets) -> tuple[Perturbed, list[Numbers], float | None]:
+def _both_phases(task: DisguiseTask, secrets: KeySecrets) -> tuple[Perturbation, list[ScaledColumn], float | None]:
     rng = np.random.default_rng(keyed_numbers(secrets.outer, "decoys", 4))  # no decoy is ever drawn again
-    if isinstance(task.settings, Decoys):
-        perturbed = strongest(task, secrets.inner, task.settings.min_ari)
-        return perturbed, best_decoys(task, perturbed.columns, task.settings, rng), None
-    perturbed = first_phase(task, secrets.inner, task.settings)
-    noise, width = second_phase(task, perturbed, task.settings, rng)
+    if task.options.method == "decoys":
+        perturbed = strongest(task, secrets.inner)
+        return perturbed, best_decoys(task, perturbed.columns, rng), None
+    perturbed = first_phase(task, secrets.inner)
+    noise, width = second_phase(task, perturbed, rng)
     return perturbed, [noise], width
 
 
-def _has_same_bytes(found: Inspection, inner: KeyFile) -> bool:
+def _has_same_bytes(found: DisguiseEvaluation, inner: KeyFile) -> bool:
     file = inner.content["file"]
     return is_original(file, as_it_was(file, plainly_written(found.restored)))
 
 
-def _type_warnings(task: Task, seen: Table) -> list[str]:
+def _type_warnings(task: DisguiseTask, seen: Table) -> list[Message]:
     """`seen` is the release as it reads back. Where it holds a column in its own type, that type comes back."""
     there = seen.frame.schema
     passed = [name for name in task.passed if there.get(name) != task.table.cells(name).dtype]
     names = losing_their_type(task.table, [*task.dropped, *passed])
-    return [f"The keys hold the text of {listed(names)}, but not the type: restore will give text."] * bool(names)
+    return [Message("keys_lose_type", columns=names)] if names else []
 
 
-def _index_warnings(table: Any) -> list[str]:
+def _index_warnings(table: Any) -> list[Message]:
     index: Any = getattr(table, "index", None)
     if not hasattr(index, "names") or (index.names == [None] and index.tolist() == list(range(len(index)))):
         return []
-    return ["restore gives the frame a fresh index. A named index comes back as a column, and an unnamed one is lost."]
+    return [Message("index_not_restored")]
 
 
-def _key_warnings(folder: Path, output: Path | None, outer: str, inner: str) -> list[str]:
+def _key_warnings(folder: Path, output: Path | None, outer: str, inner: str) -> list[Message]:
     warnings = []
     if output and os.path.realpath(output.parent) == os.path.realpath(folder):
-        warnings.append(f"The keys lie beside {output.name}. Don't send that folder: send the table alone.")
+        warnings.append(Message("keys_beside_output", name=output.name))
     if outer and not inner:
-        warnings.append("inner.key has no passphrase, though it opens more than outer.key does.")
+        warnings.append(Message("inner_key_unlocked"))
     if outer and outer == inner:
-        warnings.append("Both keys have the same passphrase, so a partner who is told it could open inner.key too.")
+        warnings.append(Message("same_passphrase_for_both_keys"))
     return warnings

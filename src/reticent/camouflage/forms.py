@@ -56,7 +56,9 @@ def stored(text: pl.Series, form: dict[str, Any]) -> pl.Series:
     """The cells that `column_form` saw, as far as it could describe them."""
     if clock := form.get("clock"):
         spelling = "%Y-%m-%d" if text.str.len_bytes().max() == 10 else "%Y-%m-%d %H:%M:%S%.f"
-        times = text.str.to_datetime(spelling + "%:z" * bool(clock["zone"]), time_unit=clock["unit"], strict=False)
+        times = text.str.to_datetime(
+            spelling + "%:z" if clock["zone"] else spelling, time_unit=clock["unit"], strict=False
+        )
         times = times.dt.convert_time_zone(clock["zone"]) if clock["zone"] else times
         if (as_text(times) == text).all():
             return times

@@ -46,16 +46,13 @@ def new_passphrase(layer: Layer, ask: bool) -> str:
     """Empty for a key that is not to be locked."""
     if not ask:
         if not _from_environment(layer) and (blank := [n for n in (variable_for(layer), _SHARED) if n in os.environ]):
-            raise InputError(f"{blank[0]} is set, but empty. Give it a passphrase, or unset it for a key without one.")
+            raise InputError("empty_passphrase_variable", variable=blank[0])
         return _from_environment(layer)
     first = progress.current().ask_secret(f"New passphrase for {layer}.key: ")
     if not first:
-        raise InputError(
-            f"--ask-passphrase got no passphrase for {layer}.key. It needs a terminal: in a script, set "
-            f"{variable_for(layer)} instead."
-        )
+        raise InputError("no_passphrase_given", layer=layer, variable=variable_for(layer))
     if progress.current().ask_secret("Again: ") != first:
-        raise InputError(f"The two passphrases for {layer}.key differ. Nothing was written.")
+        raise InputError("passphrases_differ", layer=layer)
     return first
 
 
@@ -74,9 +71,7 @@ def sealed(key: KeyFile, passphrase: str) -> bytes:
 
 def open_key_file(path: Path) -> KeyFile:
     if path.is_dir():
-        raise InputError(
-            f"--key {path} is a folder. Name {path / 'outer.key'}, and {path / 'inner.key'} if you have it."
-        )
+        raise InputError("key_is_folder", path=path, outer=path / "outer.key", inner=path / "inner.key")
     return unsealed(read_bytes(path), path)
 
 
@@ -86,21 +81,20 @@ def unsealed(data: bytes, path: Path, passphrase: str | None = None) -> KeyFile:
         stored = json.loads(data)
         layer = _KINDS[stored["kind"]]
         if stored["format"] > _FORMAT:
-            raise InputError(f"{path} is a key of format {stored['format']}, from a newer Reticent. Upgrade to use it.")
+            raise InputError("newer_format", path=path, kind="key", version=stored["format"])
         if "scrypt" in stored and passphrase is None:
             passphrase = _from_environment(layer) or progress.current().ask_secret(f"Passphrase for {path}: ")
             if not passphrase:
-                raise InputError(f"{path} is locked. Run this in a terminal, or set {variable_for(layer)}.")
+                raise InputError("key_is_locked", path=path, variable=variable_for(layer))
         nonce, content = bytes.fromhex(stored["nonce"]), base64.b64decode(stored["content"], validate=True)
         packed = _cipher(stored, passphrase or "").decrypt(nonce, content, _bound(stored))
         return KeyFile(path, layer, stored["run"], json.loads(zlib.decompress(packed)))
     except InputError:
         raise
     except InvalidTag:
-        cause = "the passphrase is wrong, or the file is damaged" if "scrypt" in stored else "the file is damaged"
-        raise InputError(f"{path} does not open: {cause}. Nothing was written.") from None
+        raise InputError("wrong_passphrase" if "scrypt" in stored else "damaged_disguise_key", path=path) from None
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError, zlib.error):
-        raise InputError(f"{path} is not a key written by disguise, or is damaged. Nothing was written.") from None
+        raise InputError("not_a_disguise_key", path=path) from None
 
 
 def _cipher(stored: dict[str, Any], passphrase: str) -> AESGCM:

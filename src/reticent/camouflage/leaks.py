@@ -5,9 +5,9 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 from sklearn.neighbors import NearestNeighbors
 
-from reticent.camouflage.analyses import ROUTINE, Cloud, ari, crossed, cut, sample_of
+from reticent.camouflage.analyses import ROUTINE, FeatureMatrix, ari, contingency, cut, sample_of
 from reticent.camouflage.steps import Ints
-from reticent.camouflage.task import Task
+from reticent.camouflage.task import DisguiseTask
 from reticent.tables.column import Column
 
 MOST_BLOCKS = 4
@@ -16,22 +16,25 @@ _BINS_A_CLUSTER, _FOLDS = 4, 5
 _PLAIN = ROUTINE[:2]
 
 
-def share_linked(task: Task, perturbed: Cloud) -> float:
+def share_linked(task: DisguiseTask, perturbed: FeatureMatrix) -> float:
     """The share of rows to which no original is nearer than their own, in the standardised real columns."""
     rows = sample_of(len(perturbed), _LINKED, task.seed)
-    asked, originals = perturbed.points[rows], task.cloud.points
+    asked, originals = perturbed.points[rows], task.matrix.points
     nearest = NearestNeighbors(n_neighbors=1, algorithm="brute").fit(originals).kneighbors(asked)[1][:, 0]
     own, best = (((asked - originals[which]) ** 2).sum(axis=1) for which in (rows, nearest))
     return float((own <= best + 1e-12).mean())
 
 
-def determined(task: Task, released: Cloud) -> dict[str, float]:
+def determined(task: DisguiseTask, released: FeatureMatrix) -> dict[str, float]:
     """The best ARI of k-means, as released or standardised, for an analyst who is then told which result to take."""
     rows = sample_of(len(released), _STUDIED, task.seed)
-    cloud, varied = released.rows(rows), released.varied
+    matrix, varied = released.rows(rows), released.varied
     truths = {analysis: task.truth(analysis)[rows] for analysis in _PLAIN}
-    finer = {analysis: analysis.labels(cloud, 3 * task.clusters, task.seed) for analysis in _PLAIN}
-    more = max(ari(truths[a], crossed(labels, truths[a]).argmax(axis=1)[labels]) for a, labels in finer.items())
+    finer = {analysis: analysis.labels(matrix, 3 * task.options.clusters, task.seed) for analysis in _PLAIN}
+    more = max(ari(truths[a], contingency(labels, truths[a]).argmax(axis=1)[labels]) for a, labels in finer.items())
+
+    def recovered_from(part: FeatureMatrix) -> float:
+        return max(ari(truth, task.labels(analysis, part)) for analysis, truth in truths.items())
 
     scores: dict[tuple[int, ...], float] = {}
     by_count = {}
@@ -40,23 +43,23 @@ def determined(task: Task, released: Cloud) -> dict[str, float]:
     for count in range(2, MOST_BLOCKS + 1):
         for labels in (cut(tree, count) for tree in trees):
             for block in {tuple(varied[labels == label]) for label in set(labels)} - scores.keys():
-                part = cloud.columns(np.array(block))
-                scores[block] = max(ari(truth, task.labels(analysis, part)) for analysis, truth in truths.items())
+                scores[block] = recovered_from(matrix.columns(np.array(block)))
         by_count[count] = max(scores.values(), default=1.0)
-    loners = cloud.columns(varied[released.correlations().sum(axis=0).argsort()[: len(task.real)]])
+    least_correlated = matrix.columns(varied[released.correlations().sum(axis=0).argsort()[: len(task.real)]])
     return {
         "more_clusters": more,
         "two_blocks": by_count[2],
         "more_blocks": by_count[MOST_BLOCKS],
-        "least_correlated": max(ari(truth, task.labels(analysis, loners)) for analysis, truth in truths.items()),
+        "least_correlated": recovered_from(least_correlated),
     }
 
 
-def telling_columns(task: Task) -> dict[str, float]:
+def telling_columns(task: DisguiseTask) -> dict[str, float]:
     """For each column, the best ARI of guessing the true clusters from it alone: from its gaps if it is disguised."""
     rows = np.random.default_rng(task.seed).permutation(len(task.table))[:_JUDGED]
     truths = [task.truth(analysis)[rows] for analysis in ROUTINE if analysis.view != "dropped"]
-    clues = {name: _coarse(task.table.column(name), rows, _BINS_A_CLUSTER * task.clusters) for name in task.passed}
+    bins = _BINS_A_CLUSTER * task.options.clusters
+    clues = {name: _coarse(task.table.column(name), rows, bins) for name in task.passed}
     clues |= {name: real.steps.gaps[rows].astype(np.int64) for name, real in task.real.items() if real.steps.gaps.any()}
     return {
         name: max(max(ari(truth, values), ari(truth, _guessed(values, truth))) for truth in truths)
@@ -78,7 +81,7 @@ def _guessed(values: Ints, truth: Ints) -> Ints:
     Leaving out just the row itself would not do: among clusters of equal size, the guess would mirror its own.
     """
     guesses, folds = np.zeros(len(truth), np.int64), np.arange(len(truth)) % _FOLDS
-    votes = crossed(values, truth) + np.bincount(truth) / (2 * len(truth))
+    votes = contingency(values, truth) + np.bincount(truth) / (2 * len(truth))
     for rows in (folds == fold for fold in range(_FOLDS)):
         others = votes.copy()
         np.subtract.at(others, (values[rows], truth[rows]), 1)

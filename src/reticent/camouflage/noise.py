@@ -9,7 +9,7 @@ import numpy as np
 from cryptography.hazmat.primitives import hashes, hmac
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from reticent.camouflage.steps import Ints, Steps
+from reticent.camouflage.steps import Ints, StepCounts
 
 PARTS = 2**16
 _SPREAD = 4  # standard deviations that a block spans at a strength of 1
@@ -33,7 +33,7 @@ def keyed_draws(secret: bytes, place: int, rows: int) -> Ints:
 
 
 @dataclass(frozen=True)
-class Blocks:
+class NoiseBlocks:
     """Blocks of `width` steps, cut off at the column's ends. `wider` in 65,536 cells get one step more."""
 
     low: int
@@ -41,7 +41,7 @@ class Blocks:
     width: int
     wider: int
 
-    def turned(self, steps: Steps, draws: Ints, backwards: bool = False) -> Steps:
+    def turned(self, steps: StepCounts, draws: Ints, backwards: bool = False) -> StepCounts:
         width = self.width + (draws[:, 0] % PARTS < self.wider)
         counts = np.where(steps.gaps, self.low, steps.counts)
         start = counts - (counts - self.low + draws[:, 1] % width) % width
@@ -49,12 +49,12 @@ class Blocks:
         size = last - first + 1
         turn = draws[:, 2] % size
         moved = first + (counts - first + (-turn if backwards else turn)) % size
-        return Steps(np.where(steps.gaps, 0, moved), steps.gaps)
+        return StepCounts(np.where(steps.gaps, 0, moved), steps.gaps)
 
 
-def blocks_for(steps: Steps, strength: float) -> Blocks:
+def blocks_for(steps: StepCounts, strength: float) -> NoiseBlocks:
     """A width between two whole numbers is a mix of both, so that even a scale of 1 to 5 can be moved a little."""
     known = steps.counts[~steps.gaps]
     low, high = int(known.min()), int(known.max())
     width = 1 + strength * min(high - low, _SPREAD * float(known.std()))
-    return Blocks(low, high, int(width), int(width % 1 * PARTS))
+    return NoiseBlocks(low, high, int(width), int(width % 1 * PARTS))

@@ -1,7 +1,11 @@
 """The options of `disguise` and `restore`, and the keys of a plan's [disguise]."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
+from pydantic import model_validator
+
+from reticent.core.errors import InputError
+from reticent.core.messages import Option
 from reticent.core.options import (
     OUTPUT,
     Columns,
@@ -33,7 +37,11 @@ class DisguiseSection(Options):
     max_ari: Share = option("The most that a routine analysis may recover.", 0.45, heading=_DECOYS)
     min_ari: Share = option("The least that k-means must recover after the outer key.", 0.8, heading=_DECOYS)
     decoys: Whole | None = option(
-        "The number of decoy columns. The default is three for each real one, or more.", None, ge=1, heading=_DECOYS
+        "The number of decoy columns. The default is three for each real one, or more.",
+        None,
+        ge=1,
+        le=5000,
+        heading=_DECOYS,
     )
 
 
@@ -59,6 +67,16 @@ class DisguiseOptions(DisguiseSection, TableOptions):
     )
     report: Report = None
     formula_guard: FormulaGuard = True
+
+    @model_validator(mode="after")
+    def _suits_the_method(self) -> Self:
+        other, heading = ("single", _SINGLE) if self.method == "decoys" else ("decoys", _DECOYS)
+        for name, declared in self.declarations().items():
+            if declared.shown.heading == heading and self.given(name):
+                raise InputError("option_of_other_disguise", option=Option(name), method=Option("method", other))
+        if self.method == "single" and self.tr2 >= (most := (self.clusters - 1) / self.clusters):
+            raise InputError("tr2_out_of_reach", tr2=self.tr2, clusters=self.clusters, most=most, advised=0.8 * most)
+        return self
 
 
 class RestoreOptions(TableOptions):

@@ -9,7 +9,7 @@ from decimal import Decimal
 import numpy as np
 import polars as pl
 
-from reticent.camouflage.steps import Steps
+from reticent.camouflage.steps import StepCounts
 
 # The reader's own list may grow. This one may not.
 _GAPS = ["?", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "Null", "NaN", "nan", "NaT", "\\N", "<NA>"]
@@ -37,7 +37,7 @@ def text_digest(text: pl.Series) -> str:
     return hashlib.sha256(_lines(text).encode()).hexdigest()
 
 
-def steps_digest(steps: Steps) -> str:
+def steps_digest(steps: StepCounts) -> str:
     return hashlib.sha256(np.where(steps.gaps, -(2**63), steps.counts).astype("<i8").tobytes()).hexdigest()
 
 

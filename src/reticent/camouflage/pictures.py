@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reticent.camouflage.analyses import Cloud, overlap, sample_of
+from reticent.camouflage.analyses import FeatureMatrix, overlap, sample_of
 from reticent.camouflage.steps import Ints
 from reticent.core.findings import Axis, Grid, Plot, Trace
 
@@ -10,10 +10,10 @@ _POINTS = 700
 _MOST_SHOWN = 12  # clusters in a grid or a legend
 
 
-def scatter(title: str, cloud: Cloud, labels: Ints, word: str) -> Plot:
+def scatter(title: str, matrix: FeatureMatrix, labels: Ints, word: str) -> Plot:
     """A sample of the rows along the two directions in which they vary most."""
-    rows = sample_of(len(cloud), _POINTS, 0)
-    points = cloud.points[rows] * cloud.spreads
+    rows = sample_of(len(matrix), _POINTS, 0)
+    points = matrix.points[rows] * matrix.spreads
     directions = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)[2][:2]
     flat = points @ directions.T
     if flat.shape[1] == 1:

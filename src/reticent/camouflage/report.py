@@ -16,13 +16,14 @@ from reticent.camouflage.analyses import (
     overlap,
     rate_of_change,
 )
-from reticent.camouflage.checks import Inspection, Phase
+from reticent.camouflage.checks import DisguiseEvaluation, PhaseClusters
 from reticent.camouflage.decoys import recovered
 from reticent.camouflage.leaks import MOST_BLOCKS, determined, share_linked, telling_columns
 from reticent.camouflage.pictures import overlap_grid, scatter
-from reticent.camouflage.task import Decoys, Task
+from reticent.camouflage.task import DisguiseTask
 from reticent.core.findings import Check, Findings, Grid, Section, Tile
-from reticent.core.words import counted, listed, percent, quoted
+from reticent.core.messages import Message, Option
+from reticent.core.words import counted, listed, percent
 from reticent.tables.account import how_it_was_read, reading_warnings
 
 _TELLING, _GIANT, _UNSTEADY, _FEW_MOVED, _WEAK = 0.3, 0.9, 0.8, 0.5, 0.01
@@ -44,50 +45,50 @@ _DETERMINED = {
 }
 
 
-def failed(task: Task, check: Check) -> Findings:
+def failed(task: DisguiseTask, check: Check) -> Findings:
     return Findings("disguise", "Disguised table", task.table.origin.name, "", "bad", checks=[check])
 
 
-def describe(task: Task, found: Inspection, made: dict[str, Any]) -> Findings:
+def describe(task: DisguiseTask, found: DisguiseEvaluation, made: dict[str, Any]) -> Findings:
     """`made` has the figures that only the making knows: the strength, the decoys, q and whether the bytes return."""
-    is_default = isinstance(task.settings, Decoys)
+    is_default = task.options.method == "decoys"
     main = K_MEANS if is_default else CENTROID
     truth, telling = task.truth(main), telling_columns(task)
     figures = {
         "rows": len(task.table),
-        "method": "decoys" if is_default else "single",
-        "clusters": task.clusters,
+        "method": task.options.method,
+        "clusters": task.options.clusters,
         "sizes": np.bincount(truth).tolist(),
         **made,
         "changed": float(np.mean(list(found.changed.values()))),
         "outer": _agreement(task, found.perturbed, _partners(main)),
         "released": _agreement(task, found.released, main),
-        "linked": share_linked(task, found.perturbed.cloud),
-        "determined": determined(task, found.released.cloud),
+        "linked": share_linked(task, found.perturbed.matrix),
+        "determined": determined(task, found.released.matrix),
         "disguised": list(task.real),
         "unprotected": task.passed,
         "telling": [name for name, score in telling.items() if score >= _TELLING],
     }
     routine = max(entry["ari"] for entry in figures["released"]["analyses"] if entry["method"] != "centroid")
-    grids = [Section("Overlap of the clusters", _overlaps(task, found, main))]
     return Findings(
-        "disguise",
-        "Disguised table",
-        task.table.origin.name,
-        _verdict(task, figures, routine),
-        "good" if is_default and not figures["telling"] else "neutral",
-        _details(task, figures),
-        _tiles(figures, routine),
-        found.checks,
-        "Each promise was tested on the finished table as it reads back, with the keys as they load from their files. "
-        "ARI is 1 for the same clusters and about 0 for unrelated ones. RC is the share of rows that change cluster.",
-        _remedy(task, found.checks, figures),
-        figures,
-        reading_warnings(task.table, list(task.real), task.passed) + _warnings(task, found, figures, telling, routine),
-        how_it_was_read(task.table),
-        _LIMITS,
-        [] if is_default else grids,
-        partial(_sections, task, found, figures, main),
+        verb="disguise",
+        title="Disguised table",
+        subject=task.table.origin.name,
+        verdict=_verdict(task, figures, routine),
+        tone="good" if is_default and not figures["telling"] else "neutral",
+        details=_details(task, figures),
+        tiles=_tiles(figures, routine),
+        checks=found.checks,
+        checking="Each promise was tested on the finished table as it reads back, with the keys as they load from "
+        "their files. ARI is 1 for the same clusters and about 0 for unrelated ones. RC is the share of rows that "
+        "change cluster.",
+        remedy=_remedy(task, found.checks, figures),
+        figures=figures,
+        warnings=_warnings(task, found, figures, telling, routine),
+        reading=how_it_was_read(task.table),
+        limits=_LIMITS,
+        summary=[] if is_default else [Section("Overlap of the clusters", _overlaps(task, found, main))],
+        sections=partial(_sections, task, found, figures, main),
     )
 
 
@@ -95,7 +96,7 @@ def _partners(main: Analysis) -> Analysis:
     return PARTNER[0] if main == K_MEANS else main
 
 
-def _agreement(task: Task, phase: Phase, main: Analysis) -> dict[str, Any]:
+def _agreement(task: DisguiseTask, phase: PhaseClusters, main: Analysis) -> dict[str, Any]:
     def scores(analysis: Analysis) -> dict[str, float]:
         labels = phase.labels[analysis]
         return {"ari": recovered(task, analysis, labels), "rc": rate_of_change(task.truth(analysis), labels)}
@@ -108,7 +109,7 @@ def _score(value: float) -> str:
     return f"{max(value, 0):.2f}"
 
 
-def _verdict(task: Task, figures: dict[str, Any], routine: float) -> str:
+def _verdict(task: DisguiseTask, figures: dict[str, Any], routine: float) -> str:
     columns = f"{counted(len(task.real), 'column')} and {counted(figures['decoys'], 'decoy')}"
     if figures["method"] == "single":
         return (
@@ -118,8 +119,8 @@ def _verdict(task: Task, figures: dict[str, Any], routine: float) -> str:
     return verdict + (f", but {listed(figures['telling'], most=3)} can give them away." if figures["telling"] else ".")
 
 
-def _details(task: Task, figures: dict[str, Any]) -> list[str]:
-    details = [
+def _details(task: DisguiseTask, figures: dict[str, Any]) -> list[str | Message]:
+    details: list[str | Message] = [
         f"A determined analyst recovers up to {_score(max(figures['determined'].values()))}, and "
         f"{percent(figures['linked'])} of rows are nearest to their own original.",
         "outer.key removes the decoys, for a partner. With inner.key as well, restore gives the original back"
@@ -136,13 +137,13 @@ def _tiles(figures: dict[str, Any], routine: float) -> list[Tile]:
     outer, released = figures["outer"], figures["released"]
     if figures["method"] == "single":
         tiles = [
-            Tile("RC'', the release", percent(released["rc"])),
-            Tile("RC', after the outer key", percent(outer["rc"])),
+            Tile("RC'', the release", percent(released["rc"]), id="rc_released"),
+            Tile("RC', after the outer key", percent(outer["rc"]), id="rc_outer"),
         ]
     else:
         tiles = [
-            Tile("ARI of the release, at most", _score(routine)),
-            Tile("ARI after the outer key", _score(min(entry["ari"] for entry in outer["analyses"]))),
+            Tile("ARI of the release, at most", _score(routine), id="ari_released"),
+            Tile("ARI after the outer key", _score(min(entry["ari"] for entry in outer["analyses"])), id="ari_outer"),
         ]
     return [
         *tiles,
@@ -151,66 +152,54 @@ def _tiles(figures: dict[str, Any], routine: float) -> list[Tile]:
     ]
 
 
-def _remedy(task: Task, checks: list[Check], figures: dict[str, Any]) -> str:
+def _remedy(task: DisguiseTask, checks: list[Check], figures: dict[str, Any]) -> str:
     remedies = {
-        "ari_released": f"Ask for more decoys than {figures['decoys']:,}, or raise --max-ari.",
-        "ari_outer": "k-means finds no steady clusters here. Try another --clusters, or lower --min-ari.",
-        "rc_released": "Widen the noise column with --q, raise --tt, lower --tr2, or use --method decoys.",
-        "rc_outer": "Lower --r, or raise --tt or --tr1.",
+        "ari_released": f"Ask for more decoys than {figures['decoys']:,}, or raise {Option('max_ari')}.",
+        "ari_outer": f"k-means finds no steady clusters here. Try another {Option('clusters')}, or lower "
+        f"{Option('min_ari')}.",
+        "rc_released": f"Widen the noise column with {Option('q')}, raise {Option('tt')}, lower {Option('tr2')}, or "
+        f"use {Option('method', 'decoys')}.",
+        "rc_outer": f"Lower {Option('r')}, or raise {Option('tt')} or {Option('tr1')}.",
         "restores": "Write CSV or Parquet, which hold any cell.",
     }
     advice = [remedies[check.name] for check in checks if not check.passed and check.name in remedies]
-    advice += ["The noise is new in each run, so another may pass."] * (bool(advice) and figures["method"] == "single")
-    return " ".join(_giant(task, figures) + advice) or "This is a fault in Reticent: please report it."
+    if advice and figures["method"] == "single":
+        advice.append("The noise is new in each run, so another may pass.")
+    return " ".join([*map(str, _giant_cluster(figures)), *advice]) or "This is a fault in Reticent: please report it."
 
 
-def _giant(task: Task, figures: dict[str, Any]) -> list[str]:
-    share = max(figures["sizes"]) / len(task.table)
-    text = f"One giant cluster holds {percent(share)} of the original's rows. The other clusters are only outliers."
-    return [text] * (share > _GIANT)
+def _giant_cluster(figures: dict[str, Any]) -> list[Message]:
+    share = max(figures["sizes"]) / figures["rows"]
+    return [Message("giant_cluster", share=share)] if share > _GIANT else []
 
 
 def _warnings(
-    task: Task, found: Inspection, figures: dict[str, Any], telling: dict[str, float], routine: float
-) -> list[str]:
-    warnings = _giant(task, figures)
+    task: DisguiseTask, found: DisguiseEvaluation, figures: dict[str, Any], telling: dict[str, float], routine: float
+) -> list[Message]:
+    warnings = [*reading_warnings(task.table, list(task.real), task.passed), *_giant_cluster(figures)]
     if gappy := [name for name in figures["telling"] if name in task.real]:
-        warnings.append(f"The gaps in {listed(gappy)} give the true clusters away, and gaps are kept. Fill them first.")
+        warnings.append(Message("gaps_reveal_clusters", columns=gappy))
     for name in [name for name in figures["telling"] if name not in task.real]:
-        warnings.append(
-            f"{quoted(name)} is passed on, and gives the true clusters away (ARI {_score(telling[name])}). Name it in "
-            f"--drop{' or --columns' * (task.table.column(name).kind == 'number')}."
-        )
-    if figures["method"] == "single" and routine > Decoys.max_ari:
-        warnings.append(
-            f"One noise column is easy to get past: k-means or Ward recovers {_score(routine)} (ARI), for example "
-            "after standardising. --method decoys withstands that."
-        )
-    if figures["strength"] < _WEAK and figures["changed"] >= _FEW_MOVED:
-        warnings.append(
-            f"The clusters change easily, so no value moved by more than {percent(figures['strength'])} of its "
-            "column's range, or by one last decimal. The outer key gives nearly the true values."
-        )
+        advice = Message("drop_or_disguise_it" if task.table.column(name).kind == "number" else "drop_telling_column")
+        warnings.append(Message("column_reveals_clusters", column=name, ari=telling[name], advice=advice))
+    if figures["method"] == "single" and routine > task.options.max_ari:
+        warnings.append(Message("one_noise_column_is_weak", ari=routine))
+    still = [name for name, share in found.changed.items() if share < 0.1 and len(task.table.column(name).known) > 1]
     if figures["changed"] < _FEW_MOVED:
-        warnings.append(
-            f"Only {percent(figures['changed'])} of values could move without changing the clusters. The outer key "
-            "gives the others exactly, or after rounding."
-        )
-    elif still := [
-        name for name, share in found.changed.items() if share < 0.1 and len(task.table.column(name).known) > 1
-    ]:
-        warnings.append(f"Over 90% of the values of {listed(still)} did not move. The outer key gives them away.")
+        warnings.append(Message("few_values_moved", share=figures["changed"]))
+    else:
+        if figures["strength"] < _WEAK:
+            warnings.append(Message("values_barely_moved", strength=figures["strength"]))
+        if still:
+            warnings.append(Message("columns_did_not_move", columns=still))
     if figures["method"] == "decoys":
-        runs = (K_MEANS.labels(task.cloud, task.clusters, task.seed + restart) for restart in range(_RESTARTS))
+        runs = (K_MEANS.labels(task.matrix, task.options.clusters, task.seed + restart) for restart in range(_RESTARTS))
         if (worst := min(ari(task.truth(PARTNER[0]), labels) for labels in runs)) < _UNSTEADY:
-            warnings.append(
-                f"Even on the original, k-means with ten starts can agree with its best answer by only "
-                f"{_score(worst)}. A partner needs about {12 * task.clusters} starts. Or try another --clusters."
-            )
+            warnings.append(Message("unsteady_clusters", ari=max(worst, 0), starts=12 * task.options.clusters))
     return warnings
 
 
-def _overlaps(task: Task, found: Inspection, main: Analysis) -> list[str | Grid]:
+def _overlaps(task: DisguiseTask, found: DisguiseEvaluation, main: Analysis) -> list[str | Grid]:
     return [
         f"After the outer key (phase I), by {main.name}:",
         overlap_grid(task.truth(_partners(main)), found.perturbed.labels[_partners(main)], "Found"),
@@ -219,14 +208,14 @@ def _overlaps(task: Task, found: Inspection, main: Analysis) -> list[str | Grid]
     ]
 
 
-def _sections(task: Task, found: Inspection, figures: dict[str, Any], main: Analysis) -> list[Section]:
+def _sections(task: DisguiseTask, found: DisguiseEvaluation, figures: dict[str, Any], main: Analysis) -> list[Section]:
     truth = task.truth(_partners(main))
     false, kept = matched(truth, found.released.labels[main]), matched(truth, found.perturbed.labels[_partners(main)])
     plots = [
-        scatter("The original, with its true clusters", task.cloud, truth, "True"),
-        scatter("The release, with the clusters found there", found.released.cloud, false, "False"),
-        scatter("After the outer key", found.perturbed.cloud, kept, "Found"),
-        scatter("The original, coloured by the release's clusters", task.cloud, false, "False"),
+        scatter("The original, with its true clusters", task.matrix, truth, "True"),
+        scatter("The release, with the clusters found there", found.released.matrix, false, "False"),
+        scatter("After the outer key", found.perturbed.matrix, kept, "Found"),
+        scatter("The original, coloured by the release's clusters", task.matrix, false, "False"),
     ]
     scores = [
         [title, Analysis(entry["method"], entry["view"]).name, _score(entry["ari"]), percent(entry["rc"])]
@@ -235,15 +224,16 @@ def _sections(task: Task, found: Inspection, figures: dict[str, Any], main: Anal
     ]
     attacks = [[_DETERMINED[name], _score(score)] for name, score in figures["determined"].items()]
     return [
-        Section("True and false clusters", plots),
+        Section("True and false clusters", plots, id="clusters"),
         Section(
             "Each phase against the original",
             [
-                f"Each analysis asks for {task.clusters} clusters, and is compared with the same analysis of the "
-                f"original. The {len(ROUTINE)} forms of k-means and Ward are the routine ones.",
+                f"Each analysis asks for {task.options.clusters} clusters, and is compared with the same analysis of "
+                f"the original. The {len(ROUTINE)} forms of k-means and Ward are the routine ones.",
                 Grid(["Phase", "Analysis", "ARI", "RC"], scores, (2, 3)),
                 *_overlaps(task, found, main),
             ],
+            id="phases",
         ),
         Section(
             "What still gets through",
@@ -252,5 +242,6 @@ def _sections(task: Task, found: Inspection, figures: dict[str, Any], main: Anal
                 "Someone who has the originals and finds the real columns can link those rows.",
                 Grid(["A determined analyst, with k-means", "ARI"], attacks, (1,)),
             ],
+            id="leaks",
         ),
     ]

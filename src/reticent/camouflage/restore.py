@@ -8,12 +8,15 @@ from typing import Any, Unpack
 
 from reticent.camouflage.file_edits import as_it_was, is_original
 from reticent.camouflage.key_files import KeyFile, Layer, open_key_file
+from reticent.camouflage.options import RestoreOptions
 from reticent.camouflage.patches import text_digest
-from reticent.camouflage.undoing import Recognised, original_table, original_text, recognise, without_decoys
+from reticent.camouflage.undoing import RecognisedRelease, original_table, original_text, recognise, without_decoys
 from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.files import PathLike, as_path
-from reticent.core.findings import Check, Findings, Tile
+from reticent.core.findings import Check, Findings, Tile, collecting_file_warnings, warn_of_file
+from reticent.core.messages import Option
+from reticent.core.verbs import verb
 from reticent.core.words import counted
 from reticent.outcome.delivery import Release, destination
 from reticent.outcome.readback import Cells
@@ -23,6 +26,7 @@ from reticent.tables.options import EDITION, ReadOptions, checked
 from reticent.tables.table import Table
 
 
+@verb(RestoreOptions)
 def restore(
     table: Any,
     *,
@@ -35,41 +39,40 @@ def restore(
 ) -> Result:
     """Undo `disguise`. The outer key removes the decoys, and both keys give the original back.
 
-    A locked key takes its passphrase from the environment, or asks for it.
+    The table is the release, and the keys may come in either order. A locked key takes its passphrase from the
+    environment, or asks for it. Without `output`, take the result's `table` or call its `save`.
 
-    Args:
-        table: The release, as a path, or as a Polars or pandas frame.
-        key: The path of outer.key, or those of both keys in either order.
-        output: The file to write. Without it, take the result's `table` or call its `save`.
-        report: The HTML report to write.
-        overwrite: Whether `output` and `report` may replace existing files.
-        quiet: Print nothing on standard error.
-        **reading: How to read the table: encoding, separator, header, names, sheet, missing, decimal, date_order, type.
+    >>> release = reticent.disguise("patients.csv", columns="age", clusters=2, keys="keys").table
+    >>> reticent.restore(release, key=["keys/outer.key", "keys/inner.key"]).table.columns
+    ['age', 'job', 'illness', 'sex']
 
     Raises:
         InputError: A key is wrong, or the table was edited. Nothing is written.
         PromiseError: The output's format can't hold the cells. Nothing is written.
     """
-    paths = [as_path("--key", path) for path in (key if isinstance(key, list | tuple) else [key])]
-    where = destination(output, report, overwrite, [table, *paths])
-    checked(reading)
-    with progress.quiet_if(quiet):
-        outer, inner = _open_keys(paths)
-        found = _read_release(table, outer, reading)
-        progress.current().step("Restoring")
-        checks, file = [], inner.content["file"] if inner else {"edits": [], "digest": ""}
-        if inner is None:
-            restored = without_decoys(found)
-        else:
-            texts = original_text(found, inner)
-            wrong = sum(text_digest(texts[c["name"]]) != c["digest"] for c in inner.content["columns"])
-            checks = [Check("original", 0, wrong, not wrong, "Every column has the digest of the original's text.")]
-            restored = original_table(found, inner, texts)
-        release = Release(restored, partial(_verify, restored, checks), False, partial(as_it_was, file))
-        seen, checks = release.checked(where.output)
-        findings = _describe(found, restored, inner, is_original(file, seen.content))
-        findings.checks, findings.warnings = checks, list(seen.warnings)
-        where.deliver(findings, seen.content)
+    options = RestoreOptions.checked(locals())
+    given = options.key if isinstance(options.key, list | tuple) else [options.key]
+    paths = [as_path(Option("key"), path) for path in given]
+    where = destination(options.output, options.report, options.overwrite, [options.table, *paths])
+    checked(options.reading)
+    outer, inner = _open_keys(paths)
+    with collecting_file_warnings():  # those of a reading that was tried and given up would mislead
+        found = _read_release(options.table, outer, options.reading)
+    warn_of_file(found.table.origin.warnings)
+    progress.current().step("Restoring")
+    checks, file = [], inner.content["file"] if inner else {"edits": [], "digest": ""}
+    if inner is None:
+        restored = without_decoys(found)
+    else:
+        texts = original_text(found, inner)
+        wrong = sum(text_digest(texts[c["name"]]) != c["digest"] for c in inner.content["columns"])
+        checks = [Check("original", 0, wrong, not wrong, "Every column has the digest of the original's text.")]
+        restored = original_table(found, inner, texts)
+    release = Release(restored, partial(_verify, restored, checks), False, partial(as_it_was, file))
+    seen, checks = release.checked(where.output)
+    findings = _describe(found, restored, inner, is_original(file, seen.content))
+    findings.checks, findings.warnings = checks, list(seen.warnings)
+    where.deliver(findings, seen.content)
     return Result(findings, where.inputs, release)
 
 
@@ -77,19 +80,15 @@ def _open_keys(paths: list[Path]) -> tuple[KeyFile, KeyFile | None]:
     keys: dict[Layer, KeyFile] = {}
     for opened in map(open_key_file, dict.fromkeys(paths)):
         if (first := keys.setdefault(opened.layer, opened)) is not opened:
-            raise InputError(f"{first.path} and {opened.path} are both {opened.layer} keys. Give one of each at most.")
+            raise InputError("two_keys_of_one_layer", first=first.path, second=opened.path, layer=opened.layer)
     if "outer" not in keys:
-        alone = f"{keys['inner'].path} is an inner key, which does nothing alone. " if keys else ""
-        raise InputError(f"{alone}Name outer.key in --key, and inner.key as well to get the original back.")
+        raise InputError("inner_key_alone", path=keys["inner"].path) if keys else InputError("no_outer_key")
     if "inner" in keys and keys["inner"].run != keys["outer"].run:
-        raise InputError(
-            f"{keys['inner'].path} and {keys['outer'].path} come from different runs of disguise. Use the two keys "
-            "that were written with the table. Nothing was written."
-        )
+        raise InputError("keys_of_different_runs", inner=keys["inner"].path, outer=keys["outer"].path)
     return keys["outer"], keys.get("inner")
 
 
-def _read_release(given: Any, outer: KeyFile, reading: ReadOptions) -> Recognised:
+def _read_release(given: Any, outer: KeyFile, reading: ReadOptions) -> RecognisedRelease:
     """As it was written. Failing that, as it seems to be: it may have been saved again with another separator."""
     attempts = [reading]
     if isinstance(given, str) or hasattr(given, "__fspath__"):
@@ -97,13 +96,13 @@ def _read_release(given: Any, outer: KeyFile, reading: ReadOptions) -> Recognise
         if not path.is_file():
             read_table(path, reading)  # which says what is wrong
         written: Any = outer.content["reading"] if is_delimited(path) else {"header": 1}
-        attempts.insert(0, written | {name: value for name, value in reading.items() if value is not None})
+        attempts.insert(0, written | reading)
     errors = []
     for edition, options in product(range(EDITION, 0, -1), attempts):  # a key does not say which reader it was made by
         try:
             table = read_table(given, options, edition)
         except InputError as error:
-            errors.append(InputError(f"This is not the whole release that {outer.path} was made for. {error}"))
+            errors.append(InputError("unreadable_disguised_table", key=outer.path, cause=error.message))
             continue
         try:
             return recognise(table, outer)
@@ -114,13 +113,11 @@ def _read_release(given: Any, outer: KeyFile, reading: ReadOptions) -> Recognise
 
 def _verify(restored: Table, earlier: list[Check], cells: Cells) -> list[Check]:
     wrong = sum(int((cells[name] != restored.text(name)).sum()) for name in restored.names)
-    return [
-        *earlier,
-        Check("written", 0, wrong, not wrong, "Every cell reads back from the output as it was restored."),
-    ]
+    promise = "Every cell reads back from the output as it was restored."
+    return [*earlier, Check("written", 0, wrong, not wrong, promise)]
 
 
-def _describe(found: Recognised, restored: Table, inner: KeyFile | None, same_bytes: bool) -> Findings:
+def _describe(found: RecognisedRelease, restored: Table, inner: KeyFile | None, same_bytes: bool) -> Findings:
     decoys = len(found.table.names) - len(found.real)
     if inner is None:
         verdict = f"{counted(decoys, 'decoy column')} removed: the table has its real columns again."
@@ -130,16 +127,16 @@ def _describe(found: Recognised, restored: Table, inner: KeyFile | None, same_by
         limit = "The values are near the true ones, and many may be exact. Treat the table as you would the original."
     else:
         verdict = "The original is restored: every cell, and the order of rows and columns."
-        details = ["The file has the very bytes of the original."] * same_bytes
+        details = ["The file has the very bytes of the original."] if same_bytes else []
         limit = "This is the original table, with no protection at all."
     return Findings(
-        "restore",
-        "Restored table",
-        found.table.origin.name,
-        verdict,
-        "good",
-        details,
-        [
+        verb="restore",
+        title="Restored table",
+        subject=found.table.origin.name,
+        verdict=verdict,
+        tone="good",
+        details=list(details),
+        tiles=[
             Tile("Rows", f"{len(restored):,}"),
             Tile("Columns", f"{len(restored.names):,}", f"{len(found.table.names):,}"),
         ],

@@ -21,12 +21,12 @@ _MOST_DECIMALS = 300
 
 
 @dataclass(frozen=True)
-class Steps:
+class StepCounts:
     counts: Ints  # 0 in a gap
     gaps: Flags
 
-    def __getitem__(self, rows: Ints) -> "Steps":
-        return Steps(self.counts[rows], self.gaps[rows])
+    def __getitem__(self, rows: Ints) -> "StepCounts":
+        return StepCounts(self.counts[rows], self.gaps[rows])
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,11 @@ class Scale:
     def in_steps(self, values: Floats) -> Floats:
         return values * 10.0**self.decimals if self.decimals >= 0 else values / 10.0**-self.decimals
 
-    def values(self, steps: Steps) -> Floats:
+    def values(self, steps: StepCounts) -> Floats:
         counts = np.where(steps.gaps, np.nan, steps.counts)
         return counts / 10.0**self.decimals if self.decimals >= 0 else counts * 10.0**-self.decimals
 
-    def read(self, text: pl.Series) -> Steps | None:
+    def read(self, text: pl.Series) -> StepCounts | None:
         """None if a cell is no whole number of steps, or is neither a number nor a gap."""
         values = text.cast(pl.Float64, strict=False)
         if values.has_nulls():
@@ -59,16 +59,17 @@ class Scale:
             exact = np.where(gaps, 0, exact)
             counts = np.rint(exact)
             is_whole = (np.abs(exact - counts) <= 1e-15 * np.abs(counts)) & (np.abs(counts) <= 10**DIGITS)
-        return Steps(counts.astype(np.int64), gaps) if is_whole.all() else None
+        return StepCounts(counts.astype(np.int64), gaps) if is_whole.all() else None
 
-    def spell(self, steps: Steps) -> pl.Series:
+    def spell(self, steps: StepCounts) -> pl.Series:
         count = pl.col("count")
         digits = count.abs().cast(pl.String)
         if abs(self.decimals) > _MOST_ZEROS:
             number = digits + f"e{-self.decimals}"
         elif self.decimals <= 0:
             number = pl.when(count == 0).then(digits).otherwise(digits + "0" * -self.decimals)
-            number = number + (self.mark + "0" * self.shown) * bool(self.shown)
+            if self.shown:
+                number = number + (self.mark + "0" * self.shown)
         else:
             digits = digits.str.zfill(self.decimals + 1)
             fraction = digits.str.tail(self.decimals).str.strip_chars_end("0").str.pad_end(self.shown, "0")
@@ -78,19 +79,19 @@ class Scale:
         return cells.select(cells=pl.when("gap").then(pl.lit(self.gap)).otherwise(signed)).collect().to_series()
 
 
-def fit_steps(values: Floats, decimals: int, digits: int = DIGITS) -> tuple[Scale, Steps]:
+def fit_steps(values: Floats, decimals: int, digits: int = DIGITS) -> tuple[Scale, StepCounts]:
     """The steps of values with NaN for a gap. Digits that don't fit are cut, but no value leaves the column's range."""
     gaps = np.isnan(values)
     least, most = float(np.nanmin(values)), float(np.nanmax(values))
-    room = digits - 1 - math.floor(math.log10(max(-least, most) or 1))
-    scale = Scale(min(decimals, room, _MOST_DECIMALS))
+    most_decimals = digits - 1 - math.floor(math.log10(max(-least, most) or 1))
+    scale = Scale(min(decimals, most_decimals, _MOST_DECIMALS))
     exact = scale.in_steps(np.where(gaps, 0, values))
     if scale.decimals == decimals:
-        return scale, Steps(np.rint(exact).astype(np.int64), gaps)
+        return scale, StepCounts(np.rint(exact).astype(np.int64), gaps)
     counts = np.trunc(exact).astype(np.int64)
     step = Decimal(1).scaleb(-scale.decimals)
     low, high = math.ceil(Decimal(repr(least)) / step), math.floor(Decimal(repr(most)) / step)
-    return scale, Steps(np.where(gaps, 0, counts.clip(low, high)) if low <= high else counts, gaps)
+    return scale, StepCounts(np.where(gaps, 0, counts.clip(low, high)) if low <= high else counts, gaps)
 
 
 def decimals_of(values: pl.Series) -> int:
@@ -102,7 +103,7 @@ def decimals_of(values: pl.Series) -> int:
     return int((written.fill_null(0) - exponent.fill_null(0)).to_numpy().max())
 
 
-def spelt_like(scale: Scale, steps: Steps, text: pl.Series, has_comma: bool) -> Scale:
+def spelt_like(scale: Scale, steps: StepCounts, text: pl.Series, has_comma: bool) -> Scale:
     """The scale with the spelling that most of the cells have."""
     marks = text.filter(steps.gaps).str.strip_chars().mode().sort().to_list()
     gap = marks[0] if marks and not any(letter.isdigit() for letter in marks[0]) and "inf" not in marks[0] else ""

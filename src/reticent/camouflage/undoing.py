@@ -9,12 +9,11 @@ import polars as pl
 
 from reticent.camouflage.forms import declared_in, holds, stored
 from reticent.camouflage.key_files import KeyFile
-from reticent.camouflage.noise import Blocks, keyed_draws, keyed_order
+from reticent.camouflage.noise import NoiseBlocks, keyed_draws, keyed_order
 from reticent.camouflage.patches import patched, plain, steps_digest, text_digest
-from reticent.camouflage.steps import Ints, Scale, Steps
+from reticent.camouflage.steps import Ints, Scale, StepCounts
 from reticent.core.errors import InputError
-from reticent.core.words import counted, listed
-from reticent.tables.declared import Declared
+from reticent.core.messages import Message
 from reticent.tables.frames import PandasColumns
 from reticent.tables.options import EDITION, Reading
 from reticent.tables.table import Dialect, Origin, Table, Taken
@@ -22,23 +21,23 @@ from reticent.tables.typed import typed_frame
 
 
 @dataclass(frozen=True)
-class Found:
+class ReleasedColumn:
     """A real column in a release."""
 
     name: str  # there
-    content: Steps | pl.Series  # its steps if it was perturbed, or else its plain text
+    content: StepCounts | pl.Series  # its steps if it was perturbed, or else its plain text
     scale: Scale | None
 
 
 @dataclass(frozen=True)
-class Recognised:
+class RecognisedRelease:
     """A table that is the release of an outer key. `real` goes by the original's names, in its order."""
 
     table: Table
-    real: dict[str, Found]
+    real: dict[str, ReleasedColumn]
 
 
-def content_of(table: Table, name: str, scale: Scale | None) -> tuple[Steps | pl.Series | None, str]:
+def content_of(table: Table, name: str, scale: Scale | None) -> tuple[StepCounts | pl.Series | None, str]:
     """A column of a release in the form that no format changes, and the digest of that."""
     if scale is None:
         return (text := plain(table.text(name))), text_digest(text)
@@ -46,17 +45,14 @@ def content_of(table: Table, name: str, scale: Scale | None) -> tuple[Steps | pl
     return steps, "" if steps is None else steps_digest(steps)
 
 
-def recognise(table: Table, outer: KeyFile) -> Recognised:
+def recognise(table: Table, outer: KeyFile) -> RecognisedRelease:
     """Refuse any table but the one that the key was made for."""
     columns, rows, subject = outer.content["columns"], outer.content["rows"], table.origin.name
     if table.names == outer.content["order"]:
-        raise InputError(f"{subject} has no decoys: it is the original, or was restored already. Name the release.")
+        raise InputError("table_has_no_decoys", table=subject)
     names = _matched(table, [column["name"] for column in columns], outer.path)
     if len(table) != rows:
-        raise InputError(
-            f"{subject} has {counted(len(table), 'row')}, but {outer.path} was made for a table of {rows:,}. Rows were "
-            "cut or added, or this is the key of another table. Nothing was written."
-        )
+        raise InputError("disguised_rows_differ", table=subject, rows=len(table), key=outer.path, expected=rows)
     real, edited = {}, []
     for name, column in zip(names, columns, strict=True):
         scale = column["scale"] and Scale(**column["scale"])
@@ -64,36 +60,30 @@ def recognise(table: Table, outer: KeyFile) -> Recognised:
         if content is None or digest != column["digest"]:
             edited.append(name)
         elif column["was"] is not None:
-            real[column["was"]] = Found(name, content, scale)
+            real[column["was"]] = ReleasedColumn(name, content, scale)
     if 2 * len(edited) > len(names):
-        raise InputError(
-            f"{outer.path} is not the key of {subject} as it stands: {len(edited):,} of {len(names):,} columns differ "
-            "from the release that it was made for. Use the keys of the run that wrote this table; if these are those, "
-            "its rows were sorted or edited. Nothing was written."
-        )
+        raise InputError("key_of_other_table", key=outer.path, table=subject, edited=len(edited), columns=len(names))
     if edited:
-        raise InputError(
-            f"{subject} was edited after it was disguised: {listed(edited)} no longer "
-            f"{'matches' if len(edited) == 1 else 'match'} {outer.path}. Use an unchanged copy. Nothing was written."
-        )
-    return Recognised(table, {name: real[name] for name in outer.content["order"]})
+        match = "matches" if len(edited) == 1 else "match"
+        raise InputError("disguised_table_edited", table=subject, columns=edited, match=match, key=outer.path)
+    return RecognisedRelease(table, {name: real[name] for name in outer.content["order"]})
 
 
 def _matched(table: Table, wanted: list[str], key: Path) -> list[str]:
     """The table's names for the key's columns. A formula guard may have put an apostrophe before one."""
     names = [name if name in table.names or f"'{name}" not in table.names else f"'{name}" for name in wanted]
     missing, extra = [n for n in names if n not in table.names], [n for n in table.names if n not in names]
-    if missing or extra:
-        differences = [f"lacks {listed(missing, most=4)}"] * bool(missing)
-        differences += [f"has {listed(extra, most=4)} in addition"] * bool(extra)
-        raise InputError(
-            f"{table.origin.name} does not have the columns that {key} was made for: it {' and '.join(differences)}. "
-            "The table was edited, or this is the key of another one. Nothing was written."
-        )
+    differences = []
+    if missing:
+        differences.append(Message("lacks_disguised_columns", columns=missing))
+    if extra:
+        differences.append(Message("has_further_columns", columns=extra))
+    if differences:
+        raise InputError("disguised_columns_differ", table=table.origin.name, key=key, differences=differences)
     return names
 
 
-def without_decoys(release: Recognised) -> Table:
+def without_decoys(release: RecognisedRelease) -> Table:
     """The real columns under their own names, with the values and the order of rows that the release has."""
     every_row = Taken(np.arange(len(release.table)))
     kept = release.table.rebuilt({found.name: every_row for found in release.real.values()})
@@ -105,23 +95,23 @@ def original_rows(inner: KeyFile, count: int) -> Ints:
     return np.argsort(keyed_order(bytes.fromhex(inner.content["secret"]), "rows", count))
 
 
-def original_text(release: Recognised, inner: KeyFile) -> dict[str, pl.Series]:
+def original_text(release: RecognisedRelease, inner: KeyFile) -> dict[str, pl.Series]:
     count, secret = len(release.table), bytes.fromhex(inner.content["secret"])
     rows, texts = original_rows(inner, count), {}
     for place, column in enumerate(inner.content["columns"]):
         found = release.real.get(column["name"])
         if found and isinstance(found.content, pl.Series):
             base = found.content.gather(rows)
-        elif found and found.scale and isinstance(found.content, Steps):
+        elif found and found.scale and isinstance(found.content, StepCounts):
             draws = keyed_draws(secret, place, count)
-            base = found.scale.spell(Blocks(**column["blocks"]).turned(found.content[rows], draws, backwards=True))
+            base = found.scale.spell(NoiseBlocks(**column["blocks"]).turned(found.content[rows], draws, backwards=True))
         else:
             base = pl.repeat("", count, dtype=pl.String, eager=True)
         texts[column["name"]] = patched(base, column["patches"])
     return texts
 
 
-def original_table(release: Recognised, inner: KeyFile, texts: dict[str, pl.Series]) -> Table:
+def original_table(release: RecognisedRelease, inner: KeyFile, texts: dict[str, pl.Series]) -> Table:
     """The texts with the types, the declarations and the dialect that the original had."""
     source, file = release.table, inner.content["file"]
     rows, forms = original_rows(inner, len(source)), {c["name"]: c["form"] for c in inner.content["columns"]}
@@ -140,7 +130,7 @@ def original_table(release: Recognised, inner: KeyFile, texts: dict[str, pl.Seri
         dialect=file["dialect"] and Dialect(**file["dialect"]),
         headings={name: form["heading"] for name, form in forms.items() if "heading" in form},
     )
-    declared: dict[str, Declared] = {name: declared_in(form) for name, form in forms.items() if "declared" in form}
+    declared = {name: declared_in(form) for name, form in forms.items() if "declared" in form}
     is_first_edition = any("period_format" in form.get("declared", {}) for form in forms.values())
     table = Table(pl.DataFrame(cells), origin, Reading(edition=1 if is_first_edition else EDITION), declared)
     return table if source.pandas is None else replace(table, pandas=_pandas(table, source.pandas, taken, rows, forms))
