@@ -165,7 +165,7 @@ def test_a_line_that_only_holds_an_id_erases_nobody(line):
 
 def test_a_person_whose_id_is_on_their_first_row_alone_is_not_half_erased():
     table = pl.DataFrame({"record_id": [1001, 1001, 1002, 1002], "id": ["H7", None, "H8", None]})
-    with pytest.raises(InputError, match=r"same 'record_id' as an erased person: '1001'.* --id 'record_id'"):
+    with pytest.raises(InputError, match=r"same 'record_id' as an erased person: '1001'.* id='record_id'"):
         reticent.erase(table, subjects=["H7"], output="out.csv", **FILES)
     assert "the same 'record_id'" in reticent.erase(table, subjects=["H7"], **FILES).warnings[-1]
     Path("erased.ledger").unlink()
@@ -177,3 +177,17 @@ def test_the_last_patient_of_a_site_stops_nobody_at_the_other_sites():
     ids = [f"0{site}-00{n}" for site in range(1, 4) for n in range(1, 6)]
     erased(["09-001"], pl.DataFrame({"id": [*ids, "09-001"]}))
     assert release(ids) == set(ids)
+
+
+def test_a_stray_quote_that_hides_rows_stops_the_erasure():
+    Path("in.csv").write_text('id,note\n1,a\n2,"b\n3,c\n4,d"\n5,e\n')
+    with pytest.raises(InputError, match=r"line 3: .* stray quote there\. Nobody could be found"):
+        reticent.erase("in.csv", subjects=["3"], **FILES)
+
+
+def test_a_workbook_with_several_lists_erases_nobody():
+    with xlsxwriter.Workbook("list.xlsx") as book:
+        for first in (7, 9):
+            book.add_worksheet().write_column(0, 0, ["id", first, first + 1])
+    with pytest.raises(InputError, match="Save the one with the ids alone"):
+        reticent.erase(NUMBERS, subjects="list.xlsx", **FILES)

@@ -1,4 +1,5 @@
 import json
+import pickle
 import re
 import stat
 import subprocess
@@ -240,4 +241,40 @@ def test_an_orders_own_number_is_not_taken_for_a_customers():
     assert erase(table=orders, id="customer").table["id"].to_list() == [123, 124]
     result = erase(["c@x.org"], table=orders, id="email")
     assert result.table["id"].to_list() == [122, 123]
-    assert any("run again with --id 'id'" in warning for warning in result.warnings)
+    assert any("run again with id='id'" in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize("check", [False, True])
+@pytest.mark.parametrize("listed", ["Zoé Müller\n", "id,why\nZoé Müller,asked\n", "Müller, Zoé\n"])
+def test_the_readers_warnings_are_shown_and_name_nobody(listed, check):
+    erase(["nobody"])
+    Path("old.csv").write_bytes('id,x,x\nZoé Müller,1,2\n"Müller, Zoé",3,4\nRené Roy,5,6\n'.encode("cp1252"))
+    Path("list.csv").write_bytes(listed.encode("cp1252"))
+    result = erase("list.csv", "old.csv", check=check, report="receipt.html")
+    assert result.figures["found_rows"] == 1
+    assert len(result.warnings) == 3
+    for text in (" ".join(result.warnings), Path("receipt.html").read_text()):
+        assert "old.csv is not UTF-8" in text
+        assert "repeated column names" in text
+        assert "list.csv is not UTF-8" in text
+        assert not re.search("(?i)zoé|müller", text)
+
+
+def test_a_missing_header_is_pointed_out():
+    Path("bare.csv").write_text("".join(f"{row},{row % 3}.5\n" for row in range(7001, 7020)))
+    result = erase(["7001"], "bare.csv", id="column1")
+    assert "bare.csv was read as having no header" in result.warnings[0]
+    assert "7001" not in repr(result)
+
+
+@pytest.mark.parametrize("subjects", [["123"], None])
+@pytest.mark.parametrize("check", [False, True])
+def test_the_result_survives_pickle(subjects, check):
+    erase(["789"])
+    result = erase(subjects, check=check)
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy.to_dict() == result.to_dict()
+    assert "latest entries" in copy.save("copy.html").read_text()
+    if not check:
+        assert copy.table.equals(result.table)
+        assert len(read_rows(copy.save("copy.csv"))) == result.figures["rows"]

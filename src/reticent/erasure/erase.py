@@ -11,25 +11,26 @@ from numpy.typing import NDArray
 
 from reticent.core import progress
 from reticent.core.errors import InputError
-from reticent.core.files import PathLike, as_path, check_targets, commit
-from reticent.core.findings import Check
-from reticent.erasure.finding import Found, find, ids_of, rows_left_behind
+from reticent.core.files import PathLike, check_targets, commit
+from reticent.core.messages import Option
+from reticent.core.verbs import verb
+from reticent.erasure.checks import nobody_present, verify
+from reticent.erasure.finding import find, rows_left_behind
 from reticent.erasure.hashing import hashes, with_hashes
-from reticent.erasure.ledger import Ledger, locked, open_ledger, parsed
+from reticent.erasure.ledger import locked, open_ledger, parsed
+from reticent.erasure.options import EraseOptions
 from reticent.erasure.prefixes import tails_of
 from reticent.erasure.report import Receipt
-from reticent.erasure.subjects import other_spellings, read_subjects
+from reticent.erasure.subjects import SUBJECTS, other_spellings, read_subjects
 from reticent.outcome.delivery import Release, destination, need_promises_kept
-from reticent.outcome.readback import Cells
 from reticent.outcome.result import Result
 from reticent.tables.files import read_table
 from reticent.tables.nested import inner_types
 from reticent.tables.options import ReadOptions
 from reticent.tables.table import Table, Taken
 
-_GONE = "No row has the id of a person in the ledger"
 
-
+@verb(EraseOptions)
 def erase(
     table: Any,
     *,
@@ -46,64 +47,61 @@ def erase(
 ) -> Result:
     """Remove every row of the people in a ledger, after adding `subjects` to it. All else stays as it was.
 
-    Args:
-        table: A path, or a Polars or pandas frame.
-        id: The column that tells whose row it is. It may hold tokens that `key` made.
-        ledger: The file of keyed hashes. With `subjects` it is created or added to, even without `output`.
-        key: The ledger's key. It is created with the ledger if it does not exist.
-        subjects: The people to erase: a path, a frame, or a list of ids.
-        output: The file to write. Without it, take the result's `table` or call its `save`.
-        check: Only look. Nothing is recorded or removed, and the result is not `ok` if an erased person is present.
-        report: The HTML receipt to write.
-        overwrite: Whether `output` and `report` may replace existing files.
-        quiet: Print nothing on standard error.
-        **reading: How to read the table: encoding, separator, header, names, sheet, missing, decimal, date_order, type.
+    The subjects are recorded even without `output`; then take the result's `table` or call its `save`. With `check`
+    nothing is recorded or removed, and the result is not `ok` if an erased person is present.
+
+    >>> import polars as pl
+    >>> people = pl.DataFrame({"name": ["Ann", "Bo"], "age": [34, 51]})
+    >>> reticent.erase(people, id="name", subjects=["Ann"], ledger="erased.ledger", key="erased.key").table.rows()
+    [('Bo', 51)]
 
     Raises:
         InputError: The table, the ledger or the key can't be used. Nothing is written.
         PromiseError: The result failed a check. Nothing is written.
     """
-    if check and output is not None:
-        raise InputError("--check only looks, and writes no table. Leave out one of --check and -o.")
-    ledger_path, key_path = as_path("--ledger", ledger), as_path("--key", key)
-    where = destination(output, report, overwrite, [table, subjects, ledger, key])
-    given = destination(None, None, False, [table, subjects]).inputs
-    check_targets({"--ledger": ledger_path, "--key": key_path}, given, overwrite=True)
-    records = subjects is not None and not check
-    with progress.quiet_if(quiet):
-        source = read_table(table, reading)
-        column = source.find("--id", str(id))
-        ids, warnings = (
-            (pl.Series(dtype=pl.String), []) if subjects is None else read_subjects(subjects, source, column)
+    options = EraseOptions.checked(locals())
+    inputs, own_files = (
+        [options.table, options.subjects],
+        {Option("ledger"): options.ledger, Option("key"): options.key},
+    )
+    where = destination(options.output, options.report, options.overwrite, [*inputs, *own_files.values()])
+    check_targets(own_files, destination(None, None, False, inputs).inputs, overwrite=True)
+    source = read_table(options.table, options.reading)
+    column = source.find(Option("id"), options.id)
+    ids, warnings = read_subjects(options.subjects, source, column)
+    is_recording = options.subjects is not None and not options.check
+    with locked(options.ledger) if is_recording else nullcontext():
+        progress.current().step("Finding the people")
+        before = open_ledger(options.ledger, options.key, may_be_new=is_recording)
+        asked = with_hashes(ids, before.key, SUBJECTS)
+        people = [*asked["hash"], *hashes(other_spellings(ids, source, column), before.key, SUBJECTS)]
+        after = before.with_batch(column, people, [*asked["likeness"], *tails_of(ids, before.key)])
+        found = find(source, column, after)
+        if left_behind := rows_left_behind(source, column, found):
+            if where.output:  # that file would take the input's place, with nothing left to find those rows by
+                raise InputError("erasure_would_be_partial", cause=left_behind)
+            warnings.append(left_behind)
+        receipt = Receipt(
+            source, column, before=before, ledger=after, found=found, subjects=asked, is_check=options.check
         )
-        with locked(ledger_path) if records else nullcontext():
-            progress.current().step("Finding the people")
-            before = open_ledger(ledger_path, key_path, may_be_new=records)
-            asked = with_hashes(ids, before.key, "--subjects")
-            people = [*asked["hash"], *hashes(other_spellings(ids, source, column), before.key, "--subjects")]
-            after = before.with_batch(column, people, [*asked["likeness"], *tails_of(ids, before.key)])
-            found = find(source, column, after)
-            if left_behind := rows_left_behind(source, column, found):
-                if where.output:  # that file would take the input's place, with nothing left to find those rows by
-                    raise InputError(f"{left_behind} Nobody was erased or recorded.")
-                warnings.append(left_behind)
-            findings = Receipt(source, column, before, after, found, asked, check).findings()
-            findings.warnings += warnings
-            if check:
-                findings.checks = [Check("erased", 0, int(found.rows.sum()), not found.rows.any(), _GONE)]
-                where.write(findings)
-                return Result(findings, where.inputs)
-            files = [after.key.as_file()] * after.key.is_new + [after.as_file()] * (after is not before)
-            stored = parsed(files[-1].content, ledger_path, after.key) if files else after
-            release = Release(
-                without(source, found.rows, table), partial(_verify, source, column, stored, ids, found), False
-            )
-            seen, findings.checks = release.checked(where.output)
-            findings.warnings += seen.warnings
-            need_promises_kept(findings)
-            commit(files, overwrite=True)  # first: a request must not be lost, whatever becomes of the table
-        where.deliver(findings, seen.content)
-        findings.written[:0] = [str(key_path)] * after.key.is_new + [str(ledger_path)] * (after is not before)
+        findings = receipt.findings()
+        findings.warnings += warnings
+        if options.check:
+            findings.checks = [nobody_present(found)]
+            where.write(findings)
+            return Result(findings, where.inputs)
+        files = {options.key: after.key.as_file()} if after.key.is_new else {}
+        if after is not before:
+            files[options.ledger] = after.as_file()
+        stored = parsed(files[options.ledger].content, options.ledger, after.key) if files else after
+        kept = without(source, found.rows, options.table)
+        release = Release(kept, partial(verify, source, column, stored, ids, found), formula_guard=False)
+        seen, findings.checks = release.checked(where.output)
+        findings.warnings += seen.warnings
+        need_promises_kept(findings)
+        commit(list(files.values()), overwrite=True)  # first: a request must not be lost, whatever becomes of the table
+    where.deliver(findings, seen.content)
+    findings.written[:0] = map(str, files)
     return Result(findings, where.inputs, release)
 
 
@@ -127,30 +125,3 @@ def without(table: Table, gone: NDArray[np.bool_], given: Any = None) -> Table:
             kept.pandas, index=getattr(index, "remove_unused_levels", index.copy)(), levels=table.origin.index
         ),
     )
-
-
-def _verify(source: Table, column: str, ledger: Ledger, subjects: pl.Series, found: Found, cells: Cells) -> list[Check]:
-    """`ledger` is as it loads from its file's bytes. Only ids that the input lacks are hashed again."""
-    recorded = pl.Series(ledger.people, dtype=pl.String).implode()
-    left = ids_of(source, column, cells[column])
-    fresh = left.filter(~left.is_in(found.people["id"].implode()) & (left != "")).unique()
-    hashed = pl.concat(
-        [found.people.select("id", "hash"), pl.DataFrame({"id": fresh, "hash": hashes(fresh, ledger.key, column)})]
-    )
-    banned = pl.concat([hashed.filter(pl.col("hash").is_in(recorded))["id"], subjects]).implode()
-    stays, present = ~ids_of(source, column).is_in(banned), left.is_in(banned)
-    for name, other in found.others.items():
-        stays &= ~ids_of(source, name).is_in(other.erased.implode())
-        present |= ids_of(source, name, cells[name]).is_in(other.erased.implode())
-    changed = abs(int(stays.sum()) - len(left)) or sum(
-        int((cells[name] != source.text(name).filter(stays)).sum()) for name in source.names
-    )
-    counts = {
-        "erased": (int(present.sum()), _GONE),
-        "others": (changed, "Every other row is there, unchanged and in its order"),
-        "recorded": (
-            int((~hashes(subjects, ledger.key, "--subjects").is_in(recorded)).sum()),
-            "The ledger holds every subject",
-        ),
-    }
-    return [Check(name, 0, wrong, not wrong, promise) for name, (wrong, promise) in counts.items()]

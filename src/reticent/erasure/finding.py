@@ -7,7 +7,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reticent.core.errors import InputError
-from reticent.core.words import argument, counted, listed, quoted
+from reticent.core.messages import Message, Option
+from reticent.core.words import quoted
 from reticent.erasure.hashing import hashes, with_hashes
 from reticent.erasure.ledger import Ledger
 from reticent.erasure.prefixes import renamed_ids
@@ -24,15 +25,21 @@ _BARE = names.vocabulary("id no nr number key code")  # in another table, such a
 
 
 @dataclass(frozen=True)
-class Found:
+class LedgerMatches:
+    """Where a ledger's people are in a table, and the ids that come close."""
+
     ids: pl.Series  # of each row, in their normal form
     people: pl.DataFrame  # each distinct `id` with its `hash`, the `likeness` of its loose form, and if it `is_erased`
     rows: NDArray[np.bool_]  # those of erased people
     near: list[str]  # ids that stay, though they are much like an erased one
     renamed: list[str]  # ids that stay, though only a prefix tells them from an erased one
-    others: dict[str, "Found"] = field(default_factory=dict)  # in the ledger's other columns; `rows` has theirs too
-    unsure: dict[str, "Found"] = field(default_factory=dict)  # the same, where a match may be chance; `rows` has not
-    unsearched: list[str] = field(default_factory=list)  # why some of those could not be searched
+    others: dict[str, "LedgerMatches"] = field(
+        default_factory=dict
+    )  # in the ledger's other columns; `rows` has theirs too
+    unsure: dict[str, "LedgerMatches"] = field(
+        default_factory=dict
+    )  # the same, where a match may be chance; `rows` has not
+    unsearched: list[Message] = field(default_factory=list)  # why some of those could not be searched
 
     @property
     def erased(self) -> pl.Series:
@@ -47,35 +54,27 @@ class Found:
             seen = seen | other.rows
         return count
 
-    def doubts(self, ledger: Ledger, column: str) -> list[str]:
+    @property
+    def has_no_id(self) -> pl.Series:
+        return self.ids.is_in([gap.lower() for gap in GAPS])
+
+    def doubts(self, ledger: Ledger, column: str) -> list[Message]:
         """Why someone in the ledger may not have been found."""
-        doubts = list(self.unsearched)
+        doubts, searched = list(self.unsearched), [self, *self.others.values()]
         for name, other in self.unsure.items():
             if rows := int((other.rows & ~self.rows).sum()):
-                doubts.append(
-                    f"Some of the ledger's ids came from a column {quoted(name)}, and match {counted(rows, 'row')} in "
-                    f"this table's. If that numbers the same people, run again with --id {argument(name)}."
-                )
-        if near := [*self.near, *(one for other in self.others.values() for one in other.near)]:
-            doubts.append(
-                f"Only leading zeros or punctuation tell {listed(near, most=5)} from an erased id, and that is no "
-                "match. If it is the same person, erase that id too."
-            )
-        if renamed := [*self.renamed, *(one for other in self.others.values() for one in other.renamed)]:
-            doubts.append(
-                f"Only a prefix tells {listed(renamed, most=5)} from an erased id, and that is no match. If it is the "
-                "same person, erase that id too."
-            )
-        if nameless := int(self.ids.is_in([gap.lower() for gap in GAPS]).sum()):
-            doubts.append(f"{counted(nameless, 'row has', 'rows have')} no id, and could be an erased person's.")
+                doubts.append(Message("ids_may_match_by_chance", column=name, rows=rows, option=Option("id", name)))
+        if near := [one for matches in searched for one in matches.near]:
+            doubts.append(Message("ids_nearly_erased", ids=near))
+        if renamed := [one for matches in searched for one in matches.renamed]:
+            doubts.append(Message("ids_with_other_prefix", ids=renamed))
+        if nameless := int(self.has_no_id.sum()):
+            doubts.append(Message("rows_without_id", rows=nameless))
         earlier, is_nobody = sorted({batch.column for batch in ledger.batches}), not self.rows.any()
-        if is_nobody and earlier and names.key(column) not in map(names.key, earlier):
-            doubts.append(
-                f"The ledger's ids came from {listed(earlier)}. If {quoted(column)} has another kind, nobody "
-                "could be found."
-            )
+        if is_nobody and earlier and not ledger.of_column(column).batches:
+            doubts.append(Message("ledger_of_other_column", earlier=earlier, column=column))
         if is_nobody and self.ids.head(100).str.contains("^[0-9a-f]{32,}$").all():
-            doubts.append("The ids look like another tool's hashes. People can be found only by those very hashes.")
+            doubts.append(Message("ids_look_hashed"))
         return doubts
 
 
@@ -90,22 +89,17 @@ def ids_of(table: Table, column: str, texts: pl.Series | None = None) -> pl.Seri
 def _need_comparable(table: Table, column: str, ids: pl.Series, subject: str) -> None:
     cells = table.cells(column)
     if cells.dtype.is_nested() or ids.str.contains(r"""^(?:\[['"].*\]|\{['"].*\})$""").any():
-        raise InputError(
-            f"{subject} holds lists or structs, so it does not tell whose row it is. Give each row one id, in a column "
-            "of its own."
-        )
+        raise InputError("ids_are_nested", subject=subject)
     is_rounded = cells.dtype.is_float() and (cells.abs() > 2 ** (24 if cells.dtype == pl.Float32 else 53)).any()
     if is_rounded or ids.str.contains(ROUNDED).any():
-        raise InputError(
-            f"{subject} has ids that were rounded as numbers, so they can't be compared. Export them as text."
-        )
+        raise InputError("ids_are_rounded", subject=subject)
     if holds_published_cells(ids.filter(~ids.str.ends_with("*"))):
-        raise InputError(f"{subject} holds ranges or sets, so nobody could be found in it. Erase from the original.")
-    if stray := next((warning for warning in table.origin.warnings if "stray quote" in warning), None):
-        raise InputError(f"{stray} Nobody could be found in those rows.")
+        raise InputError("ids_are_generalised", subject=subject)
+    if stray := next((warning for warning in table.origin.warnings if warning.id == "stray_quote"), None):
+        raise InputError("ids_inside_quoted_cell", warning=stray)
 
 
-def find(table: Table, column: str, ledger: Ledger) -> Found:
+def find(table: Table, column: str, ledger: Ledger) -> LedgerMatches:
     """The whole ledger in `column`, and each entry also in the column that it came from, if the table has that."""
     own, others, unsure, unsearched = _in_column(table, column, ledger), {}, {}, []
     sources = {names.key(batch.column) for batch in ledger.batches}
@@ -113,7 +107,7 @@ def find(table: Table, column: str, ledger: Ledger) -> Found:
         try:
             found = _in_column(table, name, ledger.of_column(name))
         except InputError as error:
-            unsearched.append(f"Some of the ledger's ids came from {quoted(name)}, which was not searched. {error}")
+            unsearched.append(Message("id_column_not_searched", column=name, cause=error.message))
             continue
         if not names.words(name) <= _BARE or not found.ids.filter(found.rows).str.contains("^[0-9]+$").all():
             others[name] = found
@@ -123,7 +117,7 @@ def find(table: Table, column: str, ledger: Ledger) -> Found:
     return replace(own, rows=rows, others=others, unsure=unsure, unsearched=unsearched)
 
 
-def _in_column(table: Table, column: str, ledger: Ledger) -> Found:
+def _in_column(table: Table, column: str, ledger: Ledger) -> LedgerMatches:
     ids, subject = ids_of(table, column), f"{quoted(column)} of {table.origin.name}"
     distinct = ids.filter(ids != "").unique()
     _need_comparable(table, column, distinct, subject)
@@ -140,21 +134,18 @@ def _in_column(table: Table, column: str, ledger: Ledger) -> Found:
     near = people.filter(is_near & ~people["is_erased"])["id"].sort().to_list()
     rows = ids.is_in(people.filter("is_erased")["id"].implode()).to_numpy()
     own = ledger.of_column(column)
-    return Found(ids, people, rows, near, renamed_ids(people, own if own.batches else ledger))
+    return LedgerMatches(ids, people, rows, near, renamed_ids(people, own if own.batches else ledger))
 
 
-def rows_left_behind(table: Table, column: str, found: Found) -> str | None:
+def rows_left_behind(table: Table, column: str, found: LedgerMatches) -> Message | None:
     """An export may give the id on a person's first row alone. Says so if erasing that row would leave the others."""
-    is_nameless = found.ids.is_in([gap.lower() for gap in GAPS]).to_numpy() & ~found.rows
+    is_nameless = found.has_no_id.to_numpy() & ~found.rows
     if not is_nameless.any() or not found.rows.any():
         return None
     for name in repeating_people(table, [name for name in table.names if name != column]):
         owners = column_ids(table.column(name))
         left = owners.filter(is_nameless).drop_nulls()
         if len(left := left.filter(left.is_in(owners.filter(found.rows).implode()))):
-            return (
-                f"{counted(len(left), 'row has', 'rows have')} no {quoted(column)}, but the same {quoted(name)} as an "
-                f"erased person: {listed(left.unique(maintain_order=True).to_list(), most=8)}. Erase those with "
-                f"--id {argument(name)} first, or fill in {quoted(column)} on every row."
-            )
+            values, option = left.unique(maintain_order=True).to_list(), Option("id", name)
+            return Message("rows_left_behind", rows=len(left), column=column, other=name, values=values, option=option)
     return None

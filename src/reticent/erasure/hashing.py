@@ -6,21 +6,17 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from reticent.core.errors import InputError
 from reticent.core.keys import Key
-from reticent.core.words import counted
+from reticent.core.messages import Label
 from reticent.tables.ids import loose_ids
 from reticent.tables.tokens import SHAPE, opened, stems
 
 
-def hashes(ids: pl.Series, key: Key, subject: str) -> pl.Series:
+def hashes(ids: pl.Series, key: Key, subject: Label) -> pl.Series:
     """Of ids in their normal form. An id and its token have the same hash, and neither can be told from it."""
     is_token, made = ids.str.contains(SHAPE), np.zeros((len(ids), 16), np.uint8)
     theirs = opened(ids.filter(is_token), key)
     if None in theirs:
-        raise InputError(
-            f"{subject} holds {counted(theirs.count(None), 'token')} that {key.path} did not make, so nobody could be "
-            "found among them. Name the key that pseudonymized them in --key, with a ledger made with that key, or "
-            "erase from the original table and make the release again."
-        )
+        raise InputError("tokens_of_other_key", subject=subject, tokens=theirs.count(None), key=key.path)
     for where, some in ((is_token, theirs), (~is_token, stems(ids.filter(~is_token), key))):
         made[where.to_numpy(), :12] = np.frombuffer(b"".join(filter(None, some)), np.uint8).reshape(-1, 12)
     return _encrypted(made.tobytes(), key, "erasure")
@@ -37,7 +33,7 @@ def _encrypted(blocks: bytes, key: Key, purpose: str) -> pl.Series:
     return pl.Series(np.frombuffer(letters, "S32")).cast(pl.String)
 
 
-def with_hashes(ids: pl.Series, key: Key, subject: str) -> pl.DataFrame:
+def with_hashes(ids: pl.Series, key: Key, subject: Label) -> pl.DataFrame:
     exact, loose = hashes(ids, key, subject), loose_ids(ids)
     differs = (loose != ids) & ~ids.str.contains(SHAPE) & ~loose.str.contains(SHAPE)
     likenesses = exact.clone().scatter(differs.arg_true(), hashes(loose.filter(differs), key, subject))

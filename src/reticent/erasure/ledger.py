@@ -14,6 +14,7 @@ from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.files import Pending, check_targets, read_bytes
 from reticent.core.keys import Key, open_key
+from reticent.core.messages import Option
 from reticent.tables import names
 
 _FORMAT, _KIND = 1, "reticent-ledger"
@@ -75,15 +76,12 @@ def _seal(ledger: Ledger) -> str:
 def open_ledger(path: Path, key_path: Path, may_be_new: bool) -> Ledger:
     if not os.path.lexists(path):
         if not may_be_new:
-            raise InputError(
-                f"There is no ledger {path}, and without one nobody would be found. Check the name, or restore it "
-                "from a backup. Only erase with --subjects starts a ledger."
-            )
+            raise InputError("no_ledger", path=path)
         key = open_key(key_path)
-        check_targets({"--key": key.path} if key.is_new else {}, [], overwrite=False)
+        check_targets({Option("key"): key.path} if key.is_new else {}, [], overwrite=False)
         return Ledger(path, key, is_new=True)
     if not key_path.exists():
-        raise InputError(f"There is no key {key_path}, and {path} opens only with the key that it was made with.")
+        raise InputError("no_ledger_key", key=key_path, path=path)
     return parsed(read_bytes(path), path, open_key(key_path))
 
 
@@ -93,17 +91,17 @@ def parsed(content: bytes, path: Path, key: Key) -> Ledger:
         if stored["kind"] != _KIND:
             raise KeyError("kind")
         if stored["format"] > _FORMAT:
-            raise InputError(f"{path} is a ledger of format {stored['format']}, from a newer Reticent. Upgrade.")
+            raise InputError("newer_format", path=path, kind="ledger", version=stored["format"])
         ledger = Ledger(path, key, [Batch(**batch) for batch in stored["batches"]])
         is_ours, is_whole = stored["key"] == _fingerprint(key), stored["seal"] == _seal(ledger)
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise InputError(f"{path} is not a Reticent ledger, or is damaged. Restore it from a backup.") from None
+        raise InputError("not_a_ledger", path=path) from None
     if not is_ours:
-        raise InputError(f"{key.path} is not the key of {path}, and would find nobody in it. Use the ledger's own key.")
+        raise InputError("wrong_ledger_key", key=key.path, path=path)
     if not is_whole:
-        raise InputError(f"{path} was edited or damaged, so people may be missing from it. Restore it from a backup.")
+        raise InputError("ledger_edited", path=path)
     return ledger
 
 
@@ -112,7 +110,7 @@ def locked(path: Path) -> Iterator[None]:
     """Keep other runs from this ledger. The system lifts the lock if the process dies."""
     real = Path(os.path.realpath(path))
     if not real.parent.is_dir():
-        raise InputError(f"--ledger {path}: there is no folder {path.parent}. Create it first.")
+        raise InputError("no_output_folder", option=Option("ledger"), path=path, folder=path.parent)
     lock = FileLock(real.with_name(f".{real.name}.lock"))
     try:
         try:
@@ -121,7 +119,7 @@ def locked(path: Path) -> Iterator[None]:
             progress.current().notice(f"Waiting for another run that is using {path}.")
             lock.acquire()
     except OSError as error:
-        raise InputError(f"Can't lock {path}: {error.strerror}.") from None
+        raise InputError("ledger_not_lockable", path=path, cause=error.strerror) from None
     try:
         yield
     finally:

@@ -1,6 +1,8 @@
 """The options of `erase`, and the keys of a plan's [erase]."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
+
+from pydantic import model_validator
 
 from reticent.core.errors import InputError
 from reticent.core.options import OUTPUT, Column, File, Flag, Form, Options, Report, option
@@ -12,7 +14,7 @@ class LedgerOptions(Options):
 
     id: Column = option("The column that tells whose row it is. It may hold tokens that {@key} made.")
     ledger: File = option("The record of everyone erased so far, as keyed hashes. All of them are removed.")
-    key: File = option("The ledger's key, which is created with it.")
+    key: File = option("The ledger's key. It is created with the ledger if it does not exist.")
 
 
 class EraseSection(LedgerOptions):
@@ -26,6 +28,12 @@ class EraseOptions(LedgerOptions, TableOptions):
     check: Flag = option("Only look, and fail if an erased person is present.", False)
     output: File | None = option("The table without them. Its extension picks the format.", None, heading=OUTPUT)
     report: Report = None
+
+    @model_validator(mode="after")
+    def _check_writes_nothing(self) -> Self:
+        if self.check and self.output is not None:
+            raise InputError("check_writes_no_table")
+        return self
 
     def check_for_shell(self) -> None:
         if self.output is None and not self.check:

@@ -43,7 +43,7 @@ def tails_of(ids: pl.Series, key: Key) -> list[str]:
 
 
 def renamed_ids(people: pl.DataFrame, ledger: Ledger) -> list[str]:
-    """The ids that stay, though only a prefix tells them from an erased one. `people` is as in `Found`.
+    """The ids that stay, though only a prefix tells them from an erased one. `people` is as in `LedgerMatches`.
 
     B-17 beside an erased A-17 is someone else as long as the table has other ids that start with A-.
     """

@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from reticent.core.findings import Findings, Grid, Section, Tile
-from reticent.core.words import counted, joined, listed, quoted
-from reticent.erasure.finding import Found
+from reticent.core.messages import Message, Option
+from reticent.core.words import counted, joined, quoted
+from reticent.erasure.finding import LedgerMatches
 from reticent.erasure.ledger import Ledger
 from reticent.tables.account import how_it_was_read
 from reticent.tables.identifying import is_named_like_an_id
@@ -22,9 +23,11 @@ _REMINDERS = (
     "Models trained earlier still hold these people: train them again. Removing rows from a k-anonymous release can "
     "break k: make it again from the erased original."
 )
-_LIMITS = [
+_STILL_IN_INPUT = (
     "The input still holds them, and so may backups and copies. Replace or delete those, and apply the ledger to any "
-    "table that is restored.",
+    "table that is restored."
+)
+_LIMITS = [
     "People are found by their id alone. Another id of theirs, or their name in someone else's row, stays.",
     "Whoever has both the ledger and its key can test whether a given id was erased.",
 ]
@@ -36,15 +39,15 @@ class Receipt:
     column: str
     before: Ledger
     ledger: Ledger
-    found: Found
-    subjects: pl.DataFrame  # as `Found.people`, without `is_erased`
+    found: LedgerMatches
+    subjects: pl.DataFrame  # as `LedgerMatches.people`, without `is_erased`
     is_check: bool
 
     def findings(self) -> Findings:
         rows, people, recorded = int(self.found.rows.sum()), self.found.count, len(self.ledger.people)
         added = 0 if self.is_check else recorded - len(self.before.people)
         figures: dict[str, Any] = {
-            "rows": len(self.table) - rows * (not self.is_check),
+            "rows": len(self.table) if self.is_check else len(self.table) - rows,
             "found_rows": rows,
             "found_people": people,
             "subjects": self.subjects.height,
@@ -54,35 +57,36 @@ class Receipt:
             "ledger_people": len(self.before.people) + added,
         }
         grid = Grid(["Id", "Note"], [[one["id"], one["hint"] or ""] for one in self.unmatched[:_LISTED]])
-        sections = [Section("Ids that matched nothing", [grid])] * bool(self.unmatched)
+        sections = [Section("Ids that matched nothing", [grid])] if self.unmatched else []
         tiles = {
             "Rows found" if self.is_check else "Rows removed": rows,
             "People found": people,
             "People in the ledger": figures["ledger_people"],
-        } | ({"Newly recorded": added} if self.subjects.height and not self.is_check else {})
+        }
+        if self.subjects.height and not self.is_check:
+            tiles["Newly recorded"] = added
         is_clear = not self.unmatched and not self.found.doubts(self.before, self.column)
         return Findings(
-            "erase",
-            "Erasure check" if self.is_check else "Erasure receipt",
-            self.table.origin.name,
-            self._verdict(rows, people),
-            "bad" if rows and self.is_check else "good" if is_clear else "neutral",
-            self._details(rows),
-            [Tile(label, f"{count:,}") for label, count in tiles.items()],
+            verb="erase",
+            title="Erasure check" if self.is_check else "Erasure receipt",
+            subject=self.table.origin.name,
+            verdict=self._verdict(rows, people),
+            tone="bad" if rows and self.is_check else "good" if is_clear else "neutral",
+            details=list(self._details(rows)),
+            tiles=[Tile(label, f"{count:,}") for label, count in tiles.items()],
             checking="The figure counts the rows, cells or people that break the promise.",
             figures=figures,
-            warnings=[*self.table.origin.warnings, *self._warnings()],
+            warnings=self._warnings(),
             reading=how_it_was_read(self.table, with_types=False),
-            limits=_LIMITS[self.is_check or not rows :],
+            limits=[_STILL_IN_INPUT, *_LIMITS] if rows and not self.is_check else _LIMITS,
             summary=sections,
             sections=lambda: [*sections, self._history()],
         )
 
     def _verdict(self, rows: int, people: int) -> str:
         theirs = f"{counted(rows, 'row')} of {counted(people, 'erased person', 'erased people')}"
-        near = f", but {counted(len(self.found.near), 'id is', 'ids are')} much like an erased one" * bool(
-            self.found.near
-        )
+        alike = counted(len(self.found.near), "id is", "ids are")
+        near = f", but {alike} much like an erased one" if self.found.near else ""
         if not rows:
             return f"No id in {quoted(self.column)} is an erased person's{near}."
         return f"The table still has {theirs}." if self.is_check else f"Removed {theirs}{near}."
@@ -93,17 +97,15 @@ class Receipt:
             for name, other in self.found.others.items()
             if other.rows.any()
         ]
-        if self.is_check:
-            places = [self.table.origin.place(row) for row in self.found.rows.nonzero()[0][:8]]
-            more = [f"{rows - len(places):,} more"] * (rows > len(places))
-            return [
-                f"They are at {joined(places + more)}. Run again without --check, and with -o, to remove them."
-            ] * bool(rows) + also
-        return [
-            *also,
-            f"{counted(len(self.table) - rows, 'row')} stay, in their order.",
-            _REMINDERS,
-        ]
+        if not self.is_check:
+            return [*also, f"{counted(len(self.table) - rows, 'row')} stay, in their order.", _REMINDERS]
+        if not rows:
+            return also
+        places = [self.table.origin.place(row) for row in self.found.rows.nonzero()[0][:8]]
+        if rows > len(places):
+            places.append(f"{rows - len(places):,} more")
+        advice = f"Run again without {Option('check', True)}, and with {Option('output')}, to remove them."
+        return [f"They are at {joined(places)}. {advice}", *also]
 
     @cached_property
     def unmatched(self) -> list[dict[str, Any]]:
@@ -145,23 +147,17 @@ class Receipt:
         series = None if part.pandas is None else part.pandas.series[name]
         return list(leaves(part.cells(name), part.text(name).unique(), series).values())
 
-    def _warnings(self) -> list[str]:
+    def _warnings(self) -> list[Message]:
         warnings = self.found.doubts(self.before, self.column)
         if self.unmatched and not self.is_check:
-            warnings.append(
-                f"{len(self.unmatched):,} of {self.subjects.height:,} ids matched nothing, but are in the ledger."
-            )
+            warnings.append(Message("subjects_unmatched", unmatched=len(self.unmatched), subjects=self.subjects.height))
         removed = pl.DataFrame({"id": self.found.ids, "text": self.table.text(self.column)}).filter(self.found.rows)
         if (twins := removed.unique().filter(pl.len().over("id") > 1).sort("id", "text")).height:
-            warnings.append(
-                f"{listed(twins['text'].to_list(), most=6)} differ only in case, spaces or a final .0, and each "
-                "such set counted as one person. If they are different people, the ledger removes them all."
-            )
+            warnings.append(Message("ids_counted_as_one", ids=twins["text"].to_list()))
         if mentions := self._in_other_columns(self.found.erased, ~self.found.rows):
-            warnings.append(f"Erased ids also stand in {listed(list(mentions))} of other rows, and were left there.")
+            warnings.append(Message("erased_ids_in_other_columns", columns=list(mentions)))
         if self.before.is_new and not self.is_check:
-            key = f" Back it up with {self.ledger.key.path}, without which it finds nobody."
-            warnings.append(f"{self.ledger.path} is a new ledger.{key}")
+            warnings.append(Message("new_ledger", path=self.ledger.path, key=self.ledger.key.path))
         return warnings
 
     def _history(self) -> Section:

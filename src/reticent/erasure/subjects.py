@@ -9,7 +9,9 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.files import as_path, read_bytes
-from reticent.core.words import counted, listed, quoted
+from reticent.core.findings import collecting_file_warnings, warn_of_file
+from reticent.core.messages import Label, Message, Option
+from reticent.core.options import invalid_option
 from reticent.erasure.finding import ROUNDED, ids_of
 from reticent.tables import names
 from reticent.tables.files import is_delimited, read_table
@@ -19,42 +21,42 @@ from reticent.tables.ids import THOUSANDS, exact_ids, unpadded
 from reticent.tables.interpret import GAPS
 from reticent.tables.table import Table
 
+SUBJECTS = Option("subjects")
 _HEADINGS = WHO | names.vocabulary(
     "id ids subject subjects person people persons name names email emails e mail address request requests erase "
     "erased erasure to of the list no nr number numbers customers patients users"
 )
 # 1,234 is one id or two, and so is 812,3. With a space after the comma, they are two.
 _READS_AS_A_NUMBER = r"^(?:[0-9]+,[0-9]+|[0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]+)?|[0-9]{1,2}(?:,[0-9]{2})+,[0-9]{3})$"
-_ONE_TO_A_LINE = "Give each id a line of its own, in digits alone if it is a number, or give the list a header."
 _NOBODY = [gap.lower() for gap in (*GAPS, "none", "unknown", "-")]
 
 
-def read_subjects(given: Any, table: Table, column: str) -> tuple[pl.Series, list[str]]:
+def read_subjects(given: Any, table: Table, column: str) -> tuple[pl.Series, list[Message]]:
     """Their ids in the normal form, once each, and the warnings."""
+    if given is None:
+        return pl.Series(dtype=pl.String), []
     known = ids_of(table, column)
+    name: Label = SUBJECTS
     if isinstance(given, str) or hasattr(given, "__fspath__"):
-        path = as_path("--subjects", given)
+        path = as_path(SUBJECTS, given)
         texts, name = _from_file(path, table, column, known), path.name
     elif hasattr(given, "columns"):
-        texts, name = _from_table(read_table(given, {}), column, known), "--subjects"
+        texts = _from_table(read_table(given, {}), column, known)
     elif isinstance(given, Iterable):
-        texts, name = pl.Series(["" if item is None else str(item) for item in given], dtype=pl.String), "--subjects"
+        texts = pl.Series(["" if item is None else str(item) for item in given], dtype=pl.String)
     else:
-        raise InputError(f"--subjects must be a path, a frame or a list of ids, not {quoted(given)}.")
+        raise invalid_option("subjects", "a path, a frame or a list of ids", given)
     ids = exact_ids(texts)
     _need_plain_thousands(ids, known, name)
     ids = ids.zip_with(ids.is_in(known.implode()), ids.str.replace(r"^[^<>]*<(\S+@\S+)>$", "$1"))  # Ann <ann@x.org>
     ids = ids.unique(maintain_order=True)
     _need_one_id_each(ids, known, name)
     if len(rounded := ids.filter(ids.str.contains(ROUNDED) & ~ids.is_in(known.implode()))):
-        raise InputError(
-            f"{name} has {listed(rounded.to_list(), most=3)}: a spreadsheet has rounded those ids, so they name "
-            "nobody. Export them as text. Nothing was recorded."
-        )
+        raise InputError("subjects_rounded", name=name, ids=rounded.to_list())
     marks = ids.filter(ids.is_in(_NOBODY) & (ids != "")).to_list()
     if not len(ids := ids.filter(~ids.is_in(_NOBODY))):
-        raise InputError(f"{name} names nobody. Give each person's id on a line of its own.")
-    return ids, [f"In {name}, {listed(marks)} was taken for a gap, and not for an id."] * bool(marks)
+        raise InputError("no_subjects", name=name)
+    return ids, [Message("subject_taken_for_gap", name=name, marks=marks)] if marks else []
 
 
 def other_spellings(ids: pl.Series, table: Table, column: str) -> pl.Series:
@@ -65,7 +67,7 @@ def other_spellings(ids: pl.Series, table: Table, column: str) -> pl.Series:
     return pl.concat([bare, known.filter(unpadded(known).is_in(bare.implode())).unique()])
 
 
-def _need_one_id_each(ids: pl.Series, known: pl.Series, name: str) -> None:
+def _need_one_id_each(ids: pl.Series, known: pl.Series, name: Label) -> None:
     """As an id, `3 5 9` would match nobody, and later pass for a near miss of 359."""
     several = ids.filter(ids.str.contains(r"[\s()]|^[0-9]+ ?[-\u2013] ?[0-9]+$") & ~ids.is_in(known.implode()))
     if not len(several):
@@ -74,35 +76,27 @@ def _need_one_id_each(ids: pl.Series, known: pl.Series, name: str) -> None:
     for text in several.filter(~_shapes(several).is_in(usual.implode())):
         parts = pl.Series([*re.split(r"[\s(),;]+", text), *re.findall(r"^[0-9]+(?=[-\u2013][0-9]+$)", text)])
         if any(part in table_ids for part in unpadded(parts) if part):
-            raise _in_doubt(name, f"{quoted(text)} is no id of the table, but holds one.", _ONE_TO_A_LINE)
+            raise InputError("ambiguous_subjects", name=name, cause=Message("line_holds_id", text=text))
 
 
 def _shapes(ids: pl.Series) -> pl.Series:
     return ids.str.replace_all(r"\p{L}+", "a").str.replace_all("[0-9]+", "9")
 
 
-def _in_doubt(name: str, cause: str, advice: str) -> InputError:
-    return InputError(f"In {name}, {cause} Nobody was erased or recorded. {advice}")
-
-
-def _need_plain_thousands(ids: pl.Series, known: pl.Series, name: str) -> None:
+def _need_plain_thousands(ids: pl.Series, known: pl.Series, name: Label) -> None:
     """1.000 is a thousand in some countries and 1 in others. Only the very same spelling in the table settles it."""
     unmatched = ids.filter(~ids.is_in(known.implode()))
     for text in unmatched.filter(unmatched.str.contains(THOUSANDS)):
-        raise _in_doubt(
-            name, f"{quoted(text)} could be {text[:-4]} or {text.replace('.', '')}.", "Write it in digits alone."
-        )
+        raise InputError("subject_may_be_thousands", name=name, text=text, small=text[:-4], large=text.replace(".", ""))
     for text in unmatched.filter((unmatched + ".000").is_in(known.filter(known.str.contains(THOUSANDS)).implode())):
-        cause = f"{quoted(text)} could mean the table's {quoted(text + '.000')}, which may also be {text}000."
-        raise _in_doubt(name, cause, "Spell it as the table does, or export the table's ids in digits alone.")
+        raise InputError("table_id_may_be_thousands", name=name, text=text, theirs=text + ".000")
 
 
 def _from_table(source: Table, column: str, known: pl.Series) -> pl.Series:
     """A list without a header that went through another reader has its first id for a name."""
     columns = {title: source.text(title) for title in source.names}
     if len(columns) == 1 and source.names != ["0"] and _could_be_an_id(source.names[0], column, known):
-        cause = f"the column's name {quoted(source.names[0])} looks like an id."
-        raise _in_doubt("--subjects", cause, f"Put every id into a row, under the name {quoted(column)}.")
+        raise InputError("subjects_heading_is_id", heading=source.names[0], column=column)
     return _chosen(columns, column, known)
 
 
@@ -115,19 +109,20 @@ def _from_file(path: Path, table: Table, column: str, known: pl.Series) -> pl.Se
             return lines[int(_is_header([lines[0]], column, known)) :]
         _need_clear_commas(lines, column, known, path.name)
     try:
-        source = read_table(path, {"header": "none", "encoding": table.reading.encoding})
+        with collecting_file_warnings():
+            source = read_table(path, {"header": "none", "encoding": table.reading.encoding})
     except InputError as error:
-        if "--sheet" in str(error):
-            raise InputError(f"--subjects: {path.name} has several sheets. Save the one with the ids alone.") from None
+        if error.id == "several_sheets":
+            raise InputError("subjects_on_several_sheets", name=path.name) from None
         if lines is None or not len(lines) or _is_header(re.split("[,;\t]", lines[0]), column, known):
             raise
         return _several_to_a_line(lines, path.name)
+    # One column is what a list should be, even if its ids are names with spaces.
+    warn_of_file(warning for warning in source.origin.warnings if warning.id != "read_as_one_column")
     if source.origin.has_hidden_rows:
-        cause = "some rows are hidden or filtered out, and it is not clear whether their people are meant."
-        raise _in_doubt(path.name, cause, "Show those rows, or delete them.")
+        raise InputError("subjects_in_hidden_rows", name=path.name)
     if skipped := [text for text in source.origin.skipped_titles if _could_be_an_id(text, column, known)]:
-        cause = f"{quoted(skipped[0])} stands above the other rows, and could be a title or an id."
-        raise _in_doubt(path.name, cause, _ONE_TO_A_LINE)
+        raise InputError("ambiguous_subjects", name=path.name, cause=Message("title_or_id", text=skipped[0]))
     cells = [source.text(name) for name in source.names]
     if _is_header([texts[0] for texts in cells], column, known):
         return _chosen({texts[0] or f"column{n}": texts[1:] for n, texts in enumerate(cells, 1)}, column, known)
@@ -135,8 +130,7 @@ def _from_file(path: Path, table: Table, column: str, known: pl.Series) -> pl.Se
         return _chosen(dict(zip(source.names, cells, strict=True)), column, known)
     ids = pl.concat(cells)
     if (lines is None or ", " not in lines[0]) and _differ_in_length(ids):
-        cause = f"{listed(ids.to_list(), most=4)} could each be an id, or one id and its details."
-        raise _in_doubt(path.name, cause, _ONE_TO_A_LINE)
+        raise InputError("ambiguous_subjects", name=path.name, cause=Message("cells_may_be_details", ids=ids.to_list()))
     return ids
 
 
@@ -146,8 +140,7 @@ def _need_clear_commas(lines: pl.Series, column: str, known: pl.Series, name: st
         return
     bare = lines.str.strip_chars().str.strip_chars_end(",;")
     for text in bare.filter(bare.str.contains(_READS_AS_A_NUMBER)):
-        cause = f"{quoted(text)} could be one id, several, or an id and its details, and it is not clear which."
-        raise _in_doubt(name, cause, _ONE_TO_A_LINE)
+        raise InputError("ambiguous_subjects", name=name, cause=Message("commas_in_id_unclear", text=text))
 
 
 def _several_to_a_line(lines: pl.Series, name: str) -> pl.Series:
@@ -155,8 +148,7 @@ def _several_to_a_line(lines: pl.Series, name: str) -> pl.Series:
     for line in lines:
         ids = pl.Series(re.split("[,;\t]", line)).str.strip_chars()
         if ", " not in line and _differ_in_length(ids):
-            cause = f"{quoted(line)} could be several ids, or one id and its details."
-            raise _in_doubt(name, cause, _ONE_TO_A_LINE)
+            raise InputError("ambiguous_subjects", name=name, cause=Message("line_may_hold_details", text=line))
     return lines.str.replace_all("[;\t]", ",").str.split(",").explode(empty_as_null=False)
 
 
@@ -168,8 +160,9 @@ def _differ_in_length(cells: pl.Series) -> bool:
 def _plain_lines(path: Path, table: Table) -> pl.Series | None:
     if not is_delimited(path) or path.suffix.lower() == ".gz":
         return None
-    text = decode(read_bytes(path), path.name, table.reading.encoding).utf8.decode()
-    return pl.Series([line for line in text.splitlines() if line.strip()], dtype=pl.String)
+    decoded = decode(read_bytes(path), path.name, table.reading.encoding)
+    warn_of_file(decoded.warnings)
+    return pl.Series([line for line in decoded.utf8.decode().splitlines() if line.strip()], dtype=pl.String)
 
 
 def _is_header(cells: Sequence[str], column: str, known: pl.Series) -> bool:
@@ -196,7 +189,7 @@ def _could_be_an_id(text: str, column: str, known: pl.Series) -> bool:
 
 
 def _chosen(columns: dict[str, pl.Series], column: str, known: pl.Series) -> pl.Series:
-    """The column with the name of --id, or the only one, or the only one with long ids of the table.
+    """The column with the name of the id column, or the only one, or the only one with long ids of the table.
 
     A short number may match by chance, as a request's own number would, and the wrong person would be erased.
     """
@@ -207,15 +200,9 @@ def _chosen(columns: dict[str, pl.Series], column: str, known: pl.Series) -> pl.
     elif len(columns) > 1 and _counts_up(columns[titles[0]]):  # it may number the requests
         rivals = [title for title in columns if exact_ids(columns[title]).is_in(known.implode()).all()]
         if rivals := [title for title in rivals if title != titles[0]]:
-            raise InputError(
-                f"In --subjects, {quoted(titles[0])} counts 1, 2, 3, and {quoted(rivals[0])} holds ids of the table "
-                "too. Keep only the column with the people to erase."
-            )
+            raise InputError("subjects_column_counts_up", column=titles[0], other=rivals[0])
     if len(titles) != 1:
-        raise InputError(
-            f"--subjects has {counted(len(columns), 'column')}, {listed(list(columns), most=6)}, and it is not clear "
-            f"which holds the ids. Give that one the heading {quoted(column)}."
-        )
+        raise InputError("subjects_column_unclear", count=len(columns), columns=list(columns), column=column)
     return columns[titles[0]]
 
 
