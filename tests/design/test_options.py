@@ -4,6 +4,7 @@ import inspect
 from typing import get_type_hints
 
 import pytest
+from pydantic import ValidationError
 
 import reticent
 from reticent.cli.flags import options_of
@@ -58,3 +59,18 @@ def test_a_misspelt_keyword_suggests_the_right_one(verb):
 def test_the_docstring_has_every_option(verb):
     for name in options_of(verb).model_fields:
         assert f"\n    {name} (" in getattr(reticent, verb).__doc__
+
+
+@pytest.mark.parametrize("verb", VERBS)
+def test_every_declared_bound_is_enforced(verb):
+    options = options_of(verb)
+    for name, declared in options.declarations().items():
+        beyond = [-0.1, 1.1] if declared.expected.startswith("a share") else []
+        for bound in declared.field.metadata:
+            beyond += [
+                getattr(bound, kind) + step for kind, step in (("ge", -1), ("gt", 0), ("le", 1)) if hasattr(bound, kind)
+            ]
+        for value in beyond:
+            with pytest.raises(ValidationError) as error:
+                options(**{name: value})
+            assert (name,) in [problem["loc"] for problem in error.value.errors()]

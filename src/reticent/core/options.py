@@ -12,7 +12,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationError, WrapValidator
 from pydantic.fields import FieldInfo
 from pydantic_core import PydanticUndefined
 
@@ -57,9 +57,11 @@ def _whole(value: Any) -> int:
     return operator.index(value)
 
 
-def _number(value: Any) -> Any:
+def _number(value: Any, within_bounds: Callable[[float], float]) -> Any:
+    """A whole number stays one, as it is written in manifests and salts a shuffle."""
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         raise ValueError(value)
+    within_bounds(float(value))
     return value
 
 
@@ -73,9 +75,9 @@ def _path(value: Any) -> Path:
 _SHARE = Form("a share from 0 to 1, such as 0.05 for 5%", "X", (int, float), _number_from_text)
 
 Flag = Annotated[bool, PlainValidator(bool), Form("true or false", "", (bool,))]
-Whole = Annotated[int, PlainValidator(_whole), Form("a whole number", "N", (int,), _whole_from_text)]
-Number = Annotated[float, PlainValidator(_number), Form("a number", "X", (int, float), _number_from_text)]
-Share = Annotated[float, PlainValidator(_number), Field(ge=0, le=1), _SHARE]
+Whole = Annotated[int, BeforeValidator(_whole), Form("a whole number", "N", (int,), _whole_from_text)]
+Number = Annotated[float, WrapValidator(_number), Form("a number", "X", (int, float), _number_from_text)]
+Share = Annotated[float, Field(ge=0, le=1), WrapValidator(_number), _SHARE]
 File = Annotated[Path, PlainValidator(_path), Form("a path", "FILE")]
 Folder = Annotated[Path, PlainValidator(_path), Form("a path", "DIR")]
 Column = Annotated[str, PlainValidator(str), Form("a column's name", "COL", heading=COLUMNS)]
