@@ -1,3 +1,4 @@
+import pickle
 import stat
 from collections import Counter
 from pathlib import Path
@@ -11,7 +12,7 @@ from support import DATA, as_json, need, read_rows
 
 import reticent
 from reticent.estimators import C45Classifier, PARTClassifier, Rule
-from reticent.hiding import search
+from reticent.hiding.sanitization import search
 
 
 def customers(count=500):
@@ -169,13 +170,13 @@ def test_a_rule_that_cannot_be_hidden_exits_1_with_the_nearest_attempt(cli):
 )
 def test_the_checks_catch_a_search_that_is_wrong(monkeypatch, edit, failed):
     def run(self):
-        cells = self.judge.start.copy()
+        cells = self.evaluator.start.copy()
         gold = np.flatnonzero(cells[-1] == 0)
         youngest = gold[np.argsort(cells[0, gold])]
         cells[-1, youngest[: {"none": 0, "nudge": 3, "most": int(0.7 * len(gold))}[edit]]] = 1
         return [cells]
 
-    monkeypatch.setattr(search.Search, "run", run)
+    monkeypatch.setattr(search.SanitizationSearch, "run", run)
     with pytest.raises(reticent.PromiseError) as caught:
         hide(output="out.csv")
     assert [check.name for check in caught.value.checks if not check.passed] == failed
@@ -199,12 +200,12 @@ def test_a_tie_between_classes_counts_as_a_prediction():
 
 def test_rows_that_a_new_rule_gathers_again_are_a_warning(monkeypatch):
     def run(self):
-        cells = self.judge.start.copy()
+        cells = self.evaluator.start.copy()
         cells[1, cells[-1] == 0] = 0  # the gold pilots become clerks, who had no gold
         cells[-1, (cells[1] == 0) & (cells[0] > 50)] = 0
         return [cells]
 
-    monkeypatch.setattr(search.Search, "run", run)
+    monkeypatch.setattr(search.SanitizationSearch, "run", run)
     result = hide(against="part", level="rule")
     assert "a new rule gathers them again" in " ".join(result.warnings)
     assert "may still find what it says" in repr(result)
@@ -254,7 +255,7 @@ def test_rebuild_makes_varied_rows_from_which_the_other_rules_come_back():
         ({"method": "ldh", "learner": "part"}, "leaves of a tree"),
         ({"method": "rcrh", "freeze": "age"}, "makes new rows"),
         ({"table": ROWS.assign(user_id=range(500)), "keep": "user_id", "method": "rebuild"}, "on made-up rows"),
-        ({"against": "svm"}, "--against must be"),
+        ({"against": "svm"}, "against= must be"),
         ({"table": ROWS.assign(email=[f"a{n}@example.org" for n in range(500)])}, "could identify people"),
     ],
 )
@@ -277,7 +278,7 @@ def test_weka_no_longer_finds_the_ldh_papers_first_node():
     assert weak.figures["changes_by_column"] == {"F2": 1}
     assert [(g["before"], g["after"]) for g in weak.figures["gain_ratios"] if g["column"] == "F2"] == [(1, 0)]
     assert not any(gain["after"] for gain in strong.figures["gain_ratios"])
-    assert any("Not promised at --level rule" in warning for warning in weak.warnings + strong.warnings)
+    assert any("Not promised at level='rule'" in warning for warning in weak.warnings + strong.warnings)
     domains, files = declared_values(table), [table, "ldh.arff", "ldh-strong.arff", "search.arff"]
     outputs = weka([["trees.J48", "-B", "-M", 1, "-U", "-t", file, "-no-cv"] for file in files])
     secret = (region([*NODE, ("F2", "=", "1")], domains), "1")
@@ -291,3 +292,13 @@ def test_a_format_that_turns_categories_into_numbers_is_checked_as_it_reads():
     rules = reticent.rules("out.csv", **SPECT).figures["rules"]
     assert {c["op"] for rule in rules for c in rule["conditions"]} == {"<=", ">"}
     assert Rule.parse("F13 <= 0 AND F1 > 0 AND F8 > 0 AND F4 <= 0 AND F2 > 0 THEN 1").id not in [r["id"] for r in rules]
+
+
+@pytest.mark.parametrize("method", ["search", "ldh", "rebuild", "rcrh"])
+def test_a_result_survives_a_pickle(method):
+    result = hide(method=method)
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy.table.equals(result.table)
+    assert copy.to_dict() == result.to_dict()
+    assert len(read_rows(copy.save("out.csv"))) == len(result.table)
+    assert "Their neighbours" in copy.save("r.html").read_text()

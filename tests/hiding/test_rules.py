@@ -1,3 +1,4 @@
+import pickle
 import re
 from pathlib import Path
 
@@ -80,7 +81,7 @@ def test_the_terminal_lists_ids_and_warns_of_identifiers_and_unlabelled_rows(cli
     ROWS.assign(pupil_id=range(600), result=ROWS["result"].mask(ROWS.index < 3)).to_csv("in.csv", index=False)
     out = cli("rules", "in.csv", "--target", "result").out
     assert re.search(r"^[0-9a-f]{10} +\d+ +[\d.]+%  IF .* THEN late$", out, re.MULTILINE)
-    assert "--drop 'pupil_id'" in out
+    assert "--drop pupil_id" in out
     assert "3 rows have no 'result'" in out
     assert "pupil_id" not in cli("rules", "in.csv", "--target", "result", "--drop", "pupil_id").out
 
@@ -91,10 +92,18 @@ def test_the_terminal_lists_ids_and_warns_of_identifiers_and_unlabelled_rows(cli
         ({"target": "walk"}, "looks continuous"),
         ({"table": ROWS.assign(result="pass")}, "single class"),
         ({"learner": "adtree", "min_leaf": 3}, "not for adtree"),
-        ({"learner": "j48"}, "--learner must be"),
+        ({"learner": "j48"}, "learner= must be"),
         ({"table": ROWS[["result"]]}, "no column left"),
     ],
 )
 def test_bad_input_is_explained(options, message):
     with pytest.raises(reticent.InputError, match=message):
         reticent.rules(**{"table": ROWS, "target": "result"} | options)
+
+
+def test_a_result_survives_a_pickle():
+    result = reticent.rules(ROWS, target="result")
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy.table is None
+    assert copy.to_dict() == result.to_dict()
+    assert result.figures["rules"][0]["id"] in copy.save("r.html").read_text()

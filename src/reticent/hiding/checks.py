@@ -1,24 +1,24 @@
 """Check a release by retraining on it as it reads back. This shares the learners with the search, and nothing else."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from reticent.core.errors import InputError, PromiseError
 from reticent.core.findings import Check
-from reticent.core.words import joined, percent, quoted
-from reticent.hiding.secret import MOST_PREDICTED, SAME_OVERLAP, Goal, Secret, columns_of, meeting
+from reticent.core.messages import Message
+from reticent.core.words import joined, percent
+from reticent.hiding.edits import OriginalTable
+from reticent.hiding.sensitive import MOST_PREDICTED, SAME_OVERLAP, HidingGoal, SensitiveRule, columns_of, meeting
 from reticent.learners.dataset import Dataset, Feature, from_table, microseconds, table_column
 from reticent.learners.kernels.arrays import Floats
 from reticent.learners.matching import Condition
 from reticent.learners.rule import Rule
 from reticent.learners.target import loose
-from reticent.learners.trees.choice import TITLES
 from reticent.learners.trees.model import Model, are_best, rules_of
 from reticent.outcome.readback import Cells
-from reticent.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -29,22 +29,26 @@ class Strength:
 
 
 @dataclass(frozen=True)
-class Standing:
+class RuleExposure:
     """What is left of one secret."""
 
-    secret: Secret
+    secret: SensitiveRule
     is_learned: bool
     predicted: dict[str, float]  # by each learner, the share of the rule's right rows that still get its class
     strength: Strength
 
 
 @dataclass(frozen=True)
-class Inspection:
+class HidingAssessment:
     release: Dataset  # in the original's terms
     model: Model
-    standings: list[Standing]
+    exposures: list[RuleExposure]
     hiding: list[Check]  # of all three meanings, promised or not
     checks: list[Check]
+
+    @property
+    def passes(self) -> bool:
+        return all(check.passed for check in self.checks)
 
 
 def strength(conditions: Sequence[Condition], label: int, data: Dataset) -> Strength:
@@ -53,32 +57,33 @@ def strength(conditions: Sequence[Condition], label: int, data: Dataset) -> Stre
     return Strength(len(labels), confidence, confidence / float(np.mean(data.labels == label)) if confidence else 0.0)
 
 
-def is_the_same(rule: Rule, secret: Secret, features: Sequence[Feature], originals: Floats) -> bool:
-    if loose(rule.label) != loose(secret.rule.label) or columns_of(rule.conditions) != columns_of(
-        secret.rule.conditions
-    ):
+def is_the_same(rule: Rule, secret: SensitiveRule, features: Sequence[Feature], originals: Floats) -> bool:
+    own = secret.rule
+    if loose(rule.label) != loose(own.label) or columns_of(rule.conditions) != columns_of(own.conditions):
         return False
     rows = meeting(rule.conditions, features, originals)
     return bool((rows & secret.rows).sum() >= SAME_OVERLAP * (rows | secret.rows).sum())
 
 
-def inspect(
-    source: Table, target: str, original: Dataset, goal: Goal, frozen: dict[str, pl.Series], cells: Cells
-) -> Inspection:
+def assess(source: OriginalTable, goal: HidingGoal, frozen: dict[str, pl.Series], cells: Cells) -> HidingAssessment:
     """`frozen` has the text that each frozen column must have."""
-    release = _in_original_terms(source, target, original, cells)
-    standings, model = standings_in(_views(release, original, cells, target), [release], goal)
-    hiding = hiding_checks(goal, standings)
+    release = _in_original_terms(source, cells)
+    exposures, model = exposures_in(_views(release, source.data, cells, source.target), [release], goal)
+    hiding = hiding_checks(goal, exposures)
     checks = hiding[: None if goal.level == "prediction" else 1]
     if frozen:
         changed = sum(int((cells[name] != text).sum()) for name, text in frozen.items())
         checks.append(Check("frozen", 0, changed, not changed, "No cell of a frozen column has changed."))
-    return Inspection(release, model, standings, hiding, checks)
+    return HidingAssessment(release, model, exposures, hiding=hiding, checks=checks)
 
 
-def standings_in(
-    views: Iterable[tuple[Dataset, Floats]], releases: Sequence[Dataset], goal: Goal
-) -> tuple[list[Standing], Model]:
+def promised_checks(source: OriginalTable, goal: HidingGoal, frozen: dict[str, pl.Series], cells: Cells) -> list[Check]:
+    return assess(source, goal, frozen, cells).checks
+
+
+def exposures_in(
+    views: Iterable[tuple[Dataset, Floats]], releases: Sequence[Dataset], goal: HidingGoal
+) -> tuple[list[RuleExposure], Model]:
     """The worst of each secret, and the first view's model. A view is rows to learn from, and the originals alike."""
     learned, predicted, models = [False] * len(goal.secrets), [dict[str, float]() for _ in goal.secrets], []
     for view, originals in views:
@@ -92,53 +97,44 @@ def standings_in(
             for name, best in answers.items():  # a tie counts against us: another tool may settle it the other way
                 shares = [float(best[rows][:, is_its_class].any(axis=1).mean()) for rows in secret.right]
                 predicted[place][name] = max([predicted[place].get(name, 0.0), *shares])
-    standings = []
+    exposures = []
     for secret, is_learned, by_learner in zip(goal.secrets, learned, predicted, strict=True):
         strengths = (strength(secret.rule.conditions, secret.label, release) for release in releases)
-        standings.append(Standing(secret, is_learned, by_learner, max(strengths, key=lambda one: one.confidence)))
-    return standings, models[0]
+        exposures.append(RuleExposure(secret, is_learned, by_learner, max(strengths, key=lambda one: one.confidence)))
+    return exposures, models[0]
 
 
-def hiding_checks(goal: Goal, standings: list[Standing]) -> list[Check]:
-    rules, others = (
-        "the rule" if len(standings) == 1 else "a hidden rule",
-        joined([TITLES[x.name] for x in goal.against], "or"),
-    )
-    limits = {
-        "rule": (
-            0,
-            sum(s.is_learned for s in standings),
-            f"{TITLES[goal.learner.name]} does not learn {rules}, even with its thresholds nudged.",
-        ),
+def hiding_checks(goal: HidingGoal, exposures: list[RuleExposure]) -> list[Check]:
+    rules = "the rule" if len(exposures) == 1 else "a hidden rule"
+    others = joined([learner.title for learner in goal.against], "or")
+    promises = {
+        "rule": f"{goal.learner.title} does not learn {rules}, even with its thresholds nudged.",
         "prediction": (
-            MOST_PREDICTED,
-            max(share for s in standings for share in s.predicted.values()),
-            f"No retrained {others} predicts the class of {rules} on more than half of the rows that it got right.",
+            f"No retrained {others} predicts the class of {rules} on more than half of the rows that it got right."
         ),
-        "confidence": (
-            goal.max_confidence,
-            max(s.strength.confidence for s in standings),
-            f"In the release, the confidence of {rules} is at most {percent(goal.max_confidence)}.",
-        ),
-        "lift": (
-            goal.max_lift,
-            max(s.strength.lift for s in standings),
-            f"In the release, the lift of {rules} is at most {goal.max_lift:g}.",
-        ),
+        "confidence": f"In the release, the confidence of {rules} is at most {percent(goal.max_confidence)}.",
+        "lift": f"In the release, the lift of {rules} is at most {goal.max_lift:g}.",
     }
-    return [Check(name, most, found, found <= most + 1e-12, promise) for name, (most, found, promise) in limits.items()]
+
+    def at_most(name: str, limit: float, found: float) -> Check:
+        return Check(name, limit, found, found <= limit + 1e-12, promises[name])
+
+    return [
+        at_most("rule", 0, sum(each.is_learned for each in exposures)),
+        at_most("prediction", MOST_PREDICTED, max(share for each in exposures for share in each.predicted.values())),
+        at_most("confidence", goal.max_confidence, max(each.strength.confidence for each in exposures)),
+        at_most("lift", goal.max_lift, max(each.strength.lift for each in exposures)),
+    ]
 
 
-def _in_original_terms(source: Table, target: str, original: Dataset, cells: Cells) -> Dataset:
+def _in_original_terms(source: OriginalTable, cells: Cells) -> Dataset:
     """Every cell's text must be one that its column holds in the original, and so it has that cell's value."""
-    columns = []
-    for name in [*(feature.name for feature in original.features), target]:
-        known = pl.DataFrame({"text": source.text(name), "value": table_column(source, name, name == target)[1]})
-        known = known.unique("text")
+    original, columns = source.data, []
+    for name in source.names:
+        numbers = table_column(source.table, name, as_category=name == source.target)[1]
+        known = pl.DataFrame({"text": source.table.text(name), "value": numbers}).unique("text")
         if not cells[name].is_in(known["text"].implode()).all():
-            raise PromiseError(
-                f"Nothing was written: {quoted(name)} reads back with values that it never held. Choose another format."
-            )
+            raise PromiseError(Message("reads_back_with_new_values", column=name))
         columns.append(cells[name].replace_strict(known["text"], known["value"]).to_numpy())
     values = np.array(columns)[:, ~np.isnan(columns[-1])]
     return Dataset(original.features, np.ascontiguousarray(values[:-1]), original.classes, values[-1].astype(np.int64))
@@ -152,9 +148,7 @@ def _views(release: Dataset, original: Dataset, cells: Cells, target: str) -> It
         seen = from_table(cells.table, [names[feature.name] for feature in original.features], names[target])
     except InputError:  # its recipient has to be told how to read it, and then reads what we do
         return
-    features = tuple(
-        Feature(a.name, b.kind, b.values, b.is_daily) for a, b in zip(original.features, seen.features, strict=True)
-    )
+    features = tuple(replace(new, name=old.name) for old, new in zip(original.features, seen.features, strict=True))
     if (features, seen.classes) != (original.features, original.classes):
         recoded = np.array(list(map(_recoded, original.features, original.values, features)))
         yield Dataset(features, seen.values, seen.classes, seen.labels), recoded
@@ -168,9 +162,8 @@ def _recoded(old: Feature, values: Floats, new: Feature) -> Floats:
         None if level != level else old.values[int(level)] if old.kind == "category" else str(old.bound(level))
         for level in levels
     ]
-    places = {loose(text): place for place, text in enumerate(new.values)} | {
-        text: place for place, text in enumerate(new.values)
-    }
+    places = {loose(text): place for place, text in enumerate(new.values)}
+    places |= {text: place for place, text in enumerate(new.values)}
     return np.array([np.nan if text is None else _value(text, new, places) for text in texts], np.float64)[codes]
 
 

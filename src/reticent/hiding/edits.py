@@ -1,4 +1,7 @@
-"""From an edited matrix back to a table. Each cell is taken from a row that holds its value, as spelt there."""
+"""An edited table is one matrix of cells: a row for each feature, and a last one for the class.
+
+On the way back to a table, each cell is taken from a row that holds its value, as spelt there.
+"""
 
 import csv
 import io
@@ -7,18 +10,35 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reticent.hiding.trials import as_cells, differing
 from reticent.learners.dataset import Dataset
 from reticent.learners.kernels.arrays import Floats, Ints
 from reticent.tables.table import Table, Taken
 
+Change = tuple[int, str, str, str]  # the input's row, counted from 1, the column, and the text before and after
+
+
+def as_cells(data: Dataset) -> Floats:
+    return np.vstack([data.values, data.labels])
+
+
+def as_dataset(like: Dataset, cells: Floats) -> Dataset:
+    return Dataset(like.features, cells[:-1], like.classes, cells[-1].astype(np.int64))
+
+
+def differing(first: Floats, second: Floats) -> np.ndarray:
+    return np.asarray((first != second) & ~(np.isnan(first) & np.isnan(second)))
+
 
 @dataclass(frozen=True)
-class Source:
+class OriginalTable:
     table: Table
     names: Sequence[str]  # the features, and then the target
     data: Dataset
     rows: Ints  # the table's row for each of the dataset's
+
+    @property
+    def target(self) -> str:
+        return self.names[-1]
 
     def edited(self, cells: Floats, order: Ints) -> Table:
         """`cells` has the labelled rows as they come in `order`, a shuffle of all the table's rows."""
@@ -49,8 +69,7 @@ class Source:
         return self.table.rebuilt({name: Taken(parts[name]) for name in self.table.names if name in parts})
 
 
-def changed_cells(source: Table, release: Table, order: Ints) -> list[tuple[int, str, str, str]]:
-    """The input's row, counted from 1, with the column and the text before and after."""
+def changed_cells(source: Table, release: Table, order: Ints) -> list[Change]:
     changes = []
     for name in release.names:
         before, after = source.text(name).gather(order), release.text(name)
@@ -58,7 +77,7 @@ def changed_cells(source: Table, release: Table, order: Ints) -> list[tuple[int,
     return sorted(changes, key=lambda change: change[0])
 
 
-def changes_file(changes: Sequence[tuple[int, str, str, str]]) -> bytes:
+def changes_file(changes: Sequence[Change]) -> bytes:
     buffer = io.StringIO()
     csv.writer(buffer, lineterminator="\n").writerows([("row", "column", "before", "after"), *changes])
     return buffer.getvalue().encode()

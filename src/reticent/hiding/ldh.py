@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from reticent.core.errors import InputError
-from reticent.core.words import quoted
+from reticent.hiding.edits import as_cells, as_dataset
 from reticent.hiding.gains import gain_ratios
-from reticent.hiding.secret import Mask, Secret, columns_of, meeting
-from reticent.hiding.trials import as_cells, as_dataset
+from reticent.hiding.sensitive import Mask, SensitiveRule, columns_of, meeting
 from reticent.learners.dataset import Dataset, Feature
 from reticent.learners.kernels.arrays import BRANCHES, COLUMN, FIRST, PARENT, Floats, Ints
 from reticent.learners.trees.model import Model, rules_of
@@ -23,39 +22,36 @@ _TRUE = ("t", "true", "1", "y", "yes")
 class NodeGains:
     """The gain ratio of each feature among the rows of a secret's parent node."""
 
-    secret: Secret
+    secret: SensitiveRule
     tested: str
     before: Floats
     after: Floats
 
 
 def ldh(
-    data: Dataset, model: Model, secrets: Sequence[Secret], is_free: Mask, is_strong: bool
+    data: Dataset, model: Model, secrets: Sequence[SensitiveRule], is_free: Mask, is_strong: bool
 ) -> tuple[Floats, list[NodeGains]]:
     """Send each leaf's rows to its sibling. The strong mode also levels every column that is not on the path."""
     if not isinstance(model, Tree):
-        raise InputError("ldh edits the leaves of a tree. Use --learner c45, bftree or cart, or --method search.")
+        raise InputError("ldh_needs_a_tree")
     cells, links, parents = as_cells(data), model.routes.links, []
     for secret in secrets:
         leaf = _leaf_of(secret, model, data)
         parent = int(links[leaf, PARENT])
         column, at_parent = links[parent, COLUMN], model.rows_at(parent, data.values)
         if not is_free[column]:
-            raise InputError(
-                f"ldh has to edit {quoted(data.features[column].name)}, which is frozen. Use --method search."
-            )
+            raise InputError("ldh_column_frozen", column=data.features[column].name)
         siblings = [child for child in links[parent, FIRST] + np.arange(links[parent, BRANCHES]) if child != leaf]
-        theirs = data.values[
-            column, model.rows_at(max(siblings, key=lambda child: model.rows[child].sum()), data.values)
-        ]
+        largest = max(siblings, key=lambda child: model.rows[child].sum())
+        theirs = data.values[column, model.rows_at(largest, data.values)]
         own = model.rows_at(leaf, data.values)
         if len(theirs) and len(own):
             is_category = data.features[column].kind == "category"
             # The nearest number would only nudge the threshold, so the rows get the sibling's numbers in turn.
             cells[column, own] = _commonest(theirs) if is_category else np.resize(theirs, len(own))
         on_path = {step.column for step in model.steps_to(leaf)}
-        for other in np.flatnonzero(is_free[:-1] * is_strong):
-            if other not in on_path:
+        for other in np.flatnonzero(is_free[:-1]):
+            if is_strong and other not in on_path:
                 cells[other, at_parent] = _true(data.features[other], data.values[other], at_parent)
         parents.append((secret, data.features[column].name, at_parent))
     edited = as_dataset(data, cells)
@@ -65,13 +61,13 @@ def ldh(
     ]
 
 
-def _leaf_of(secret: Secret, tree: Tree, data: Dataset) -> int:
+def _leaf_of(secret: SensitiveRule, tree: Tree, data: Dataset) -> int:
     """A typed rule may spell a leaf in its own way."""
     for leaf, rule in zip(tree.leaves(), rules_of(tree.branches()), strict=True):
         is_like = rule.label == secret.rule.label and columns_of(rule.conditions) == columns_of(secret.rule.conditions)
         if is_like and (meeting(rule.conditions, data.features, data.values) == secret.rows).all():
             return leaf
-    raise InputError(f"The rule {secret.rule.text} is no leaf of the tree, so ldh can't hide it. Use --method search.")
+    raise InputError("ldh_needs_a_leaf", rule=secret.rule.text)
 
 
 def _commonest(values: Floats) -> float:

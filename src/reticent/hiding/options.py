@@ -1,7 +1,11 @@
 """The options of `rules` and `hide`, and the keys of a plan's [hide]."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self, get_args
 
+from pydantic import model_validator
+
+from reticent.core.errors import InputError
+from reticent.core.messages import Option
 from reticent.core.options import (
     OUTPUT,
     Columns,
@@ -20,25 +24,33 @@ from reticent.core.options import (
     Target,
     Texts,
     Whole,
+    invalid_option,
     option,
     output_option,
 )
-from reticent.tables.options import TableOptions
+from reticent.tables.options import TableOptions, items
 
 _LEARNER, _HIDDEN, _SEARCH = "Learner", "What hidden means", "Search"
+_LearnerName = Literal["c45", "part", "bftree", "adtree", "cart"]
+_TAKEN_BY = {"min_leaf": ("c45", "part", "bftree", "cart"), "unpruned": ("c45", "bftree", "cart")}
 
 
 class LearnerOptions(Options):
     """A rule's id holds only with the same values of these."""
 
-    learner: Literal["c45", "part", "bftree", "adtree", "cart"] = option(
-        "c45 is Weka's J48, and cart is scikit-learn's tree.", "c45", heading=_LEARNER
-    )
+    learner: _LearnerName = option("c45 is Weka's J48, and cart is scikit-learn's tree.", "c45", heading=_LEARNER)
     binary: Flag = option("Test a category for one value against the rest.", False, heading=_LEARNER)
     min_leaf: Whole | None = option(
         "The least rows in a leaf. The default is 2, or 1 for cart.", None, ge=1, heading=_LEARNER
     )
     unpruned: Flag = option("Keep the whole tree.", False, heading=_LEARNER)
+
+    @model_validator(mode="after")
+    def _need_options_of_the_learner(self) -> Self:
+        for name, takers in _TAKEN_BY.items():
+            if getattr(self, name) and self.learner not in takers:
+                raise InputError("option_not_for_learner", option=Option(name), takers=takers, learner=self.learner)
+        return self
 
 
 class HidingOptions(LearnerOptions):
@@ -53,6 +65,18 @@ class HidingOptions(LearnerOptions):
     )
     freeze: Columns = option("Never edit these. The target can be one.", None)
     effort: Effort = option("More effort loses fewer other rules.", "normal", heading=_SEARCH)
+
+    @property
+    def learners_against(self) -> list[str]:
+        names = [name.strip() for text in items(self.against) for name in text.split(",")]
+        return list(dict.fromkeys(names or [self.learner, "part", "cart"]))
+
+    @model_validator(mode="after")
+    def _need_known_learners(self) -> Self:
+        for name in self.learners_against:
+            if name not in get_args(_LearnerName):
+                raise invalid_option("against", get_args(_LearnerName), name)
+        return self
 
 
 class HideSection(HidingOptions):
@@ -82,6 +106,20 @@ class HideOptions(HidingOptions, TableOptions):
     changes: File | None = option("List the changed cells in a CSV file, for the table's owner.", None, heading=OUTPUT)
     report: Report = None
     formula_guard: FormulaGuard = True
+
+    @property
+    def promised_level(self) -> str:
+        return self.level or ("prediction" if self.method == "search" else "rule")
+
+    @property
+    def makes_new_rows(self) -> bool:
+        return self.method in ("rebuild", "rcrh", "natwichai")
+
+    @model_validator(mode="after")
+    def _need_rows_to_stay(self) -> Self:
+        if self.makes_new_rows and (items(self.freeze) or self.changes):
+            raise InputError("method_makes_new_rows", method=Option("method", self.method))
+        return self
 
 
 class RulesOptions(LearnerOptions, TableOptions):

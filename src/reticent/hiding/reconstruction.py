@@ -5,12 +5,31 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from reticent.core.errors import InputError
-from reticent.hiding.secret import Mask, Secret, meeting
-from reticent.hiding.trials import as_cells
+from reticent.core.randomness import secret_order
+from reticent.hiding.checks import is_the_same
+from reticent.hiding.edits import as_cells
+from reticent.hiding.sensitive import Mask, SensitiveRule, is_part_of, meeting
+from reticent.hiding.task import HidingTask
 from reticent.learners.dataset import Dataset
 from reticent.learners.kernels.arrays import Floats, Ints
 from reticent.learners.matching import holds
 from reticent.learners.rule import Rule
+from reticent.learners.trees.model import rules_of
+
+
+def reconstructed(task: HidingTask, rng: np.random.Generator) -> Floats:
+    """New rows by the task's method, in an order that tells nothing."""
+    data, secrets, rules = task.source.data, task.goal.secrets, rules_of(task.model.branches())
+    kept = {
+        rule
+        for rule in rules
+        if not any(is_the_same(rule, s, data.features, data.values) or is_part_of(rule, s, data) for s in secrets)
+    }
+    if task.options.method == "rebuild":
+        cells = reshuffled(data, rules, secrets, rng)
+    else:
+        cells = rcrh(data, rules, kept) if task.options.method == "rcrh" else natwichai(data, rules, kept, rng)
+    return cells[:, secret_order(cells.shape[1], rng, data.values.tobytes() + cells.tobytes())]
 
 
 def rcrh(data: Dataset, rules: Sequence[Rule], kept: set[Rule]) -> Floats:
@@ -37,7 +56,9 @@ def natwichai(data: Dataset, rules: Sequence[Rule], kept: set[Rule], rng: np.ran
     return _joined(parts)
 
 
-def reshuffled(data: Dataset, rules: Sequence[Rule], secrets: Sequence[Secret], rng: np.random.Generator) -> Floats:
+def reshuffled(
+    data: Dataset, rules: Sequence[Rule], secrets: Sequence[SensitiveRule], rng: np.random.Generator
+) -> Floats:
     """New rows for all rules but the secrets: each column is shuffled among one class's rows under the same rules.
 
     That keeps each column's counts by class at every node, so the kept rules' tests have the gains that they had.
@@ -84,5 +105,5 @@ def _filled(rows: Floats) -> Floats:
 
 def _joined(parts: list[Floats]) -> Floats:
     if not sum(part.shape[1] for part in parts):
-        raise InputError("No row is left once those rules are taken out. Hide fewer, or use --method search.")
+        raise InputError("no_rows_to_rebuild")
     return np.hstack(parts)

@@ -5,17 +5,14 @@ from typing import Any
 import numpy as np
 
 from reticent.core.findings import Block, Findings, Grid, Section, Tile
+from reticent.core.messages import Message, Option
 from reticent.core.words import counted, joined, percent
-from reticent.hiding.checks import is_the_same
-from reticent.hiding.comparison import marked_outline
-from reticent.hiding.edits import Source
+from reticent.hiding.ldh import NodeGains
 from reticent.hiding.report.caveats import caveats, failure, leftovers, regathered
-from reticent.hiding.report.figures import Outcome, figures_of, standing_figures
-from reticent.hiding.secret import Goal, is_part_of
+from reticent.hiding.report.comparison import marked_outline
+from reticent.hiding.report.figures import HidingOutcome, RuleChanges, figures_of
+from reticent.hiding.sensitive import HidingGoal
 from reticent.learners.dataset import Dataset
-from reticent.learners.rule import Rule
-from reticent.learners.trees.choice import TITLES
-from reticent.learners.trees.model import rules_of
 from reticent.tables.account import how_it_was_read
 
 _CHECKING = (
@@ -23,6 +20,7 @@ _CHECKING = (
 )
 _REMEDY = "A format can lose types and the order of values, and so change what is learned. Run hide with that output."
 _LIMITS = [
+    "This holds only for the learners checked, with these settings. Another may still find the rule.",
     "A rule with one condition fewer may still point the same way. The table of neighbours shows how strongly.",
     "A column that repeats another, as a year of birth does an age, can show the edits and carry the rule.",
     "Someone who has the original, or knows some of its rows, can find the edits, and so the rule.",
@@ -31,46 +29,36 @@ _LIMITS = [
 _MOST_GAINS = 15
 
 
-def describe(source: Source, outcome: Outcome, frozen: list[str], warnings: list[str]) -> Findings:
-    data, goal, seen = source.data, outcome.goal, outcome.inspection
-    old, new = outcome.before.branches(), seen.model.branches()
-    before, after = set(rules_of(old)), set(rules_of(new))
-    secret = {
-        rule for rule in before | after if any(is_the_same(rule, s, data.features, data.values) for s in goal.secrets)
-    }
-    was_learned = bool(secret & before)
-    secret |= {rule for rule in before if any(is_part_of(rule, s, data) for s in goal.secrets)}
-    lost, made = before - secret - after, after - before
-    figures = figures_of(source, outcome, before - secret, lost, made, after)
-    figures["rules"] = [standing_figures(standing, data, seen.release) for standing in seen.standings]
-    is_hidden, traces = all(check.passed for check in seen.checks), regathered(outcome, data)
-    verdict, details = _verdict(outcome, figures, was_learned, bool(traces)) if is_hidden else failure(outcome, frozen)
-    if is_hidden:
-        unpromised = [f"Not promised at --level rule: {text}" for text in leftovers(outcome, skip=1)]
-        warnings = [*unpromised, *traces, *caveats(outcome, data, figures), *warnings]
-
-    def mark(rule: Rule) -> str:
-        return "secret" if rule in secret else "lost" if rule in lost else "new" if rule in made else ""
-
+def describe(outcome: HidingOutcome, warnings: list[Message]) -> Findings:
+    task, seen = outcome.task, outcome.assessment
+    data, goal, rules = task.source.data, task.goal, RuleChanges(task, seen.model)
+    figures, traces = figures_of(outcome, rules), regathered(outcome)
+    details: list[str | Message]
+    if seen.passes:
+        unpromised = [Message("not_promised_at_level", leftover=leftover) for leftover in leftovers(outcome)]
+        warnings = [*unpromised, *traces, *caveats(outcome, figures), *warnings]
+        verdict, details = _verdict(goal, rules.was_learned), [_alterations(figures)]
+        if unpromised or traces:
+            details.insert(0, "But a recipient may still find what it says. See the warnings.")
+    else:
+        verdict, details = "The rules could not be hidden within the limits.", failure(outcome)
+    is_gone = all(check.passed for check in seen.hiding) and not traces
     hidden = Section(
-        "The hidden rules" if is_hidden else "The nearest attempt",
+        "The hidden rules" if seen.passes else "The nearest attempt",
         [*(f"{s.rule.id}: {s.rule.text}" for s in goal.secrets), _secrets_grid(figures["rules"], goal)],
     )
+    gains = [_gain_section(node, data) for node in outcome.gains]
     return Findings(
         "hide",
         "Hidden rules",
-        source.table.origin.name,
+        task.source.table.origin.name,
         verdict,
-        tone="bad"
-        if not is_hidden
-        else "good"
-        if all(check.passed for check in seen.hiding) and not traces
-        else "neutral",
+        tone="bad" if not seen.passes else "good" if is_gone else "neutral",
         details=details,
         tiles=[
             Tile("Cells changed", "all" if outcome.changes is None else f"{len(outcome.changes):,}"),
-            Tile("Other rules lost", f"{len(lost):,} of {len(before - secret):,}"),
-            Tile("New rules", f"{len(made):,}"),
+            Tile("Other rules lost", f"{len(rules.lost):,} of {len(rules.others):,}"),
+            Tile("New rules", f"{len(rules.new):,}"),
             Tile("Accuracy", percent(figures["accuracy"]), percent(figures["before"]["accuracy"])),
             Tile("Kappa", f"{figures['kappa']:.3f}", f"{figures['before']['kappa']:.3f}"),
         ],
@@ -79,44 +67,38 @@ def describe(source: Source, outcome: Outcome, frozen: list[str], warnings: list
         remedy=_REMEDY,
         figures=figures,
         warnings=warnings,
-        reading=how_it_was_read(source.table),
-        limits=[
-            "This holds only for the learners checked, with these settings. Another may still find the rule.",
-            *_LIMITS,
-        ],
-        summary=[hidden, *_gain_sections(outcome, data)],
+        reading=how_it_was_read(task.source.table),
+        limits=_LIMITS,
+        summary=[hidden, *gains],
         sections=lambda: [
             hidden,
-            Section(
-                "Their neighbours",
-                ["Each is a hidden rule without one of its conditions.", _neighbours_grid(figures["rules"])],
-            ),
+            Section("Their neighbours", _neighbour_blocks(figures["rules"])),
             Section("What it cost", _cost_blocks(figures)),
-            *_gain_sections(outcome, data),
-            Section("Before", [marked_outline(old, data.classes, goal.learner.name, mark)]),
-            Section("After", [marked_outline(new, data.classes, goal.learner.name, mark)]),
+            *gains,
+            Section("Before", [marked_outline(task.model.branches(), data.classes, goal.learner.name, rules.mark)]),
+            Section("After", [marked_outline(seen.model.branches(), data.classes, goal.learner.name, rules.mark)]),
         ],
     )
 
 
-def _verdict(outcome: Outcome, figures: dict[str, Any], was_learned: bool, has_traces: bool) -> tuple[str, list[str]]:
-    goal, title = outcome.goal, TITLES[outcome.goal.learner.name]
+def _verdict(goal: HidingGoal, was_learned: bool) -> str:
     rules = "The rule is" if len(goal.secrets) == 1 else f"The {len(goal.secrets)} rules are"
     if goal.level == "prediction":
-        verdict = f"{rules} hidden from {joined([TITLES[each.name] for each in goal.against])}."
-    elif was_learned:
-        verdict = f"{rules} gone from what {title} learns."
-    else:
-        verdict = f"{title} did not learn that from the original either, so --level rule has hidden nothing."
-    details = ["But a recipient may still find what it says. See the warnings."] * bool(
-        has_traces or leftovers(outcome, skip=1)
-    )
-    if outcome.changes == []:
-        return verdict, [*details, "No cell had to change."]
-    what = counted(len(outcome.changes or ()), "altered value")
-    if outcome.changes is None:
+        return f"{rules} hidden from {joined([each.title for each in goal.against])}."
+    if was_learned:
+        return f"{rules} gone from what {goal.learner.title} learns."
+    level = Option("level", "rule")
+    return f"{goal.learner.title} did not learn that from the original either, so {level} has hidden nothing."
+
+
+def _alterations(figures: dict[str, Any]) -> str:
+    if figures["cells_changed"] == 0:
+        return "No cell had to change."
+    if figures["cells_changed"] is None:
         what = f"{counted(figures['rows'], 'reconstructed row')} ({figures['copied_rows']:,} equal to real ones)"
-    return verdict, [*details, f"The table now holds {what}, so it is no longer a true record: tell its recipient."]
+    else:
+        what = counted(figures["cells_changed"], "altered value")
+    return f"The table now holds {what}, so it is no longer a true record: tell its recipient."
 
 
 def _change(entry: dict[str, Any]) -> list[str]:
@@ -128,34 +110,31 @@ def _change(entry: dict[str, Any]) -> list[str]:
     ]
 
 
-def _secrets_grid(rules: list[dict[str, Any]], goal: Goal) -> Grid:
-    header = ["Rule", "Rows", "Confidence", "Lift", *(f"Predicted by {TITLES[each.name]}" for each in goal.against)]
+def _secrets_grid(rules: list[dict[str, Any]], goal: HidingGoal) -> Grid:
+    header = ["Rule", "Rows", "Confidence", "Lift", *(f"Predicted by {each.title}" for each in goal.against)]
     rows = [[rule["id"], *_change(rule), *map(percent, rule["predicted"].values())] for rule in rules]
     return Grid(header, rows, range(1, len(header)))
 
 
-def _neighbours_grid(rules: list[dict[str, Any]]) -> Grid:
+def _neighbour_blocks(rules: list[dict[str, Any]]) -> list[Block]:
     rows = [[rule["id"], each["without"], *_change(each)] for rule in rules for each in rule["neighbours"]]
-    return Grid(["Rule", "Without", "Rows", "Confidence", "Lift"], rows, (2, 3, 4))
+    grid = Grid(["Rule", "Without", "Rows", "Confidence", "Lift"], rows, (2, 3, 4))
+    return ["Each is a hidden rule without one of its conditions.", grid]
 
 
 def _cost_blocks(figures: dict[str, Any]) -> list[Block]:
-    def shares(key: str) -> str:
-        return "-" if figures[key] is None else f"{percent(figures['before'][key])} → {percent(figures[key])}"
+    def share(key: str) -> str:
+        return "-" if figures[key] is None else percent(figures[key])
 
+    def shares(key: str) -> str:
+        return "-" if figures[key] is None else f"{percent(figures['before'][key])} → {share(key)}"
+
+    usability = "Relative change in the columns' gain ratios. Lower is better, and it explodes where a gain was near 0"
     rows = [
-        ["Hiding failure", percent(figures["hiding_failure"]), "Hidden rules that are still learned"],
-        ["Miss cost", percent(figures["miss_cost"]), "Other rules that are no longer learned"],
-        [
-            "Artifactual rules",
-            percent(figures["artifactual_rules"]),
-            "Rules of the release that the original did not have",
-        ],
-        [
-            "Usability",
-            "-" if figures["usability"] is None else percent(figures["usability"]),
-            "Relative change in the columns' gain ratios. Lower is better, and it explodes where a gain was near 0",
-        ],
+        ["Hiding failure", share("hiding_failure"), "Hidden rules that are still learned"],
+        ["Miss cost", share("miss_cost"), "Other rules that are no longer learned"],
+        ["Artifactual rules", share("artifactual_rules"), "Rules of the release that the original did not have"],
+        ["Usability", share("usability"), usability],
         ["Gain difference", f"{figures['gain_difference']:.4f}", "Mean absolute change in those gain ratios"],
         ["Accuracy", shares("accuracy"), "Of the retrained learner, on the original rows"],
         ["Accuracy outside", shares("accuracy_outside"), "The same, without the hidden rules' rows"],
@@ -163,31 +142,15 @@ def _cost_blocks(figures: dict[str, Any]) -> list[Block]:
     blocks: list[Block] = [Grid(["Measure", "Value", "Meaning"], rows, (1,))]
     if columns := figures["changes_by_column"]:
         counts = joined([f"{count:,} in {name}" for name, count in columns.items()], most=40)
-        blocks.append(f"Cells changed: {counts}. --changes lists them in a file for the owner.")
+        blocks.append(f"Cells changed: {counts}. {Option('changes')} lists them in a file for the owner.")
     return blocks
 
 
-def _gain_sections(outcome: Outcome, data: Dataset) -> list[Section]:
-    sections = []
-    for node in outcome.gains:
-        strongest = np.argsort(-np.maximum(node.before, node.after), kind="stable")
-        shown = [
-            c
-            for rank, c in enumerate(strongest)
-            if (rank < _MOST_GAINS and node.before[c] + node.after[c]) or data.features[c].name == node.tested
-        ]
-        rows = [
-            [
-                data.features[c].name + " (tested)" * (data.features[c].name == node.tested),
-                f"{node.before[c]:.4f}",
-                f"{node.after[c]:.4f}",
-            ]
-            for c in shown
-        ]
-        sections.append(
-            Section(
-                f"Gain ratios at the node above rule {node.secret.rule.id}",
-                [Grid(["Column", "Before", "After"], rows, (1, 2))],
-            )
-        )
-    return sections
+def _gain_section(node: NodeGains, data: Dataset) -> Section:
+    rows = []
+    for rank, column in enumerate(np.argsort(-np.maximum(node.before, node.after), kind="stable")):
+        name, before, after = data.features[column].name, node.before[column], node.after[column]
+        if name == node.tested or (rank < _MOST_GAINS and before + after):
+            rows.append([f"{name} (tested)" if name == node.tested else name, f"{before:.4f}", f"{after:.4f}"])
+    grid = Grid(["Column", "Before", "After"], rows, (1, 2))
+    return Section(f"Gain ratios at the node above rule {node.secret.rule.id}", [grid])

@@ -1,15 +1,16 @@
 """Put a learner's rules into words, a table and a drawing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reticent.core.findings import Block, Findings, Grid, Listing, Outline, Section, Tile, Twig
+from reticent.core.findings import Findings, Grid, Listing, Outline, Section, Tile, Twig
+from reticent.core.messages import Option
 from reticent.core.words import counted, percent, quoted
 from reticent.learners.dataset import Dataset
 from reticent.learners.kernels.arrays import Ints
 from reticent.learners.rule import Rule, as_object
-from reticent.learners.trees.choice import TITLES, Learner
+from reticent.learners.trees.choice import Learner
 from reticent.learners.trees.model import Branch, Model, first_best, rules_of
 from reticent.tables.account import how_it_was_read
 from reticent.tables.table import Table
@@ -21,6 +22,7 @@ _HOW_TO_READ = {
 }
 _FIGURES = "Rows are those that meet a rule's conditions, and confidence is the share of them that have its class."
 _GAPS = " A row with a gap in a tested column counts for no rule there, though the learner shares it out."
+_ROUNDS = " The number in brackets is the round of boosting that added a test."
 _LIMITS = [
     "These are one learner's rules. A recipient with another learner, or other settings, will find others.",
     "Accuracy and confidence are measured on the training rows, and overstate how well a rule holds elsewhere.",
@@ -28,33 +30,24 @@ _LIMITS = [
 ]
 
 
-def describe(table: Table, target: str, data: Dataset, learner: Learner, model: Model, warnings: list[str]) -> Findings:
-    branches, title = model.branches(), TITLES[learner.name]
+def describe(table: Table, target: str, data: Dataset, learner: Learner, model: Model) -> Findings:
+    branches, title = model.branches(), learner.title
     found = rules_of(branches)
     accuracy, kappa = agreement(data.labels, first_best(model.beliefs(data.values)))
     base = float(np.bincount(data.labels).max() / len(data))
     used = [rule for rule in found if rule.weight]
-    details = [_HOW_TO_READ[learner.name]] if learner.name in _HOW_TO_READ else []
-    details += ["A negative score is a vote against the rule's class."] * any((rule.score or 0) < 0 for rule in found)
-    if learner.name in ("c45", "bftree", "cart") and (lost := len(data) - sum(rule.support or 0 for rule in found)):
-        fate = "sends them down one side" if learner.name == "cart" else "shares them out"
-        details.append(f"{counted(lost, 'row has', 'rows have')} a gap on the way, and met no rule. {title} {fate}.")
-    elif learner.name == "part" and data.has_gaps.any():
-        details.append("A row with a gap meets no condition on that column, though PART shares it out.")
-    if empty := len(found) - len(used):
-        details.append(f"{counted(empty, 'of them is', 'of them are')} for values that no row has at that point.")
     verdict = (
         f"{title} learns {counted(len(found), 'rule')} for {quoted(target)}, right on {percent(accuracy)} of the rows."
         if any(rule.conditions for rule in found)
         else f"{title} learns no rule for {quoted(target)} that beats always naming {quoted(found[0].label)}."
     )
-    grid = _grid(used, learner.name)
+    heading = "Rules" if len(used) == len(found) else "Rules, without the empty ones"
     return Findings(
         "rules",
         f"Rules by {title}",
         table.origin.name,
         verdict,
-        details=details,
+        details=list(_details(found, data, learner)),
         tiles=[
             Tile("Rules", f"{len(found):,}"),
             Tile("Training accuracy", percent(accuracy)),
@@ -71,12 +64,25 @@ def describe(table: Table, target: str, data: Dataset, learner: Learner, model: 
             "baseline": base,
             "rules": [as_object(rule) for rule in found],
         },
-        warnings=warnings,
         reading=how_it_was_read(table),
         limits=_LIMITS,
-        summary=[Section("Rules" + ", without the empty ones" * bool(empty), [Listing(grid)])],
+        summary=[Section(heading, [Listing(_grid(used, learner.name))])],
         sections=lambda: _sections(branches, data, learner.name),
     )
+
+
+def _details(found: Sequence[Rule], data: Dataset, learner: Learner) -> Iterator[str]:
+    if learner.name in _HOW_TO_READ:
+        yield _HOW_TO_READ[learner.name]
+    if any((rule.score or 0) < 0 for rule in found):
+        yield "A negative score is a vote against the rule's class."
+    if learner.name in ("c45", "bftree", "cart") and (lost := len(data) - sum(rule.support or 0 for rule in found)):
+        fate = "sends them down one side" if learner.name == "cart" else "shares them out"
+        yield f"{counted(lost, 'row has', 'rows have')} a gap on the way, and met no rule. {learner.title} {fate}."
+    elif learner.name == "part" and data.has_gaps.any():
+        yield "A row with a gap meets no condition on that column, though PART shares it out."
+    if empty := sum(not rule.weight for rule in found):
+        yield f"{counted(empty, 'of them is', 'of them are')} for values that no row has at that point."
 
 
 def agreement(truth: Ints, predicted: Ints) -> tuple[float, float]:
@@ -88,37 +94,37 @@ def agreement(truth: Ints, predicted: Ints) -> tuple[float, float]:
 
 
 def _sections(branches: Sequence[Branch], data: Dataset, learner: str) -> list[Section]:
-    found, sections = rules_of(branches), []
-    more = f"Only the first {_MOST_IN_A_REPORT:,} are shown. --json has them all, and --min-leaf gives fewer."
-    meaning = _FIGURES + _GAPS * bool(data.has_gaps.any() and learner != "adtree")
-    if learner != "part":
-        twigs = [twig_of(branch, data.classes) for branch in branches[:_MOST_IN_A_REPORT]]
-        rounds = " The number in brackets is the round of boosting that added a test." * (learner == "adtree")
-        drawing: list[Block] = [meaning + rounds, Outline(outline_header(learner), twigs)]
-        sections.append(Section("The tree", drawing + [more] * (len(branches) > len(twigs))))
-        found = sorted(found, key=lambda rule: -rule.score if rule.score is not None else -(rule.support or 0))
-    order = {"part": "in order", "adtree": "the strongest first"}.get(learner, "the largest first")
-    blocks: list[Block] = [meaning] * (learner == "part")
-    blocks += [_grid(found[:_MOST_IN_A_REPORT], learner), *[more] * (len(found) > _MOST_IN_A_REPORT)]
-    return [*sections, Section(f"The rules, {order}", blocks)]
+    found, meaning = rules_of(branches), _FIGURES
+    if learner == "adtree":
+        meaning += _ROUNDS
+    elif data.has_gaps.any():
+        meaning += _GAPS
+    if learner == "part":
+        return [Section("The rules, in order", [meaning, _grid(found[:_MOST_IN_A_REPORT], learner), *_if_cut(found)])]
+    twigs = [twig_of(branch, data.classes) for branch in branches[:_MOST_IN_A_REPORT]]
+    found.sort(key=lambda rule: -rule.score if rule.score is not None else -(rule.support or 0))
+    order = "the strongest first" if learner == "adtree" else "the largest first"
+    return [
+        Section("The tree", [meaning, Outline(outline_header(learner), twigs), *_if_cut(branches)]),
+        Section(f"The rules, {order}", [_grid(found[:_MOST_IN_A_REPORT], learner), *_if_cut(found)]),
+    ]
+
+
+def _if_cut(lines: Sequence[object]) -> list[str]:
+    more = f"The JSON output has them all, and {Option('min_leaf')} gives fewer."
+    return [f"Only the first {_MOST_IN_A_REPORT:,} are shown. {more}"] if len(lines) > _MOST_IN_A_REPORT else []
 
 
 def outline_header(learner: str) -> list[str]:
-    return ["Score"] * (learner == "adtree") + ["Rows", "Confidence", "Id"]
+    return ["Score", "Rows", "Confidence", "Id"] if learner == "adtree" else ["Rows", "Confidence", "Id"]
 
 
 def twig_of(branch: Branch, classes: Sequence[str]) -> Twig:
     if not (rule := branch.rule):
         return Twig(branch.depth, branch.text)
-    cells = [*_measures(rule), rule.id]
-    return Twig(
-        branch.depth,
-        branch.text,
-        "against " * ((rule.score or 0) < 0) + rule.label,
-        classes.index(rule.label),
-        cells,
-        is_faint=not rule.weight,
-    )
+    label = f"against {rule.label}" if (rule.score or 0) < 0 else rule.label
+    shade, cells = classes.index(rule.label), [*_measures(rule), rule.id]
+    return Twig(branch.depth, branch.text, label, shade=shade, cells=cells, is_faint=not rule.weight)
 
 
 def _measures(rule: Rule) -> list[str]:
@@ -127,6 +133,9 @@ def _measures(rule: Rule) -> list[str]:
 
 
 def _grid(found: Sequence[Rule], learner: str) -> Grid:
-    header = ["Id", *["Order"] * (learner == "part"), *["Score"] * (learner == "adtree"), "Rows", "Confidence", "Rule"]
-    rows = [[rule.id, *[str(rule.order)] * (learner == "part"), *_measures(rule), rule.text] for rule in found]
+    own_columns = {"part": ["Order"], "adtree": ["Score"]}.get(learner, [])
+    header, rows = ["Id", *own_columns, "Rows", "Confidence", "Rule"], []
+    for rule in found:
+        order = [str(rule.order)] if learner == "part" else []
+        rows.append([rule.id, *order, *_measures(rule), rule.text])
     return Grid(header, rows, range(1, len(header) - 1))

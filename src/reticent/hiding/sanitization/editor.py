@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from reticent.hiding.secret import Mask, Secret, meeting
+from reticent.hiding.sensitive import Mask, SensitiveRule, meeting
 from reticent.learners.dataset import Dataset
 from reticent.learners.kernels.arrays import Floats, Ints
 from reticent.learners.matching import Condition
@@ -15,9 +15,9 @@ _MOST_COMPARED = 24  # of the secret's rows, when looking for the rows nearest t
 
 
 @dataclass
-class Striker:
+class RuleEditor:
     original: Dataset
-    secret: Secret
+    secret: SensitiveRule
     is_free: Mask  # each feature, and last the class
     is_strict: bool  # the class must no longer be predicted there
     rng: np.random.Generator
@@ -84,9 +84,8 @@ class Striker:
         """Most likely one that is common nearby."""
         near = self.siblings[self._pick()] | self.secret.rows
         count = len(self.original.classes)
-        weights = np.bincount(self.original.labels[near], minlength=count) + 0.3 * (
-            np.bincount(self.original.labels, minlength=count) > 0
-        )
+        is_present = np.bincount(self.original.labels, minlength=count) > 0
+        weights = np.bincount(self.original.labels[near], minlength=count) + 0.3 * is_present
         weights[self.secret.label] = 0
         return int(self.rng.choice(count, p=weights / weights.sum()))
 
@@ -112,19 +111,15 @@ class Striker:
         """From each row to each of the `models`. A frozen column can't be made to agree, and counts more."""
         total = np.zeros((cells.shape[1], models.shape[1]))
         for column, weight in enumerate(np.where(self.is_free[:-1], 1, 3)):
-            gaps = abs(cells[column, :, None] - models[column]) / (
-                1e-9 if self.is_category[column] else self.spreads[column]
-            )
+            unit = 1e-9 if self.is_category[column] else self.spreads[column]
+            gaps = abs(cells[column, :, None] - models[column]) / unit
             total += weight * np.minimum(np.nan_to_num(gaps, nan=0.5), 1)
         return total
 
     def _plant(self, cells: Floats, count: int, label: int) -> None:
         """Put rows of another class where the secret's rows were: the nearest, moved inside or made their copies."""
-        right = (
-            self.secret.right[int(self.rng.integers(len(self.secret.right)))]
-            if self.secret.right
-            else np.flatnonzero(self.secret.rows)
-        )
+        choices = self.secret.right
+        right = choices[int(self.rng.integers(len(choices)))] if choices else np.flatnonzero(self.secret.rows)
         models = self.original.values[:, self.rng.permutation(right)]
         distances = self._distances(cells, models[:, :_MOST_COMPARED]).min(axis=1) + self.rng.random(cells.shape[1])
         is_other = cells[-1] != self.secret.label

@@ -25,8 +25,9 @@ def marked_outline(
         ]
     if len(twigs) > _MOST_UNFOLDED:
         twigs = _folded(twigs)
-    rest = [Twig(0, f"… {len(twigs) - _MOST_LINES:,} more lines", is_faint=True)] * (len(twigs) > _MOST_LINES)
-    return Outline(outline_header(learner), twigs[:_MOST_LINES] + rest)
+    if len(twigs) > _MOST_LINES:
+        twigs[_MOST_LINES:] = [Twig(0, f"… {len(twigs) - _MOST_LINES:,} more lines", is_faint=True)]
+    return Outline(outline_header(learner), twigs)
 
 
 def _folded(twigs: list[Twig]) -> list[Twig]:

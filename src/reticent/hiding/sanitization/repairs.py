@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reticent.hiding.secret import Mask, meeting
-from reticent.hiding.trials import Judge, test_at
+from reticent.hiding.sanitization.evaluation import EditEvaluator, test_at
+from reticent.hiding.sensitive import Mask, meeting
 from reticent.learners.kernels.arrays import BRANCHES, COLUMN, FIRST, Floats, Ints
 from reticent.learners.trees.model import Model, first_best
 from reticent.learners.trees.tree import Tree, step_at
@@ -18,13 +18,13 @@ _MOST_ROWS = 400  # in one repair
 
 
 @dataclass
-class Repairer:
-    judge: Judge
+class RuleRepairer:
+    evaluator: EditEvaluator
     is_free: Mask
     rng: np.random.Generator
 
     def __post_init__(self) -> None:
-        self.old = old = self.judge.model
+        self.old = old = self.evaluator.model
         if isinstance(old, Tree):
             self.links = old.routes.links.tolist()
             marks = self.rng.random((len(self.links), 1))  # a tree that answers with a number for each leaf
@@ -49,9 +49,8 @@ class Repairer:
         while waiting:
             own, other = waiting.pop()
             count = links[other][BRANCHES]
-            if test_at(self.old, self.links, own) != test_at(new, links, other) or (
-                not count and labels[0][own] != labels[1][other]
-            ):
+            is_relabelled = not count and labels[0][own] != labels[1][other]
+            if is_relabelled or test_at(self.old, self.links, own) != test_at(new, links, other):
                 found.append((own, other))
             else:
                 waiting += [(self.links[own][FIRST] + b, links[other][FIRST] + b) for b in range(count)]
@@ -95,7 +94,7 @@ class Repairer:
         is_wrong = wanted != cells[-1, rows]
         if new is not None:
             is_wrong &= wanted != first_best(new.beliefs(values))
-        for secret in self.judge.goal.secrets:
-            is_wrong &= ~meeting(secret.rule.conditions, self.judge.original.features, values)
+        for secret in self.evaluator.goal.secrets:
+            is_wrong &= ~meeting(secret.rule.conditions, self.evaluator.original.features, values)
         chosen = self.rng.permutation(np.flatnonzero(is_wrong))[: self._amount(is_wrong.sum() / 2)]
         cells[-1, rows[chosen]] = wanted[chosen]

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reticent.core.errors import InputError, suggestion
-from reticent.core.words import quoted
+from reticent.core.messages import Option
 from reticent.learners.dataset import Dataset, Feature
 from reticent.learners.kernels.arrays import Floats, Ints
 from reticent.learners.matching import Condition, holds
 from reticent.learners.rule import Rule
 from reticent.learners.target import loose
-from reticent.learners.trees.choice import TITLES, Learner
+from reticent.learners.trees.choice import Learner
 from reticent.tables.table import Table
 
 Mask = NDArray[np.bool_]
@@ -25,7 +26,9 @@ _ID = re.compile(r"[\w\s,]+")
 
 
 @dataclass(frozen=True)
-class Secret:
+class SensitiveRule:
+    """A rule to hide: a secret, for short."""
+
     rule: Rule
     label: int
     rows: Mask  # of the original, that meet its conditions
@@ -33,8 +36,8 @@ class Secret:
 
 
 @dataclass(frozen=True)
-class Goal:
-    secrets: Sequence[Secret]
+class HidingGoal:
+    secrets: Sequence[SensitiveRule]
     learner: Learner
     against: Sequence[Learner]
     level: str
@@ -53,7 +56,7 @@ def columns_of(conditions: Sequence[Condition]) -> set[str]:
     return {condition.column for condition in conditions}
 
 
-def is_part_of(rule: Rule, secret: Secret, data: Dataset) -> bool:
+def is_part_of(rule: Rule, secret: SensitiveRule, data: Dataset) -> bool:
     """A tree may hold a typed rule as several leaves. Those are not rules to keep."""
     if rule.label != secret.rule.label or not columns_of(rule.conditions) >= columns_of(secret.rule.conditions):
         return False
@@ -71,23 +74,19 @@ def _is_ids(text: str) -> bool:
 
 def find_secrets(
     given: Sequence[str], table: Table, data: Dataset, learner: Learner, learned: Sequence[Rule]
-) -> list[Secret]:
+) -> list[SensitiveRule]:
     by_id = {rule.id: rule for rule in reversed(learned)}
     rules = []
     for text in given:
         for wanted in ids_in([text]):
             if wanted not in by_id:
-                raise InputError(
-                    f"--rule: {TITLES[learner.name]} learns no rule with the id {quoted(wanted)} from the table. "
-                    "An id holds for one table and one set of options: run `reticent rules` with the same --learner, "
-                    "--binary, --min-leaf, --unpruned and --drop, or give the rule's text."
-                )
+                raise InputError("unknown_rule_id", learner=learner.title, rule=wanted)
             rules.append(by_id[wanted])
         if not _is_ids(text):
             typed = _bound(Rule.parse(text), table, data)
             rules.append(by_id.get(typed.id, typed))
     if not rules:
-        raise InputError("--rule needs at least one rule: an id from `reticent rules`, or a rule's text.")
+        raise InputError("no_rule_given")
     return [_secret(rule, data, learned) for rule in dict.fromkeys(rules)]
 
 
@@ -95,40 +94,35 @@ def _bound(rule: Rule, table: Table, data: Dataset) -> Rule:
     """With the table's own spelling of each column, value and class."""
     features, conditions = {feature.name: feature for feature in data.features}, []
     for condition in rule.conditions:
-        name = table.find("--rule", condition.column)
+        name = table.find(Option("rule"), condition.column)
         if name not in features:
-            raise InputError(f"--rule tests {quoted(name)}, which is the target or is dropped.")
+            raise InputError("rule_tests_no_feature", column=name)
         value, known = condition.value, features[name].values
         if known and condition.op in ("=", "!=", "in") and value is not None:
-            what = f"{quoted(name)} has no value"
-            value = (
-                tuple(_spelt(v, known, what) for v in value)
-                if isinstance(value, tuple)
-                else _spelt(str(value), known, what)
-            )
+            spelt = partial(_spelt, known=known, error="unknown_rule_value", column=name)
+            value = tuple(map(spelt, value)) if isinstance(value, tuple) else spelt(str(value))
         conditions.append(Condition(name, condition.op, value))
-    return Rule(tuple(conditions), _spelt(rule.label, data.classes, "there is no class"))
+    return Rule(tuple(conditions), _spelt(rule.label, data.classes, "unknown_rule_class"))
 
 
-def _spelt(text: str, known: Sequence[str], complaint: str) -> str:
+def _spelt(text: str, known: Sequence[str], error: str, **values: str) -> str:
     alike = [text] if text in known else [value for value in known if loose(value) == loose(text)]
     if len(alike) != 1:
-        raise InputError(f"--rule: {complaint} {quoted(text)}. {suggestion(text, known)}")
+        raise InputError(error, value=text, advice=suggestion(text, known), **values)
     return alike[0]
 
 
-def _secret(rule: Rule, data: Dataset, learned: Sequence[Rule]) -> Secret:
+def _secret(rule: Rule, data: Dataset, learned: Sequence[Rule]) -> SensitiveRule:
     if not rule.conditions:
-        raise InputError(
-            f"The rule {rule.text} has no conditions. It only says how common a class is, which can't be hidden."
-        )
+        raise InputError("rule_without_conditions", rule=rule.text)
     rows, label = meeting(rule.conditions, data.features, data.values), data.classes.index(rule.label)
     if not rows.any():
-        raise InputError(f"The rule {rule.text} covers no row, so there is nothing to hide.")
+        raise InputError("rule_covers_no_row", rule=rule.text)
     is_right = rows & (data.labels == label)
     right, own = [np.flatnonzero(is_right)], is_right.copy()
     for earlier in learned[: (rule.order or 1) - 1]:
         own &= ~meeting(earlier.conditions, data.features, data.values)
-    right += [np.flatnonzero(own)] * bool((own != is_right).any())
+    if (own != is_right).any():
+        right.append(np.flatnonzero(own))
     counted = replace(rule, support=int(rows.sum()), confidence=float(is_right.sum() / rows.sum()))
-    return Secret(counted, label, rows, [some for some in right if len(some)])
+    return SensitiveRule(counted, label, rows, [some for some in right if len(some)])

@@ -1,15 +1,13 @@
-"""Retrain on an edited table, and say how far it is from the goal and what it has cost.
-
-An edited table is one matrix: a row for each feature, and a last one for the class.
-"""
+"""Retrain on an edited table, and say how far it is from the goal and what it has cost."""
 
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from reticent.hiding.costs import cost_of
-from reticent.hiding.secret import MOST_PREDICTED, SAME_OVERLAP, Goal, columns_of, is_part_of, meeting
+from reticent.hiding.edits import as_dataset, differing
+from reticent.hiding.sanitization.costs import cost_of
+from reticent.hiding.sensitive import MOST_PREDICTED, SAME_OVERLAP, HidingGoal, columns_of, is_part_of, meeting
 from reticent.learners.dataset import Dataset
 from reticent.learners.kernels.arrays import AMONG, AT, BRANCHES, COLUMN, END, FIRST, TEST, Floats
 from reticent.learners.matching import Condition
@@ -26,11 +24,11 @@ _REFINED = 3  # a narrower rule of the same class nearly gives the secret away, 
 # of the rule, the papers' own remedy is to merge a leaf with its sibling, whose rows must then be allowed to go wrong.
 _FALLS = {"prediction": (0.006, 3.0), "rule": (0.006, 0.1), "rebuilt": (0.0, 1.5)}
 _REGATHERED = 6
-_MOST_TRAILS = 200_000
+_MOST_PATHS = 200_000
 _MOST_CARTS = 16
 
 
-class Likeness(NamedTuple):
+class RuleOverlap(NamedTuple):
     same: frozenset[int]  # the secrets that a rule is, nudged or not
     is_narrower: bool
 
@@ -53,18 +51,6 @@ class Attempt:
         return not self.shortfalls.any()
 
 
-def as_cells(data: Dataset) -> Floats:
-    return np.vstack([data.values, data.labels])
-
-
-def as_dataset(like: Dataset, cells: Floats) -> Dataset:
-    return Dataset(like.features, cells[:-1], like.classes, cells[-1].astype(np.int64))
-
-
-def differing(first: Floats, second: Floats) -> np.ndarray:
-    return np.asarray((first != second) & ~(np.isnan(first) & np.isnan(second)))
-
-
 def test_at(tree: Tree, links: list[list[int]], node: int) -> tuple[object, ...]:
     """Equal for equal tests."""
     link = links[node]
@@ -73,29 +59,28 @@ def test_at(tree: Tree, links: list[list[int]], node: int) -> tuple[object, ...]
 
 
 @dataclass
-class Judge:
+class EditEvaluator:
     original: Dataset
     model: Model  # what the learner makes of the original
-    goal: Goal
+    goal: HidingGoal
     start: Floats  # the table before any edit
     is_rebuilt: bool = False  # the rows are made up, so changing one costs nothing
     spent: float = 0.0
-    _trails: dict[object, tuple[int, PathConditions, frozenset[Condition]]] = field(default_factory=dict)
-    _likenesses: dict[Key, Likeness] = field(default_factory=dict)
+    _paths: dict[object, tuple[int, PathConditions, frozenset[Condition]]] = field(default_factory=dict)
+    _overlaps: dict[Key, RuleOverlap] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.cost = cost_of(self.goal.learner.name, self.original, self.model)  # of one attempt
         self.before = self._keys(self.model)
-        self.kept = {key for key in self.before if not self._likeness(key).same and not self._is_part(key)}
-        self.right = np.unique(
-            np.concatenate([np.zeros(0, np.int64), *(s.right[0] for s in self.goal.secrets if s.right)])
-        )
+        self.kept = {key for key in self.before if not self._overlap(key).same and not self._is_part(key)}
+        right = [secret.right[0] for secret in self.goal.secrets if secret.right]
+        self.right = np.unique(np.concatenate([np.zeros(0, np.int64), *right]))
         self.supporters = [
             np.flatnonzero(meeting(s.rule.conditions, self.original.features, self.start) & (self.start[-1] == s.label))
             for s in self.goal.secrets
         ]
         self.outside = ~np.any([secret.rows for secret in self.goal.secrets], axis=0)
-        # A rebuilt table that is only to lose the rule is judged as the papers do, by its accuracy on all rows.
+        # A rebuilt table that is only to lose the rule is scored as the papers do, by its accuracy on all rows.
         self.outside |= self.is_rebuilt and self.goal.level == "rule"
         self.accuracy = self._accuracy(first_best(self.model.beliefs(self.original.values)))
         # Its own CART stays among them: a recipient's breaks ties in another way.
@@ -112,9 +97,9 @@ class Judge:
         goal, data = self.goal, as_dataset(self.original, cells)
         model = self._fit(goal.learner, data)
         keys, beliefs = self._keys(model), model.beliefs(self.original.values)
-        likenesses, shortfalls = {key: self._likeness(key) for key in keys - self.kept}, np.zeros(len(goal.secrets))
-        for likeness in likenesses.values():
-            shortfalls[list(likeness.same)] = 1
+        overlaps, shortfalls = {key: self._overlap(key) for key in keys - self.kept}, np.zeros(len(goal.secrets))
+        for overlap in overlaps.values():
+            shortfalls[list(overlap.same)] = 1
         for place, secret in enumerate(goal.secrets if goal.level == "prediction" else ()):
             labels = data.labels[meeting(secret.rule.conditions, data.features, data.values)]
             most = min(goal.max_confidence, goal.max_lift * np.mean(data.labels == secret.label))
@@ -122,17 +107,12 @@ class Judge:
         if goal.level == "prediction" and goal.learner in goal.against:
             shortfalls += self._overpredicted(are_best(beliefs))
         free, worth = _FALLS["rebuilt" if self.is_rebuilt and goal.level == "rule" else goal.level]
-        side_effects = (
-            len(self.kept - keys)
-            + sum(
-                _REFINED if likeness.is_narrower else _FALSE_RULE
-                for key, likeness in likenesses.items()
-                if key not in self.before
-            )
-            + self._regathered(cells, model)
-            + 100 * worth * max(self.accuracy - self._accuracy(first_best(beliefs)) - free, 0)
-        )
-        return Attempt(cells, model, shortfalls, side_effects, int(differing(cells, self.start).sum()), not self.others)
+        new = [overlap for key, overlap in overlaps.items() if key not in self.before]
+        side_effects = len(self.kept - keys) + sum(_REFINED if overlap.is_narrower else _FALSE_RULE for overlap in new)
+        side_effects += self._regathered(cells, model)
+        side_effects += 100 * worth * max(self.accuracy - self._accuracy(first_best(beliefs)) - free, 0)
+        changed = int(differing(cells, self.start).sum())
+        return Attempt(cells, model, shortfalls, side_effects, changed=changed, is_complete=not self.others)
 
     def completed(self, attempt: Attempt) -> Attempt:
         """With the other learners, up to the first that still predicts a secret. That one goes first next time."""
@@ -198,26 +178,26 @@ class Judge:
         if not isinstance(model, Tree):
             classes = self.original.classes
             return {(frozenset(rule.conditions), classes.index(rule.label)) for rule in rules_of(model.branches())}
-        if len(self._trails) > _MOST_TRAILS:
-            self._trails.clear()
+        if len(self._paths) > _MOST_PATHS:
+            self._paths.clear()
         links, labels, keys = model.routes.links.tolist(), first_best(model.routes.beliefs).tolist(), set()
         waiting = [(0, (-1, PathConditions(model.features), frozenset[Condition]()))]
         while waiting:
-            node, (number, trail, conditions) = waiting.pop()
+            node, (number, path, conditions) = waiting.pop()
             if not links[node][BRANCHES]:
                 keys.add((conditions, labels[node]))
                 continue
             test = test_at(model, links, node)
             for branch in range(links[node][BRANCHES]):
-                if (number, test, branch) not in self._trails:
+                if (number, test, branch) not in self._paths:
                     routes = model.routes
-                    longer = trail.then(step_at(routes.links[node], routes.pool, routes.thresholds[node], branch))
-                    self._trails[number, test, branch] = len(self._trails), longer, frozenset(longer.conditions)
-                waiting.append((links[node][FIRST] + branch, self._trails[number, test, branch]))
+                    longer = path.then(step_at(routes.links[node], routes.pool, routes.thresholds[node], branch))
+                    self._paths[number, test, branch] = len(self._paths), longer, frozenset(longer.conditions)
+                waiting.append((links[node][FIRST] + branch, self._paths[number, test, branch]))
         return keys
 
-    def _likeness(self, key: Key) -> Likeness:
-        if key not in self._likenesses:
+    def _overlap(self, key: Key) -> RuleOverlap:
+        if key not in self._overlaps:
             conditions, same, is_narrower = list(key[0]), set(), False
             for place, secret in enumerate(self.goal.secrets):
                 own, theirs = columns_of(conditions), columns_of(secret.rule.conditions)
@@ -227,5 +207,5 @@ class Judge:
                     if own == theirs and shared >= SAME_OVERLAP * (rows | secret.rows).sum():
                         same.add(place)
                     is_narrower |= bool(shared > rows.sum() / 2)
-            self._likenesses[key] = Likeness(frozenset(same), is_narrower)
-        return self._likenesses[key]
+            self._overlaps[key] = RuleOverlap(frozenset(same), is_narrower)
+        return self._overlaps[key]

@@ -1,0 +1,1 @@
+"""The search for the edits that hide the sensitive rules with the fewest side effects."""
