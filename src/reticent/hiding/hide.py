@@ -65,7 +65,8 @@ def hide(
     The rows are shuffled, and the promises are checked by retraining before anything is written or returned. The
     level "rule" promises that the learner no longer yields a rule. "prediction" also promises that no learner in
     `against` predicts its class there, and keeps to `max_confidence` and `max_lift`. A `rule` may also be a `Rule`.
-    Names, ids and the like in `keep` are never edited. Without `output`, take the result's `table` or call its `save`.
+    Names, ids and the like in `keep` are never edited. `effort` counts only for the methods "search" and "rebuild".
+    Without `output`, take the result's `table` or call its `save`.
 
     Raises:
         InputError: The table or an option can't be used, or a rule is unknown or covers no row. Nothing is written.

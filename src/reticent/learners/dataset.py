@@ -84,17 +84,17 @@ class Dataset:
         few = lists < 0
         first_slots = np.cumsum((sizes + 1) * few) - sizes
         return Columns(
-            codes,
-            self.labels.astype(np.int32),
-            sizes,
-            np.array([feature.kind != "category" for feature in self.features]),
-            np.concatenate(levels),
-            np.cumsum(lengths) - lengths,
-            lists,
-            np.array(ordered, np.int64).reshape(len(ordered), count),
-            first_slots,
-            (codes[few] + first_slots[few, None].astype(np.int32)).T.astype(np.uint32, order="C"),
-            np.array([(each[:-1] + LEAST_GAP >= each[1:]).any() for each in levels]),
+            codes=codes,
+            classes=self.labels.astype(np.int32),
+            sizes=sizes,
+            is_ordered=np.array([feature.kind != "category" for feature in self.features]),
+            levels=np.concatenate(levels),
+            starts=np.cumsum(lengths) - lengths,
+            lists=lists,
+            ordered=np.array(ordered, np.int64).reshape(len(ordered), count),
+            first_slots=first_slots,
+            slots=(codes[few] + first_slots[few, None].astype(np.int32)).T.astype(np.uint32, order="C"),
+            has_near_levels=np.array([(each[:-1] + LEAST_GAP >= each[1:]).any() for each in levels]),
         )
 
     def level(self, column: int, code: int) -> float:

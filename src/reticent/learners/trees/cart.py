@@ -4,19 +4,7 @@ import numpy as np
 
 from reticent.core.errors import InputError
 from reticent.learners.dataset import Dataset
-from reticent.learners.kernels.arrays import (
-    AMONG,
-    AT,
-    BRANCHES,
-    COLUMN,
-    CUT,
-    END,
-    FIELDS,
-    FIRST,
-    KNOWN,
-    TEST,
-    Nodes,
-)
+from reticent.learners.kernels.arrays import AMONG, AT, BRANCHES, COLUMN, CUT, END, FIELDS, FIRST, KNOWN, TEST, Nodes
 from reticent.learners.trees.tree import Tree, finished, step_at
 
 _MOST_CELLS = 2**28
@@ -41,9 +29,8 @@ def cart(data: Dataset, seed: int, min_leaf: int = 1) -> Tree:
             start = data.columns.starts[column]
             low = int(np.searchsorted(narrow[start : start + data.columns.sizes[column]], cuts[own], "right")) - 1
             links[node, TEST] = CUT
-            thresholds[node] = data.features[column].between(
-                data.level(column, low), data.level(column, low + 1), cuts[own]
-            )
+            below, above = data.level(column, low), data.level(column, low + 1)
+            thresholds[node] = data.features[column].between(below, above, cuts[own])
         elif np.isfinite(cuts[own]):
             links[node, [TEST, AT, END]] = AMONG, len(pool), len(pool) + 1
             pool.append(code)

@@ -113,8 +113,7 @@ class C45Classifier(_RuleClassifier):
         unpruned: Keep the whole tree (-U).
         confidence: Lower prunes more (-C).
 
-    Attributes:
-        rules_: A `Rule` for each leaf.
+    `rules_` has a `Rule` for each leaf.
 
     >>> model = reticent.estimators.C45Classifier().fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])
     >>> [rule.text for rule in model.rules_]
@@ -136,13 +135,7 @@ class C45Classifier(_RuleClassifier):
 class PARTClassifier(_RuleClassifier):
     """Frank and Witten's PART: a list of rules from partial C4.5 trees, of which the first that fits decides.
 
-    Args:
-        min_leaf: As for `C45Classifier`.
-        binary: As for `C45Classifier`.
-        confidence: As for `C45Classifier`.
-
-    Attributes:
-        rules_: The rules, in order.
+    The parameters are as for `C45Classifier`, and `rules_` has the rules in order.
 
     >>> model = reticent.estimators.PARTClassifier().fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])
     >>> [rule.text for rule in model.rules_]
@@ -166,8 +159,7 @@ class BFTreeClassifier(_RuleClassifier):
         unpruned: Keep the whole tree.
         random_state: Seeds the folds.
 
-    Attributes:
-        rules_: A `Rule` for each leaf.
+    `rules_` has a `Rule` for each leaf.
 
     >>> model = reticent.estimators.BFTreeClassifier().fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])
     >>> [rule.text for rule in model.rules_]
@@ -192,8 +184,7 @@ class ADTreeClassifier(_RuleClassifier):
     Args:
         rounds: The rounds of boosting. Each adds a test with two scores.
 
-    Attributes:
-        rules_: A `Rule` for each score. The class with the highest sum of scores wins.
+    `rules_` has a `Rule` for each score. The class with the highest sum of scores wins.
 
     >>> model = reticent.estimators.ADTreeClassifier().fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])
     >>> model.predict([[0], [7]]).tolist()

@@ -68,9 +68,8 @@ def part(data: Dataset, min_leaf: int = 2, binary: bool = False, confidence: flo
         while (left := np.flatnonzero(weights)).size:
             nodes = grower.grow(weights)
             leaf = _heaviest_leaf(nodes, grower.work.plans[:, IS_OPENED])
-            entry = Entry(
-                _steps_to(leaf, nodes, data), nodes.counts[leaf].copy(), np.zeros(len(data.classes), np.int64)
-            )
+            none_yet = np.zeros(len(data.classes), np.int64)
+            entry = Entry(_steps_to(leaf, nodes, data), nodes.counts[leaf].copy(), rows=none_yet)
             rows, parts = entry.reach(data.values, left)
             weights[rows] *= np.where(parts < 1 - SMALL, 1 - parts, 0)
             sure = np.flatnonzero(is_untaken) if data.has_gaps.any() else rows
