@@ -256,6 +256,8 @@ def test_rebuild_makes_varied_rows_from_which_the_other_rules_come_back():
         ({"method": "rcrh", "freeze": "age"}, "makes new rows"),
         ({"table": ROWS.assign(user_id=range(500)), "keep": "user_id", "method": "rebuild"}, "on made-up rows"),
         ({"against": "svm"}, "against= must be"),
+        ({"max_lift": -1}, "max_lift= must be a number of 0 or more"),
+        ({"max_confidence": 50}, "max_confidence= must be a share"),
         ({"table": ROWS.assign(email=[f"a{n}@example.org" for n in range(500)])}, "could identify people"),
     ],
 )

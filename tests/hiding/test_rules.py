@@ -93,6 +93,8 @@ def test_the_terminal_lists_ids_and_warns_of_identifiers_and_unlabelled_rows(cli
         ({"table": ROWS.assign(result="pass")}, "single class"),
         ({"learner": "adtree", "min_leaf": 3}, "not for adtree"),
         ({"learner": "j48"}, "learner= must be"),
+        ({"seed": -1}, "seed= must be a whole number of 0 or more"),
+        ({"min_leaf": 0}, "min_leaf= must be a whole number of 1 or more"),
         ({"table": ROWS[["result"]]}, "no column left"),
     ],
 )
