@@ -175,8 +175,8 @@ def test_identifiers_are_pointed_out_and_can_be_dropped():
     rows = ROWS.assign(pupil_id=np.arange(len(ROWS)) // 2)
     result = audit(rows, model="naive-bayes", max_leak=1.0)
     assert not result.ok
-    assert warns(result, "--drop 'pupil_id'")
-    assert warns(result, "--person 'pupil_id'")
+    assert warns(result, "drop='pupil_id'")
+    assert warns(result, "person='pupil_id'")
     assert first(audit(rows, model="naive-bayes", drop="pupil_id"))["auc"] == first(audit(model="naive-bayes"))["auc"]
 
 
@@ -288,12 +288,14 @@ def test_obfuscation_gives_the_papers_two_figures():
         ({"table": ROWS.assign(result="pass")}, "single class, 'pass'"),
         ({"table": ROWS.assign(result=["odd", *ROWS["result"][1:]])}, "only one row: 'odd'"),
         ({"target": "hours"}, "looks continuous"),
-        ({"target": "school"}, r"row \d+: --target column 'school' has a missing label"),
+        ({"target": "school"}, r"row \d+: target= column 'school' has a missing label"),
         ({"table": ROWS[:12]}, "only 12 rows"),
         ({"model": "random_forest"}, "Did you mean 'random-forest'"),
         ({"model": LinearRegression()}, "LinearRegression is none of those"),
         ({"model": RidgeClassifier(alpha=-1)}, "can't be trained.*alpha"),
         ({"max_leak": 5}, "such as 0.05"),
+        ({"predictions": [0.5]}, "needs predictions= for the training table"),
+        ({"test": TEST, "predictions": [0.5], "test_predictions": [0.5]}, "stands in for the model"),
         ({"references": 3}, "must be even"),
         ({"test": TEST.drop(columns="walk")}, "no column 'walk'"),
         ({"test": TEST.assign(result=TEST["result"] + ".")}, "labels 'fail.' and 'pass.'"),
@@ -303,6 +305,20 @@ def test_obfuscation_gives_the_papers_two_figures():
 def test_bad_input_is_explained(change, message):
     with pytest.raises(InputError, match=message):
         audit(**{"model": "logistic"} | change)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"model": "naive-bayes,logistic", "obfuscate": "lsh", "max_leak": 0.5},
+        {"table": TRAIN, "test": TEST, "predictions": np.full(1000, 0.5), "test_predictions": np.full(500, 0.5)},
+    ],
+)
+def test_the_result_survives_pickle(options):
+    result = audit(**options)
+    copy = pickle.loads(pickle.dumps(result))
+    assert (copy.to_dict(), copy.table) == (result.to_dict(), None)
+    assert "the most revealing first" in copy.save("r.html").read_text()
 
 
 def test_on_body_the_forest_is_found_and_logistic_regression_is_not():

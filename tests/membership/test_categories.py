@@ -17,7 +17,8 @@ import reticent
 from reticent.estimators import load_model
 from reticent.learners.named import NAMED
 from reticent.membership.choosing import recipe_for
-from reticent.membership.defences import ladders, with_rare_categories_pooled
+from reticent.membership.defences import candidate_series, with_rare_categories_pooled
+from reticent.membership.options import TrainingOptions
 from reticent.membership.study import read_study
 from reticent.workflows.impact.classifiers import PAPERS
 
@@ -80,7 +81,7 @@ def test_no_named_model_uses_what_scikit_learn_has_deprecated():
 
 def test_a_groups_mode_does_not_make_a_rare_category_common():
     frame = towns(600).assign(town=[f"town{n // 3}" if n % 2 else "city" for n in range(600)])
-    study = read_study(frame, None, "y", None, None, "town", {})
+    study = read_study(TrainingOptions(table=frame, target="y", keep="town"))
     pooled = with_rare_categories_pooled(recipe_for(BOOSTERS[1](), study, 0)).recipe
-    grouped = ladders(pooled, study, 0, 1)[-1][2]
-    assert set(grouped.alter(grouped.recipe, np.arange(600))["town"].dropna()) == {"city"}
+    grouped = candidate_series(pooled, study, 0, 1)[-1][2]
+    assert set(grouped.transform(grouped.recipe, np.arange(600))["town"].dropna()) == {"city"}

@@ -1,3 +1,4 @@
+import pickle
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -20,8 +21,9 @@ from reticent.learners.recipes import named_recipe
 from reticent.membership import harden as harden_module
 from reticent.membership import search
 from reticent.membership.microaggregation import microaggregated
+from reticent.membership.options import TrainingOptions
 from reticent.membership.study import read_study
-from reticent.membership.training import Bench
+from reticent.membership.training import ReferenceModels
 
 ROWS = pupils(2000)
 
@@ -33,11 +35,13 @@ def harden(model, table=ROWS, **options):
 
 
 @pytest.fixture
-def one_ladder(monkeypatch):
+def one_defence(monkeypatch):
     """The search by leaf size alone, for the tests that are not about the search."""
-    every = harden_module.ladders
+    every = harden_module.candidate_series
     monkeypatch.setattr(
-        harden_module, "ladders", lambda *given: [each for each in every(*given) if each[0].defence == "leaf size"]
+        harden_module,
+        "candidate_series",
+        lambda *given: [each for each in every(*given) if each[0].defence == "leaf size"],
     )
 
 
@@ -60,18 +64,18 @@ def test_the_saved_pipeline_leaks_less_and_predicts_from_raw_rows(cli):
     assert "evidence, not proof" in Path("r.html").read_text()
 
 
-def test_the_search_never_sees_the_final_test_rows_or_references(monkeypatch, one_ladder):
-    benches, measure = [], Bench.measure
-    monkeypatch.setattr(Bench, "measure", lambda self, *given: benches.append(self) or measure(self, *given))
+def test_the_search_never_sees_the_final_test_rows_or_references(monkeypatch, one_defence):
+    drawn, measure = [], ReferenceModels.measure
+    monkeypatch.setattr(ReferenceModels, "measure", lambda self, *given: drawn.append(self) or measure(self, *given))
     result = harden("decision-tree")
-    searched, final = benches[: len(result.figures["candidates"])], benches[len(result.figures["candidates"])]
+    searched, final = drawn[: len(result.figures["candidates"])], drawn[len(result.figures["candidates"])]
     unseen = set(final.split.rows[~final.split.members])
     assert len(unseen) == 400
-    assert not any(unseen & set(bench.split.rows) for bench in searched)
+    assert not any(unseen & set(references.split.rows) for references in searched)
     assert final.inside.shape == (2, 2000)
 
 
-def test_a_model_of_ours_reads_rows_as_its_table_spelt_them(one_ladder):
+def test_a_model_of_ours_reads_rows_as_its_table_spelt_them(one_defence):
     rows = ROWS.assign(
         born=pd.date_range("1990-01-13", periods=2000).strftime("%d.%m.%Y"), zip=["02134", "10115"] * 1000
     )
@@ -86,7 +90,7 @@ def test_a_model_of_ours_reads_rows_as_its_table_spelt_them(one_ladder):
     )
 
 
-def test_the_final_audit_can_fail_and_then_no_model_is_written(monkeypatch, one_ladder):
+def test_the_final_audit_can_fail_and_then_no_model_is_written(monkeypatch, one_defence):
     """The file holds another model than the search chose, as it would if saving lost the settings."""
     leaky, save = own_pipeline(RandomForestClassifier(15)), search.round_trip
     train, test = ROWS[:1500], ROWS[1500:]
@@ -97,21 +101,21 @@ def test_the_final_audit_can_fail_and_then_no_model_is_written(monkeypatch, one_
     assert not list(Path().iterdir())
 
 
-def test_a_second_finalist_must_pass_with_a_wider_interval(monkeypatch, one_ladder):
-    tails, trial = [], search._trial
+def test_a_second_finalist_must_pass_with_a_wider_interval(monkeypatch, one_defence):
+    tails, evaluate = [], search._evaluate
 
-    def first_fails(candidate, bench, hand_over=None):
-        found = trial(candidate, bench, hand_over)
-        tails.extend([bench.tail] * bool(hand_over))
+    def first_fails(candidate, references, reload=None):
+        found = evaluate(candidate, references, reload)
+        tails.extend([references.tail] * bool(reload))
         return replace(found, found=replace(found.found, doubt="no")) if tails == [0.025] else found
 
-    monkeypatch.setattr(search, "_trial", first_fails)
+    monkeypatch.setattr(search, "_evaluate", first_fails)
     result = harden(own_pipeline(DecisionTreeClassifier()), max_leak=0.3)
     assert tails == [0.025, 0.0125]
     assert "failed the final audit first" in repr(result)
 
 
-def test_if_none_qualifies_the_nearest_is_shown(cli, one_ladder):
+def test_if_none_qualifies_the_nearest_is_shown(cli, one_defence):
     ROWS.to_csv("in.csv", index=False)
     job = (
         "harden in.csv --target result --model decision-tree --max-leak 0.002 -o m.skops --references 2 --report r.html"
@@ -123,10 +127,18 @@ def test_if_none_qualifies_the_nearest_is_shown(cli, one_ladder):
     assert Path("r.html").exists()
 
 
-def test_a_model_that_stores_rows_says_so(one_ladder):
+def test_a_model_that_stores_rows_says_so(one_defence):
     result = harden("knn", max_leak=0.6)
     assert "Anyone who gets the model's file can read them" in result.warnings[0]
     assert "do not hand the file over" in repr(result)
+
+
+def test_the_result_survives_pickle(one_defence):
+    result = harden("decision-tree")
+    copy = pickle.loads(pickle.dumps(result))
+    assert (copy.to_dict(), copy.table) == (result.to_dict(), None)
+    assert (load_model(copy.save("m.skops")).predict(ROWS) == copy.model.predict(ROWS)).all()
+    assert "The final audit" in copy.save("r.html").read_text()
 
 
 def test_too_few_rows_save_nothing():
@@ -138,7 +150,9 @@ def test_too_few_rows_save_nothing():
     ("model", "options", "message"),
     [
         ("logistic", {"output": "m.pkl"}, "end its name in .skops"),
-        ("logistic,knn", {}, "one --model"),
+        ("logistic", {"references": 3}, "must be even"),
+        ("logistic", {"references": 0}, "2 or more"),
+        ("logistic,knn", {}, "one model="),
         ("logistic", {"test": ROWS[:500]}, "also in the training table"),
         (make_pipeline(FunctionTransformer(lambda rows: rows), DecisionTreeClassifier()), {}, "in a module"),
     ],
@@ -150,7 +164,7 @@ def test_bad_input_is_refused_before_the_search(model, options, message):
 
 def test_microaggregation_gives_each_row_twins_from_enough_people_of_its_class():
     rows = ROWS.assign(who=np.arange(2000) // 2)
-    study = read_study(rows, None, "result", "who", None, None, {})
+    study = read_study(TrainingOptions(table=rows, target="result", person="who"))
     recipe = named_recipe("knn", study.table, study.features, study.target, 0)
     grouped = microaggregated(study, 5, 0, 1, recipe, np.arange(2000))
     people = Counter(

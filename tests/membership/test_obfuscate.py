@@ -1,4 +1,5 @@
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -89,6 +90,18 @@ def test_a_newer_encoder_asks_for_an_upgrade():
         load_encoder("e.json")
 
 
+@pytest.mark.parametrize("table", ["in.csv", ROWS])
+def test_the_result_survives_pickle(table):
+    new = reticent.obfuscate(table, target="result", method="lsh", keep="ticket", save_encoder="e.json")
+    for result in (new, reticent.obfuscate(table, encoder="e.json", keep="result,ticket")):
+        copy = pickle.loads(pickle.dumps(result))
+        assert copy.to_dict() == result.to_dict()
+        assert copy.table.equals(result.table)
+        assert (copy.encoder.transform(ROWS) == result.encoder.transform(ROWS)).all()
+        assert len(read_rows(copy.save("out.csv", overwrite=True))) == len(ROWS)
+        assert "Obfuscated table" in copy.save("r.html", overwrite=True).read_text()
+
+
 def test_a_rare_value_is_named_nowhere():
     rows = ROWS.assign(school=["Hogwarts", *ROWS["school"][1:]])
     reticent.obfuscate(rows, target="result", method="hamming", drop="ticket", output="o.csv", save_encoder="e.json")
@@ -114,6 +127,8 @@ def test_a_failed_check_writes_neither_table_nor_encoder(cli, monkeypatch):
     [
         ([], "needs --target and --method"),
         (["--method", "hamming", "--bits", 4], "is for --method lsh"),
+        (["--method", "lsh", "--bits", 1025], "at most 1,024"),
+        (["--encoder", FROZEN, "--bits", 4], "can't go with --bits"),
         (["--method", "lsh", "--save-encoder", "in.csv", "--overwrite"], "inputs are never changed"),
         (["--encoder", FROZEN], "no column 'pay'"),
     ],

@@ -72,7 +72,8 @@ def test_every_usual_layout_reads_the_same(cli, frame, options):
     save(frame, **options)
     arrays = {"predictions": ANSWERS[:1000].to_numpy(), "test_predictions": ANSWERS[1000:].to_numpy()}
     expected = reticent.audit(ROWS[:1000], target="result", test=ROWS[1000:], **arrays).figures["models"][0]
-    found = model_in(cli(*JOB))
+    found = model_in(outcome := cli(*JOB))
+    assert not any("header" in warning for warning in as_json(outcome)["warnings"])
     assert found["test_score"] == expected["test_score"]
     assert found["auc"] == pytest.approx(expected["auc"], abs=0.01)
 

@@ -1,4 +1,4 @@
-"""From what the user gave as --model to a recipe."""
+"""From what the user gave as `model` to a recipe."""
 
 import os
 from dataclasses import replace
@@ -6,6 +6,7 @@ from typing import Any
 
 from reticent.core.errors import InputError
 from reticent.core.files import as_path
+from reticent.core.messages import Option
 from reticent.learners.anatomy import last_step, with_last_step
 from reticent.learners.model_files import load_model
 from reticent.learners.named import NAMED
@@ -23,9 +24,9 @@ def recipe_for(model: Any, study: Study, seed: int) -> Recipe:
     if isinstance(model, str) and model in NAMED:
         return named_recipe(model, study.table, study.features, study.target, seed)
     if isinstance(model, type):
-        raise InputError(f"The model is the class {model.__name__} itself. Pass an object: {model.__name__}().")
+        raise InputError("model_is_a_class", name=model.__name__)
     if isinstance(model, str | os.PathLike):
-        name, model = as_path("--model", model).name, load_model(model)
+        name, model = as_path(Option("model"), model).name, load_model(model)
     else:
         name = type(last_step(model)).__name__
     return own_recipe(name, model, study.table, study.features, study.target, seed)
@@ -34,7 +35,7 @@ def recipe_for(model: Any, study: Study, seed: int) -> Recipe:
 def encoded(recipe: Recipe, method: str, seed: int) -> Recipe:
     """The same model, trained on encoded rows and asked about encoded rows."""
     if recipe.template is None:
-        raise InputError(f"{recipe.name} can't be obfuscated, since it can't be trained again.")
+        raise InputError("obfuscation_needs_retraining", model=recipe.name)
     encoder = encoder_for(method, None, seed)
     template = with_last_step(recipe.template, lambda last: [("obfuscation", encoder), ("model", last)])
     return replace(recipe, name=f"{recipe.name}+{method}", template=template, fitted=None, notes=())

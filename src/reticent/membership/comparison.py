@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy.stats import chi2, chi2_contingency
 
-from reticent.core.words import listed, percent, quoted
+from reticent.core.messages import Message, Option
 from reticent.learners.splits import Ints
 from reticent.membership.rates import effective_count
 from reticent.membership.study import Mask, Study
@@ -15,33 +15,25 @@ _MOST_CATEGORIES = 30
 _CHANCE = 0.001  # of a false warning, over all columns
 
 
-def differences(study: Study, members: Mask) -> list[str]:
+def differences(study: Study, members: Mask) -> list[Message]:
     """A warning if some column is distributed differently in the two tables."""
     names = [*study.features, study.target.name]
     worth = effective_count(study.owners) / len(members)
     chances = {name: _chance(study.table.column(name), members, worth) for name in names}
     shifted = sorted((name for name in names if chances[name] < _CHANCE / len(names)), key=chances.__getitem__)
-    if not shifted:
-        return []
-    return [
-        f"The training and test rows differ in distribution, in {listed(shifted, most=6)}. A test can tell them apart "
-        "by that alone, which can fake a leak. Draw both at random from the same rows."
-    ]
+    return [Message("test_rows_differ", columns=shifted)] if shifted else []
 
 
-def doubt_on_split(study: Study, members: Mask) -> str:
+def doubt_on_split(study: Study, members: Mask) -> Message | None:
     """Training rows or people among the test rows count as false alarms, and so hide the leak."""
     for name in study.repeating:
         codes = study.table.column(name).codes
         if np.isin(codes[~members], codes[members & (codes >= 0)]).mean() > 0.01:
-            return (
-                f"{quoted(name)} seems to tell whose row it is, and has the same values in training and test rows, "
-                f"which hides the leak. Pass --person {quoted(name)}, or name it in --keep if it is no person."
-            )
-    return _doubt_on_copies(study, members) if study.has_test_table else ""
+            return Message("undeclared_person", column=name, person=Option("person", name))
+    return _doubt_on_copies(study, members) if study.has_test_table else None
 
 
-def _doubt_on_copies(study: Study, members: Mask) -> str:
+def _doubt_on_copies(study: Study, members: Mask) -> Message | None:
     names = [*study.features, study.target.name]
     codes = pl.DataFrame({str(place): study.table.column(name).codes for place, name in enumerate(names)})
     kinds = codes.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()
@@ -49,11 +41,8 @@ def _doubt_on_copies(study: Study, members: Mask) -> str:
     copied = float((in_training[kinds[~members]] > 0).mean())
     usual = float((in_training[kinds[members]] > 1).mean())  # how often a row has a twin there by chance
     if copied <= usual + 0.005 + 4 * np.sqrt(usual * (1 - usual) / (~members).sum()) or copied * (~members).sum() < 3:
-        return ""
-    return (
-        f"{percent(copied)} of the test rows are also in the training table, which hides the leak. The table must "
-        "hold only the rows that the model was trained on, and --test only others."
-    )
+        return None
+    return Message("test_rows_in_training", share=copied)
 
 
 def _chance(column: Column, members: Mask, worth: float) -> float:

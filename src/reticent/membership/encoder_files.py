@@ -10,7 +10,7 @@ from reticent.core.errors import InputError
 from reticent.core.files import PathLike, Pending, as_path, check_targets, commit, read_bytes
 from reticent.learners.anatomy import is_fitted, last_step
 from reticent.learners.features import RowEncoder
-from reticent.membership.encoders import HammingEncoder, LSHEncoder
+from reticent.membership.encoders import HammingEncoder, LSHEncoder, method_of
 
 _FORMAT = 1
 _KIND = "reticent-encoder"
@@ -18,14 +18,22 @@ _SPEC_KEYS = ("name", "kind", "gaps", "decimal", "date_order")
 
 
 def save_encoder(encoder: Any, path: PathLike, *, overwrite: bool = False) -> None:
-    """Save a fitted `HammingEncoder` or `LSHEncoder`, or the `encoder` of an `obfuscate` result, as JSON."""
+    """Save a fitted `HammingEncoder` or `LSHEncoder`, or the `encoder` of an `obfuscate` result, as JSON.
+
+    >>> reticent.estimators.save_encoder(reticent.estimators.HammingEncoder().fit([[1], [3]]), "encoder.json")
+    """
     target = as_path("The encoder's file", path)
     check_targets({"The file": target}, (), overwrite)
     commit([Pending(target, encoder_bytes(encoder))], overwrite)
 
 
 def load_encoder(path: PathLike) -> Any:
-    """Load a fitted encoder. One that `obfuscate` made takes raw rows, with categories, dates and gaps."""
+    """Load a fitted encoder. One that `obfuscate` made takes raw rows, with categories, dates and gaps.
+
+    >>> _ = reticent.obfuscate("pupils.csv", target="result", method="lsh", bits=8, save_encoder="encoder.json")
+    >>> reticent.estimators.load_encoder("encoder.json").transform([{"hours": 2, "sleep": 8, "walk": 1, "school": "N"}])
+    array([[...]], dtype=int8)
+    """
     source = as_path("The encoder", path)
     return encoder_from(read_bytes(source), str(source))
 
@@ -39,19 +47,17 @@ def encoder_bytes(encoder: Any) -> bytes:
     reader = encoder[0] if isinstance(encoder, Pipeline) and len(encoder) == 2 else None
     is_ours = isinstance(bits, HammingEncoder | LSHEncoder) and (bits is encoder or isinstance(reader, RowEncoder))
     if not is_ours or not is_fitted(bits):
-        raise InputError("Only a fitted HammingEncoder or LSHEncoder, or the encoder from obfuscate, can be saved.")
-    stored: dict[str, Any] = {"format": _FORMAT, "kind": _KIND, "method": "hamming", "columns": None}
+        raise InputError("not_a_fitted_encoder")
+    stored: dict[str, Any] = {"format": _FORMAT, "kind": _KIND, "method": method_of(bits), "columns": None}
     if reader is not None:
         learned = zip(reader.columns, reader.categories_, reader.flags_, strict=True)
         stored["columns"] = [{**spec, "categories": categories, "flag": flag} for spec, categories, flag in learned]
     stored["features"] = bits.feature_names_in_.tolist() if hasattr(bits, "feature_names_in_") else None
     stored["means"] = bits.means_.tolist()
     if isinstance(bits, LSHEncoder):
-        stored |= {"method": "lsh", "scales": bits.scales_.tolist(), "planes": bits.planes_.tolist()}
+        stored |= {"scales": bits.scales_.tolist(), "planes": bits.planes_.tolist()}
     if not np.isfinite([*stored["means"], *stored.get("scales", ())]).all():
-        raise InputError(
-            "Some numbers are too large to take their mean and spread. Rescale them, or mark them as gaps."
-        )
+        raise InputError("too_large_to_encode")
     return (json.dumps(stored, indent=1) + "\n").encode()
 
 
@@ -61,12 +67,12 @@ def encoder_from(content: bytes, name: str) -> Any:
         if stored["kind"] == _KIND and stored["format"] == _FORMAT:
             return _format_1(stored)
         if stored["kind"] == _KIND and stored["format"] > _FORMAT:
-            raise InputError(f"{name} is an encoder of format {stored['format']}, from a newer Reticent. Upgrade.")
+            raise InputError("newer_encoder", path=name, version=stored["format"])
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, RecursionError, OverflowError):
         pass
-    raise InputError(f"{name} is not a Reticent encoder file, or is damaged. Restore it from a backup.")
+    raise InputError("damaged_encoder", path=name)
 
 
 def _format_1(stored: dict[str, Any]) -> Any:

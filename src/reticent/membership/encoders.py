@@ -13,8 +13,6 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-METHODS = ("hamming", "lsh")
-
 
 class _Encoder(TransformerMixin, BaseEstimator):
     def _matrix(self, X: Any, reset: bool) -> NDArray[np.float64]:
@@ -42,6 +40,9 @@ class HammingEncoder(OneToOneFeatureMixin, _Encoder):
 
     Attributes:
         means_: The mean of each feature.
+
+    >>> reticent.estimators.HammingEncoder().fit_transform([[1, 30], [3, 10]]).tolist()
+    [[0, 1], [1, 0]]
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -63,6 +64,9 @@ class LSHEncoder(_Encoder):
         means_: The mean of each feature. A gap counts as that.
         scales_: The standard deviation of each feature, or 1 if it has none.
         planes_: The normal of each plane, one a row.
+
+    >>> reticent.estimators.LSHEncoder(n_bits=4).fit_transform([[1, 30], [3, 10]]).shape
+    (2, 4)
     """
 
     def __init__(self, n_bits: int | None = None, random_state: Any = None) -> None:
@@ -89,5 +93,9 @@ class LSHEncoder(_Encoder):
         return np.array([f"bit_{place + 1}" for place in range(len(self.planes_))], dtype=object)
 
 
-def encoder_for(method: str, bits: int | None, seed: int) -> HammingEncoder | LSHEncoder:
+def encoder_for(method: str | None, bits: int | None, seed: int) -> HammingEncoder | LSHEncoder:
     return HammingEncoder() if method == "hamming" else LSHEncoder(bits, seed)
+
+
+def method_of(encoder: HammingEncoder | LSHEncoder) -> str:
+    return "lsh" if isinstance(encoder, LSHEncoder) else "hamming"

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from reticent.core.messages import Message
 from reticent.learners.splits import Ints
 from reticent.membership.answers import Floats, Signal
 from reticent.membership.attacks import all_scores, rmia
@@ -19,7 +20,7 @@ _MOST_CLASSES = 50
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ModelAnswers:
     """The answers for the rows of a split."""
 
     beliefs: Floats
@@ -42,7 +43,7 @@ class Footprint:
     interpretability: str = "unknown"
     stores_rows: bool = False
     stored_columns: Sequence[str] = ()  # those whose rare values are listed in the model
-    doubt: str = ""  # why the figures can't be trusted
+    doubt: Message | None = None  # why the figures can't be trusted
     extra: dict[str, Any] = field(default_factory=dict)  # further JSON keys
 
     @property
@@ -64,7 +65,7 @@ class Footprint:
             "exposed_rows": [row + 1 for row in self.exposed],
             "references": self.references,
             "weak": not self.references,
-            "doubt": self.doubt or None,
+            "doubt": str(self.doubt) if self.doubt else None,
             "stores_rows": self.stores_rows,
             "stored_columns": list(self.stored_columns),
             "interpretability": self.interpretability,
@@ -72,10 +73,10 @@ class Footprint:
         }
 
 
-def footprint(name: str, evidence: Evidence, study: Study, split: Split, tail: float = TAIL) -> Footprint:
+def footprint(name: str, answers: ModelAnswers, study: Study, split: Split, tail: float = TAIL) -> Footprint:
     codes, owners, members = study.target.codes[split.rows], study.owners[split.rows], split.members
-    scores = all_scores(evidence.signal, evidence.references, evidence.inside, owners)
-    scores |= {} if evidence.lookup is None else {"lookup": evidence.lookup}
+    scores = all_scores(answers.signal, answers.references, answers.inside, owners)
+    scores |= {} if answers.lookup is None else {"lookup": answers.lookup}
 
     def rates_among(some: Mask) -> dict[str, Rates]:
         return {test: rates_of(s[some], members[some], owners[some], tail, len(scores)) for test, s in scores.items()}
@@ -91,36 +92,32 @@ def footprint(name: str, evidence: Evidence, study: Study, split: Split, tail: f
     best = max(tests, key=lambda test: (leak.value if (leak := tests[test].leak) else 0, tests[test].auc.value))
     exposed = split.training[np.argsort(-scores[best][members], kind="stable")[:_MOST_EXPOSED]]
     return Footprint(
-        name,
-        performance(evidence.beliefs, evidence.predicted, codes, members, owners, study.minority),
-        tests,
-        strongest(list(tests.values())),
-        classes,
-        exposed.tolist(),
-        len(evidence.references),
+        name=name,
+        performance=performance(answers.beliefs, answers.predicted, codes, members, owners, study.minority),
+        tests=tests,
+        rates=strongest(list(tests.values())),
+        classes=classes,
+        exposed=exposed.tolist(),
+        references=len(answers.references),
     )
 
 
-def doubt_on_training_rows(found: Footprint, evidence: Evidence) -> str:
+def doubt_on_training_rows(found: Footprint, answers: ModelAnswers) -> Message | None:
     """For a model that came trained. With the wrong rows an audit finds nothing, and that must not pass for a result.
 
     So the first reference is audited in turn, to see how much trace its kind of model leaves.
     """
     if found.tests["loss"].auc.high < 0.48:
-        return f"{found.name} does better on the test rows than on its training rows. Are the two tables swapped?"
-    if not evidence.references:
-        return ""
-    beliefs, inside = np.array([reference.own for reference in evidence.references]), evidence.inside
+        return Message("tables_seem_swapped", model=found.name)
+    if not answers.references:
+        return None
+    beliefs, inside = np.array([reference.own for reference in answers.references]), answers.inside
     others = abs((inside == inside[0]).mean(axis=1) - 0.5) < 0.25  # neither the first, nor its complement
     scores = rmia(beliefs[0], beliefs[others], inside[others]) if others.any() else beliefs[0]
     expected = roc_auc_score(inside[0], scores)
     if expected > 0.56 and found.rates.auc.high - 0.5 < 0.45 * (expected - 0.5):
-        return (
-            f"{found.name} shows little trace of these rows (AUC {found.rates.auc.value:.2f}), though a reference "
-            f"trained on them does ({expected:.2f}). They are probably not its exact training rows, or it saw the test "
-            "rows too, or it was trained in a way that the references were not, as with sample weights."
-        )
-    return ""
+        return Message("not_the_training_rows", model=found.name, auc=found.rates.auc.value, expected=expected)
+    return None
 
 
 def _rates(rates: Rates | None) -> dict[str, Any]:

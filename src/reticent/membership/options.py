@@ -1,7 +1,10 @@
 """The options of `audit`, `harden` and `obfuscate`, and the keys of a plan's [harden] and [obfuscate]."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
+from pydantic import field_validator, model_validator
+
+from reticent.core.errors import InputError
 from reticent.core.options import (
     OUTPUT,
     Column,
@@ -26,15 +29,24 @@ from reticent.tables.options import TableOptions
 
 _MODELS = "A skops file, or decision-tree, random-forest, xgboost, knn, sgd, adaboost, naive-bayes or logistic."
 _REFERENCES = "An even number of reference models. More find more. The default is 8, or 48 for one tree."
+_METHODS = "hamming gives one bit a feature, and lsh the sides of random planes."
+_MOST_BITS = 1024
 
 Models = Annotated[Any, Form("names, paths or classifiers", "NAME|FILE", from_shell=list, repeats=True)]
 Encoding = Literal["hamming", "lsh"]
+
+
+def _even(references: int | None) -> int | None:
+    if references and references % 2:
+        raise InputError("odd_references", count=references)
+    return references
 
 
 class TrainingOptions(TableOptions):
     """What the verbs take that train classifiers."""
 
     target: Target
+    test: TableSource = option("Untouched rows to test on. Without them, a fifth of the table is held out.", None)
     person: Column | None = option("Whose row it is, so that a person stays on one side of every split.", None)
     drop: Columns = option("Columns that are no features.", None)
     keep: Columns = option("Features that look identifying, but are meant.", None)
@@ -58,6 +70,22 @@ class AuditOptions(TrainingOptions):
     max_leak: Share | None = option("Fail if a leak could be above this share, or can't be measured.", None)
     references: Whole | None = option(f"{_REFERENCES} With 0, only the weak loss test runs.", None, ge=0)
 
+    _even_references = field_validator("references")(_even)
+
+    @property
+    def each_reference(self) -> list[Any]:
+        given = self.reference_predictions
+        return [each for each in (given if isinstance(given, list | tuple) else [given]) if each is not None]
+
+    @model_validator(mode="after")
+    def _predictions_alone(self) -> Self:
+        if self.given("predictions", "test_predictions") or self.each_reference:
+            if self.predictions is None or self.test_predictions is None or self.test is None:
+                raise InputError("predictions_incomplete")
+            if self.given("model", "obfuscate"):
+                raise InputError("predictions_with_model")
+        return self
+
 
 class HardenSection(Options):
     """What `harden` and a plan both take."""
@@ -65,6 +93,8 @@ class HardenSection(Options):
     model: Annotated[Any, Form("a name, a path or a classifier", "NAME|FILE")] = option(_MODELS)
     max_leak: Share = option("The most that the leak could be, as a share such as 0.05.")
     references: Whole | None = option(_REFERENCES, None, ge=2)
+
+    _even_references = field_validator("references")(_even)
 
 
 class HardenOptions(HardenSection, TrainingOptions):
@@ -75,12 +105,18 @@ class HardenOptions(HardenSection, TrainingOptions):
 class EncodingOptions(Options):
     """What `obfuscate` and a plan both take."""
 
-    method: Encoding | None = option("hamming gives one bit a feature, and lsh the sides of random planes.", None)
+    method: Encoding | None = option(_METHODS, None)
     bits: Whole | None = option("The number of planes for lsh. The default is one a feature.", None, ge=1)
+
+    @model_validator(mode="after")
+    def _bits_for_lsh(self) -> Self:
+        if self.bits and (self.method == "hamming" or self.bits > _MOST_BITS):
+            raise InputError("invalid_bits", most=_MOST_BITS)
+        return self
 
 
 class ObfuscateSection(EncodingOptions):
-    method: Encoding = option("hamming gives one bit a feature, and lsh the sides of random planes.")
+    method: Encoding = option(_METHODS)
 
 
 class ObfuscateOptions(EncodingOptions, TableOptions):
@@ -94,3 +130,11 @@ class ObfuscateOptions(EncodingOptions, TableOptions):
     save_encoder: File | None = option("Save the fitted encoder as JSON.", None, heading=OUTPUT)
     report: Report = None
     formula_guard: FormulaGuard = True
+
+    @model_validator(mode="after")
+    def _new_or_saved_encoder(self) -> Self:
+        if self.encoder is None and (self.target is None or self.method is None):
+            raise InputError("obfuscate_needs_method")
+        if self.encoder and self.given("bits", "save_encoder"):
+            raise InputError("saved_encoder_with_settings")
+        return self

@@ -1,84 +1,81 @@
 """Audit a model of any framework through files of its predictions."""
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from reticent.core.errors import InputError
-from reticent.core.words import counted, listed, quoted
+from reticent.core.findings import collecting_file_warnings, warn_of_file
+from reticent.core.messages import Label, Message, Option
 from reticent.learners.target import Target, loose
 from reticent.membership.answers import Floats, signal_of
-from reticent.membership.footprint import Evidence, Footprint, doubt_on_training_rows, footprint
+from reticent.membership.footprint import Footprint, ModelAnswers, doubt_on_training_rows, footprint
+from reticent.membership.options import AuditOptions
 from reticent.membership.study import Mask, Split, Study
 from reticent.tables.files import read_table
 from reticent.tables.table import Table
 
 _PREFIX = re.compile(r"(?i)^(?:probability|proba|prob|score|class|p)[ _:.(-]+(.*?)\)?$")
 _MEMBER = "member"
-_LAYOUT = (
-    "Give one column of probabilities for each class, named after it; or, with two classes, one column for either; "
-    "or one column of predicted labels."
-)
+_LAYOUT = Message("layout_of_predictions")
 
 
-def audit_predictions(training: Any, test: Any, references: Sequence[Any], study: Study, split: Split) -> Footprint:
+def audit_predictions(options: AuditOptions, study: Study, split: Split) -> Footprint:
     codes, trained = study.target.codes, len(study.source)
-    first = _read(training, "--predictions", trained, "the table")
-    second = _read(test, "--test-predictions", len(codes) - trained, "--test")
+    first = _read(options.predictions, Option("predictions"), trained, "the table")
+    second = _read(options.test_predictions, Option("test_predictions"), len(codes) - trained, Option("test"))
     beliefs = np.vstack([_beliefs(first, study.target), _beliefs(second, study.target)])
-    signals, inside = [], []
-    for given in references:
-        table = _read(given, "--reference-predictions", len(codes), "the table followed by --test")
+    signal, signals, inside = signal_of(beliefs, codes), [], []
+    for given in options.each_reference:
+        table = _read(given, Option("reference_predictions"), len(codes), Message("table_followed_by_test"))
         inside.append(_membership(table))
         signals.append(signal_of(_beliefs(table, study.target), codes))
-        if len(set(inside[-1] == split.members)) == 1 or np.array_equal(signals[-1].own, signal_of(beliefs, codes).own):
-            raise InputError(
-                f"{table.origin.name} has the audited model's own split or answers. Train each reference model on a "
-                "random half of the table and --test together."
-            )
+        if len(set(inside[-1] == split.members)) == 1 or np.array_equal(signals[-1].own, signal.own):
+            raise InputError("reference_is_audited_model", table=table.origin.name)
     if len(signals) == 1:
-        raise InputError("--reference-predictions needs at least two reference models. Eight are usual.")
+        raise InputError("single_reference")
     masks = np.array(inside, bool).reshape(len(inside), len(codes))
-    if signals and abs(masks[:, split.members].mean() - masks[:, ~split.members].mean()) > 0.1 + 2 / np.sqrt(
-        min(trained, len(codes) - trained)
-    ):
-        raise InputError(
-            "The reference models favour one of the two tables, which would fake a leak or hide one. Train each on a "
-            "random half of the table and --test together."
-        )
-    evidence = Evidence(beliefs, beliefs.argmax(axis=1), signal_of(beliefs, codes), signals, masks)
-    found = footprint(first.origin.name if first.origin.path else "predictions", evidence, study, split)
-    found.doubt = _doubt_on_order(found, evidence, codes) or doubt_on_training_rows(found, evidence)
+    tolerance = 0.1 + 2 / np.sqrt(min(trained, len(codes) - trained))
+    if signals and abs(masks[:, split.members].mean() - masks[:, ~split.members].mean()) > tolerance:
+        raise InputError("references_favour_one_table")
+    answers = ModelAnswers(beliefs, beliefs.argmax(axis=1), signal, signals, masks)
+    found = footprint(first.origin.name if first.origin.path else "predictions", answers, study, split)
+    found.doubt = _doubt_on_order(found, answers, codes) or doubt_on_training_rows(found, answers)
     return found
 
 
-def _doubt_on_order(found: Footprint, evidence: Evidence, codes: Any) -> str:
+def _doubt_on_order(found: Footprint, answers: ModelAnswers, codes: Any) -> Message | None:
     """Predictions in another order than the rows are no better than chance, and would show no leak."""
-    shares = np.bincount(codes, minlength=evidence.beliefs.shape[1]) / len(codes)
-    chance = float(evidence.beliefs.mean(axis=0) @ shares)
-    if evidence.signal.own.mean() - chance > 3 * evidence.signal.own.std() / np.sqrt(len(codes)):
-        return ""
-    return f"{found.name} fits the labels no better than chance. Are its rows and classes in the table's order?"
+    shares = np.bincount(codes, minlength=answers.beliefs.shape[1]) / len(codes)
+    chance = float(answers.beliefs.mean(axis=0) @ shares)
+    if answers.signal.own.mean() - chance > 3 * answers.signal.own.std() / np.sqrt(len(codes)):
+        return None
+    return Message("predictions_no_better_than_chance", model=found.name)
 
 
-def _read(given: Any, option: str, rows: int, whose: str) -> Table:
+def _read(given: Any, option: Option, rows: int, whose: Label) -> Table:
     if isinstance(given, np.ndarray | list) or hasattr(given, "to_frame"):
         cells = np.asarray(given)
         cells = cells[:, None] if cells.ndim == 1 else cells
         given = pl.DataFrame({f"column_{place + 1}": column.tolist() for place, column in enumerate(cells.T)})
-    table = read_table(given, {})
-    if len(table) == rows - 1 and table.origin.dialect and table.origin.dialect.has_header:
-        headerless = read_table(given, {"header": "none"})
-        table = headerless if all(headerless.column(name).is_ordered for name in headerless.names) else table
-    elif len(table) == rows + 1 and table.origin.dialect and not table.origin.dialect.has_header:
-        table = read_table(given, {"header": 1})  # classes that are numbers make a header that looks like data
+    with collecting_file_warnings():  # those of a wrong guess at the header are dropped
+        table = read_table(given, {})
+        if len(table) == rows - 1 and table.origin.dialect and table.origin.dialect.has_header:
+            headerless = read_table(given, {"header": "none"})
+            table = headerless if all(headerless.column(name).is_ordered for name in headerless.names) else table
+        elif len(table) == rows + 1 and table.origin.dialect and not table.origin.dialect.has_header:
+            table = read_table(given, {"header": 1})  # classes that are numbers make a header that looks like data
+    warn_of_file(warning for warning in table.origin.warnings if warning.id != "read_without_header")
     if len(table) != rows:
         raise InputError(
-            f"{option}: {table.origin.name} has {counted(len(table), 'row')}, but {whose} has {rows:,}. Give one row "
-            "of predictions for each, in the same order."
+            "wrong_number_of_predictions",
+            option=option,
+            table=table.origin.name,
+            rows=len(table),
+            whose=whose,
+            expected=rows,
         )
     return table
 
@@ -96,8 +93,8 @@ def _beliefs(table: Table, target: Target) -> Floats:
     if len(by_class) == count:
         beliefs = np.column_stack([_probabilities(table, by_class[code]) for code in range(count)])
         if (odd := np.flatnonzero(abs(beliefs.sum(axis=1) - 1) > 0.01 * count)).size:
-            where = f"{table.origin.name}, {table.origin.place(int(odd[0]))}"
-            raise InputError(f"{where}: the probabilities add up to {beliefs[odd[0]].sum():.3g}, not 1. {_LAYOUT}")
+            where = {"table": table.origin.name, "place": table.origin.place(int(odd[0]))}
+            raise InputError("probabilities_do_not_add_up", **where, total=float(beliefs[odd[0]].sum()), layout=_LAYOUT)
         return beliefs
     if len(names) == 1 and not by_class:
         column = table.column(names[0])
@@ -110,8 +107,11 @@ def _beliefs(table: Table, target: Target) -> Floats:
         belief = _probabilities(table, name)
         return np.column_stack([1 - belief, belief] if code else [belief, 1 - belief])
     raise InputError(
-        f"{table.origin.name} has the columns {listed(table.names)}, and the classes are {listed(target.classes)}. "
-        + _LAYOUT
+        "unknown_prediction_columns",
+        table=table.origin.name,
+        columns=table.names,
+        classes=target.classes,
+        layout=_LAYOUT,
     )
 
 
@@ -126,10 +126,8 @@ def _probabilities(table: Table, name: str) -> Floats:
     numbers = column.settled().values if column.is_ordered else column.text
     values = numbers.cast(pl.Float64, strict=False).to_numpy()
     if (odd := np.flatnonzero(~((values >= 0) & (values <= 1 + 1e-6)))).size:
-        raise InputError(
-            f"{table.origin.name}, {table.origin.place(int(odd[0]))}: {quoted(column.text[int(odd[0])])} in "
-            f"{quoted(name)} is not a probability from 0 to 1. Turn logits into probabilities first."
-        )
+        place, value = table.origin.place(int(odd[0])), column.text[int(odd[0])]
+        raise InputError("not_a_probability", table=table.origin.name, place=place, value=value, column=name)
     return np.asarray(np.minimum(values, 1.0))
 
 
@@ -137,8 +135,5 @@ def _membership(table: Table) -> Mask:
     name = next((name for name in table.names if name.casefold() == _MEMBER), None)
     marks = np.array([loose(text) for text in table.text(name)]) if name else np.array([])
     if set(marks) != {"0.0", "1.0"}:
-        raise InputError(
-            f"{table.origin.name} needs a column {quoted(_MEMBER)}, with 1 for the rows that this reference model was "
-            "trained on and 0 for the others."
-        )
+        raise InputError("no_member_column", table=table.origin.name, column=_MEMBER)
     return np.asarray(marks == "1.0")

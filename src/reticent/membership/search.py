@@ -1,26 +1,27 @@
 """Find the most accurate candidate under a limit, and measure it again where the search could not flatter it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from reticent.core.errors import InputError
+from reticent.core.messages import Message
 from reticent.learners.model_files import foreign_types, model_bytes, model_from
-from reticent.learners.recipes import blaming
+from reticent.learners.plain_frames import plain_frame
+from reticent.learners.recipes import Recipe, blaming
 from reticent.membership.defences import Candidate
 from reticent.membership.footprint import Footprint
 from reticent.membership.rates import TAIL
 from reticent.membership.study import Split, Study
-from reticent.membership.training import Bench, bench
+from reticent.membership.training import ReferenceModels, Reload, draw_references
 from reticent.outcome.delivery import SavedModel
 
 _MOST_FINALISTS = 3
 
 
 @dataclass(frozen=True)
-class Trial:
+class Evaluation:
     candidate: Candidate
     found: Footprint
 
@@ -34,86 +35,100 @@ class Trial:
 
 
 @dataclass
-class Search:
-    """It sees only the rows of its own bench."""
+class DefenceSearch:
+    """It sees only the rows of its own `references`."""
 
-    bench: Bench
+    references: ReferenceModels
     limit: float
-    trials: list[Trial] = field(default_factory=list)
-    failures: list[str] = field(default_factory=list)
+    evaluations: list[Evaluation] = field(default_factory=list)
+    failures: list[Message] = field(default_factory=list)
 
-    def attempt(self, candidate: Candidate) -> Trial:
-        self.trials.append(trial := _trial(candidate, self.bench))
-        return trial
+    def evaluate(self, candidate: Candidate) -> Evaluation:
+        self.evaluations.append(_evaluate(candidate, self.references))
+        return self.evaluations[-1]
 
-    def climb(self, ladder: list[Candidate]) -> None:
-        """Bisect for the mildest rung under the limit. Then go on while the score rises, as it does if it overfits."""
-        tried: dict[int, Trial] = {}
+    def bisect(self, series: list[Candidate]) -> None:
+        """Bisect for the mildest one under the limit. Then go on while the score rises, as it does if it overfits."""
+        tried: dict[int, Evaluation] = {}
 
-        def at(rung: int) -> Trial:
-            if rung not in tried:
-                tried[rung] = self.attempt(ladder[rung])
-            return tried[rung]
+        def at(place: int) -> Evaluation:
+            if place not in tried:
+                tried[place] = self.evaluate(series[place])
+            return tried[place]
 
         try:
-            low, high = 0, len(ladder)
+            low, high = 0, len(series)
             while low < high:
                 middle = (low + high) // 2
                 low, high = (low, middle) if at(middle).upper_leak <= self.limit else (middle + 1, high)
-            while low + 1 < len(ladder) and at(low + 1).score > at(low).score:
+            while low + 1 < len(series) and at(low + 1).score > at(low).score:
                 low += 1
         except InputError as error:  # this defence does not suit the model, but others may
-            self.failures.append(f"The defence by {ladder[0].defence} was given up: {error}")
+            self.failures.append(Message("defence_given_up", defence=series[0].defence, cause=error.message))
 
-    def next_finalist(self, failed: list[Trial]) -> Trial | None:
+    def next_finalist(self, failed: list[Evaluation]) -> Evaluation | None:
         """The most accurate under the limit. After a failure, one that leaks clearly less, or else the least."""
-        untried = [trial for trial in self.trials if all(trial is not other for other in failed)]
-        under = [trial for trial in untried if trial.upper_leak <= self.limit]
-        ceiling = min((0.8 * (trial.found.rates.auc.value - 0.5) for trial in failed), default=1.0)
-        if tighter := [trial for trial in under if trial.found.rates.auc.value - 0.5 <= ceiling]:
-            return max(tighter, key=lambda trial: trial.score)
+        untried = [each for each in self.evaluations if all(each is not other for other in failed)]
+        under = [each for each in untried if each.upper_leak <= self.limit]
+        ceiling = min((0.8 * (each.found.rates.auc.value - 0.5) for each in failed), default=1.0)
+        if tighter := [each for each in under if each.found.rates.auc.value - 0.5 <= ceiling]:
+            return max(tighter, key=lambda each: each.score)
         # The final measurement has more rows, so it can pass where only the search's interval was too wide.
-        near = [t for t in untried if (leak := t.found.rates.leak) and leak.value <= self.limit and not failed]
-        return min(under or near, key=lambda trial: trial.upper_leak, default=None)
+        near = [each for each in untried if (leak := each.found.rates.leak) and leak.value <= self.limit and not failed]
+        return min(under or near, key=lambda each: each.upper_leak, default=None)
 
 
-def confirm(
-    search: Search, study: Study, split: Split, raw_rows: Any, rng: np.random.Generator
-) -> tuple[list[Trial], SavedModel | None]:
+@dataclass(frozen=True)
+class FinalAudit:
+    split: Split
+    finalists: list[Evaluation]  # as measured on `split`. The last is the saved one, if any passed
+    saved: SavedModel | None = None
+    before: Footprint | None = None  # with `saved`: the unchanged model on `split`
+
+
+def confirm(search: DefenceSearch, split: Split, recipe: Recipe, rng: np.random.Generator) -> FinalAudit:
     """Train finalists on all training rows, and audit each as it loads from its file, until one passes.
 
     Each further finalist gets half the tail of the one before, so that one of the three passes by luck less than 5% of
     the time.
     """
-    failed: list[Trial] = []
-    finals: list[Trial] = []
+    study, options = search.references.study, search.references.options
+    raw_rows = _raw_rows(recipe, study)
+    failed: list[Evaluation] = []
+    finals: list[Evaluation] = []
     while len(failed) < _MOST_FINALISTS and (finalist := search.next_finalist(failed)):
         saved: list[SavedModel] = []
 
-        def hand_over(model: Any, saved: list[SavedModel] = saved) -> tuple[Any, Any]:
+        def reload(model: Any, saved: list[SavedModel] = saved) -> tuple[Any, Any]:
             saved.append(round_trip(model))
             return saved[0].loaded, raw_rows
 
-        fresh = bench(study, split, search.bench.references, rng, search.bench.jobs, TAIL / 2 ** len(failed))
-        finals.append(_trial(finalist.candidate, fresh, hand_over))
-        if finals[-1].upper_leak <= search.limit:
-            return finals, saved[0]
+        fresh = draw_references(study, split, options, rng, TAIL / 2 ** len(failed))
+        finals.append(final := _evaluate(finalist.candidate, fresh, reload))
+        if final.upper_leak <= search.limit:
+            is_unchanged = final.candidate.recipe is recipe
+            before = final.found if is_unchanged else draw_references(study, split, options, rng).measure(recipe)
+            return FinalAudit(split, finals, saved[0], before)
         failed.append(finalist)
-    return finals, None
+    return FinalAudit(split, finals)
+
+
+def _raw_rows(recipe: Recipe, study: Study) -> Any:
+    """What the recipient will pass. Our own first step is otherwise given rows that are already parsed."""
+    reads_raw_rows = type(getattr(recipe.template, "named_steps", {}).get("rows")).__name__ == "RowEncoder"
+    return plain_frame(study.table, recipe.columns) if reads_raw_rows else recipe.rows
 
 
 def round_trip(model: Any) -> SavedModel:
     """The types in it are those of the caller's own object, so they are trusted."""
-    with blaming("The model can't be saved as a skops file. Define its functions and classes in a module"):
+    with blaming(Message("saving_model_failed")):
         content = model_bytes(model)
     try:
         return SavedModel(content, model_from(content, "The model's file", foreign_types(content)))
     except InputError as error:
-        raise InputError(
-            f"{error} Define the model's functions and classes in a module: a lambda can't be saved."
-        ) from None
+        raise InputError("saved_model_does_not_load", cause=error.message) from None
 
 
-def _trial(candidate: Candidate, place: Bench, hand_over: Callable[[Any], tuple[Any, Any]] | None = None) -> Trial:
-    found = place.measure(candidate.recipe, candidate.alter, hand_over)
-    return Trial(candidate, replace(found, extra={"defence": candidate.defence, "settings": candidate.settings}))
+def _evaluate(candidate: Candidate, references: ReferenceModels, reload: Reload | None = None) -> Evaluation:
+    found = references.measure(candidate.recipe, candidate.transform, reload)
+    return Evaluation(candidate, replace(found, extra={"defence": candidate.defence, "settings": candidate.settings}))

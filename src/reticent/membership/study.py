@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reticent.core.errors import InputError
-from reticent.core.words import argument, counted, listed, quoted
+from reticent.core.messages import Message, Option
+from reticent.core.words import counted
 from reticent.learners.splits import Ints, folds
 from reticent.learners.target import Target, need_labels, read_target
+from reticent.membership.options import TrainingOptions
 from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.files import read_table
 from reticent.tables.identifying import DIRECT, suspicion
-from reticent.tables.options import Names, ReadOptions
 from reticent.tables.persons import owners_of, repeating_people
 from reticent.tables.roles import need_one_role_each
 from reticent.tables.stacking import stacked
@@ -49,7 +49,7 @@ class Study:
     person: str | None
     owners: Ints  # each row's person, or its own number
     repeating: list[str]  # without `person`: the columns that seem to name people with several rows
-    warnings: list[str]
+    warnings: list[Message]
     reading: str
 
     @property
@@ -72,23 +72,21 @@ class Study:
         return smallest if _LEAST_MINORITY <= sizes[smallest] < sizes.max() / _IMBALANCE else None
 
 
-def read_study(
-    table: Any, test: Any, target: str, person: str | None, drop: Names, keep: Names, reading: ReadOptions
-) -> Study:
-    source = read_table(table, reading)
-    outcome = source.find("--target", str(target))
-    people = [] if person is None else [source.find("--person", str(person))]
-    dropped, kept = source.find_all("--drop", drop), source.find_all("--keep", keep)
-    need_one_role_each({"--target": [outcome], "--drop": dropped, "--keep": kept})
-    need_one_role_each({"--target": [outcome], "--person": people})
+def read_study(options: TrainingOptions) -> Study:
+    source = read_table(options.table, options.reading)
+    outcome = source.find(Option("target"), options.target)
+    people = [] if options.person is None else [source.find(Option("person"), options.person)]
+    dropped, kept = source.find_all(Option("drop"), options.drop), source.find_all(Option("keep"), options.keep)
+    need_one_role_each({Option("target"): [outcome], Option("drop"): dropped, Option("keep"): kept})
+    need_one_role_each({Option("target"): [outcome], Option("person"): people})
     unused = {outcome, *dropped, *people, *source.origin.index} - set(kept)
     features = [name for name in source.names if name not in unused]
     if not features:
-        raise InputError(f"{source.origin.name} has no column left to predict {quoted(outcome)} from.")
+        raise InputError("no_features", table=source.origin.name, target=outcome)
 
     whole, how = source, how_it_was_read(source)
-    if test is not None:
-        other = read_table(test, reading)
+    if options.test is not None:
+        other = read_table(options.test, options.reading)
         needed = {outcome, *people, *features}
         whole = stacked(source, other, [name for name in source.names if name in needed or name in other.names])
         how += " " + how_it_was_read(other).replace("Read the table", "Read the test table")
@@ -99,38 +97,36 @@ def read_study(
     classes = read_target(whole, outcome)
     owners = owners_of(whole, people[0]) if people else np.arange(len(whole))
     if owners.max() + 1 < _LEAST_PEOPLE:
-        count = counted(owners.max() + 1, "person", "people") if people else counted(len(whole), "row")
-        raise InputError(
-            f"{source.origin.name} has only {count}, which is too few. Training and testing a model takes at least "
-            f"{_LEAST_PEOPLE}, and measuring its leak some 500."
-        )
-    if test is not None:
+        size = counted(owners.max() + 1, "person", "people") if people else counted(len(whole), "row")
+        raise InputError("too_few_rows_to_train", table=source.origin.name, size=size, least=_LEAST_PEOPLE)
+    if options.test is not None:
         _need_two_sides(classes, owners, len(source), source.origin.name)
     warnings = reading_warnings(whole, [*features, outcome]) + _on_identifiers(whole, features, kept)
-    repeating = (
-        [] if people else [name for name in repeating_people(whole, whole.names) if name not in (*kept, outcome)]
+    repeating = [] if people else repeating_people(whole, whole.names)
+    return Study(
+        table=whole,
+        source=source,
+        features=features,
+        target=classes,
+        person=people[0] if people else None,
+        owners=owners,
+        repeating=[name for name in repeating if name not in (*kept, outcome)],
+        warnings=warnings,
+        reading=how,
     )
-    return Study(whole, source, features, classes, people[0] if people else None, owners, repeating, warnings, how)
 
 
 def _need_two_sides(target: Target, owners: Ints, training_rows: int, name: str) -> None:
     if new := np.setdiff1d(target.codes[training_rows:], target.codes[:training_rows]).tolist():
-        raise InputError(
-            f"--test has the labels {listed([target.classes[code] for code in new], most=5)}, which {name} lacks. "
-            "Spell the labels the same way in both tables, or remove those rows."
-        )
+        raise InputError("unknown_test_labels", labels=[target.classes[code] for code in new], table=name)
     if shared := len(np.intersect1d(owners[:training_rows], owners[training_rows:])):
-        raise InputError(
-            f"{counted(shared, 'person has', 'people have')} rows in both {name} and --test. The test rows must be "
-            "of people whom the model never saw: remove those people from the test table."
-        )
+        raise InputError("people_in_training_and_test", people=shared, table=name)
 
 
-def _on_identifiers(table: Table, features: Sequence[str], kept: Sequence[str]) -> list[str]:
+def _on_identifiers(table: Table, features: Sequence[str], kept: Sequence[str]) -> list[Message]:
     suspects = {name: suspicion(table.column(name)) for name in features if name not in kept}
     return [
-        f"{quoted(name)} is used as a feature, but {found.reason}. A model can memorise rows by it. Leave it out with "
-        f"--drop {argument(name)}, or name it in --keep."
+        Message("identifying_feature", column=name, reason=found.reason, drop=Option("drop", name))
         for name, found in suspects.items()
         if found and found.sign in DIRECT
     ]

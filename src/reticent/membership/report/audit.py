@@ -1,7 +1,11 @@
 """Put an audit into words, tables and plots."""
 
-from reticent.core.findings import Axis, Block, Check, Findings, Grid, Plot, Section, Tile, Trace
+from dataclasses import replace
+
+from reticent.core.findings import Axis, Block, Findings, Grid, Plot, Section, Tile, Trace
+from reticent.core.messages import Message
 from reticent.core.words import counted, joined, percent
+from reticent.membership.checks import leak_check
 from reticent.membership.footprint import Footprint
 from reticent.membership.rates import ALARMS
 from reticent.membership.report import parts as say
@@ -18,48 +22,27 @@ _TRADEOFF = (
 )
 
 
-def describe(study: Study, split: Split, found: list[Footprint], limit: float | None, warnings: list[str]) -> Findings:
+def describe(
+    study: Study, split: Split, found: list[Footprint], limit: float | None, warnings: list[Message]
+) -> Findings:
     found = sorted(found, key=lambda f: (-(f.rates.leak.value if f.rates.leak else 0), -f.rates.auc.value))
     worst, figures = found[0], say.split_figures(study, split)
     base, score = figures["baseline"], say.score_name(study)
     verdict, is_bad = _verdict(study, split, found)
     details = _details(study, figures["training_rows"], figures["test_rows"], worst)
-    checks: list[Check] = []
-    if limit is not None:
-        checks, gate = _gate(found, limit)
+    checks = [] if limit is None else [leak_check(found, limit)]
+    if checks:
         details.insert(0, verdict)
-        verdict, is_bad = gate, not checks[0].passed
+        verdict, is_bad = _verdict_on_limit(found, checks[0].required), not checks[0].passed
     caveats, serious = say.beyond_the_leak(found, limit)
-    details[:0] = caveats
-    warnings = [
-        *dict.fromkeys(each.doubt for each in found if each.doubt),
-        *_weak_warning(found),
-        *serious,
-        *warnings,
-    ]
-    ranking = Grid(
-        ["Model", score, "Vulnerability", "AUC", "Leak"],
-        [
-            [
-                each.name
-                + " (weak test)" * (not each.references)
-                + " (stores rows)" * each.stores_rows
-                + " (in doubt)" * bool(each.doubt),
-                percent(each.performance.test_score),
-                say.number(each.performance.vulnerability),
-                say.number(each.rates.auc),
-                say.share(each.rates.leak),
-            ]
-            for each in found
-        ],
-        (1, 2, 3, 4),
-    )
-    overview = Section("Models, the most revealing first", [ranking, say.score_meaning(study, base)])
+    doubts = list(dict.fromkeys(each.doubt for each in found if each.doubt))
+    if weak := [each.name for each in found if not each.references]:
+        doubts.append(Message("no_references", models=weak))
+    ranking = Grid(["Model", score, "Vulnerability", "AUC", "Leak"], list(map(_ranking_row, found)), (1, 2, 3, 4))
+    overview = Section("Models, the most revealing first", [ranking, say.score_meaning(study, base)], "models")
     obfuscation = _obfuscation(found, score, base)
     tiles = [
-        Tile(
-            "Leak" + f" of {worst.name}" * (len(found) > 1), percent(leak.value) if (leak := worst.rates.leak) else "?"
-        ),
+        Tile(f"Leak of {worst.name}" if len(found) > 1 else "Leak", _leak(worst)),
         Tile("AUC", f"{worst.rates.auc.value:.2f}"),
         Tile("Vulnerability", f"{ratio.value:.2f}" if (ratio := worst.performance.vulnerability) else "?"),
         Tile(score, percent(worst.performance.test_score)),
@@ -73,21 +56,32 @@ def describe(study: Study, split: Split, found: list[Footprint], limit: float | 
         study.source.origin.name,
         verdict,
         tone="bad" if is_bad or caveats else "good" if checks else "neutral",
-        details=details,
+        details=[*caveats, *details],
         tiles=tiles,
         checks=checks,
         checking="The limit is held against the upper end of each leak's 95% interval.",
         figures=figures | {"models": [each.as_object() for each in found]},
-        warnings=warnings,
+        warnings=[*doubts, *serious, *warnings],
         reading=study.reading,
         limits=say.LIMITS,
         summary=[overview, *obfuscation] if len(found) > 1 else [overview, *_model_sections(study, found)],
         sections=lambda: [
-            Section(overview.title, [say.LEAK_MEANING, *overview.blocks, _VULNERABILITY, *_plots(found, score)]),
+            replace(overview, blocks=[say.LEAK_MEANING, *overview.blocks, _VULNERABILITY, *_plots(found, score)]),
             *obfuscation,
             *_model_sections(study, found),
         ],
     )
+
+
+def _leak(found: Footprint) -> str:
+    return percent(found.rates.leak.value) if found.rates.leak else "?"
+
+
+def _ranking_row(found: Footprint) -> list[str]:
+    notes = {"(weak test)": not found.references, "(stores rows)": found.stores_rows, "(in doubt)": found.doubt}
+    name = " ".join([found.name, *(note for note, applies in notes.items() if applies)])
+    score, ratio = found.performance.test_score, found.performance.vulnerability
+    return [name, percent(score), say.number(ratio), say.number(found.rates.auc), say.share(found.rates.leak)]
 
 
 def _is_revealing(found: Footprint) -> bool:
@@ -102,11 +96,11 @@ def _verdict(study: Study, split: Split, found: list[Footprint]) -> tuple[str, b
     if worst.doubt:
         return "The leak was not measured, because the rows are in doubt. See the warnings.", True
     if leak is None:
-        seen = f"{worst.name} gives away who trained it {area}. " * is_revealing
+        seen = f"{worst.name} gives away who trained it {area}. " if is_revealing else ""
         return seen + say.too_few(study, split), is_revealing
     if is_revealing or leak.low > ALARMS:
         how = "gives away who trained it" if is_revealing else "leaks a little"
-        rough = " With so few test rows, that share is rough." * (leak.low < leak.value / 2)
+        rough = " With so few test rows, that share is rough." if leak.low < leak.value / 2 else ""
         return (
             f"{worst.name} {how}: a test finds {percent(leak.value)} of its training rows at 1% false alarms, where "
             f"guessing finds 1%.{rough}"
@@ -124,8 +118,8 @@ def _verdict(study: Study, split: Split, found: list[Footprint]) -> tuple[str, b
 
 def _details(study: Study, training: int, test: int, worst: Footprint) -> list[str]:
     how = "as given" if study.has_test_table else "drawn at random"
-    people = ", with each person's rows on one side" * bool(study.person)
-    references = f", against {counted(worst.references, 'reference model')}" * bool(worst.references)
+    people = ", with each person's rows on one side" if study.person else ""
+    references = f", against {counted(worst.references, 'reference model')}" if worst.references else ""
     details = [f"Measured on {training:,} training rows and {test:,} test rows, {how}{people}{references}."]
     if worst.rates.leak and not worst.rates.strict_leak:
         details.append("There are too few test rows to measure at 0.1% false alarms, which takes 1,000.")
@@ -134,35 +128,14 @@ def _details(study: Study, training: int, test: int, worst: Footprint) -> list[s
     return details
 
 
-def _gate(found: list[Footprint], limit: float) -> tuple[list[Check], str]:
-    uppers = [each.upper_leak for each in found]
-    unknown = [each.name for each in found if each.upper_leak is None]
-    above = [each.name for each in found if (each.upper_leak or 0) > limit]
-    measured = None if unknown else max(upper or 0 for upper in uppers)
-    promise = f"The leak is at most {percent(limit)}, at the upper end of its interval."
-    check = Check("leak", limit, measured, not unknown and not above, promise)
-    if above:
-        upper = max(upper or 0 for upper in uppers)
-        guessing = " Even guessing finds 1%." * (limit <= ALARMS)
-        return [
-            check
-        ], f"Over the limit of {percent(limit)}: the leak of {joined(above)} could be up to {percent(upper)}.{guessing}"
-    if unknown:
-        return [
-            check
-        ], f"The limit of {percent(limit)} is not met, because the leak of {joined(unknown)} can't be measured."
-    return [
-        check
-    ], f"Within the limit of {percent(limit)}: the leak is at most {percent(measured or 0)} by these tests."
-
-
-def _weak_warning(found: list[Footprint]) -> list[str]:
-    weak = [each.name for each in found if not each.references]
-    return [
-        f"The result for {joined(weak)} is weak: without reference models only the loss test runs, which can find 1% "
-        "where a stronger test finds 25%. It never passes --max-leak. Audit a model that can be trained again (of a "
-        "frozen model, the one inside), or give references' answers in --reference-predictions."
-    ] * bool(weak)
+def _verdict_on_limit(found: list[Footprint], limit: float) -> str:
+    highest, allowed = percent(max(each.upper_leak or 0 for each in found)), percent(limit)
+    if above := [each.name for each in found if (each.upper_leak or 0) > limit]:
+        guessing = " Even guessing finds 1%." if limit <= ALARMS else ""
+        return f"Over the limit of {allowed}: the leak of {joined(above)} could be up to {highest}.{guessing}"
+    if unknown := [each.name for each in found if each.upper_leak is None]:
+        return f"The limit of {allowed} is not met, because the leak of {joined(unknown)} can't be measured."
+    return f"Within the limit of {allowed}: the leak is at most {highest} by these tests."
 
 
 def _plots(found: list[Footprint], score: str) -> list[Block]:
@@ -181,7 +154,7 @@ def _plots(found: list[Footprint], score: str) -> list[Block]:
         for each in shown
         if (ratio := each.performance.vulnerability)
     ]
-    plots: list[Block] = [say.roc_plot("Training rows found, against false alarms", curves)]
+    plots: list[Block] = [say.roc_plot(curves)]
     if points:
         title = f"{score} against vulnerability"
         plots.append(Plot(title, Axis("Vulnerability", is_share=False), Axis(f"{score} on unseen rows"), points))
@@ -191,11 +164,8 @@ def _plots(found: list[Footprint], score: str) -> list[Block]:
 def _obfuscation(found: list[Footprint], score: str, base: float) -> list[Section]:
     by_name, rows = {each.name: each for each in found}, []
     for after in (each for each in found if "obfuscates" in each.extra):
-        before, change, tradeoff = (
-            by_name[after.extra["obfuscates"]],
-            *map(after.extra.get, ("vulnerability_change", "tradeoff")),
-        )
-        leaks = [percent(f.rates.leak.value) if f.rates.leak else "?" for f in (before, after)]
+        before = by_name[after.extra["obfuscates"]]
+        change, tradeoff = after.extra["vulnerability_change"], after.extra["tradeoff"]
         rows.append(
             [
                 after.name,
@@ -203,11 +173,11 @@ def _obfuscation(found: list[Footprint], score: str, base: float) -> list[Sectio
                 "undefined" if tradeoff is None else f"{tradeoff:.2f}",
                 f"{percent(before.performance.test_score)} to {percent(after.performance.test_score)}",
                 percent(base),
-                " to ".join(leaks),
+                f"{_leak(before)} to {_leak(after)}",
             ]
         )
     grid = Grid(["Model", "Fall in vulnerability", "Trade-off", score, "Baseline", "Leak"], rows, (1, 2, 3, 4, 5))
-    return [Section("What obfuscation changes", [grid, _TRADEOFF])] * bool(rows)
+    return [Section("What obfuscation changes", [grid, _TRADEOFF], "obfuscation")] if rows else []
 
 
 def _model_sections(study: Study, found: list[Footprint]) -> list[Section]:
@@ -217,7 +187,7 @@ def _model_sections(study: Study, found: list[Footprint]) -> list[Section]:
         if each.rates.auc.low > 0.5:
             rows = ", ".join(str(row + 1) for row in each.exposed)
             first = origin.place(each.exposed[0])
-            where = f" Row {each.exposed[0] + 1} is {first}." * (origin.lines is not None)
+            where = f" Row {each.exposed[0] + 1} is {first}." if origin.lines is not None else ""
             blocks.append(f"The most exposed rows of {origin.name}, counting data rows from 1: {rows}.{where}")
-        sections.append(Section(f"{each.name}, test by test and class by class", blocks))
+        sections.append(Section(f"{each.name}, test by test and class by class", blocks, f"model:{each.name}"))
     return sections

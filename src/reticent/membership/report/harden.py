@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
-from reticent.core.findings import Axis, Block, Check, Command, Findings, Grid, Plot, Section, Tile, Trace
-from reticent.core.words import counted, listed, percent
+from reticent.core.findings import Axis, Block, Command, Findings, Grid, Plot, Section, Tile, Trace
+from reticent.core.messages import Message, Option
+from reticent.core.words import counted, percent
+from reticent.learners.model_files import foreign_types
+from reticent.membership.checks import saved_model_check
 from reticent.membership.footprint import Footprint
 from reticent.membership.rates import ALARMS
 from reticent.membership.report import parts as say
-from reticent.membership.search import Search, Trial
-from reticent.membership.study import Split, Study
+from reticent.membership.search import DefenceSearch, Evaluation, FinalAudit
 
 _MOST_IN_TERMINAL = 8
 _CHECKING = (
@@ -23,80 +25,65 @@ _LIMITS = [
 ]
 
 
-def describe(
-    study: Study,
-    split: Split,
-    search: Search,
-    finals: list[Trial],
-    before: Footprint | None,
-    warnings: list[str],
-    foreign_types: list[str],
-    output: Path | None,
-) -> Findings:
-    """`before` is the unchanged model on the final split, or None if no finalist passed."""
-    limit, score, figures = search.limit, say.score_name(study), say.split_figures(study, split)
-    nearest = min(finals or search.trials, key=lambda trial: trial.upper_leak).found
-    chosen = finals[-1].found if before else None
-    promise = f"The saved model's leak is at most {percent(limit)}, at the upper end of its interval."
+def describe(search: DefenceSearch, final: FinalAudit, warnings: list[Message], output: Path | None) -> Findings:
+    study, limit, finals, before = search.references.study, search.limit, final.finalists, final.before
+    score, figures = say.score_name(study), say.split_figures(study, final.split)
+    nearest = min(finals or search.evaluations, key=lambda each: each.upper_leak).found
+    chosen = finals[-1].found if final.saved else None
     findings = Findings(
-        "harden",
-        "Hardened model",
-        study.source.origin.name,
-        "",
+        verb="harden",
+        title="Hardened model",
+        subject=study.source.origin.name,
+        verdict="",
         tone="bad",
-        checks=[Check("leak", limit, (chosen or nearest).upper_leak, chosen is not None, promise)],
+        checks=[saved_model_check(chosen or nearest, limit, is_confirmed=chosen is not None)],
         checking=_CHECKING,
         figures={
             **figures,
             "chosen": chosen and chosen.as_object(),
             "before": before and before.as_object(),
             "nearest": None if chosen else nearest.as_object(),
-            "finalists": [trial.found.as_object() for trial in finals],
-            "candidates": [trial.found.as_object() for trial in search.trials],
+            "finalists": [each.found.as_object() for each in finals],
+            "candidates": [each.found.as_object() for each in search.evaluations],
         },
         warnings=warnings,
         reading=study.reading,
         limits=_LIMITS,
     )
     sections: list[Section] = []
-    if chosen and before:
-        _add_success(findings, study, search, finals, before, figures["baseline"])
-        findings.warnings += [
-            f"The file also holds {listed(foreign_types)}. Whoever loads it must have that code, and name it in "
-            "load_model's `trusted`."
-        ] * bool(foreign_types)
-        trusted = f", trusted={list(foreign_types)!r}" if foreign_types else ""
-        load = (
-            f"reticent.estimators.load_model({str(output)!r}{trusted}).predict(rows)"
-            if output
-            else "result.model.predict(rows)"
-        )
-        curves = say.roc_plot(
-            "Training rows found, against false alarms", [("Hardened", chosen.rates), ("Before", before.rates)]
-        )
-        use = Section("To use it", [Command(load)])
-        sections = [Section("The final audit", [say.LEAK_MEANING, *say.detail_grids(chosen)]), use]
-        plots: list[Block] = [_plot(search, finals[-1], score), curves]
-        findings.summary = [use]
+    plots: list[Block] = []
+    if chosen and before and final.saved:
+        _add_success(findings, search, finals, before)
+        trusted = ""
+        if types := foreign_types(final.saved.content):
+            findings.warnings.append(Message("model_holds_own_types", types=types))
+            trusted = f", trusted={list(types)!r}"
+        model = f"reticent.estimators.load_model({str(output)!r}{trusted})" if output else "result.model"
+        findings.summary = [Section("To use it", [Command(f"{model}.predict(rows)")])]
+        sections = [Section("The final audit", [say.LEAK_MEANING, *say.detail_grids(chosen)]), *findings.summary]
+        curves = say.roc_plot([("Hardened", chosen.rates), ("Before", before.rates)])
+        plots = [_plot(search, finals[-1], score), curves]
     else:
-        _add_failure(findings, study, split, search, finals, nearest)
-        plots = [_plot(search, None, score)] if search.trials[0].found.rates.leak else []
-    ranked = sorted(search.trials, key=lambda trial: (trial.upper_leak > limit, -trial.score))
+        _add_failure(findings, search, final, nearest)
+        if search.evaluations[0].found.rates.leak:
+            plots = [_plot(search, None, score)]
+    if plots:
+        sections.insert(0, Section(f"{score} against leak", plots))
+    ranked = sorted(search.evaluations, key=lambda each: (each.upper_leak > limit, -each.score))
+    members = search.references.split.members
     meaning = (
-        f"The search trained each candidate on {int(search.bench.split.members.sum()):,} rows and tested it on "
-        f"{int((~search.bench.split.members).sum()):,} others, all from the training rows. Picking the best of many "
-        "flatters it, so only the final audit counts."
+        f"The search trained each candidate on {members.sum():,} rows and tested it on {(~members).sum():,} others, "
+        "all from the training rows. Picking the best of many flatters it, so only the final audit counts."
     )
     best = Section("The best candidates in the search", [_grid(ranked[:_MOST_IN_TERMINAL], score, limit)])
     findings.summary.insert(0, best)
     tried = Section("Every candidate in the search", [meaning, _grid(ranked, score, limit)])
-    findings.sections = lambda: [*[Section(f"{score} against leak", plots)] * bool(plots), *sections, tried]
+    findings.sections = lambda: [*sections, tried]
     return findings
 
 
-def _add_success(
-    findings: Findings, study: Study, search: Search, finals: list[Trial], before: Footprint, base: float
-) -> None:
+def _add_success(findings: Findings, search: DefenceSearch, finals: list[Evaluation], before: Footprint) -> None:
+    study, base = search.references.study, findings.figures["baseline"]
     chosen, score = finals[-1].found, say.score_name(study)
     assert chosen.rates.leak
     assert before.rates.leak
@@ -106,9 +93,9 @@ def _add_success(
         f"{percent(chosen.rates.leak.high)}, within the limit of {percent(search.limit)}. "
         f"Its {score.lower()} is {percent(now)}."
     )
-    is_plain = finals[-1].candidate.defence == "none"
+    name = f"{chosen.name}, unchanged" if finals[-1].candidate.defence == "none" else chosen.name
     findings.details = [
-        f"The best of {len(search.trials)} candidates is {chosen.name}{', unchanged' * is_plain}. It was trained on "
+        f"The best of {len(search.evaluations)} candidates is {name}. It was trained on "
         f"{findings.figures['training_rows']:,} rows, and audited against {findings.figures['test_rows']:,} others.",
         say.score_meaning(study, base),
     ]
@@ -125,62 +112,60 @@ def _add_success(
     ]
     is_useless = now - base < max(0.01, 0.1 * (was - base))
     caveats, serious = say.beyond_the_leak([chosen], search.limit)
-    serious += ["The model is hardly better than the baseline: it leaks little because it knows little."] * is_useless
+    if is_useless:
+        serious.append(Message("model_near_baseline"))
     findings.details[:0], findings.warnings[:0] = caveats, serious
     findings.tone = "bad" if caveats else "neutral" if is_useless else "good"
 
 
-def _add_failure(
-    findings: Findings, study: Study, split: Split, search: Search, finals: list[Trial], nearest: Footprint
-) -> None:
+def _add_failure(findings: Findings, search: DefenceSearch, final: FinalAudit, nearest: Footprint) -> None:
+    study, finals = search.references.study, final.finalists
     if nearest.rates.leak is None:
-        findings.verdict = say.too_few(study, split if finals else search.bench.split)
+        findings.verdict = say.too_few(study, final.split if finals else search.references.split)
         findings.details = [
             "The search tests on a fifth of the training rows, so harden needs some 650 rows or people."
         ]
         return
+    among = "in the final audit" if finals else f"of {len(search.evaluations)}"
     findings.verdict = f"No candidate keeps the leak under {percent(search.limit)}."
     findings.details = [
-        f"The nearest {'in the final audit' if finals else f'of {len(search.trials)}'} is {nearest.name}, with a leak "
-        f"of {say.share(nearest.rates.leak)} and {say.score_name(study).lower()} "
-        f"{percent(nearest.performance.test_score)}.",
+        f"The nearest {among} is {nearest.name}, with a leak of {say.share(nearest.rates.leak)} and "
+        f"{say.score_name(study).lower()} {percent(nearest.performance.test_score)}.",
         "Even guessing finds 1%, so the limit must lie above that."
         if search.limit <= ALARMS
-        else "Raise --max-leak, try a simpler model, or add rows, which narrows the interval.",
-        *say.beyond_the_leak([nearest], search.limit)[1][:1] * bool(nearest.stored_columns),
+        else f"Raise {Option('max_leak')}, try a simpler model, or add rows, which narrows the interval.",
     ]
+    if nearest.stored_columns:
+        findings.details += say.beyond_the_leak([nearest], search.limit)[1][:1]
 
 
-def _grid(trials: list[Trial], score: str, limit: float) -> Grid:
+def _grid(evaluations: list[Evaluation], score: str, limit: float) -> Grid:
     rows = [
         [
-            trial.found.name,
-            trial.candidate.defence,
-            percent(trial.score),
-            f"{trial.found.rates.auc.value:.2f}",
-            say.share(trial.found.rates.leak),
-            "yes" if trial.upper_leak <= limit else "no",
+            each.found.name,
+            each.candidate.defence,
+            percent(each.score),
+            f"{each.found.rates.auc.value:.2f}",
+            say.share(each.found.rates.leak),
+            "yes" if each.upper_leak <= limit else "no",
         ]
-        for trial in trials
+        for each in evaluations
     ]
     return Grid(["Candidate", "Defence", score, "AUC", "Leak", "Under the limit"], rows, (2, 3, 4))
 
 
-def _plot(search: Search, final: Trial | None, score: str) -> Plot:
-    def trace(name: str, trials: list[Trial], is_final: bool = False) -> Trace:
-        leaks = [leak for trial in trials if (leak := trial.found.rates.leak)]
-        xs, ys = [max(leak.value, 0.003) for leak in leaks], [trial.score for trial in trials]
-        return Trace(
-            name, xs, ys, "star" if is_final else "points", [(leak.low, leak.high) for leak in leaks] * is_final
-        )
+def _plot(search: DefenceSearch, final: Evaluation | None, score: str) -> Plot:
+    def trace(name: str, evaluations: list[Evaluation], is_final: bool = False) -> Trace:
+        leaks = [leak for each in evaluations if (leak := each.found.rates.leak)]
+        xs, ys = [max(leak.value, 0.003) for leak in leaks], [each.score for each in evaluations]
+        if is_final:
+            return Trace(name, xs, ys, "star", [(leak.low, leak.high) for leak in leaks])
+        return Trace(name, xs, ys)
 
-    defences = dict.fromkeys(trial.candidate.defence for trial in search.trials)
-    traces = [
-        trace(
-            "unchanged" if defence == "none" else defence, [t for t in search.trials if t.candidate.defence == defence]
-        )
-        for defence in defences
-    ]
+    by_defence: dict[str, list[Evaluation]] = {}
+    for each in search.evaluations:
+        by_defence.setdefault(each.candidate.defence, []).append(each)
+    traces = [trace("unchanged" if defence == "none" else defence, some) for defence, some in by_defence.items()]
     scores = [y for each in traces for y in each.ys]
     traces.append(Trace("the limit", [search.limit] * 2, [min(scores), max(scores)], "guide"))
     traces += [trace("the saved model, with its interval", [final], is_final=True)] if final else []

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from reticent.core.findings import Axis, Grid, Plot, Trace
-from reticent.core.words import counted, joined, listed, percent, quoted
+from reticent.core.messages import Message
+from reticent.core.words import counted, joined, percent, quoted
 from reticent.membership.footprint import Footprint
 from reticent.membership.rates import ALARMS, Estimate, Rates, effective_count
 from reticent.membership.study import Split, Study
@@ -58,10 +59,6 @@ def score_meaning(study: Study, base: float) -> str:
     )
 
 
-def baseline_of(study: Study, split: Split) -> float:
-    return baseline(study.target.codes[split.rows], split.members, study.minority)
-
-
 def split_figures(study: Study, split: Split) -> dict[str, Any]:
     return {
         "rows": len(split.rows),
@@ -70,7 +67,7 @@ def split_figures(study: Study, split: Split) -> dict[str, Any]:
         "people": int(study.owners.max()) + 1 if study.person else None,
         "metric": "accuracy" if study.minority is None else "average_precision",
         "minority_class": None if study.minority is None else study.target.classes[study.minority],
-        "baseline": baseline_of(study, split),
+        "baseline": baseline(study.target.codes[split.rows], split.members, study.minority),
     }
 
 
@@ -83,27 +80,23 @@ def too_few(study: Study, split: Split) -> str:
     )
 
 
-def beyond_the_leak(found: Sequence[Footprint], limit: float | None) -> tuple[list[str], list[str]]:
+def beyond_the_leak(found: Sequence[Footprint], limit: float | None) -> tuple[list[str | Message], list[Message]]:
     """What a low overall leak does not cover: sentences to go with the verdict, and warnings that say more."""
-    details, warnings = [], []
+    details: list[str | Message] = []
+    warnings = []
     if names := [each.name for each in found if each.stores_rows]:
         details.append(f"The file of {joined(names)} holds training rows: do not hand the file over.")
-        warnings.append(
-            f"{joined(names)} {'stores its' if len(names) == 1 else 'store their'} training rows. Anyone who gets the "
-            "model's file can read them, whatever the leak is: that figure holds only for someone who can merely ask "
-            "for predictions."
-        )
+        store_their = "stores its" if len(names) == 1 else "store their"
+        warnings.append(Message("model_stores_rows", models=names, store_their=store_their))
     for each in found:
         if each.stored_columns:
-            warnings.append(
-                f"The file of {each.name} lists rare training values of {listed(each.stored_columns)}, for anyone to "
-                "read. Drop such columns, pool rare categories, or use fewer quantiles."
-            )
+            warnings.append(Message("model_lists_rare_values", model=each.name, columns=each.stored_columns))
         if worse := _worse_classes(each, limit):
-            warnings.append(f"{each.name} gives away more in some classes than overall: {joined(worse, most=5)}.")
-            details += [warnings[-1]] * (len(found) == 1 or limit is not None)
+            warnings.append(Message("some_classes_leak_more", model=each.name, classes=worse))
+            if len(found) == 1 or limit is not None:
+                details.append(warnings[-1])
     if few := [each.references for each in found if 0 < each.references < USUAL_REFERENCES]:
-        warnings.append(f"With only {few[0]} reference models the tests find less than with the usual eight.")
+        warnings.append(Message("few_references", count=few[0]))
     return details, warnings
 
 
@@ -133,13 +126,10 @@ def detail_grids(found: Footprint) -> list[Grid]:
     return [rates_grid("Test", tests), rates_grid("Class", list(found.classes.items())[:50])]
 
 
-def roc_plot(title: str, curves: Sequence[tuple[str, Rates]]) -> Plot:
+def roc_plot(curves: Sequence[tuple[str, Rates]]) -> Plot:
     least = float(10 ** np.floor(np.log10(min(rates.curve[0][0] for _, rates in curves)) + 0.5))
     least = min(least, ALARMS)
     traces = [Trace(name, rates.curve[0].tolist(), rates.curve[1].tolist(), "line") for name, rates in curves]
-    return Plot(
-        title,
-        Axis("False alarms", log=(least, 1)),
-        Axis("Training rows found", log=(least, 1)),
-        [*traces, Trace("Guessing", [least, 1], [least, 1], "guide")],
-    )
+    traces.append(Trace("Guessing", [least, 1], [least, 1], "guide"))
+    x, y = Axis("False alarms", log=(least, 1)), Axis("Training rows found", log=(least, 1))
+    return Plot("Training rows found, against false alarms", x, y, traces)
