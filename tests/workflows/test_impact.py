@@ -1,3 +1,4 @@
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +52,13 @@ def test_the_whole_study_runs_from_the_command_line(cli):
     page = Path("r.html").read_text()
     assert "costs least" in page
     assert page.count("<svg") == 1 + 12 + 4 + 2
+
+
+def test_the_result_survives_pickle():
+    result = reticent.impact(pupils(300), quasi="hours", k=3, released=pupils(300), erasure=False, **QUICK)
+    copy = pickle.loads(pickle.dumps(result))
+    assert (copy.to_dict(), copy.table) == (result.to_dict(), None)
+    assert "Distributions before and after, at k = 3" in copy.save("r.html").read_text()
 
 
 def test_the_default_classifiers_learn():
@@ -153,17 +161,18 @@ def test_several_classes_and_a_sample():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"prefer": "hours"}, "need --quasi"),
-        ({"quasi": "sleep", "prefer": "hours"}, "not in --quasi"),
-        ({"quasi": "result"}, "both --target and --quasi"),
+        ({"prefer": "hours"}, "need quasi="),
+        ({"quasi": "sleep", "prefer": "hours"}, "not in quasi="),
+        ({"quasi": "result"}, "both target= and quasi="),
         ({"quasi": "sleep", "k": 99}, "more than the 40 held out"),
+        ({"max_rows": 0}, "100 or more"),
         ({"ledger": "x"}, "go together"),
         ({"positive": "pas"}, "Did you mean 'pass'"),
         ({"model": "linear-scv"}, "Did you mean 'linear-svc'"),
         ({"model": StandardScaler()}, "no scikit-learn classifier"),
         ({"erasure": False}, "nothing to compare"),
         ({"released": pupils(50)[["hours"]]}, "lacks the column 'result'"),
-        ({"released": pupils(50).assign(school="North")}, "'North'.*--hierarchies"),
+        ({"released": pupils(50).assign(school="North")}, "'North'.*hierarchies="),
     ],
 )
 def test_bad_input_is_named(options, message):

@@ -11,7 +11,7 @@ from sklearn.svm import LinearSVC
 
 from reticent.core.errors import InputError
 from reticent.core.files import as_path
-from reticent.core.words import quoted
+from reticent.core.messages import Option
 from reticent.learners.anatomy import last_step
 from reticent.learners.labels import AnyLabels
 from reticent.learners.model_files import load_model
@@ -39,9 +39,9 @@ def classifiers(given: Any, seed: int) -> dict[str, Any]:
         else:
             is_file = isinstance(model, str | os.PathLike)
             made = last_step(load_model(model) if is_file else model)
-            name = as_path("--model", model).name if is_file else type(made).__name__
+            name = as_path(Option("model"), model).name if is_file else type(made).__name__
             if isinstance(made, type) or not hasattr(made, "get_params") or not is_classifier(made):
-                raise InputError(f"--model {quoted(name)} is no scikit-learn classifier. Pass one, or a model's name.")
+                raise InputError("model_is_no_classifier", name=name)
         while name in chosen:
             name += "'"
         chosen[name] = seeded(AnyLabels(made), seed)

@@ -10,7 +10,7 @@ from reticent.workflows.impact.scoring import Floats, Scored, interval
 
 
 @dataclass(frozen=True)
-class Option:
+class OptionCost:
     kind: str
     name: str
     cost: Floats  # on the test rows, and on each resample
@@ -25,37 +25,41 @@ def points(cost: float) -> str:
     return f"{round(100 * cost, 1) + 0.0:.1f}"
 
 
-def of_kind(scored: Sequence[Scored], kind: str) -> list[Scored]:
-    return [one for one in scored if one.about["kind"] == kind]
+def of_kind(scored: Sequence[Scored], kind: str, **about: object) -> list[Scored]:
+    return [one for one in scored if one.about["kind"] == kind and about.items() <= one.about.items()]
 
 
 def anonymizing(one: Scored) -> str:
-    return f"anonymizing at k = {one.about['k']}" + f" with {one.about['prefer']} preferred" * bool(one.about["prefer"])
+    preferred = f" with {one.about['prefer']} preferred" if one.about["prefer"] else ""
+    return f"anonymizing at k = {one.about['k']}{preferred}"
 
 
-def options(scored: Sequence[Scored]) -> list[Option]:
+def option_costs(scored: Sequence[Scored]) -> list[OptionCost]:
     """The cheapest first. Erasure stands for its whole series, since nobody chooses who asks to be forgotten."""
     base, found = scored[0].f1(), []
     if erasures := of_kind(scored, "erasure"):
-        cost = base - np.mean([one.f1() for one in erasures], axis=0)
-        found.append(Option("erasure", f"erasing rows with a telling value (the mean of {len(erasures)} tables)", cost))
-    found += [Option("anonymization", anonymizing(one), base - one.f1()) for one in of_kind(scored, "anonymization")]
+        name = f"erasing rows with a telling value (the mean of {len(erasures)} tables)"
+        found.append(OptionCost("erasure", name, base - np.mean([one.f1() for one in erasures], axis=0)))
+    for one in of_kind(scored, "anonymization"):
+        found.append(OptionCost("anonymization", anonymizing(one), base - one.f1()))
     for one in of_kind(scored, "ledger"):
-        found.append(Option("ledger", f"the ledger's erasure of {counted(one.about['rows'], 'row')}", base - one.f1()))
-    found += [
-        Option("released", f"the release {one.about['name']}", base - one.f1()) for one in of_kind(scored, "released")
-    ]
+        name = f"the ledger's erasure of {counted(one.about['rows'], 'row')}"
+        found.append(OptionCost("ledger", name, base - one.f1()))
+    for one in of_kind(scored, "released"):
+        found.append(OptionCost("released", f"the release {one.about['name']}", base - one.f1()))
     return sorted(found, key=lambda option: option.cost[0])
 
 
-def verdict(scored: Sequence[Scored], ranked: Sequence[Option]) -> tuple[str, list[str]]:
+def verdict(scored: Sequence[Scored], ranked: Sequence[OptionCost]) -> tuple[str, list[str]]:
     """The sentence, and those that qualify it."""
     best, details, is_clear = ranked[0], [], True
     rivals = {option.kind: option for option in reversed(ranked) if option.kind != best.kind}
     for rival in sorted(rivals.values(), key=lambda option: option.cost[0]):
         is_close = (interval(rival.cost - best.cost) or [0.0])[0] <= 0
         is_clear &= not is_close
-        details.append(f"{_capital(rival.name)} costs {rival.in_words}{': too close to tell apart' * is_close}.")
+        details.append(
+            f"{_capital(rival.name)} costs {rival.in_words}{': too close to tell apart' if is_close else ''}."
+        )
     if erasures := of_kind(scored, "erasure"):
         pairs = zip(erasures, [one for one in of_kind(scored, "control") if "value" in one.about], strict=True)
         worst, control = min(pairs, key=lambda pair: pair[0].f1()[0])

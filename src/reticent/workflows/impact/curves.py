@@ -13,19 +13,16 @@ _TESTED = {"altered": "tested on altered rows", "untouched": "tested on untouche
 def erasure_curves(scored: Sequence[Scored], markers: Sequence[Marker]) -> list[Block]:
     plots: list[Block] = []
     for marker in markers:
-        erased, control = (
-            [scored[0], *(one for one in of_kind(scored, kind) if one.about.get("value") == marker.text)]
-            for kind in ("erasure", "control")
-        )
+        erased, control = ([scored[0], *of_kind(scored, kind, value=marker.text)] for kind in ("erasure", "control"))
         shares = [one.about.get("share", 0.0) for one in erased]
         plots += _pair(marker.text, Axis("Share of those rows erased"), shares, erased, control)
     return plots
 
 
 def anonymization_curves(scored: Sequence[Scored]) -> list[Block]:
-    trials, plots = of_kind(scored, "anonymization"), []
-    for prefer in dict.fromkeys(one.about["prefer"] for one in trials):
-        series = [scored[0], *(one for one in trials if one.about["prefer"] == prefer)]
+    plots: list[Block] = []
+    for prefer in dict.fromkeys(one.about["prefer"] for one in of_kind(scored, "anonymization")):
+        series = [scored[0], *of_kind(scored, "anonymization", prefer=prefer)]
         title = f"{prefer} preferred" if prefer else "Equal weights"
         plots += _pair(title, Axis("k", is_share=False), [one.about.get("k", 1) for one in series], series, [])
     return plots

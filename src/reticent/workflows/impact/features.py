@@ -37,7 +37,8 @@ class _Number:
         low, high = ends(cells, self.column)
         middles = (low / 2 + high / 2 - self.mean) / self.spread
         is_gap = np.isnan(middles) & (cells != "*").to_numpy()
-        return np.column_stack([np.nan_to_num(middles).clip(-1e6, 1e6), *[is_gap] * self.has_gaps])
+        numbers = np.nan_to_num(middles).clip(-1e6, 1e6)
+        return np.column_stack([numbers, is_gap] if self.has_gaps else [numbers])
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from reticent.core.errors import InputError
 from reticent.learners.features import LEAST_ROWS
 from reticent.learners.splits import Ints
 from reticent.tables.column import Column
-from reticent.workflows.impact.study import Study
+from reticent.workflows.impact.study import ImpactStudy
 
 EACH_WAY = 3
 _LEAST_SHARE = 0.01
@@ -27,7 +27,7 @@ class Marker:
     weight: float = 0.0  # the change in log odds for one standard deviation
 
 
-def ranked_markers(study: Study) -> list[Marker]:
+def ranked_markers(study: ImpactStudy) -> list[Marker]:
     """From the one that counts most for the outcome to the one that counts most against it."""
     rows = study.training
     least = max(LEAST_ROWS, _LEAST_SHARE * len(rows))
@@ -35,7 +35,7 @@ def ranked_markers(study: Study) -> list[Marker]:
     markers = [marker for marker in markers if least <= marker.rows[rows].sum() <= len(rows) - least]
     outcome = study.target.codes[rows] == study.positive
     if not markers or not outcome.any():
-        raise InputError("No value is common enough among the training rows to study its erasure. Give more rows.")
+        raise InputError("no_common_value")
     held = np.column_stack([marker.rows[rows] for marker in markers]).astype(np.float32)
     # Lighter rows make the penalty stronger. Its own parameter has another name in each version of scikit-learn.
     weights = np.full(len(rows), _SHRINKING / len(rows))
@@ -67,15 +67,9 @@ def _values(column: Column, rows: Ints, least: float) -> Iterator[Marker]:
         return
     tops = _tops(present, counts)
     for low, high in zip([None, *tops], [*tops, None], strict=True):
-        inside = (codes > (-1 if low is None else low)) & (codes <= (len(spelt) if high is None else high))
-        if (
-            len(
-                alone := present[
-                    (present > (-1 if low is None else low)) & (present <= (len(spelt) if high is None else high))
-                ]
-            )
-            == 1
-        ):
+        above, up_to = -1 if low is None else low, len(spelt) if high is None else high
+        inside = (codes > above) & (codes <= up_to)
+        if len(alone := present[(present > above) & (present <= up_to)]) == 1:
             yield Marker(name, f"{name} = {spelt[int(alone[0])]}", codes == alone[0])
         elif low is None or high is None:
             yield Marker(name, f"{name} <= {spelt[high or 0]}" if low is None else f"{name} > {spelt[low]}", inside)

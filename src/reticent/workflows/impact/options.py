@@ -1,8 +1,14 @@
 """The options of `impact`."""
 
+from typing import Self
+
+from pydantic import model_validator
+
+from reticent.core.errors import InputError
 from reticent.core.options import Column, Columns, Effort, File, Flag, TableSource, Text, Whole, option
 from reticent.membership.options import Models, TrainingOptions
 from reticent.people.options import Hierarchies, Method, ValuesOfK
+from reticent.tables.options import items
 
 _ERASURE, _ANONYMIZATION = "Erasure", "Anonymization"
 
@@ -14,7 +20,6 @@ class ImpactOptions(TrainingOptions):
     model: Models = option(
         "As for audit. The default is gradient-boosting, random-forest, logistic and linear-svc.", None
     )
-    test: TableSource = option("Untouched rows to test on. Without them, a fifth of the table is held out.", None)
     released: TableSource = option("A release of this table to score. Its labels need {@hierarchies}.", None)
     max_rows: Whole = option("A larger table is sampled down to about this.", 50_000, ge=100)
     erasure: Flag = option("Erase rows with the most telling values, which takes most time.", True, heading=_ERASURE)
@@ -27,3 +32,11 @@ class ImpactOptions(TrainingOptions):
     hierarchies: Hierarchies = None
     method: Method = "refined"
     effort: Effort = option("More effort loses less.", "fast", heading="Search")
+
+    @model_validator(mode="after")
+    def _options_that_go_together(self) -> Self:
+        if not items(self.quasi) and (self.given("k") or items(self.prefer)):
+            raise InputError("anonymizing_needs_quasi")
+        if len(self.given("ledger", "key", "id")) not in (0, 3):
+            raise InputError("incomplete_ledger_options")
+        return self

@@ -9,71 +9,63 @@ import polars as pl
 
 from reticent.core import progress
 from reticent.core.errors import InputError
-from reticent.core.words import counted, listed, quoted
+from reticent.core.messages import Message
+from reticent.core.words import quoted
 from reticent.learners.splits import Ints, folds
 from reticent.tables import names
 from reticent.tables.decoding import ends, members
 from reticent.tables.files import read_table
 from reticent.tables.table import Table, Taken
-from reticent.workflows.impact.study import Study
-from reticent.workflows.impact.trials import Rows, Trial, labelled
+from reticent.workflows.impact.scenarios import Rows, Scenario, labelled
+from reticent.workflows.impact.study import ImpactStudy
 
 _REMEMBERED = 64  # values of a column
 
 
-def released_trial(study: Study, given: Any, rng: np.random.Generator) -> tuple[Trial, list[str]]:
-    """The trial, and its warnings."""
+def released_scenario(study: ImpactStudy, given: Any, rng: np.random.Generator) -> Scenario:
+    """It adds its warnings to the study's."""
     table = _shared_columns(study, read_table(given, {"encoding": study.table.reading.encoding}))
-    table = replace(
-        table, origin=replace(table.origin, name=table.origin.name if table.origin.path else "given as a frame")
-    )
+    if not table.origin.path:
+        table = replace(table, origin=replace(table.origin, name="given as a frame"))
     _refuse_bits(study, table)
     share = np.isin(np.arange(study.own_rows), np.concatenate([study.training, study.test])).mean()
     sample = Taken(np.flatnonzero(rng.random(len(table)) < share))
     table = table.rebuilt(dict.fromkeys(table.names, sample))
     if len(table) < 10:
-        raise InputError(f"--released: {table.origin.name} has too few rows to train on.")
-    rows, warnings = labelled(study, table), _warnings(study, table)
+        raise InputError("release_too_small", table=table.origin.name)
+    rows = labelled(study, table)
+    _refuse_unknown_values(study, table)
+    if absent := [name for name in study.names if name not in table.names]:
+        study.warnings.append(Message("release_lacks_features", columns=absent))
     about = {"kind": "released", "name": table.origin.name, "rows": len(table)}
     if study.has_test_table:
         is_test = folds(rows.codes, np.arange(len(table)), 5, rng) == 0
     else:
         is_test = np.isin(np.arange(len(table)), _counterparts(study, table))
-        warnings.append(
-            "The release was made from the held-out rows too. The row most like each of them was kept out of "
-            "the training, but they may have shaped others. For a strict score, give rows that it never saw in --test."
-        )
+        study.warnings.append(Message("release_saw_test_rows"))
     parts = Rows(rows.matrix[~is_test], rows.codes[~is_test]), Rows(rows.matrix[is_test], rows.codes[is_test])
-    return Trial(about, lambda: parts, rows if study.has_test_table else None), warnings
+    return Scenario(about, lambda: parts, rows if study.has_test_table else None)
 
 
-def _shared_columns(study: Study, table: Table) -> Table:
+def _shared_columns(study: ImpactStudy, table: Table) -> Table:
     ours = {names.key(name): name for name in (*study.names, study.target.name)}
     shared = {ours[names.key(name)]: name for name in table.names if names.key(name) in ours}
     shared |= {name: name for name in table.names if name in ours.values()}
     if study.target.name not in shared or len(shared) < 2:
         lacks = f"the column {quoted(study.target.name)}" if study.target.name not in shared else "every feature"
-        raise InputError(
-            f"--released: {table.origin.name} lacks {lacks}. Only a release that keeps the table's columns can be "
-            "scored: restore a disguised one with its outer key first, and see audit --obfuscate for bits."
-        )
+        raise InputError("release_lacks_columns", table=table.origin.name, what=lacks)
     return table.rebuilt(dict.fromkeys(shared.values(), Taken(np.arange(len(table))))).renamed(list(shared))
 
 
-def _refuse_bits(study: Study, table: Table) -> None:
+def _refuse_bits(study: ImpactStudy, table: Table) -> None:
     """Hamming bits keep their columns' names, but untouched rows would mean nothing to a model of them."""
     for name in (name for name in study.names if name in table.names):
         own = study.table.column(name).values.drop_nulls().cast(pl.String).cast(pl.Float64, strict=False)
         if set(table.text(name).unique()) == {"0", "1"} and own.is_in([0.0, 1.0]).sum() < len(own) / 10:
-            raise InputError(
-                f"--released: {quoted(name)} holds bits in place of its values. See audit --obfuscate for those."
-            )
+            raise InputError("release_holds_bits", column=name)
 
 
-def _warnings(study: Study, table: Table) -> list[str]:
-    warnings = []
-    if absent := [name for name in study.names if name not in table.names]:
-        warnings.append(f"The release lacks {listed(absent)}, and its score includes the cost of that.")
+def _refuse_unknown_values(study: ImpactStudy, table: Table) -> None:
     for column in (study.table.column(name) for name in study.names if name in table.names):
         cells = table.text(column.name).unique().sort()
         if column.is_ordered:
@@ -83,19 +75,14 @@ def _warnings(study: Study, table: Table) -> list[str]:
             found = members(cells.to_list(), column, study.hierarchies.get(column.name))
             odd = [cell for cell, codes in zip(cells, found, strict=True) if codes is None]
         if odd:
-            raise InputError(
-                f"--released: {quoted(column.name)} has {counted(len(odd), 'text')} that the table does not explain, "
-                f"such as {listed(odd[:3])}. If they are labels, name the release's folder in --hierarchies. If they "
-                f"are tokens, leave the column out with --drop."
-            )
-    return warnings
+            raise InputError("unknown_released_values", column=column.name, count=len(odd), examples=odd[:3])
 
 
 def _odds_of(odds: Any, which: Ints, code: int) -> Any:
     return odds[code][which]
 
 
-def _counterparts(study: Study, table: Table) -> Ints:
+def _counterparts(study: ImpactStudy, table: Table) -> Ints:
     """For each held-out row, a row of the release: the nearest of those with the fewest cells at odds with it."""
     columns = [study.table.column(name) for name in table.names]
     numbers, categories = [], []
@@ -103,13 +90,8 @@ def _counterparts(study: Study, table: Table) -> Ints:
         cells = table.text(column.name)
         if column.is_ordered:
             values = column.values.to_physical().cast(pl.Float64).to_numpy()
-            middle, spread = (
-                np.nanmedian(values) if len(column.known) else 0,
-                np.nanstd(values / 2) if len(column.known) else 1,
-            )
-            low, high, own = (
-                ((v - middle) / 2 / (spread or 1)).astype(np.float32) for v in (*ends(cells, column), values)
-            )
+            middle, spread = (np.nanmedian(values), np.nanstd(values / 2) or 1) if len(column.known) else (0, 1)
+            low, high, own = (((v - middle) / 2 / spread).astype(np.float32) for v in (*ends(cells, column), values))
             numbers.append((np.nan_to_num(low, nan=-np.inf), np.nan_to_num(high, nan=np.inf), own))
         else:
             distinct = cells.unique()

@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 
 from reticent.core.findings import Block, Chart, Findings, Grid, Section, Tile
-from reticent.core.words import counted, percent, quoted
-from reticent.workflows.impact.costs import Option, anonymizing, of_kind, options, points, verdict
+from reticent.core.messages import Message
+from reticent.core.words import percent, quoted
+from reticent.workflows.impact.costs import OptionCost, anonymizing, of_kind, option_costs, points, verdict
 from reticent.workflows.impact.curves import anonymization_curves, erasure_curves
 from reticent.workflows.impact.features import ENCODING
 from reticent.workflows.impact.markers import Marker
 from reticent.workflows.impact.scoring import WAYS, Floats, Scored, figure, interval
-from reticent.workflows.impact.study import Study
+from reticent.workflows.impact.study import ImpactStudy
 
 _CHARTED, _FEW_POSITIVES = 10, 30
+_NAMES = {"baseline": "untouched", "ledger": "the ledger's erasures", "control": "as many random rows erased"}
 _LIMITS = [
     "These are costs in accuracy alone. Erasure and anonymization protect against different things, and neither can "
     "stand in for the other.",
@@ -29,52 +31,43 @@ _TWO_WAYS = (
 
 
 @dataclass(frozen=True)
-class Story:
-    study: Study
+class ImpactReport:
+    study: ImpactStudy
     ranked: Sequence[Marker]
     markers: Sequence[Marker]
     scored: Sequence[Scored]  # the baseline first
     grouped: Findings | None  # of the anonymization at the largest k
 
     def findings(self) -> Findings:
-        study, base, choices = self.study, self.scored[0], options(self.scored)
+        study, base, choices = self.study, self.scored[0], option_costs(self.scored)
         label, is_binary = study.target.classes[study.positive], len(study.target.classes) == 2
         sentence, details = verdict(self.scored, choices)
         of = f"of {quoted(label)}" if is_binary else "the mean over the classes"
         details.append(f"F1 is {of}, on {len(study.test):,} untouched rows, as a mean over the classifiers.")
         warnings = list(study.warnings)
         if (positives := int((study.target.codes[study.test] == study.positive).sum())) < _FEW_POSITIVES:
-            warnings.append(
-                f"{quoted(label)} has only {counted(positives, 'test row')}, so small differences mean nothing."
-            )
-        if base.f1()[0] <= self._guessing():
+            warnings.append(Message("few_positive_test_rows", label=label, rows=positives))
+        guessing = positives / len(study.test) if is_binary else 1 / len(study.target.classes)
+        if base.f1()[0] <= guessing:
             details.insert(0, sentence)
             sentence = "No cost can be told: even on the untouched table, the classifiers do no better than guessing."
-        summary = [Section("What each option costs", [_costs(choices)])]
+        costs = Section("What each option costs", [_costs(choices)])
         return Findings(
             "impact",
             "The cost of erasing and anonymizing",
             study.table.origin.name,
             sentence,
-            details=details,
+            details=[*details],
             tiles=[Tile(f"F1 of {name}", _share(scores[2])) for name, scores in base.scores["untouched"].items()],
             figures=self._figures(choices),
             warnings=warnings,
             reading=study.reading,
             limits=_LIMITS,
-            summary=summary + [Section("The values that count most", [self._markers()])] * bool(self.markers),
-            sections=lambda: [*summary, *self._sections(label)],
+            summary=[costs, Section("The values that count most", [self._markers()])] if self.markers else [costs],
+            sections=lambda: [costs, *self._sections(label)],
         )
 
-    def _guessing(self) -> float:
-        classes = len(self.study.target.classes)
-        return (
-            float((self.study.target.codes[self.study.test] == self.study.positive).mean())
-            if classes == 2
-            else 1 / classes
-        )
-
-    def _figures(self, choices: Sequence[Option]) -> dict[str, Any]:
+    def _figures(self, choices: Sequence[OptionCost]) -> dict[str, Any]:
         study = self.study
         return {
             "rows": study.own_rows,
@@ -95,40 +88,22 @@ class Story:
     def _markers(self) -> Grid:
         study, base, rows = self.study, self.scored[0], []
         for marker in self.markers:
-            erased, control = (
-                [one for one in of_kind(self.scored, kind) if one.about.get("value") == marker.text][-1]
-                for kind in ("erasure", "control")
-            )
-            falls = [
-                base.f1(way)[0] - one.f1(way)[0]
-                for one, way in ((erased, WAYS[0]), (erased, WAYS[1]), (control, WAYS[1]))
-            ]
+            erased, control = (of_kind(self.scored, kind, value=marker.text)[-1] for kind in ("erasure", "control"))
+            compared = (erased, "altered"), (erased, "untouched"), (control, "untouched")
+            falls = [base.f1(way)[0] - one.f1(way)[0] for one, way in compared]
             outcome = percent(float((study.target.codes[marker.rows] == study.positive).mean()))
             costs = ["no score" if np.isnan(fall) else points(fall) for fall in falls]
-            rows.append(
-                [marker.text, "for" if marker.weight > 0 else "against", f"{marker.rows.sum():,}", outcome, *costs]
-            )
-        header = [
-            "Value",
-            "Counts",
-            "Rows",
-            "With the outcome",
-            "Cost of erasing all: altered",
-            "Untouched",
-            "Random rows",
-        ]
-        return Grid(header, rows, range(2, 7))
+            direction = "for" if marker.weight > 0 else "against"
+            rows.append([marker.text, direction, f"{marker.rows.sum():,}", outcome, *costs])
+        header = ["Value", "Counts", "Rows", "With the outcome"]
+        return Grid([*header, "Cost of erasing all: altered", "Untouched", "Random rows"], rows, range(2, 7))
 
     def _sections(self, label: str) -> list[Section]:
         shown = self.ranked if len(self.ranked) <= 2 * _CHARTED else [*self.ranked[:_CHARTED], *self.ranked[-_CHARTED:]]
-        weights = Chart(
-            f"Weight for and against {label}",
-            [m.text for m in shown],
-            {"Weight": [m.weight for m in shown]},
-            is_share=False,
-        )
+        title = f"Weight for and against {label}"
+        weights = Chart(title, [m.text for m in shown], {"Weight": [m.weight for m in shown]}, is_share=False)
         method = "From a logistic regression on the training rows, with numbers in bins and each value standardised."
-        sections = [Section("The values that count most", [method, weights, self._markers()])] * bool(shown)
+        sections = [Section("The values that count most", [method, weights, self._markers()])] if shown else []
         for word, sign in (("for", 1), ("against", -1)):
             if curves := erasure_curves(self.scored, [marker for marker in self.markers if sign * marker.weight > 0]):
                 text = f"{_TWO_WAYS} Dashed lines erase as many rows at random."
@@ -154,7 +129,7 @@ def _entries(one: Scored) -> list[dict[str, Any]]:
     return [{"name": name} | {way: entry(one.scores[way][name]) for way in WAYS} for name in one.scores[WAYS[0]]]
 
 
-def _costs(choices: Sequence[Option]) -> Grid:
+def _costs(choices: Sequence[OptionCost]) -> Grid:
     rows = [[one.name, points(one.cost[0]), " to ".join(map(points, interval(one.cost) or []))] for one in choices]
     return Grid(["Option", "Points of F1 lost", "95% interval"], rows, (1, 2))
 
@@ -164,12 +139,7 @@ def _every(scored: Sequence[Scored]) -> Grid:
     for one in scored:
         about = one.about
         if about["kind"] != "control" or "value" not in about:
-            plain = {
-                "baseline": "untouched",
-                "ledger": "the ledger's erasures",
-                "control": "as many random rows erased",
-            }
-            name = plain.get(about["kind"]) or about.get("name")
+            name = _NAMES.get(about["kind"]) or about.get("name")
             name = name or (anonymizing(one) if "k" in about else f"without {about['share']:.0%} of {about['value']}")
             means = [np.mean(list(one.scores[way].values()), axis=0) for way in WAYS]
             rows.append([name, *(_share(scores) for way in means for scores in way)])

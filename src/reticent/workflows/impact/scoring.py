@@ -1,4 +1,4 @@
-"""Train the classifiers on each trial, and score them twice, with intervals from resampling the test rows."""
+"""Train the classifiers on each scenario, and score them twice, with intervals from resampling the test rows."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from reticent.core.cluster import spread
+from reticent.core.messages import Message
 from reticent.learners.recipes import blaming, one_thread, one_thread_each, without_warnings
 from reticent.learners.splits import Ints
 from reticent.workflows.impact.features import Matrix
-from reticent.workflows.impact.study import Study
-from reticent.workflows.impact.trials import Rows, Trial
+from reticent.workflows.impact.scenarios import Rows, Scenario
+from reticent.workflows.impact.study import ImpactStudy
 
 Floats = NDArray[np.float64]
 
@@ -42,32 +43,32 @@ def figure(values: Floats) -> float | None:
 
 
 def score_all(
-    study: Study, trials: Sequence[Trial], models: Mapping[str, Any], seed: int, jobs: int | None
+    study: ImpactStudy, scenarios: Sequence[Scenario], models: Mapping[str, Any], seed: int, jobs: int | None
 ) -> list[Scored]:
-    """Every trial meets the same resamples of the untouched rows, so that their differences have intervals too."""
+    """Every scenario meets the same resamples of the untouched rows, so that their differences have intervals too."""
     untouched = Rows(study.matrices[1], study.target.codes[study.test])
     weights = _resamples(study.owners[study.test], seed)
 
     def work(place: int) -> Scored:
-        trial = trials[place]
-        training, altered = trial.make()
+        scenario = scenarios[place]
+        training, altered = scenario.make()
         tests = [untouched.matrix, *([altered.matrix] if isinstance(altered, Rows) else [])]
         scores: dict[str, dict[str, Floats]] = {way: {} for way in WAYS}
         for name, model in models.items():
-            with one_thread(), blaming(f"{name} can't be trained on the table"):
+            with one_thread(), blaming(Message("training_on_table_failed", model=name)):
                 answers = predictions(model, training, tests)
-                if trial.whole:
-                    answers[0] = predictions(model, trial.whole, tests[:1])[0]
+                if scenario.whole:
+                    answers[0] = predictions(model, scenario.whole, tests[:1])[0]
             scores["untouched"][name] = _scores(study, untouched.codes, answers[0], weights)
             if isinstance(altered, Rows):
                 own = _resamples(np.arange(len(altered.codes)), seed)
                 scores["altered"][name] = _scores(study, altered.codes, answers[1], own)
             else:
                 scores["altered"][name] = _scores(study, untouched.codes, answers[0], weights * altered)
-        return Scored(trial.about, scores)
+        return Scored(scenario.about, scores)
 
     with without_warnings(), one_thread_each():
-        return spread(work, range(len(trials)), jobs, "Training")
+        return spread(work, range(len(scenarios)), jobs, "Training")
 
 
 def predictions(model: Any, training: Rows, tests: Sequence[Matrix]) -> list[Ints]:
@@ -89,7 +90,7 @@ def _resamples(owners: Ints, seed: int) -> NDArray[np.float32]:
     return np.vstack([np.ones(len(owners), np.float32), draws[:, people]])
 
 
-def _scores(study: Study, truth: Ints, answers: Ints, weights: NDArray[np.float32]) -> Floats:
+def _scores(study: ImpactStudy, truth: Ints, answers: Ints, weights: NDArray[np.float32]) -> Floats:
     """Of the positive class if there are two, or else the mean over the classes that the test rows have."""
     classes = np.array([study.positive]) if len(study.target.classes) == 2 else np.arange(len(study.target.classes))
     is_true, is_named = truth[:, None] == classes, answers[:, None] == classes

@@ -12,14 +12,17 @@ from numpy.typing import NDArray
 from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.findings import Findings
-from reticent.core.words import listed, quoted
+from reticent.core.messages import Message, Option
+from reticent.erasure.finding import find
+from reticent.erasure.ledger import open_ledger
 from reticent.learners.splits import Ints
 from reticent.outcome.result import findings_in, release_in
 from reticent.people.anonymize import anonymize
 from reticent.tables.table import Table
 from reticent.workflows.impact.features import Matrix
 from reticent.workflows.impact.markers import Marker
-from reticent.workflows.impact.study import Study
+from reticent.workflows.impact.options import ImpactOptions
+from reticent.workflows.impact.study import ImpactStudy
 
 SHARES = (0.2, 0.4, 0.6, 0.8, 1.0)
 PREFERRED = 0.88  # the weight of a preferred column. The others share the rest
@@ -32,7 +35,7 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Scenario:
     """`about` names it in the figures. Its matrices are made when a thread takes it up."""
 
     about: dict[str, Any]
@@ -40,26 +43,28 @@ class Trial:
     whole: Rows | None = None  # to train on instead for the untouched test rows, where none of them is in it
 
 
-def _remaining(study: Study, gone: NDArray[np.bool_]) -> tuple[Rows, NDArray[np.bool_]]:
+def _remaining(study: ImpactStudy, gone: NDArray[np.bool_]) -> tuple[Rows, NDArray[np.bool_]]:
     stays = ~gone[study.training]
     return Rows(study.matrices[0][stays], study.target.codes[study.training[stays]]), ~gone[study.test]
 
 
-def baseline(study: Study) -> Trial:
-    return Trial({"kind": "baseline"}, partial(_remaining, study, np.zeros(len(study.table), bool)))
+def baseline(study: ImpactStudy) -> Scenario:
+    return Scenario({"kind": "baseline"}, partial(_remaining, study, np.zeros(len(study.table), bool)))
 
 
-def erasure_and_control(study: Study, about: dict[str, Any], gone: NDArray[np.bool_], order: Ints) -> Iterator[Trial]:
+def _erasure_and_control(
+    study: ImpactStudy, about: dict[str, Any], gone: NDArray[np.bool_], order: Ints
+) -> Iterator[Scenario]:
     """The control loses as many training rows, and as many test rows, from the start of a random `order`."""
     at_random = np.zeros(len(gone), bool)
     for rows in (study.training, study.test):
         at_random[rows[order[rows].argsort()[: gone[rows].sum()]]] = True
     about = about | {"rows": int(gone[study.training].sum() + gone[study.test].sum())}
-    yield Trial(about, partial(_remaining, study, gone))
-    yield Trial(about | {"kind": "control"}, partial(_remaining, study, at_random))
+    yield Scenario(about, partial(_remaining, study, gone))
+    yield Scenario(about | {"kind": "control"}, partial(_remaining, study, at_random))
 
 
-def erasures(study: Study, markers: Sequence[Marker], rng: np.random.Generator) -> Iterator[Trial]:
+def erasures(study: ImpactStudy, markers: Sequence[Marker], rng: np.random.Generator) -> Iterator[Scenario]:
     """Each share holds the smaller ones, so that a curve shows the erasure and not the luck of the draw."""
     for marker in markers:
         order, other = rng.permutation(len(study.table)), rng.permutation(len(study.table))
@@ -68,50 +73,55 @@ def erasures(study: Study, markers: Sequence[Marker], rng: np.random.Generator) 
             gone = np.zeros(len(order), bool)
             for rows in holders:
                 gone[rows[order[rows].argsort()[: round(share * len(rows))]]] = True
-            yield from erasure_and_control(
-                study, {"kind": "erasure", "value": marker.text, "share": share}, gone, other
-            )
+            about = {"kind": "erasure", "value": marker.text, "share": share}
+            yield from _erasure_and_control(study, about, gone, other)
 
 
-def labelled(study: Study, table: Table) -> Rows:
+def ledger_erasures(study: ImpactStudy, options: ImpactOptions, rng: np.random.Generator) -> Iterator[Scenario]:
+    if options.ledger and options.key:
+        ledger = open_ledger(options.ledger, options.key, may_be_new=False)
+        gone = find(study.table, study.table.find(Option("id"), str(options.id)), ledger).rows
+        if gone.any():
+            yield from _erasure_and_control(study, {"kind": "ledger"}, gone, rng.permutation(len(gone)))
+        else:
+            study.warnings.append(Message("nobody_from_ledger", path=options.ledger))
+
+
+def labelled(study: ImpactStudy, table: Table) -> Rows:
     """An altered table's rows. Its classes may be spelt as another format spells them."""
     labels = table.text(study.target.name)
     distinct = labels.unique().sort()
     own = dict(zip(study.table.text(study.target.name), study.target.codes.tolist(), strict=True))
     places = [own.get(text, (study.target.places([text]) or [-1])[0]) for text in distinct]
     if unknown := [text for text, place in zip(distinct, places, strict=True) if place < 0]:
-        raise InputError(
-            f"{quoted(study.target.name)} of {table.origin.name} has {listed(unknown, most=4)}, which the table's does "
-            "not. Only a release with plain labels can be scored."
-        )
+        raise InputError("unknown_released_labels", column=study.target.name, table=table.origin.name, labels=unknown)
     return Rows(study.features.encode(table), labels.replace_strict(distinct, pl.Series(places)).to_numpy())
 
 
 def anonymizations(
-    study: Study, sizes: Sequence[int], preferred: Sequence[str], options: dict[str, Any], rng: np.random.Generator
-) -> tuple[list[Trial], Findings]:
+    study: ImpactStudy, options: ImpactOptions, rng: np.random.Generator
+) -> tuple[list[Scenario], Findings]:
     """Also gives the findings for the largest k at equal weights. Training and test rows are grouped apart."""
     parts = [study.part(rows) for rows in (study.training, study.test)]
-    if sizes[-1] > (least := min(len(np.unique(study.owners[rows])) for rows in (study.training, study.test))):
-        raise InputError(
-            f"--k {sizes[-1]} is more than the {least:,} held out for testing. Give smaller values of --k."
-        )
+    if options.k[-1] > (least := min(len(np.unique(study.owners[rows])) for rows in (study.training, study.test))):
+        raise InputError("k_above_test_rows", k=Option("k", options.k[-1]), least=least)
     keep = [name for name in parts[0].names if name not in (*study.quasi, study.person)]
-    options = options | {"quasi": study.quasi, "keep": keep, "person": study.person}
-    trials: list[Trial] = []
-    for prefer in (None, *preferred):
+    shared: dict[str, Any] = {"quasi": study.quasi, "keep": keep, "person": study.person}
+    shared |= {name: getattr(options, name) for name in ("hierarchies", "method", "effort", "jobs")}
+    scenarios: list[Scenario] = []
+    for prefer in (None, *study.preferred):
         rest = (1 - PREFERRED) / max(len(study.quasi) - 1, 1)
         weight = prefer and dict.fromkeys(study.quasi, rest) | {prefer: PREFERRED}
-        for k in sizes:
-            progress.current().step("Anonymizing", len(trials) / len(sizes) / (1 + len(preferred)))
+        for k in options.k:
+            progress.current().step("Anonymizing", len(scenarios) / len(options.k) / (1 + len(study.preferred)))
             with progress.only_notices():
-                results = [anonymize(p, k=k, weight=weight, seed=int(rng.integers(2**62)), **options) for p in parts]
+                results = [anonymize(p, k=k, weight=weight, seed=int(rng.integers(2**62)), **shared) for p in parts]
             if prefer is None:
                 shown = findings_in(results[0])
             about = {"kind": "anonymization", "k": k, "prefer": prefer, "loss": results[0].figures["loss"]}
-            trials.append(Trial(about, partial(_both, study, *(release_in(result).table for result in results))))
-    return trials, shown
+            scenarios.append(Scenario(about, partial(_both, study, *(release_in(result).table for result in results))))
+    return scenarios, shown
 
 
-def _both(study: Study, training: Table, test: Table) -> tuple[Rows, Rows]:
+def _both(study: ImpactStudy, training: Table, test: Table) -> tuple[Rows, Rows]:
     return labelled(study, training), labelled(study, test)
