@@ -6,15 +6,17 @@ from typing import Any, Unpack
 
 import polars as pl
 
-from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.files import PathLike
 from reticent.core.findings import Check, Findings, Grid, Section, Tile
-from reticent.core.words import argument, counted, quoted
+from reticent.core.messages import Message, Option
+from reticent.core.verbs import verb
+from reticent.core.words import counted, quoted
 from reticent.outcome.delivery import Release, destination
 from reticent.outcome.readback import Cells
 from reticent.outcome.result import Result
 from reticent.people.columns.hierarchy_drafts import draft
+from reticent.people.options import HierarchyOptions
 from reticent.tables import names
 from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.column import Column
@@ -26,6 +28,7 @@ from reticent.tables.table import Dialect, Origin, Table
 _SHOWN = 12
 
 
+@verb(HierarchyOptions)
 def hierarchy(
     table: Any,
     *,
@@ -37,56 +40,51 @@ def hierarchy(
 ) -> Result:
     """Draft a hierarchy file in ARX's format, to edit and then give to `anonymize`.
 
-    Args:
-        table: A path, or a Polars or pandas frame.
-        column: The column whose values get a line each.
-        output: The CSV file to write. `anonymize` looks for `<column>.csv`.
-        overwrite: Whether `output` may replace an existing file.
-        quiet: Print nothing on standard error.
-        **reading: How to read the table: encoding, separator, header, names, sheet, missing, decimal, date_order, type.
+    >>> reticent.hierarchy("patients.csv", column="sex").table.rows()
+    [('F', 'F', '*'), ('M', 'M', '*')]
 
     Raises:
         InputError: The table or an option can't be used. Nothing is written.
     """
-    where = destination(output, None, overwrite, [table])
+    options = HierarchyOptions.checked(locals())
+    where = destination(options.output, None, options.overwrite, [options.table])
     if where.output and where.output.suffix.lower() != ".csv":
-        raise InputError(f"-o {where.output}: a hierarchy is a CSV file, so end its name in .csv.")
-    with progress.quiet_if(quiet):
-        source = read_table(table, reading)
-        values = source.column(source.find("--column", str(column))).settled()
-        if not len(values.known):
-            raise InputError(f"--column: {quoted(values.name)} is empty, so there is nothing to arrange.")
-        paths, levels = draft(values)
-        lines = list(paths.values())
-        frame = pl.DataFrame(lines, [f"level{level}" for level in range(len(lines[0]))], orient="row")
-        # It is for the owner, and its values must match the table's: so no formula guard.
-        drafted = Table(frame, Origin("the hierarchy", dialect=Dialect(";", has_header=False)))
-        release = Release(drafted, partial(_verify, values), formula_guard=False)
-        seen, checks = release.checked(where.output)
-        warnings = reading_warnings(source, [values.name])
-        if where.output and names.key(where.output.stem) != names.key(values.name):
-            warnings.append(f"anonymize finds this file only under the name {quoted(values.name + '.csv')}.")
-        if values.is_ordered:
-            warnings.append(
-                f"anonymize uses it only with --type {argument(values.name + '=category')}, or else makes ranges."
-            )
-        grid = Grid(["Value", *(f"Level {level}" for level in range(1, frame.width))], lines[:_SHOWN])
-        findings = Findings(
-            "hierarchy",
-            "Drafted hierarchy",
-            source.origin.name,
-            f"A draft for the {counted(len(lines), 'value')} of {quoted(values.name)}, by {levels}.",
-            details=["Edit the labels so that they mean something, then name the file's folder in --hierarchies."],
-            tiles=[Tile("Values", f"{len(lines):,}"), Tile("Levels above them", str(frame.width - 1))],
-            checks=checks,
-            figures={"column": values.name, "values": len(lines), "height": frame.width - 1},
-            warnings=warnings,
-            reading=how_it_was_read(source),
-            limits=["The file lists every value of the column, so guard it as you would the table."],
-            summary=[Section("Its first lines", [grid])],
-        )
-        findings.sections = lambda: findings.summary
-        where.deliver(findings, seen.content)
+        raise InputError("hierarchy_is_not_csv", path=where.output)
+    source = read_table(options.table, options.reading)
+    values = source.column(source.find(Option("column"), options.column)).settled()
+    if not len(values.known):
+        raise InputError("empty_hierarchy_column", column=values.name)
+    paths, levels = draft(values)
+    lines = list(paths.values())
+    frame = pl.DataFrame(lines, [f"level{level}" for level in range(len(lines[0]))], orient="row")
+    # It is for the owner, and its values must match the table's: so no formula guard.
+    drafted = Table(frame, Origin("the hierarchy", dialect=Dialect(";", has_header=False)))
+    release = Release(drafted, partial(_verify, values), formula_guard=False)
+    seen, checks = release.checked(where.output)
+    warnings = reading_warnings(source, [values.name])
+    if where.output and names.key(where.output.stem) != names.key(values.name):
+        warnings.append(Message("misnamed_hierarchy", name=f"{values.name}.csv"))
+    if values.is_ordered:
+        warnings.append(Message("hierarchy_of_ordered_column", option=Option("type", {values.name: "category"})))
+    grid = Grid(["Value", *(f"Level {level}" for level in range(1, frame.width))], lines[:_SHOWN])
+    findings = Findings(
+        "hierarchy",
+        "Drafted hierarchy",
+        source.origin.name,
+        f"A draft for the {counted(len(lines), 'value')} of {quoted(values.name)}, by {levels}.",
+        details=[
+            f"Edit the labels so that they mean something, then name the file's folder in {Option('hierarchies')}."
+        ],
+        tiles=[Tile("Values", f"{len(lines):,}"), Tile("Levels above them", str(frame.width - 1))],
+        checks=checks,
+        figures={"column": values.name, "values": len(lines), "height": frame.width - 1},
+        warnings=warnings,
+        reading=how_it_was_read(source),
+        limits=["The file lists every value of the column, so guard it as you would the table."],
+        summary=[Section("Its first lines", [grid])],
+    )
+    findings.sections = lambda: findings.summary
+    where.deliver(findings, seen.content)
     return Result(findings, where.inputs, release)
 
 

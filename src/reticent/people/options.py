@@ -1,11 +1,12 @@
 """The options of `risk`, `anonymize` and `hierarchy`, and the keys of a plan's [anonymize]."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import PlainValidator
+from pydantic import PlainValidator, model_validator
 
 from reticent.core.errors import InputError
+from reticent.core.messages import Option
 from reticent.core.options import (
     COLUMNS,
     OUTPUT,
@@ -33,7 +34,7 @@ from reticent.core.options import (
     option,
     output_option,
 )
-from reticent.tables.options import TableOptions
+from reticent.tables.options import TableOptions, items
 
 _SENSITIVE, _NETWORK, _SEARCH = "Sensitive columns", "Network", "Search"
 
@@ -80,6 +81,12 @@ class Demands(Options):
         "No value's share of a group may be over 1 + beta times that of the table.", None, ge=0, heading=_SENSITIVE
     )
 
+    @model_validator(mode="after")
+    def _need_both_recursive_options(self) -> Self:
+        if (self.recursive_c is None) != (self.recursive_l is None):
+            raise InputError("incomplete_recursive_demand")
+        return self
+
 
 class GroupingOptions(Demands):
     """What `anonymize` and a plan both take."""
@@ -117,6 +124,29 @@ class AnonymizeOptions(GroupingOptions, TableOptions):
     report: Report = None
     formula_guard: FormulaGuard = True
 
+    @model_validator(mode="after")
+    def _need_options_that_fit(self) -> Self:
+        if (self.edges is None) != (self.id is None):
+            raise InputError("incomplete_network")
+        if self.edges is None and self.given("alpha"):
+            raise InputError("alpha_without_edges")
+        if self.edges is not None and self.person is not None:
+            raise InputError("person_with_edges")
+        if len(self.k) > 1 and self.output is not None:
+            raise InputError("several_k_with_output")
+        if self.scheduler is not None:
+            if self.person is not None or self.edges is not None:
+                raise InputError("not_with_scheduler", option=Option("person" if self.edges is None else "edges"))
+            if len(self.k) > 1:
+                raise InputError("several_k_with_scheduler")
+            if self.output is None:
+                raise InputError("scheduler_needs_output")
+        return self
+
+    def without_inputs(self) -> Self:
+        """A copy that can be pickled and sent to workers."""
+        return self.model_copy(update={"table": None, "edges": None, "scheduler": None})
+
     def check_for_shell(self) -> None:
         if self.output is None and len(self.k) == 1:
             raise InputError("anonymize_needs_output")
@@ -132,6 +162,12 @@ class RiskOptions(TableOptions):
     scheduler: Scheduler = None
     spill: Spill = None
     report: Report = None
+
+    @model_validator(mode="after")
+    def _need_options_that_workers_take(self) -> Self:
+        if self.scheduler is not None and (self.person is not None or not items(self.quasi)):
+            raise InputError("scheduler_needs_quasi")
+        return self
 
 
 class HierarchyOptions(TableOptions):

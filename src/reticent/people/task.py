@@ -1,26 +1,25 @@
-"""What the user asked of `anonymize`, checked against the table before any work is done."""
+"""What the user asked of `anonymize` or `risk`, checked against the table before any work is done."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from reticent.core.errors import InputError, need_share, need_whole
-from reticent.core.files import PathLike, as_path, check_targets
+from reticent.core.errors import InputError
+from reticent.core.files import check_targets
 from reticent.core.keys import Key, open_key
+from reticent.core.messages import Message, Option
 from reticent.core.parallel import by_column
-from reticent.core.words import counted, listed, quoted
 from reticent.people.columns.coarsen import Policy, coarsen, parse_policy
 from reticent.people.measures.exposure import Ints
 from reticent.people.measures.lookalikes import counting_warnings
-from reticent.people.measures.sensitive import Spread, need_reachable
+from reticent.people.measures.sensitive import ValueDistribution, asked_models, need_reachable
 from reticent.people.network.graph import Graph, read_graph
 from reticent.people.network.masked import free_name
-from reticent.people.privacy.model import Model
+from reticent.people.options import AnonymizeOptions, RiskOptions
+from reticent.people.privacy.model import PrivacyModel
 from reticent.tables.account import reading_warnings
 from reticent.tables.hierarchies import (
     Hierarchy,
@@ -30,50 +29,53 @@ from reticent.tables.hierarchies import (
     unused_files_warnings,
 )
 from reticent.tables.identifying import Sign
-from reticent.tables.options import Kind, Names, Settings, settings
+from reticent.tables.options import Kind, Settings, settings
 from reticent.tables.persons import owners_of, with_values_of_people
 from reticent.tables.roles import guard, need_one_role_each
 from reticent.tables.table import Table
 
-_USUAL_ALPHA = 0.5
 _REMEDIES = {
-    Sign.ID: "name it in --drop or --pseudonymize, and in --person if it tells whose row it is",
-    Sign.EMAIL: "name it in --drop or --pseudonymize",
-    Sign.DATE: "name it in --quasi, --coarsen or --drop",
-    Sign.POSTCODE: "name it in --quasi, --coarsen or --drop",
-    Sign.PLACE: "name it in --quasi or --drop",
+    Sign.ID: Message("remedy_for_id"),
+    Sign.EMAIL: Message("remedy_for_email"),
+    Sign.DATE: Message("remedy_for_date_or_postcode"),
+    Sign.POSTCODE: Message("remedy_for_date_or_postcode"),
+    Sign.PLACE: Message("remedy_for_place"),
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Roles:
     quasi: list[str]
-    person: str | None
-    tokenised: list[str]
-    dropped: list[str]
-    kept: list[str]  # passed on at the user's word
-    passed: list[str]  # all that are passed on without grouping, the kept among them
-    policies: dict[str, Policy]
     sensitive: list[str]  # among those passed on
-    node: str | None  # the id that the edges use; among those dropped
+    person: str | None = None
+    tokenised: list[str] = field(default_factory=list)
+    dropped: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)  # passed on at the user's word
+    passed: list[str] = field(default_factory=list)  # all that are passed on without grouping, the kept among them
+    policies: dict[str, Policy] = field(default_factory=dict)
+    node: str | None = None  # the id that the edges use; among those dropped
     kept_quasi: list[str] = field(default_factory=list)  # whose real values may be shown, however identifying
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Task:
     original: Table
     table: Table  # after the policies
     roles: Roles
-    k: int
-    owners: Ints | None
+    options: AnonymizeOptions  # without the table, the edges and the scheduler
+    k: int  # one of the options' values
     hierarchies: dict[str, Hierarchy]
     weights: dict[str, float]
     key: Key | None
-    typical: bool
-    warnings: list[str]
-    models: list[Model]
-    graph: Graph | None
+    warnings: list[Message]
+    models: list[PrivacyModel]
+    owners: Ints | None = None
+    graph: Graph | None = None
     totals: dict[str, Ints] = field(default_factory=dict)  # of each sensitive code, if the table is only a part
+
+    @property
+    def typical(self) -> bool:
+        return self.options.publish == "typical"
 
     @property
     def group_column(self) -> str | None:
@@ -81,7 +83,7 @@ class Task:
         return free_name("group", self.table.names) if self.graph else None
 
     @property
-    def telling(self) -> list[str]:
+    def distinguishing_columns(self) -> list[str]:
         """The columns of the release by which a recipient tells its groups apart."""
         return [*self.roles.quasi, self.group_column] if self.group_column else self.roles.quasi
 
@@ -95,64 +97,58 @@ class Task:
         return [source.path for source in sources if source and source.path]
 
 
-def assign_roles(
-    table: Table,
-    quasi: Names,
-    person: str | None,
-    pseudonymize: Names,
-    drop: Names,
-    keep: Names,
-    policies: Settings,
-    sensitive: Names = None,
-    node: str | None = None,
-) -> Roles:
-    """The roles as the user gave them, without a look at the cells. `guarded_roles` takes that look."""
-    given = {"--quasi": quasi, "--pseudonymize": pseudonymize, "--drop": drop, "--keep": keep}
-    found = {option: table.find_all(option, names) for option, names in given.items()}
-    if not found["--quasi"]:
-        raise InputError("--quasi must name at least one column. Run `reticent risk` on the table for suggestions.")
-    kept_quasi = [name for name in found["--keep"] if name in found["--quasi"]]
-    found["--keep"] = [name for name in found["--keep"] if name not in kept_quasi]
-    rules = {
-        table.find("--coarsen", name): parse_policy(name, rule)
-        for name, rule in settings("--coarsen", policies).items()
-    }
-    people = [] if person is None else [table.find("--person", str(person))]
-    secret, nodes = table.find_all("--sensitive", sensitive), [] if node is None else [table.find("--id", str(node))]
-    need_one_role_each(found)
-    published = {option: names for option, names in found.items() if option != "--drop"}
-    need_one_role_each(published | {"--id": nodes})
-    need_one_role_each(found | {"--keep": [], "--sensitive": secret})
-    need_one_role_each({"--sensitive": secret, "--person": people, "--id": nodes})
-    need_one_role_each({"--coarsen": list(rules), "--id": nodes})
-    need_one_role_each(
-        {"--quasi": found["--quasi"], "--person": people, "--coarsen": [n for n in people if n in rules]}
-    )
-    need_one_role_each({"--coarsen": list(rules), "--drop": found["--drop"], "--pseudonymize": found["--pseudonymize"]})
-    declared = {*rules, *secret, *(name for names in found.values() for name in names)}
-    dropped = found["--drop"] + [
-        name for name in dict.fromkeys([*people, *nodes, *table.origin.index]) if name not in declared
-    ]
-    passed = [name for name in table.names if name not in {*dropped, *found["--quasi"], *found["--pseudonymize"]}]
+def assign_roles(table: Table, options: AnonymizeOptions) -> Roles:
+    """The roles as the user gave them, without a look at the cells. `guard_passed_columns` takes that look."""
+    quasi, tokenised, dropped, keep = _columns_in(table, options, "quasi", "pseudonymize", "drop", "keep")
+    if not quasi:
+        raise InputError("no_quasi_named")
+    kept = [name for name in keep if name not in quasi]
+    rules = settings(Option("coarsen"), options.coarsen)
+    policies = {table.find(Option("coarsen"), name): parse_policy(name, rule) for name, rule in rules.items()}
+    people = [] if options.person is None else [table.find(Option("person"), options.person)]
+    sensitive = table.find_all(Option("sensitive"), options.sensitive)
+    nodes = [] if options.id is None else [table.find(Option("id"), options.id)]
+    need_apart(quasi=quasi, pseudonymize=tokenised, drop=dropped, keep=kept)
+    need_apart(quasi=quasi, pseudonymize=tokenised, keep=kept, id=nodes)
+    need_apart(quasi=quasi, pseudonymize=tokenised, drop=dropped, sensitive=sensitive)
+    need_apart(sensitive=sensitive, person=people, id=nodes)
+    need_apart(coarsen=list(policies), id=nodes)
+    need_apart(quasi=quasi, person=people, coarsen=[name for name in people if name in policies])
+    need_apart(coarsen=list(policies), drop=dropped, pseudonymize=tokenised)
+    declared = {*policies, *sensitive, *quasi, *tokenised, *dropped, *kept}
+    dropped += [name for name in dict.fromkeys([*people, *nodes, *table.origin.index]) if name not in declared]
     return Roles(
-        found["--quasi"],
-        people[0] if people else None,
-        found["--pseudonymize"],
-        dropped,
-        found["--keep"],
-        passed,
-        rules,
-        secret,
-        nodes[0] if nodes else None,
-        kept_quasi,
+        quasi=quasi,
+        sensitive=sensitive,
+        person=people[0] if people else None,
+        tokenised=tokenised,
+        dropped=dropped,
+        kept=kept,
+        passed=[name for name in table.names if name not in {*dropped, *quasi, *tokenised}],
+        policies=policies,
+        node=nodes[0] if nodes else None,
+        kept_quasi=[name for name in keep if name in quasi],
     )
 
 
-def guarded_roles(table: Table, *given: Any, **named: Any) -> Roles:
-    """As `assign_roles`, for a run that is about to publish."""
-    roles = assign_roles(table, *given, **named)
-    guard_passed_columns(table, roles)
-    return roles
+def roles_for_risk(table: Table, options: RiskOptions) -> Roles:
+    quasi, dropped, keep, sensitive = _columns_in(table, options, "quasi", "drop", "keep", "sensitive")
+    people = [] if options.person is None else [table.find(Option("person"), options.person)]
+    kept = [name for name in keep if name not in quasi]  # anonymize takes that as consent, and here it is moot
+    need_apart(quasi=quasi, drop=dropped, keep=kept)
+    need_apart(quasi=quasi, person=people)
+    need_apart(sensitive=sensitive, quasi=quasi, drop=dropped)
+    need_apart(sensitive=sensitive, person=people)
+    return Roles(quasi=quasi, sensitive=sensitive, person=people[0] if people else None, dropped=dropped, kept=kept)
+
+
+def _columns_in(table: Table, options: AnonymizeOptions | RiskOptions, *names: str) -> list[list[str]]:
+    return [table.find_all(Option(name), getattr(options, name)) for name in names]
+
+
+def need_apart(**columns: list[str]) -> None:
+    """No column may be in two of these options."""
+    need_one_role_each({Option(option): names for option, names in columns.items()})
 
 
 def guard_passed_columns(table: Table, roles: Roles) -> None:
@@ -161,24 +157,16 @@ def guard_passed_columns(table: Table, roles: Roles) -> None:
     guard(table, [name for name in roles.passed if name not in declared], _REMEDIES)
 
 
-def define_task(
-    original: Table,
-    roles: Roles,
-    k: int,
-    folder: PathLike | None,
-    weight: Settings,
-    key: PathLike | None,
-    typical: bool,
-    models: list[Model],
-    edges: Any,
-    alpha: float | None,
-) -> Task:
+def define_task(original: Table, roles: Roles, options: AnonymizeOptions) -> Task:
+    """For the largest of the options' values of k."""
+    k, models = options.k[-1], asked_models(options, has_columns=bool(roles.sensitive))
     owners = None if roles.person is None else owners_of(original, roles.person)
-    if k > (people := len(original) if owners is None else int(owners.max()) + 1):
-        has = counted(people, "row") if owners is None else counted(people, "person", "people")
-        raise InputError(f"--k is {k}, but {original.origin.name} has only {has}. Choose a smaller k.")
+    if owners is None and k > len(original):
+        raise InputError("fewer_rows_than_k", k=k, table=original.origin.name, rows=len(original))
+    if owners is not None and k > (people := int(owners.max()) + 1):
+        raise InputError("fewer_people_than_k", k=k, table=original.origin.name, people=people)
     by_column(lambda name: original.column(name).codes, roles.quasi, len(original))
-    warnings: list[str] = []
+    warnings: list[Message] = []
     if original.reading.edition > 1:
         # A group's cell stands for all its rows, so it can't keep one row's reason for a gap.
         original = original.without_gap_codes([*roles.quasi, *roles.policies])
@@ -189,62 +177,38 @@ def define_task(
         table.column(name).settled()
     for name in roles.sensitive:
         column = table.column(name).settled()
-        need_reachable(Spread(column, column.codes, np.zeros(len(table), np.int64), owners), models)
-    graph = read_graph(original, roles.node, edges, _USUAL_ALPHA if alpha is None else alpha) if roles.node else None
-    task = bare_task(k, folder, weight, key, typical, models, original, roles, table)
+        need_reachable(ValueDistribution(column, column.codes, np.zeros(len(table), np.int64), owners), models)
+    graph = read_graph(original, roles.node, options.edges, options.alpha) if roles.node else None
+    task = bare_task(original, table, roles, options)
     return replace(task, owners=owners, graph=graph, warnings=[*task.warnings, *warnings])
 
 
-def bare_task(
-    k: int,
-    folder: PathLike | None,
-    weight: Settings,
-    key: PathLike | None,
-    typical: bool,
-    models: list[Model],
-    original: Table,
-    roles: Roles,
-    table: Table,
-) -> Task:
+def bare_task(original: Table, table: Table, roles: Roles, options: AnonymizeOptions) -> Task:
     """What holds for any part of a table alike."""
-    hierarchies, warnings = _hierarchies(table, roles, folder)
+    hierarchies, warnings = _hierarchies(table, roles, options.hierarchies)
     used = list(dict.fromkeys([*roles.quasi, *roles.sensitive, *roles.policies]))
     warnings += reading_warnings(original, used, roles.passed, roles.sensitive)
-    warnings += [text for name in roles.sensitive for text in counting_warnings(table.column(name))]
-    weights = _weights(table, roles, weight)
+    warnings += [warning for name in roles.sensitive for warning in counting_warnings(table.column(name))]
     return Task(
-        original, table, roles, k, None, hierarchies, weights, _key(roles, key), typical, warnings, models, None
+        original=original,
+        table=table,
+        roles=roles,
+        options=options.without_inputs(),
+        k=options.k[-1],
+        hierarchies=hierarchies,
+        weights=_weights(table, roles, options.weight),
+        key=_key(roles, options.key),
+        warnings=warnings,
+        models=asked_models(options, has_columns=bool(roles.sensitive)),
     )
 
 
-def values_of_k(given: Any) -> list[int]:
-    """One number or several, in rising order."""
-    values = []
-    for item in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
-        parts = [part.strip() for part in item.split(",")] if isinstance(item, str) else [item]
-        values += [int(part) if isinstance(part, str) and part.isdecimal() else part for part in parts]
-    for value in values or [None]:
-        need_whole("--k", value, 2)
-    return sorted({int(value) for value in values})
-
-
-def need_network_options(edges: Any, node: str | None, alpha: float | None, person: str | None) -> None:
-    if (edges is None) != (node is None):
-        raise InputError("--edges and --id go together: the list of edges, and the column whose ids it uses.")
-    if alpha is not None:
-        need_share("--alpha", alpha)
-        if edges is None:
-            raise InputError("--alpha weighs attributes against a network, so it needs --edges and --id.")
-    if edges is not None and person is not None:
-        raise InputError("--person can't go with --edges: a network has one row for each person, named by --id.")
-
-
-def _hierarchies(table: Table, roles: Roles, folder: PathLike | None) -> tuple[dict[str, Hierarchy], list[str]]:
+def _hierarchies(table: Table, roles: Roles, folder: Path | None) -> tuple[dict[str, Hierarchy], list[Message]]:
     columns = [column for column in map(table.column, roles.quasi) if not column.is_ordered and len(column.known)]
     wanted = [column.name for column in columns if column.name not in roles.policies]
-    files = {} if folder is None else hierarchy_files(as_path("--hierarchies", folder), wanted)
+    files = {} if folder is None else hierarchy_files(folder, wanted)
     found = {}
-    warnings: list[str] = []
+    warnings: list[Message] = []
     for column in columns:
         if column.name in files:
             found[column.name] = read_hierarchy(files[column.name], column, table.reading.encoding)
@@ -253,41 +217,39 @@ def _hierarchies(table: Table, roles: Roles, folder: PathLike | None) -> tuple[d
             width = column.lexicon.drop_nulls("value").select(pl.col("text").str.strip_chars().str.len_chars().max())
             found[column.name] = prefix_hierarchy(column.known.to_list(), width.item())
     if folder is not None:
-        unused = unused_files_warnings(
-            as_path("--hierarchies", folder), table, [n for n in roles.quasi if n not in wanted]
-        )
-        if not wanted and not unused:
-            unused = [f"{folder} was not used: numbers and dates become ranges, unless --type makes them categories."]
+        unused = unused_files_warnings(folder, table, [n for n in roles.quasi if n not in wanted])
         warnings += unused
-    if folder is not None and (without := [name for name in wanted if name not in found]):
-        warnings.append(f"{folder} has no file for {listed(without)}, so any values grouped there form sets.")
+        if not wanted and not unused:
+            warnings.append(Message("hierarchies_not_needed", folder=folder))
+        if without := [name for name in wanted if name not in found]:
+            warnings.append(Message("columns_without_hierarchy", folder=folder, columns=without))
     return found, warnings
 
 
 def _weights(table: Table, roles: Roles, given: Settings) -> dict[str, float]:
     weights = dict.fromkeys(roles.quasi, 1.0)
-    for wanted, text in settings("--weight", given).items():
-        if (name := table.find("--weight", wanted)) not in weights:
-            raise InputError(f"--weight names {quoted(name)}, which is not in --quasi. Only those columns are weighed.")
+    for wanted, text in settings(Option("weight"), given).items():
+        if (name := table.find(Option("weight"), wanted)) not in weights:
+            raise InputError("weight_of_other_column", column=name)
         try:
             weights[name] = float(text)
         except ValueError:
             weights[name] = math.nan
         if not 0 <= weights[name] <= 1e12:
-            raise InputError(f"--weight for {quoted(name)} must be a number from 0 to 1e12, not {quoted(text)}.")
+            raise InputError("invalid_weight", column=name, value=text)
     if not any(weights.values()):
-        raise InputError("--weight gives every column 0. At least one must be above 0.")
+        raise InputError("all_weights_zero")
     return weights
 
 
-def _key(roles: Roles, given: PathLike | None) -> Key | None:
+def _key(roles: Roles, given: Path | None) -> Key | None:
     if given is None:
         if roles.tokenised:
-            raise InputError("--pseudonymize needs --key FILE. The file is created on first use; keep it secret.")
+            raise InputError("pseudonyms_need_key")
         return None
     if not roles.tokenised:
-        raise InputError("--key has no use without --pseudonymize. Name the columns to replace by tokens.")
-    key = open_key(as_path("--key", given))
+        raise InputError("key_without_pseudonyms")
+    key = open_key(given)
     if key.is_new:
-        check_targets({"--key": key.path}, [], overwrite=False)
+        check_targets({Option("key"): key.path}, [], overwrite=False)
     return key

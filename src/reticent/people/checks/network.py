@@ -9,6 +9,7 @@ import polars as pl
 from reticent.core.findings import Check
 from reticent.core.words import printable
 from reticent.outcome.readback import Cells
+from reticent.people.checks.release import zero_check
 from reticent.people.measures.exposure import Ints
 from reticent.people.network.masked import EDGES, GRAPHML, GROUPS
 from reticent.people.task import Task
@@ -34,16 +35,8 @@ def verify_network(task: Task, sources: Ints, cells: Cells, files: Mapping[str, 
         told = _unordered(pl.concat([inner, links]).with_columns(pl.col("count").cast(pl.Int64)))
         wrong_edges += int(pl.concat([told, true_blocks]).is_unique().sum())
     return [
-        Check(
-            "network_groups",
-            0,
-            wrong_groups,
-            not wrong_groups,
-            "The network's nodes are the table's groups, and no more",
-        ),
-        Check(
-            "network_edges", 0, wrong_edges, not wrong_edges, "Its counts of edges are those of the original network"
-        ),
+        zero_check("network_groups", wrong_groups, "The network's nodes are the table's groups, and no more"),
+        zero_check("network_edges", wrong_edges, "Its counts of edges are those of the original network"),
     ]
 
 

@@ -13,7 +13,7 @@ from reticent.outcome.readback import Cells
 from reticent.people.checks.cells import Verdicts, judge, plain_values
 from reticent.people.columns.coarsen import Policy
 from reticent.people.measures.exposure import Ints, combine, text_codes
-from reticent.people.measures.sensitive import Spread
+from reticent.people.measures.sensitive import ValueDistribution
 from reticent.people.task import Task
 from reticent.tables.column import Column
 from reticent.tables.ids import column_ids
@@ -25,17 +25,11 @@ def judged(task: Task, sources: Ints, cells: Mapping[str, pl.Series]) -> dict[st
     examples[groups] = np.arange(len(groups))
 
     def of(column: Column) -> Verdicts:
-        return judge(
-            cells[column.name].gather(examples),
-            groups,
-            column.codes[sources],
-            column,
-            task.hierarchies.get(column.name),
-        )
+        shown, truth = cells[column.name].gather(examples), column.codes[sources]
+        return judge(shown, groups, truth, column, task.hierarchies.get(column.name))
 
-    return dict(
-        zip(task.roles.quasi, by_column(of, map(task.table.column, task.roles.quasi), len(sources)), strict=True)
-    )
+    quasi = task.roles.quasi
+    return dict(zip(quasi, by_column(of, map(task.table.column, quasi), len(sources)), strict=True))
 
 
 def verify(task: Task, sources: Ints, cells: Cells, verdicts: dict[str, Verdicts] | None = None) -> list[Check]:
@@ -46,51 +40,53 @@ def verify(task: Task, sources: Ints, cells: Cells, verdicts: dict[str, Verdicts
     rows = pl.DataFrame({"group": groups, "person": people})
     k = int(np.bincount((rows.unique() if roles.person else rows)["group"].to_numpy()).min())
     present = int(np.count_nonzero(np.bincount(sources)))
-    who = "people" if roles.person else "rows"
-    checks = [
-        Check(
-            "k", task.k, k, k >= task.k, f"Every combination of quasi-identifiers is shared by {task.k} {who} or more"
-        ),
-        Check("rows", len(table), present, present == len(table) == len(groups), "Every row is there, once"),
-    ]
+    is_whole = present == len(table) == len(groups)
+    checks = [k_check(task, k), Check("rows", len(table), present, is_whole, "Every row is there, once")]
     for column in map(table.column, roles.sensitive):
         values, _ = plain_values(cells[column.name], column)
         codes = values.replace_strict(column.known, pl.int_range(len(column.known), eager=True), default=-1)
         owners = people.rank("dense").to_numpy().astype(np.int64) if roles.person else None
-        checks += Spread(column, codes.to_numpy(), groups.to_numpy(), owners).checks(task.models)
+        checks += ValueDistribution(column, codes.to_numpy(), groups.to_numpy(), owners).checks(task.models)
     if task.typical:
         strangers = sum(_untypical(task, name, sources, cells[name], groups) for name in roles.quasi)
-        checks.append(_none("typical_values", strangers, "No published value lies outside its group's true values"))
+        checks.append(
+            zero_check("typical_values", strangers, "No published value lies outside its group's true values")
+        )
     else:
         false = sum(one.false_cells for one in (verdicts or judged(task, sources, cells)).values())
-        checks.append(_none("true_values", false, "No range, set or label leaves out its true value"))
+        checks.append(zero_check("true_values", false, "No range, set or label leaves out its true value"))
     if roles.person:
         split = rows.group_by("person").agg(pl.col("group").n_unique()).filter(pl.col("group") > 1).height
-        checks.append(_none("one_group_per_person", split, "Nobody's rows are split between groups"))
+        checks.append(zero_check("one_group_per_person", split, "Nobody's rows are split between groups"))
     for name, policy in roles.policies.items():
         finer = _finer_than(policy, cells[name], task, name)
-        checks.append(_none(f"coarsen:{name}", finer, f"{quoted(name)} shows {policy.meaning}"))
+        checks.append(zero_check(f"coarsen:{name}", finer, f"{quoted(name)} shows {policy.meaning}"))
     if roles.dropped or roles.tokenised:
         left = sum(name in cells for name in roles.dropped)
         left += sum(
             _bad_tokens(column_ids(table.column(name)).gather(sources), cells[name]) for name in roles.tokenised
         )
-        checks.append(_none("identifiers", left, "No dropped column or pseudonymized value is left"))
+        checks.append(zero_check("identifiers", left, "No dropped column or pseudonymized value is left"))
     if roles.passed:
         changed = sum(int((cells[name] != table.text(name).rechunk().gather(sources)).sum()) for name in roles.passed)
-        checks.append(_none("other_columns", changed, "No cell of the other columns has changed"))
+        checks.append(zero_check("other_columns", changed, "No cell of the other columns has changed"))
     return checks
+
+
+def k_check(task: Task, k: int) -> Check:
+    least = f"{task.k} {'people' if task.roles.person else 'rows'} or more"
+    return Check("k", task.k, k, k >= task.k, f"Every combination of quasi-identifiers is shared by {least}")
 
 
 def groups_in(task: Task, cells: Cells) -> Ints:
     """By the exact text alone."""
     if cells.groups is None:
-        texts = [cells[name] for name in task.telling]
+        texts = [cells[name] for name in task.distinguishing_columns]
         cells.groups = combine(by_column(lambda text: text_codes(text).astype(np.int32), texts, len(texts[0])))
     return np.asarray(cells.groups)
 
 
-def _none(name: str, found: int, promise: str) -> Check:
+def zero_check(name: str, found: int, promise: str) -> Check:
     return Check(name, 0, found, found == 0, promise)
 
 

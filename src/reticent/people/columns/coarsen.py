@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from reticent.core.errors import InputError
-from reticent.core.words import argument, quoted
+from reticent.core.messages import Option
 from reticent.tables.column import Column
 from reticent.tables.dates import spell_dates
 from reticent.tables.interpret import tidy
@@ -34,15 +34,15 @@ class Policy:
 
 def parse_policy(column: str, text: str) -> Policy:
     if not (found := _RULE.fullmatch(text.lower())):
-        raise InputError(f"--coarsen for {quoted(column)} must be year, month, prefix:N or top:N, not {quoted(text)}.")
+        raise InputError("invalid_coarsening", column=column, value=text)
     return Policy(*(part for part in found.groups() if part))
 
 
 def coarsen(column: Column, policy: Policy) -> Column:
     if (kind := _NEEDS.get(policy.rule, column.kind)) is not column.kind:
+        option = Option("type", {column.name: kind.value})
         raise InputError(
-            f"--coarsen {policy.rule} needs {kind}s, but {quoted(column.name)} was read as a {column.kind} column. "
-            f"Pass --type {argument(f'{column.name}={kind}')} to read it so, or to see which cell is in the way."
+            "wrong_type_to_coarsen", rule=policy.rule, needed=kind, column=column.name, kind=column.kind, option=option
         )
     old = (column if policy.rule == "prefix" else column.settled()).lexicon
     value, texts = old["value"], old["text"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from reticent.core.errors import InputError
-from reticent.core.words import counted, quoted
+from reticent.core.messages import Message
 from reticent.people.columns.implied import undoing_warnings
 from reticent.people.columns.suggest import KNOWABLE
 from reticent.people.measures.exposure import Exposure, combine
@@ -18,7 +18,7 @@ from reticent.tables.ids import column_ids, loose_ids, normal_ids
 _LEAST_UNIQUE = 10  # values, below which any column of a small table would seem to be unique
 
 
-def refuse_loopholes(task: Task) -> None:
+def refuse_disclosures(task: Task) -> None:
     roles, original = task.roles, task.original
     for name in roles.quasi:
         if (
@@ -26,35 +26,22 @@ def refuse_loopholes(task: Task) -> None:
             and _shows_values(task, name)
             and (why := _identifying_text(original.column(name)))
         ):
-            raise InputError(
-                f"{quoted(name)} is in --quasi, but {why}, and grouping would publish them in sets, or as a "
-                "group's mode. Name it in --drop or --pseudonymize, or give it a hierarchy. To publish them "
-                "regardless, name it in --keep too."
-            )
+            raise InputError("quasi_would_identify", column=name, reason=why)
     unexamined = [name for name in roles.passed if name not in roles.kept]
     for name in unexamined:
         if name in roles.policies and (found := suspicion(original.column(name))):
             is_meant_for_it = found.sign is Sign.POSTCODE or roles.policies[name].rule in ("year", "month")
             if not is_meant_for_it and 2 * len(task.table.column(name).known) > len(original.column(name).known):
-                raise InputError(
-                    f"--coarsen leaves most values of {quoted(name)} apart, and {found.reason}. Coarsen it further, "
-                    "name it in --drop, or name it in --keep to pass it on regardless."
-                )
+                raise InputError("coarsening_too_weak", column=name, reason=found.reason)
     for name in [*unexamined, *roles.quasi]:
         if task.graph and holds_contacts(task.graph, original, str(roles.node), name):
-            raise InputError(
-                f"{quoted(name)} holds ids from {quoted(roles.node)}, and would publish them and who is linked to "
-                "whom. Name it in --drop, or in --keep to pass it on regardless."
-            )
+            raise InputError("column_holds_contacts", column=name, id_column=roles.node)
     for name in (*roles.tokenised, *roles.dropped):
         hidden = original.column(name)
         if len(hidden.known) >= 10 and (name in (*roles.tokenised, roles.person, roles.node) or suspicion(hidden)):
             for other in unexamined:
                 if _is_copy(task.table.column(other), hidden):
-                    raise InputError(
-                        f"{quoted(other)} repeats the values of {quoted(name)}, and would give them away. Treat both "
-                        "alike, or name it in --keep to pass it on regardless."
-                    )
+                    raise InputError("column_repeats_identifier", column=other, hidden=name)
 
 
 def _shows_values(task: Task, name: str) -> bool:
@@ -96,53 +83,39 @@ def _is_copy(column: Column, original: Column) -> bool:
     return 2 * int(((ours == theirs) & both).sum()) > max(int(both.sum()), 9)
 
 
-def loophole_warnings(task: Task, released: Exposure, blurred: Sequence[str]) -> list[str]:
+def disclosure_warnings(task: Task, released: Exposure, blurred: Sequence[str]) -> list[Message]:
     """`released` has the release's groups in the input's order of rows; `blurred` the columns that lost detail."""
-    return [*on_choices(task), *undoing_warnings(task, blurred), *_merged_ids(task), *_linking_tokens(task, released)]
+    of_ids = [*_merged_ids(task), *_linking_tokens(task, released)]
+    return [*identifying_value_warnings(task), *undoing_warnings(task, blurred), *of_ids]
 
 
-def on_choices(task: Task) -> Iterator[str]:
+def identifying_value_warnings(task: Task) -> Iterator[Message]:
     for name in dict.fromkeys([*task.roles.kept, *task.roles.sensitive]):
         if found := suspicion(task.table.column(name)):
-            yield f"{quoted(name)} is passed on as you asked, but {found.reason}. k does not cover it."
+            yield Message("identifying_column_kept", column=name, reason=found.reason)
     for name in task.roles.quasi:
         if _shows_values(task, name) and (found := suspicion(task.table.column(name))) and found.sign in DIRECT:
-            yield (
-                f"{quoted(name)} is in --quasi, but {found.reason}. The release still shows real ones, and so who "
-                "is in it. If they do name people, move it to --drop or --pseudonymize."
-            )
+            yield Message("identifying_quasi_shown", column=name, reason=found.reason)
 
 
-def _merged_ids(task: Task) -> Iterator[str]:
+def _merged_ids(task: Task) -> Iterator[Message]:
     person = task.roles.person
     for name in dict.fromkeys([*task.roles.tokenised, *([person] if person else [])]):
         texts = task.original.column(name).lexicon.drop_nulls("value")["text"]
         ids = normal_ids(texts).unique()
         if merged := len(texts) - len(ids):
-            yield (
-                f"In {quoted(name)}, {counted(merged, 'id')} differed from another only in case, spaces or a final .0, "
-                "and counted as the same person."
-            )
+            yield Message("similar_ids_merged", column=name, ids=merged)
         if apart := len(ids) - loose_ids(ids).n_unique():
-            yield (
-                f"In {quoted(name)}, {counted(apart, 'id')} differed from another only in leading zeros or "
-                "punctuation, and counted as a different person. If they are the same, spell them alike and run again."
-            )
+            yield Message("similar_ids_kept_apart", column=name, ids=apart)
 
 
-def _linking_tokens(task: Task, released: Exposure) -> Iterator[str]:
+def _linking_tokens(task: Task, released: Exposure) -> Iterator[Message]:
     roles = task.roles
     if roles.person and roles.person not in roles.dropped:
         shown = "token" if roles.person in roles.tokenised else "id"
-        yield (
-            f"The {shown} in {quoted(roles.person)} links a person's rows, and so shows how many rows each has. "
-            "Someone who knows that number may pick the person out of their group."
-        )
+        yield Message("person_column_links_rows", shown=shown, column=roles.person)
     for column in map(task.table.column, roles.tokenised):
         found, ids = suspicion(column), column_ids(column).drop_nulls()
         if column.name != roles.person and not (found and found.sign in DIRECT) and ids.n_unique() < len(ids):
             k = Exposure(combine([released.groups, column.codes]), released.owners).k
-            yield (
-                f"Equal values of {quoted(column.name)} get equal tokens, so whoever knows one row's value knows it "
-                f"for the others. With those tokens counted too, k is {k}. To protect it, move it to --quasi."
-            )
+            yield Message("tokens_link_values", column=column.name, k=k)

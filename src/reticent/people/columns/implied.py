@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from reticent.core.words import listed, quoted
+from reticent.core.messages import Message
 from reticent.people.measures.exposure import Ints
 from reticent.people.task import Task
 from reticent.tables.column import Column
@@ -24,7 +24,7 @@ _MOST_WARNINGS = 3  # for one quasi-identifier
 _CORRELATION = 0.99
 
 
-def undoing_warnings(task: Task, blurred: Sequence[str]) -> Iterator[str]:
+def undoing_warnings(task: Task, blurred: Sequence[str]) -> Iterator[Message]:
     """`blurred` has the quasi-identifiers that lost detail."""
     passed = task.roles.passed
     if not passed or not blurred:
@@ -35,16 +35,10 @@ def undoing_warnings(task: Task, blurred: Sequence[str]) -> Iterator[str]:
         relations = {name: _relation(task.table.column(name), column, rows, least_surprise) for name in passed}
         related = [name for name, how in relations.items() if how]
         if len(related) > _MOST_WARNINGS:
-            yield (
-                f"{listed(related, most=6)} are unprotected, and each is tied to {quoted(column.name)}, which undoes "
-                "that column's grouping. Add them to --quasi or --drop."
-            )
+            yield Message("columns_undo_grouping", columns=related, quasi=column.name)
             continue
         for name in related:
-            yield (
-                f"{quoted(name)} is unprotected, and {relations[name]}, so it undoes that column's grouping. "
-                "Add it to --quasi or --drop."
-            )
+            yield Message("column_undoes_grouping", column=name, relation=relations[name])
 
 
 def _a_row_for_each_person(task: Task) -> Ints:
@@ -61,8 +55,8 @@ def _a_row_for_each_person(task: Task) -> Ints:
     return firsts[:: -(-len(firsts) // _MOST_ROWS)]
 
 
-def _relation(other: Column, column: Column, rows: Ints, least_surprise: float) -> str | None:
-    theirs, ours, name = other.codes[rows], column.codes[rows], quoted(column.name)
+def _relation(other: Column, column: Column, rows: Ints, least_surprise: float) -> Message | None:
+    theirs, ours, name = other.codes[rows], column.codes[rows], column.name
     is_known = (theirs >= 0) & (ours >= 0)
     theirs, ours = theirs[is_known], ours[is_known]
     if len(ours) < 4 or theirs.min() == theirs.max() or ours.min() == ours.max():
@@ -70,14 +64,14 @@ def _relation(other: Column, column: Column, rows: Ints, least_surprise: float) 
     if _are_plainly_unrelated(theirs[:_FIRST_LOOK], ours[:_FIRST_LOOK]):
         return None
     if _surprise(theirs, ours) > least_surprise:
-        return f"each of its values goes with one value of {name}"
+        return Message("determines_quasi", quasi=name)
     is_ordered = other.is_ordered and column.is_ordered
     if is_ordered and _are_in_step(other.known.gather(theirs), column.known.gather(ours)):
-        return f"its values follow those of {name} almost exactly"
+        return Message("correlates_with_quasi", quasi=name)
     if is_ordered and _surprise_of_order(theirs, ours) > least_surprise:
-        return f"its values are in the order of those of {name}"
+        return Message("ordered_like_quasi", quasi=name)
     if _surprise(ours, theirs) > least_surprise:
-        return f"its values follow from those of {name}"
+        return Message("follows_from_quasi", quasi=name)
     return None
 
 

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from reticent.core.messages import Option
 from reticent.core.words import command_path, counted, percent
 from reticent.people.measures.exposure import Exposure, Ints, combine, text_codes
 from reticent.tables import names
@@ -29,6 +30,7 @@ class Suggestion:
     column: str
     role: str  # identifier, person, quasi, sensitive or other
     reason: str
+    is_given: bool = False  # by the user
 
 
 def suggest_roles(
@@ -37,12 +39,10 @@ def suggest_roles(
     roles = {name: _role(table.column(name)) for name in table.names}
     for name in table.origin.index:
         roles[name] = Suggestion(name, "identifier", "it is the frame's index")
-    roles |= {name: Suggestion(name, "identifier", "you named it in --drop") for name in dropped}
-    roles |= {name: Suggestion(name, "other", "you named it in --keep") for name in kept}
-    roles |= {name: Suggestion(name, "sensitive", "you named it in --sensitive") for name in sensitive}
-    if person:
-        roles[person] = Suggestion(person, "person", "you named it in --person")
-    elif guess := _likely_person(table, kept):
+    given = [("drop", "identifier", dropped), ("keep", "other", kept), ("sensitive", "sensitive", sensitive)]
+    for option, role, columns in [*given, ("person", "person", [person] if person else [])]:
+        roles |= {name: Suggestion(name, role, f"you named it in {Option(option)}", is_given=True) for name in columns}
+    if not person and (guess := _likely_person(table, kept)):
         roles[guess] = Suggestion(guess, "person", "an id that repeats, so a person may have several rows")
     if all(found.role != "quasi" for found in roles.values()):
         for name in [name for name in table.names if roles[name].role == "other" and name not in kept]:
@@ -89,7 +89,7 @@ def generalised_columns(table: Table, among: Sequence[str]) -> list[str]:
 
 def as_released(table: Table, roles: list[Suggestion], owners: Ints | None) -> list[Suggestion]:
     """If the table is a release, the roles that it was made with, as far as its cells show. Otherwise `roles`."""
-    quasi = generalised_columns(table, [found.column for found in roles if found.reason.split()[0] != "you"])
+    quasi = generalised_columns(table, [found.column for found in roles if not found.is_given])
     groups = combine([text_codes(table.text(name)) for name in quasi]) if quasi else None
     if groups is None or (k := Exposure(groups, owners).k) < 2:
         return roles
@@ -128,18 +128,19 @@ def next_command(
         "keep": unguarded,
         "k": k,
         "sensitive": list(sensitive),
-        "l": 2 * bool(sensitive),
+        "l": 2 if sensitive else None,
     }
     options = {name: value for name, value in options.items() if value}
     options |= {name: value for name, value in reading.items() if value is not None}
     if (path := table.origin.path) is None:
         return f"reticent.anonymize(table, {', '.join(f'{name}={value!r}' for name, value in options.items())})"
     if "type" in options:
-        options["type"] = [f"{name}={kind}" for name, kind in settings("--type", reading["type"]).items()]
-    words = ["reticent", "anonymize", command_path(path)]
-    for name, value in options.items():
-        flag, text = "--" + name.replace("_", "-"), ",".join(items(value))
-        words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
+        options["type"] = [f"{name}={kind}" for name, kind in settings(Option("type"), reading["type"]).items()]
     stem = path.name.partition(".")[0].lstrip("-") or "release"
     suffix = ".parquet" if path.suffix.lower() == ".parquet" else ".csv"
-    return shlex.join([*words, "-o", f"{stem}-k{k}{suffix}", "--report", f"{stem}-k{k}.html"])
+    options |= {"output": f"{stem}-k{k}{suffix}", "report": f"{stem}-k{k}.html"}
+    words = ["reticent", "anonymize", command_path(path)]
+    for name, value in options.items():
+        flag, text = Option(name).as_flag(), ",".join(items(value))
+        words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
+    return shlex.join(words)

@@ -40,9 +40,8 @@ class Published:
     sources: Ints  # the input's row in each place
 
 
-def published(
-    task: Task, labels: Ints, rng: np.random.Generator, output: Path | None, formula_guard: bool, method: str
-) -> Published:
+def published(task: Task, labels: Ints, rng: np.random.Generator, output: Path | None) -> Published:
+    formula_guard = task.options.formula_guard
     sources, covering, parts = generalised(task, labels, rng)
     masked, network, files = None, None, {}
     if task.graph:
@@ -59,7 +58,7 @@ def published(
     progress.current().step("Checking the result")
     seen = read_back(table, output, formula_guard)
     verdicts = judged(task, sources, covering if task.typical else seen.cells)
-    findings = describe(task, verdicts, sources, seen, _verify(task, sources, files, seen.cells, verdicts), method)
+    findings = describe(task, verdicts, sources, seen, _verify(task, sources, files, seen.cells, verdicts))
     release = Release(table, partial(_verify, task, sources, files), formula_guard, companions=files)
     if masked and task.graph:
         add_network(findings, masked, task.graph)

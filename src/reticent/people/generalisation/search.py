@@ -9,27 +9,27 @@ from reticent.grouping.search import EFFORTS, refined, sangreea
 from reticent.grouping.space import summarise
 from reticent.people.generalisation.cells import attribute
 from reticent.people.measures.exposure import Ints
-from reticent.people.measures.sensitive import Spread, part_of_whole
+from reticent.people.measures.sensitive import ValueDistribution, part_of_whole
 from reticent.people.task import Task
 
 
-def find_groups(task: Task, method: str, effort: str, rng: np.random.Generator, jobs: int | None) -> Ints:
+def find_groups(task: Task, rng: np.random.Generator) -> Ints:
     """Each row's group."""
-    columns = map(task.table.column, task.roles.quasi)
+    columns, effort, jobs = map(task.table.column, task.roles.quasi), EFFORTS[task.options.effort], task.options.jobs
     with announcing_compiles():
         demands = _demands(task)
         with warming_up():
             attributes = [attribute(c, task.hierarchies.get(c.name), task.weights[c.name]) for c in columns]
             units = summarise(attributes, task.owners, demands)
         network = network_of(len(units), task.graph.ends, task.graph.alpha) if task.graph else None
-        if method == "sangreea":
+        if task.options.method == "sangreea":
             labels = sangreea(units, task.k, rng, jobs, network)
         elif network:
             from reticent.grouping.network_search import refined_network
 
-            labels = refined_network(units, task.k, EFFORTS[effort], network, rng, jobs)
+            labels = refined_network(units, task.k, effort, network, rng, jobs)
         else:
-            labels = refined(units, task.k, EFFORTS[effort], rng, jobs)
+            labels = refined(units, task.k, effort, rng, jobs)
     return labels if task.owners is None else labels[task.owners]
 
 
@@ -39,10 +39,10 @@ def _demands(task: Task) -> Demands | None:
     demands = []
     for column in map(task.table.column, task.roles.sensitive):
         places: dict[int, int] = {}  # several models share a tally
-        spread = Spread(column, column.codes, units, task.owners)
+        values = ValueDistribution(column, column.codes, units, task.owners)
         if column.name in task.totals:
-            spread = part_of_whole(column, column.codes, units, task.totals[column.name])
-        for model, tallies in spread.demands(task.models):
+            values = part_of_whole(column, column.codes, units, task.totals[column.name])
+        for model, tallies in values.demands(task.models):
             for tally in tallies:
                 if (place := places.setdefault(id(tally), len(views))) == len(views):
                     views.append(View(tally.groups, tally.codes, tally.weights))

@@ -82,33 +82,33 @@ def text_codes(text: pl.Series) -> Ints:
 
 def combine(columns: Iterable[Ints]) -> Ints:
     """One number from 0 for each combination of codes. Codes may be -1."""
-    key, room = np.zeros(0, np.int64), 1
+    key, bound = np.zeros(0, np.int64), 1
     for codes in columns:
         key = key if len(key) else np.zeros(len(codes), np.int64)
         width = int(codes.max()) + 2
-        if room * width > 2**62:
-            key = _renumbered(key, room)
-            room = int(key.max()) + 1
+        if bound * width > 2**62:
+            key = _renumbered(key, bound)
+            bound = int(key.max()) + 1
         key *= width
         key += codes
         key += 1
-        room *= width
-    return _renumbered(key, room)
+        bound *= width
+    return _renumbered(key, bound)
 
 
-def _renumbered(key: Ints, room: int) -> Ints:
-    """From 0 with no number left out. Each key is under `room`."""
-    if room > min(_COUNTABLE, 16 * len(key)):
-        return _by_sorting(key, room)
-    present = np.zeros(room, bool)
+def _renumbered(key: Ints, bound: int) -> Ints:
+    """From 0 with no number left out. Each key is under `bound`."""
+    if bound > min(_COUNTABLE, 16 * len(key)):
+        return _by_sorting(key, bound)
+    present = np.zeros(bound, bool)
     present[key] = True
     return np.cumsum(present, dtype=np.int64).take(key) - 1
 
 
-def _by_sorting(key: Ints, room: int) -> Ints:
+def _by_sorting(key: Ints, bound: int) -> Ints:
     """Keys that carry their row in the low bits sort four times as fast as an index of rows does."""
     bits = len(key).bit_length()
-    if room << bits > 2**63:
+    if bound << bits > 2**63:
         return np.unique(key, return_inverse=True)[1]
     packed = key << bits
     packed |= np.arange(len(key))

@@ -1,8 +1,10 @@
 """Sensitive values that a reader takes for the same, or for no answer. Counting them apart would give a false l."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
-from reticent.core.words import counted, listed, quoted
+from reticent.core.messages import Message
 from reticent.tables.column import Column
 
 _INVISIBLE = r"[\s\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}\u2800]+"
@@ -42,25 +44,17 @@ def folded(values: pl.Series) -> pl.Series:
     return plain.set(visible.str.contains(_NO_VALUE), None)
 
 
-def counting_warnings(column: Column) -> list[str]:
+def counting_warnings(column: Column) -> Iterator[Message]:
     """What the demands make of a sensitive column's spellings."""
     if column.is_ordered or not len(column.known):
-        return []
+        return
     values = pl.DataFrame({"value": column.known, "folded": folded(column.known)})
-    name, warnings = quoted(column.name), []
     if gaps := values.filter(pl.col("folded").is_null())["value"].to_list():
-        warnings.append(
-            f"{listed(gaps)} in {name} counts as a gap, and adds no diversity. If it is an answer, reword it."
-        )
+        yield Message("sensitive_value_is_gap", values=gaps, column=column.name)
     values = values.drop_nulls()
     twins = values.group_by("folded", maintain_order=True).agg("value").filter(pl.col("value").list.len() > 1)
     if twins.height:
-        more = f", and {counted(twins.height - 1, 'more such set')}" if twins.height > 1 else ""
-        warnings.append(
-            f"{name} has values that look alike: {listed(twins['value'][0].to_list(), most=4)}{more}. They count as "
-            "one value, and are passed on as they are spelt."
-        )
+        more = Message("more_lookalikes", sets=twins.height - 1) if twins.height > 1 else ""
+        yield Message("sensitive_lookalikes", column=column.name, values=twins["value"][0].to_list(), more=more)
     if marks := values.filter(pl.col("value").str.contains(_EMPTY_ANSWERS))["value"].to_list():
-        advice = "If it says nothing of a person, list it in --missing, so that it adds no diversity."
-        warnings.append(f"{listed(marks)} in {name} counts as a value. {advice}")
-    return warnings
+        yield Message("empty_answer_is_value", values=marks, column=column.name)

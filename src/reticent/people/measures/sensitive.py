@@ -1,7 +1,7 @@
 """Sensitive columns: the demands on them, whether any grouping can meet those, and what a grouping gives away."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,32 +11,29 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.findings import Check
-from reticent.core.words import counted, quoted
+from reticent.core.messages import Message
+from reticent.core.words import quoted
 from reticent.people.measures.exposure import Ints, combine
 from reticent.people.measures.lookalikes import folded
+from reticent.people.options import Demands
 from reticent.people.privacy import MODELS
 from reticent.people.privacy.holders import Holders
-from reticent.people.privacy.model import Model, Tally
+from reticent.people.privacy.model import PrivacyModel, Tally
 from reticent.people.privacy.recursive import Recursive
 from reticent.tables.column import Column
 
-_NO_WAY = ("Being in the table then gives the value away, whatever the groups.", "Use --t or --beta.")
 
-
-def asked_models(options: Mapping[str, Any], has_columns: bool) -> list[Model]:
-    models = [model for kind in MODELS if (model := kind.asked(options))]
+def asked_models(demands: Demands, has_columns: bool) -> list[PrivacyModel]:
+    models = [model for kind in MODELS if (model := kind.asked(demands))]
     if models and not has_columns:
-        raise InputError(f"{models[0].flags()} needs --sensitive, with the columns that it is to protect.")
+        raise InputError("demand_without_sensitive", demand=models[0].as_option())
     if has_columns and not models:
-        raise InputError(
-            "--sensitive needs a demand: --l, --entropy-l, --recursive-c with --recursive-l, --t or --beta. "
-            "--l 2 is the mildest. `reticent risk --sensitive` measures them all."
-        )
+        raise InputError("sensitive_without_demand")
     return models
 
 
 @dataclass(frozen=True)
-class Spread:
+class ValueDistribution:
     """How one column's values lie over some groups. All arrays have an item for each row."""
 
     column: Column
@@ -84,7 +81,7 @@ class Spread:
         own = groups < count
         return Tally(groups[own], values[own], weights[own], count, is_ordered, weights[~own] if self.is_part else None)
 
-    def demands(self, models: Sequence[Model]) -> list[tuple[Model, list[Tally]]]:
+    def demands(self, models: Sequence[PrivacyModel]) -> list[tuple[PrivacyModel, list[Tally]]]:
         """Each model with the tallies that must meet it."""
         held = self._held(self._known)
         found = [(model, self.tallies) for model in models]
@@ -110,14 +107,14 @@ class Spread:
         shared = held.filter(pl.len().over("group", "code") == pl.col("member").n_unique().over("group"))
         return len(np.unique(self.owners[np.isin(self._members, shared["member"].to_numpy())]))
 
-    def figures(self, asked: Sequence[Model] = ()) -> dict[str, Any]:
+    def figures(self, asked: Sequence[PrivacyModel] = ()) -> dict[str, Any]:
         models = {kind: kind() for kind in MODELS} | {type(model): model for model in asked}
         found = {model.name: _figure(model.worst(self.tallies)) for model in models.values()}
         recursive = models[Recursive]
         assert isinstance(recursive, Recursive)
         return {"column": self.column.name, **found, "recursive_l": recursive.rank, "read_off": self.read_off()}
 
-    def checks(self, models: Sequence[Model]) -> list[Check]:
+    def checks(self, models: Sequence[PrivacyModel]) -> list[Check]:
         checks = []
         for model, tallies in self.demands(models):
             figure, name = model.worst(tallies), self.column.name
@@ -128,12 +125,14 @@ class Spread:
         return checks
 
 
-def part_of_whole(column: Column, codes: Ints, groups: Ints, totals: Ints, repeats: Ints | None = None) -> Spread:
+def part_of_whole(
+    column: Column, codes: Ints, groups: Ints, totals: Ints, repeats: Ints | None = None
+) -> ValueDistribution:
     """Some groups of a larger table, which has `totals` rows for each code, and then for a gap."""
     every = np.append(np.arange(len(totals) - 1), -1)[totals > 0]
     repeats = np.append(np.ones(len(codes), np.int64) if repeats is None else repeats, totals[totals > 0])
     groups = np.append(groups, np.full(len(every), groups.max() + 1))
-    return Spread(column, np.append(codes, every), groups, None, repeats, is_part=True)
+    return ValueDistribution(column, np.append(codes, every), groups, None, repeats, is_part=True)
 
 
 def _figure(value: float) -> float | None:
@@ -141,24 +140,26 @@ def _figure(value: float) -> float | None:
     return None if math.isinf(value) else int(value) if value.is_integer() else value
 
 
-def need_reachable(whole: Spread, models: Sequence[Model]) -> None:
+def need_reachable(whole: ValueDistribution, models: Sequence[PrivacyModel]) -> None:
     """`whole` has the table as one group."""
     column, owners = whole.column, whole.owners
     if not len(column.known) or not (column.is_ordered or folded(column.known).count()):
-        raise InputError(f"--sensitive: {quoted(column.name)} is empty. Leave it out.")
+        raise InputError("empty_sensitive_column", column=column.name)
     tallies = whole.tallies
     for model in models:
-        if not model.holds(model.worst(tallies)):
-            strongest = model.strongest(tallies)
-            advice = (
-                f"The strongest that can be met is {strongest.flags()}."
-                if strongest
-                else _NO_WAY[len(tallies[0].codes) > 1]
-            )
-            values = counted(len(tallies[-1].codes), "different value")
-            raise InputError(
-                f"No grouping can meet {model.flags()} for {quoted(column.name)}, because even the whole table as one "
-                f"group does not. It has {values}{', apart from gaps' * int(whole.codes.min() < 0)}, and the "
-                f"commonest makes up {tallies[0].overall.max():.0%} of the {'rows' if owners is None else 'people'}. "
-                + advice
-            )
+        if model.holds(model.worst(tallies)):
+            continue
+        if strongest := model.strongest(tallies):
+            advice = Message("strongest_demand", demand=strongest.as_option())
+        else:
+            advice = Message("use_t_or_beta" if len(tallies[0].codes) > 1 else "membership_discloses_value")
+        raise InputError(
+            "unreachable_demand",
+            demand=model.as_option(),
+            column=column.name,
+            values=len(tallies[-1].codes),
+            gaps=", apart from gaps" if whole.codes.min() < 0 else "",
+            share=float(tallies[0].overall.max()),
+            unit="rows" if owners is None else "people",
+            advice=advice,
+        )

@@ -10,7 +10,8 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.files import as_path, read_bytes
-from reticent.core.words import counted, listed, quoted
+from reticent.core.findings import collecting_file_warnings, warn_of_file
+from reticent.core.messages import Message, Option
 from reticent.people.measures.exposure import Ints
 from reticent.tables import names
 from reticent.tables.files import is_delimited, read_table
@@ -30,16 +31,17 @@ class Graph:
     ends: Ints  # a row for each edge, once: the rows of its two nodes
     alpha: float
     path: Path | None
-    warnings: list[str]
+    warnings: list[Message]
 
 
 def read_graph(table: Table, id_column: str, edges: Any, alpha: float) -> Graph:
     nodes = _node_ids(table, id_column)
     try:
-        source, first_row = _read(edges, table, nodes)
+        with collecting_file_warnings():  # only those of the reading that is used will count
+            source, first_row = _read(edges, table, nodes)
     except InputError as error:  # its advice may name options, but those are for the table of nodes
-        cause = re.split(r"(?<=[.;]) (?:[Pp]ut|[Cc]omplete|[Pp]ass|or pass) ", str(error))[0]
-        raise InputError(f"--edges needs a file or a frame with two ids in each row. {cause}") from None
+        raise InputError("unreadable_edges", cause=error.values.get("problem", error.message)) from None
+    warn_of_file(source.origin.warnings)
     ends, warnings = _end_columns(source, first_row, nodes)
     texts = [source.text(name)[first_row:] for name in ends]
     rows = [_rows_of(text, nodes) for text in texts]
@@ -47,18 +49,21 @@ def read_graph(table: Table, id_column: str, edges: Any, alpha: float) -> Graph:
         lost = rows[0].is_null() | rows[1].is_null()
         unknown = pl.concat([text.filter(side.is_null()) for text, side in zip(texts, rows, strict=True)])
         raise InputError(
-            f"{source.origin.name}, {source.origin.place(first_row + lost.arg_true()[0])}: "
-            f"{counted(int(lost.sum()), 'edge names', 'edges name')} an id that is not in {quoted(id_column)} of "
-            f"{table.origin.name}: {listed(unknown.unique(maintain_order=True).to_list(), most=8)}. Add those nodes "
-            "to the table, or remove their edges."
+            "unknown_edge_ids",
+            file=source.origin.name,
+            place=source.origin.place(first_row + lost.arg_true()[0]),
+            edges=int(lost.sum()),
+            id_column=id_column,
+            table=table.origin.name,
+            ids=unknown.unique(maintain_order=True).to_list(),
         )
     pairs = np.sort(np.column_stack([side.to_numpy() for side in rows]).astype(np.int64), axis=1)
     proper = pairs[pairs[:, 0] != pairs[:, 1]]
     once = np.column_stack(np.divmod(np.unique(proper[:, 0] * len(nodes) + proper[:, 1]), len(nodes)))
     if loops := len(pairs) - len(proper):
-        warnings.append(f"{counted(loops, 'loop')} from a node to itself {'was' if loops == 1 else 'were'} dropped.")
+        warnings.append(Message("loops_dropped", loops=loops, verb="was" if loops == 1 else "were"))
     if again := len(proper) - len(once):
-        warnings.append(f"Edges have no direction, and count once: {counted(again, 'repeated edge')} dropped.")
+        warnings.append(Message("repeated_edges_dropped", edges=again))
     return Graph(once, alpha, source.origin.path, warnings)
 
 
@@ -66,15 +71,9 @@ def _node_ids(table: Table, name: str) -> pl.Series:
     ids = column_ids(table.column(name))
     if (wrong := ids.is_null() | ~ids.is_first_distinct()).any():
         row = wrong.arg_true()[0]
-        fault = (
-            "is empty, or has a mark for a gap (see --missing)"
-            if ids[row] is None
-            else f"repeats {quoted(table.text(name)[row])}"
-        )
-        raise InputError(
-            f"{table.origin.name}, {table.origin.place(row)}: --id column {quoted(name)} {fault}. A network needs one "
-            "row for each node, with an id of its own."
-        )
+        fault = Message("node_id_is_gap") if ids[row] is None else Message("node_id_repeats", id=table.text(name)[row])
+        where = f"{table.origin.name}, {table.origin.place(row)}"
+        raise InputError("invalid_node_id", where=where, column=name, fault=fault)
     return ids
 
 
@@ -95,7 +94,7 @@ def _read(edges: Any, table: Table, nodes: pl.Series) -> tuple[Table, int]:
     is_path = isinstance(edges, str) or hasattr(edges, "__fspath__")
     if not is_path or not (is_delimited(Path(edges)) or Path(edges).suffix.lower() == ".xlsx"):
         return read_table(edges, {}), 0
-    path, encoding = as_path("--edges", edges), table.reading.encoding
+    path, encoding = as_path(Option("edges"), edges), table.reading.encoding
     source = _spaced(path, encoding, nodes)
     source = source or read_table(path, {"header": "none", "encoding": encoding})
     if len(source.names) == 1 and source.origin.dialect:
@@ -111,24 +110,22 @@ def _spaced(path: Path, encoding: str | None, nodes: pl.Series) -> Table | None:
     """A list as graph tools write it: comments after # or %, two ids with white space between, and then anything."""
     if not is_delimited(path) or path.suffix.lower() == ".gz":
         return None
-    text = decode(read_bytes(path), path.name, encoding).utf8.decode()
-    lines = pl.Series([text]).str.split("\n").explode(empty_as_null=False).str.strip_chars()
+    decoded = decode(read_bytes(path), path.name, encoding)
+    lines = pl.Series([decoded.utf8.decode()]).str.split("\n").explode(empty_as_null=False).str.strip_chars()
     is_edge = ~lines.str.contains(r"^(?:[#%]|$)")
     if not is_edge.any() or _is_header(pl.Series(lines.filter(is_edge)[0].split()[:2]), nodes):
         return None
-    ends = (
-        lines.filter(is_edge)
-        .str.extract_groups(r"^(?P<source>[^\s,;]+)\s+(?P<target>[^\s,;]+)(?:\s|$)")
-        .struct.unnest()
-    )
+    pattern = r"^(?P<source>[^\s,;]+)\s+(?P<target>[^\s,;]+)(?:\s|$)"
+    ends = lines.filter(is_edge).str.extract_groups(pattern).struct.unnest()
     if ends["source"].has_nulls() or _rows_of(pl.Series(ends.row(-1)), nodes).has_nulls():
         return None
-    return Table(ends, Origin(path.name, path=path, lines=is_edge.arg_true().to_numpy().astype(np.int64) + 1))
+    numbers = is_edge.arg_true().to_numpy().astype(np.int64) + 1
+    return Table(ends, Origin(path.name, path=path, lines=numbers, warnings=decoded.warnings))
 
 
-def _end_columns(source: Table, first_row: int, nodes: pl.Series) -> tuple[list[str], list[str]]:
+def _end_columns(source: Table, first_row: int, nodes: pl.Series) -> tuple[list[str], list[Message]]:
     if len(source.names) < 2:
-        raise InputError(f"--edges: {source.origin.name} has one column. Give each edge a row with two ids.")
+        raise InputError("edges_have_one_column", file=source.origin.name)
     titles = {name: source.text(name)[0] if first_row else name for name in source.names}
     by_title = {names.key(title): name for name, title in titles.items()}
     named = ([by_title[end] for end in pair] for pair in _END_NAMES if by_title.keys() >= set(pair))
@@ -139,14 +136,13 @@ def _end_columns(source: Table, first_row: int, nodes: pl.Series) -> tuple[list[
         could_be_end = third and has_titles and not names.words(titles[third]) & _NO_END
         if third and could_be_end and not _rows_of(source.text(third)[first_row:], nodes).has_nulls():
             raise InputError(
-                f"--edges: any of {listed([titles[name] for name in titled])} in {source.origin.name} could hold ids. "
-                "Call the two ends 'source' and 'target'."
+                "ambiguous_edge_columns", columns=[titles[name] for name in titled], file=source.origin.name
             )
     if len(ends) < 2:
         ends = source.names[:2]
     unused = [titles[name] for name in source.names if name not in ends]
-    used = listed([titles[name] for name in ends])
-    return ends, [f"The edges were taken from {used} of {source.origin.name}, without {listed(unused)}."] * bool(unused)
+    used = [titles[name] for name in ends]
+    return ends, [Message("unused_edge_columns", used=used, file=source.origin.name, unused=unused)] if unused else []
 
 
 def holds_contacts(graph: Graph, table: Table, id_column: str, name: str) -> bool:

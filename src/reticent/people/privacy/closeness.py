@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from reticent.people.privacy.model import ROUNDING, Floats, Model, Tally
+from reticent.people.privacy.model import ROUNDING, Floats, PrivacyModel, Tally
 
 
-class Closeness(Model):
-    name, title, more_is_safer, bounds = "t", "t", False, (0, 1)
+class Closeness(PrivacyModel):
+    name, title, more_is_safer = "t", "t", False
 
     @staticmethod
     def lack(codes: Any, weights: Any, count: int, parameters: Any) -> float:

@@ -3,24 +3,15 @@
 A value counts in full only if it amounts to a whole person, so that one person's many rows can't make a group diverse.
 """
 
-import math
-from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from reticent.core.errors import need_whole
-from reticent.people.privacy.model import ROUNDING, Floats, Model, Tally
+from reticent.people.privacy.model import ROUNDING, Floats, PrivacyModel, Tally
 
 
-class Distinct(Model):
-    name, title, more_is_safer, bounds = "l", "distinct l", True, (2, math.inf)
-
-    @classmethod
-    def asked(cls, options: Mapping[str, Any]) -> Self | None:
-        if options["l"] is not None:
-            need_whole("--l", options["l"], 2)
-        return super().asked(options)
+class Distinct(PrivacyModel):
+    name, title, more_is_safer = "l", "distinct l", True
 
     @staticmethod
     def lack(codes: Any, weights: Any, count: int, parameters: Any) -> float:

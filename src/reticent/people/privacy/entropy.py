@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from reticent.people.privacy.model import ROUNDING, Floats, Model, Tally
+from reticent.people.privacy.model import ROUNDING, Floats, PrivacyModel, Tally
 
 
-class Entropy(Model):
-    name, title, more_is_safer, bounds = "entropy_l", "entropy l", True, (1.01, math.inf)
+class Entropy(PrivacyModel):
+    name, title, more_is_safer = "entropy_l", "entropy l", True
 
     @staticmethod
     def lack(codes: Any, weights: Any, count: int, parameters: Any) -> float:

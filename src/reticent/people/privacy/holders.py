@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from reticent.people.privacy.model import ROUNDING, Floats, Model, Tally
+from reticent.people.privacy.model import ROUNDING, Floats, PrivacyModel, Tally
 
 
 @dataclass(frozen=True)
-class Holders(Model):
-    name, title, more_is_safer, bounds = "holders", "holders", False, (0, 0)
+class Holders(PrivacyModel):
+    name, title, more_is_safer = "holders", "holders", False
 
-    models: Sequence[Model] = ()
+    models: Sequence[PrivacyModel] = ()
 
     @staticmethod
     def lack(codes: Any, weights: Any, count: int, parameters: Any) -> float:

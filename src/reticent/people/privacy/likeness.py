@@ -1,15 +1,14 @@
 """Basic beta-likeness (Cao and Karras): no value's share of a group is over 1 + beta times its share of the table."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from reticent.people.privacy.model import ROUNDING, Floats, Model, Tally
+from reticent.people.privacy.model import ROUNDING, Floats, PrivacyModel, Tally
 
 
-class Likeness(Model):
-    name, title, more_is_safer, bounds = "beta", "beta", False, (0, math.inf)
+class Likeness(PrivacyModel):
+    name, title, more_is_safer = "beta", "beta", False
 
     @staticmethod
     def lack(codes: Any, weights: Any, count: int, parameters: Any) -> float:

@@ -2,17 +2,16 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.core.errors import InputError
+from reticent.core.messages import Message, Option
 from reticent.people.measures.exposure import Ints
+from reticent.people.options import Demands
 
 Floats = NDArray[np.float64]
 
@@ -46,32 +45,20 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Model(ABC):
+class PrivacyModel(ABC):
     """A union of groups that meet a model must meet it too. A demand can then be met if the whole table meets it."""
 
     name: ClassVar[str]  # of its option, its check and its figure
     title: ClassVar[str]
     more_is_safer: ClassVar[bool]
-    bounds: ClassVar[tuple[float, float]]  # of the limit
 
     limit: float = math.nan  # a model without one only measures
 
     @classmethod
-    def asked(cls, options: Mapping[str, Any]) -> Self | None:
-        """The demand in a verb's options, if they make one."""
-        return None if options[cls.name] is None else cls(cls.number(cls.name, options[cls.name], *cls.bounds))
-
-    @staticmethod
-    def number(name: str, value: Any, least: float, most: float) -> float:
-        if (
-            isinstance(value, bool)
-            or not isinstance(value, Real)
-            or not least <= float(value) <= most
-            or value == math.inf
-        ):
-            allowed = f"of {least:g} or more" if most == math.inf else f"from {least:g} to {most:g}"
-            raise InputError(f"--{name.replace('_', '-')} must be a number {allowed}, not {value!r}.")
-        return float(value)
+    def asked(cls, demands: Demands) -> Self | None:
+        """The model with its limit, if it is among the demands."""
+        limit = getattr(demands, cls.name)
+        return None if limit is None else cls(float(limit))
 
     @staticmethod
     @abstractmethod
@@ -97,8 +84,9 @@ class Model(ABC):
     def label(self) -> str:
         return f"{self.title} = {self.limit:g}"
 
-    def flags(self) -> str:
-        return f"--{self.name.replace('_', '-')} {self.limit:g}"
+    def as_option(self) -> Option | Message:
+        """How a user asks for it."""
+        return Option(self.name, int(self.limit) if self.limit.is_integer() else self.limit)
 
     def worst(self, tallies: list[Tally]) -> float:
         return float((np.min if self.more_is_safer else np.max)([self.measure(tally) for tally in tallies]))

@@ -1,31 +1,26 @@
 """Recursive (c,l)-diversity (Machanavajjhala et al.): the commonest value is under c times the lth and rarer ones."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from reticent.core.errors import InputError, need_whole
-from reticent.people.privacy.model import ROUNDING, Floats, Model, Tally
+from reticent.core.messages import Message, Option
+from reticent.people.options import Demands
+from reticent.people.privacy.model import ROUNDING, Floats, PrivacyModel, Tally
 
 
 @dataclass(frozen=True)
-class Recursive(Model):
-    name, title, more_is_safer, bounds = "recursive_c", "recursive c", False, (0.001, math.inf)
+class Recursive(PrivacyModel):
+    name, title, more_is_safer = "recursive_c", "recursive c", False
 
     rank: int = 2
 
     @classmethod
-    def asked(cls, options: Mapping[str, Any]) -> Self | None:
-        c, rank = options["recursive_c"], options["recursive_l"]
-        if (c is None) != (rank is None):
-            raise InputError("--recursive-c and --recursive-l go together. Give both, such as 3 and 2.")
-        if c is None:
-            return None
-        need_whole("--recursive-l", rank, 2)
-        return cls(cls.number("recursive_c", c, *cls.bounds), int(rank))
+    def asked(cls, demands: Demands) -> Self | None:
+        c, rank = demands.recursive_c, demands.recursive_l
+        return None if c is None or rank is None else cls(float(c), rank)
 
     @staticmethod
     def lack(codes: Any, weights: Any, count: int, parameters: Any) -> float:
@@ -65,8 +60,8 @@ class Recursive(Model):
     def label(self) -> str:
         return f"recursive (c, l) = ({self.limit:g}, {self.rank})"
 
-    def flags(self) -> str:
-        return f"--recursive-c {self.limit:g} --recursive-l {self.rank}"
+    def as_option(self) -> Message:
+        return Message("recursive_demand", limit=super().as_option(), rank=Option("recursive_l", self.rank))
 
     def strongest(self, tallies: list[Tally]) -> Self | None:
         rank = min(self.rank, *(len(tally.codes) for tally in tallies))

@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 
 from reticent.core.findings import Block, Chart, Check, Findings, Grid, Section, Tile
+from reticent.core.messages import Message
 from reticent.core.words import counted, joined, listed, percent, quoted
 from reticent.outcome.readback import Cells, ReadBack
 from reticent.people.checks.cells import Verdicts, judge
 from reticent.people.checks.release import groups_in
-from reticent.people.columns.disclosures import loophole_warnings
+from reticent.people.columns.disclosures import disclosure_warnings
 from reticent.people.measures.exposure import Exposure, Ints, combine, text_codes
-from reticent.people.measures.sensitive import Spread
+from reticent.people.measures.sensitive import ValueDistribution
 from reticent.people.report.caveats import caveat_on_people
 from reticent.people.report.distributions import distribution
+from reticent.people.report.exposure import exposure_tiles, size_chart
 from reticent.people.report.sensitive import add_sensitive
-from reticent.people.task import Task
+from reticent.people.task import Roles, Task
 from reticent.tables import names
 from reticent.tables.account import how_it_was_read
 from reticent.tables.table import Table
@@ -27,75 +29,67 @@ _MOST_UNIFORM = 12
 _RUINOUS_LOSS = 0.75
 
 
-def describe(
-    task: Task, verdicts: dict[str, Verdicts], sources: Ints, seen: ReadBack, checks: list[Check], method: str
-) -> Findings:
+def describe(task: Task, verdicts: dict[str, Verdicts], sources: Ints, seen: ReadBack, checks: list[Check]) -> Findings:
     """`verdicts` are on the ranges, sets and labels. They give the loss even if not published."""
-    story = _Story(task, verdicts, sources, seen.cells, method)
-    roles, before, after = task.roles, story.before, story.after
-    loss = float(np.mean([verdicts.loss for verdicts in story.verdicts.values()]))
+    report = _AnonymizationReport(task, verdicts, sources, seen.cells)
+    roles, before, after = task.roles, report.before, report.after
+    loss = float(np.mean([verdicts.loss for verdicts in report.verdicts.values()]))
     figures: dict[str, Any] = {
         "rows": len(after.groups),
         "people": task.people if roles.person else None,
         **after.figures(),
         "loss": loss,
-        "loss_by_column": {name: verdicts.loss for name, verdicts in story.verdicts.items()},
-        "k_with_unprotected": story.with_unprotected.k,
+        "loss_by_column": {name: verdicts.loss for name, verdicts in report.verdicts.items()},
+        "k_with_unprotected": report.with_unprotected.k,
         "unprotected": roles.passed,
         "quasi": roles.quasi,
         "before": before.figures(),
     }
-    tiles = [
-        Tile("Smallest group (k)", f"{after.k:,}", f"{before.k:,}"),
-        Tile("Unique rows", f"{after.unique_rows:,}", f"{before.unique_rows:,}"),
-        Tile("Highest risk", percent(1 / after.k), percent(1 / before.k)),
-        Tile("Average risk", percent(after.average_risk), percent(before.average_risk)),
-        Tile("Information loss", percent(loss)),
-    ]
+    tiles = [*exposure_tiles(figures), Tile("Information loss", percent(loss), id="loss")]
     if roles.passed:
-        tiles.append(Tile("Unique with all columns", f"{story.with_unprotected.unique_rows:,}"))
-    others = counted(after.k - 1, "other person", "other people") if roles.person else counted(after.k - 1, "other row")
-    verdict = (
-        f"The release is {after.k}-anonymous: each {'person' if roles.person else 'row'} looks the same as at least "
-        f"{others} on {listed(roles.quasi)}."
-    )
+        tiles.append(Tile("Unique with all columns", f"{report.with_unprotected.unique_rows:,}", id="unique_with_all"))
     findings = Findings(
         "anonymize",
         "Anonymization report",
         task.original.origin.name,
-        verdict,
-        tone="neutral" if story.caveat else "good",
-        details=story.details(),
+        verdict_on_k(roles, after.k),
+        tone="neutral" if report.caveat else "good",
+        details=report.details(),
         tiles=tiles,
         checks=checks,
         figures=figures,
-        warnings=[*story.warnings(), *seen.warnings],
+        warnings=[*report.warnings(), *seen.warnings],
         reading=how_it_was_read(task.original),
         limits=limits_of(task),
-        sections=story.sections,
+        sections=report.sections,
     )
     if roles.sensitive:
-        was, now = story.sensitive(before, np.arange(len(sources))), story.sensitive(after, sources)
+        was, now = report.sensitive(before, np.arange(len(sources))), report.sensitive(after, sources)
         figures["before"]["sensitive"] = was
-        section = add_sensitive(findings, now, task.people, bool(roles.person), was)
+        section = add_sensitive(findings, now, was)
         findings.verdict += f" {listed(roles.sensitive)} {'meets' if len(now) == 1 else 'meet'} {_demands(task)}."
-        findings.sections = lambda: [section, *story.sections()]
+        findings.sections = lambda: [section, *report.sections()]
     lead_with_ruin(findings, task.table, figures["loss_by_column"])
     return findings
 
 
+def verdict_on_k(roles: Roles, k: int) -> str:
+    one, many = ("person", "people") if roles.person else ("row", "rows")
+    others = counted(k - 1, f"other {one}", f"other {many}")
+    return f"The release is {k}-anonymous: each {one} looks the same as at least {others} on {listed(roles.quasi)}."
+
+
 def lead_with_ruin(findings: Findings, table: Table, losses: dict[str, float]) -> None:
-    """A release that keeps its promises but is of no use says so before anything else, even under --quiet."""
+    """A release that keeps its promises but is of no use says so before anything else, even in a quiet run."""
     varied = [loss for name, loss in losses.items() if loss or table.column(name).lexicon["value"].n_unique() > 1]
     loss = float(np.mean(varied)) if varied else 0.0  # a column with one value has no detail to lose
     if loss < _RUINOUS_LOSS:
         return
     scope = " in those that vary" if len(varied) < len(losses) else ""
-    ruin = f"Nearly all the detail of the quasi-identifiers is lost ({percent(loss)}{scope})."
-    advice = "Lower k or the demands, name fewer quasi-identifiers, or look for columns that are mostly gaps."
+    ruin = Message("detail_lost", loss=loss, scope=scope)
     findings.verdict, findings.tone = f"{ruin} {findings.verdict}", "bad" if findings.tone == "bad" else "neutral"
     if findings.figures["rows"] >= 4:  # fewer make one group whatever the user does
-        findings.warnings = list(dict.fromkeys([f"{ruin} {advice}", *findings.warnings]))
+        findings.warnings = list(dict.fromkeys([Message("heavy_loss", finding=ruin), *findings.warnings]))
 
 
 def _demands(task: Task) -> str:
@@ -103,12 +97,11 @@ def _demands(task: Task) -> str:
 
 
 @dataclass
-class _Story:
+class _AnonymizationReport:
     task: Task
     verdicts: dict[str, Verdicts]
     sources: Ints
     cells: Cells
-    method: str
 
     @cached_property
     def before(self) -> Exposure:
@@ -127,24 +120,26 @@ class _Story:
 
     def sensitive(self, exposure: Exposure, rows: Ints) -> list[dict[str, Any]]:
         columns = map(self.task.table.column, self.task.roles.sensitive)
-        return [Spread(c, c.codes[rows], exposure.groups, exposure.owners).figures(self.task.models) for c in columns]
+        return [
+            ValueDistribution(c, c.codes[rows], exposure.groups, exposure.owners).figures(self.task.models)
+            for c in columns
+        ]
 
-    def details(self) -> list[str]:
+    def details(self) -> list[str | Message]:
         roles, everything = self.task.roles, self.with_unprotected
-        lines = list(self.caveat)
+        lines: list[str | Message] = list(self.caveat)
         if roles.passed:
             those = "that column" if len(roles.passed) == 1 else "those columns"
-            unique = f", and {counted(everything.unique_rows, 'row is', 'rows are')} unique" * (everything.k == 1)
-            how = "Passed on unchanged" if roles.sensitive else "Unprotected, and passed on without grouping"
-            lines.append(
-                f"{how}: {listed(roles.passed, most=40)}. With {those} counted too, k is {everything.k:,}{unique}."
-            )
+            effect = f"With {those} counted too, k is {everything.k:,}"
+            if everything.k == 1:
+                effect += f", and {counted(everything.unique_rows, 'row is', 'rows are')} unique"
+            which = "passed_with_sensitive" if roles.sensitive else "passed_unprotected"
+            lines.append(Message(which, columns=roles.passed, effect=effect))
         private = {name: rows for name, rows in self.uniform.items() if rows and names.words(name) & names.SENSITIVE}
         if private:
             shares = [f"{quoted(name)} for {percent(rows / len(self.sources))}" for name, rows in private.items()]
-            lines.append(
-                f"Knowing a person's group is enough to learn {joined(shares, most=4)} of rows. See --sensitive."
-            )
+            values = f"{joined(shares, most=4)} of rows"
+            lines.append(Message("group_discloses_value", values=values, advice=Message("see_sensitive")))
         if roles.dropped:
             lines.append(f"Removed: {listed(roles.dropped)}.")
         if roles.tokenised:
@@ -165,7 +160,7 @@ class _Story:
         return Exposure(groups, self.task.owners)
 
     @cached_property
-    def caveat(self) -> list[str]:
+    def caveat(self) -> list[Message]:
         roles = self.task.roles
         others = [*roles.tokenised, *roles.dropped, *roles.kept]
         return [] if roles.person else caveat_on_people(self.task.original, others, self.in_input_order.groups)
@@ -179,37 +174,28 @@ class _Story:
             counts[name] = int((np.bincount(pairs)[pairs] == self.after.rows[groups]).sum())
         return dict(sorted(counts.items(), key=lambda pair: -pair[1]))
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Message]:
         task = self.task
         blurred = [name for name, verdicts in self.verdicts.items() if verdicts.loss > 0]
-        lines = [*task.warnings, *self.caveat, *loophole_warnings(task, self.in_input_order, blurred)]
+        lines = [*task.warnings, *self.caveat, *disclosure_warnings(task, self.in_input_order, blurred)]
         if task.key and task.key.is_new:
-            lines.append(
-                f"{task.key.path} is a new key, so these tokens match no earlier ones. Back it up, and never send it "
-                "with the table."
-            )
+            lines.append(Message("new_token_key", path=task.key.path))
         return lines
 
     def sections(self) -> list[Section]:
         return [self._risk(), *self._uniform(), self._columns(), self._distributions()]
 
     def _risk(self) -> Section:
-        before, after = self.before.bands(self.task.k), self.after.bands(self.task.k)
-        total, unit = len(self.sources), "People" if self.task.roles.person else "Rows"
-        series = {"Before": [n / total for n in before.values()], "After": [n / total for n in after.values()]}
+        bands = {"Before": self.before.bands(self.task.k), "After": self.after.bands(self.task.k)}
+        sizes = size_chart(bands, "People" if self.task.roles.person else "Rows")
         ranked = sorted(self.verdicts.items(), key=lambda pair: -pair[1].loss)[:_MOST_CHARTS]
-        return Section(
-            "Risk and loss",
-            [
-                "A row's risk is the chance of picking it out of its group, for someone who knows the person's "
-                "quasi-identifiers and that they are in the table. Loss is the detail given up for that: 0% for a cell "
-                "that is unchanged, 100% for one that says nothing.",
-                Chart(
-                    "Share of rows, by the size of their group", list(before), series, "columns", f"{unit} in the group"
-                ),
-                Chart("Loss per column", [name for name, _ in ranked], {"Loss": [v.loss for _, v in ranked]}),
-            ],
+        losses = Chart("Loss per column", [name for name, _ in ranked], {"Loss": [v.loss for _, v in ranked]})
+        meaning = (
+            "A row's risk is the chance of picking it out of its group, for someone who knows the person's "
+            "quasi-identifiers and that they are in the table. Loss is the detail given up for that: 0% for a cell "
+            "that is unchanged, 100% for one that says nothing."
         )
+        return Section("Risk and loss", [meaning, sizes, losses], id="risk")
 
     def _columns(self) -> Section:
         task, roles, rows = self.task, self.task.roles, []
@@ -217,30 +203,22 @@ class _Story:
             policy = f"; {roles.policies[name].meaning}" if name in roles.policies else ""
             if verdicts := self.verdicts.get(name):
                 weight = f"; weight {task.weights[name]:g}" if len(set(task.weights.values())) > 1 else ""
-                row = [
-                    "Quasi-identifier",
-                    self._form(name) + policy + weight,
-                    percent(verdicts.unchanged),
-                    percent(verdicts.loss),
-                ]
+                form = self._form(name) + policy + weight
+                row = ["Quasi-identifier", form, percent(verdicts.unchanged), percent(verdicts.loss)]
             elif name in roles.passed:
-                row = [
-                    "Sensitive" if name in roles.sensitive else "Unprotected",
-                    policy[2:].capitalize() or "Unchanged",
-                    "",
-                    "",
-                ]
+                role = "Sensitive" if name in roles.sensitive else "Unprotected"
+                row = [role, policy[2:].capitalize() or "Unchanged", "", ""]
             else:
                 row = ["Identifier", "Keyed tokens", "", ""] if name in roles.tokenised else ["Removed", "", "", ""]
             rows.append([name, *row])
-        notes = f"Method: {self.method}."
+        method, effort = task.options.method, task.options.effort
+        notes = f"Method: {method}." if method == "sangreea" else f"Method: {method}, {effort} effort."
         if roles.policies:
             notes += " Loss is counted from the values that the house policy leaves."
         if task.typical:
             notes += " Loss is that of the ranges and sets that these groups would have."
-        return Section(
-            "Each column", [Grid(["Column", "Role", "Published as", "Cells unchanged", "Loss"], rows, (3, 4)), notes]
-        )
+        grid = Grid(["Column", "Role", "Published as", "Cells unchanged", "Loss"], rows, (3, 4))
+        return Section("Each column", [grid, notes], id="columns")
 
     def _form(self, name: str) -> str:
         hierarchy, is_ordered = self.task.hierarchies.get(name), self.task.table.column(name).is_ordered
@@ -251,21 +229,15 @@ class _Story:
         return "Ranges" if is_ordered else "Sets of values"
 
     def _distributions(self) -> Section:
-        blocks: list[Block] = ["The share of rows with each value."]
-        if not self.task.typical:
-            blocks = [
-                "The share of rows with each value. A range counts at its middle; labels and sets have their own bar."
-            ]
-        for column in map(self.task.table.column, self.task.roles.quasi[:_MOST_CHARTS]):
-            shown = judge(
-                self.cells[column.name],
-                np.arange(len(self.sources)),
-                column.codes[self.sources],
-                column,
-                self.task.hierarchies.get(column.name),
-            )
-            blocks.append(distribution(column, shown, self.task.k, self.task.typical))
-        return Section("Distributions before and after", blocks)
+        task, text = self.task, "The share of rows with each value."
+        if not task.typical:
+            text += " A range counts at its middle; labels and sets have their own bar."
+        blocks: list[Block] = [text]
+        for column in map(task.table.column, task.roles.quasi[:_MOST_CHARTS]):
+            cells, truth = self.cells[column.name], column.codes[self.sources]
+            shown = judge(cells, np.arange(len(truth)), truth, column, task.hierarchies.get(column.name))
+            blocks.append(distribution(column, shown, task.k, task.typical))
+        return Section("Distributions before and after", blocks, id="distributions")
 
     def _uniform(self) -> list[Section]:
         rows = list(self.uniform.items())[:_MOST_UNIFORM]
@@ -275,7 +247,7 @@ class _Story:
             "That matters if the column is sensitive."
         )
         grid = Grid(["Column", "Rows in a group with one value", "Share of rows"], table, (1, 2))
-        return [Section("Values that can be read off a group", [text, grid])] if rows else []
+        return [Section("Values that can be read off a group", [text, grid], id="read_off")] if rows else []
 
 
 def limits_of(task: Task) -> list[str]:
@@ -288,13 +260,11 @@ def limits_of(task: Task) -> list[str]:
         "Whether a person is in the table at all is not hidden.",
     ]
     if task.roles.sensitive:
-        limits.insert(
-            0,
+        limits[0] = (
             "A sensitive value can still be guessed at its share of the group, and different values may mean much the "
             "same. Whoever knows another column of a row, even a sensitive one, can get past the group. Two releases "
-            "of the same people can be combined.",
+            "of the same people can be combined."
         )
-        del limits[1]
     if task.roles.person is None and not task.graph:
         limits.append("k counts rows. If one person has several, a group holds fewer people than k.")
     if task.roles.tokenised:

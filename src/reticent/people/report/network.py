@@ -1,12 +1,14 @@
 """What a masked network lost, and what it still shows."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from reticent.core.findings import Findings, Grid, Section, Tile, Web
-from reticent.core.words import counted, joined, percent
+from reticent.core.messages import Message
+from reticent.core.words import counted, percent
 from reticent.people.network.graph import Graph
 from reticent.people.network.masked import Masked
 
@@ -34,12 +36,13 @@ def add_network(findings: Findings, masked: Masked, graph: Graph) -> None:
         "revealed_non_edges": pairs - int(held["pairs"].sum()),
     }
     findings.figures |= figures
-    findings.tiles = [tile for tile in findings.tiles if tile.label not in ("Information loss", "Average risk")]
-    findings.tiles += [Tile("Attribute loss (NGIL)", f"{ngil:.3g}"), Tile("Structural loss (NSIL)", f"{nsil:.3g}")]
+    findings.tiles = [tile for tile in findings.tiles if tile.id not in ("loss", "average_risk")]
+    findings.tiles.append(Tile("Attribute loss (NGIL)", f"{ngil:.3g}", id="ngil"))
+    findings.tiles.append(Tile("Structural loss (NSIL)", f"{nsil:.3g}", id="nsil"))
     findings.details.insert(
         0, f"Its {counted(len(graph.ends), 'edge')} are published only as counts within and between the groups."
     )
-    findings.warnings += graph.warnings + _warnings(figures, full, within, pairs)
+    findings.warnings += [*graph.warnings, *_warnings(figures, full, within, pairs)]
     findings.limits.insert(
         1,
         "A count of edges shows how likely two people are to be linked, and a full or empty block makes that certain. "
@@ -55,23 +58,14 @@ def _block(source: str, target: str) -> str:
     return f"within {source}" if source == target else f"between {source} and {target}"
 
 
-def _warnings(figures: dict[str, Any], full: pl.DataFrame, within: pl.DataFrame, pairs: int) -> list[str]:
-    warnings = []
+def _warnings(figures: dict[str, Any], full: pl.DataFrame, within: pl.DataFrame, pairs: int) -> Iterator[Message]:
     if full.height:
-        where = joined([_block(*row[:2]) for row in full.iter_rows()], most=5)
-        warnings.append(
-            f"{counted(full.height, 'block is', 'blocks are')} full, which reveals "
-            f"{counted(figures['revealed_edges'], 'edge')}: every pair is linked {where}. "
-            "A larger --k or --alpha makes that rarer."
-        )
+        where = [_block(*row[:2]) for row in full.iter_rows()]
+        yield Message("full_blocks", blocks=full.height, edges=figures["revealed_edges"], where=where)
     if figures["empty_blocks"]:
         empty = within.filter(pl.col("edges") == 0)["source"].to_list()
-        where = f" Nobody is linked within {joined(empty, 'or', most=5)}." * bool(empty)
-        warnings.append(
-            f"{counted(figures['empty_blocks'], 'block is', 'blocks are')} empty, which reveals for "
-            f"{percent(figures['revealed_non_edges'] / pairs)} of all pairs of people that they are not linked.{where}"
-        )
-    return warnings
+        share, more = figures["revealed_non_edges"] / pairs, Message("unlinked_groups", groups=empty) if empty else ""
+        yield Message("empty_blocks", blocks=figures["empty_blocks"], share=share, more=more)
 
 
 def _section(masked: Masked, blocks: pl.DataFrame) -> Section:
@@ -98,4 +92,4 @@ def _section(masked: Masked, blocks: pl.DataFrame) -> Section:
         "for more edges. NSIL is 0 if the counts give the network exactly, and 1 if they say nothing."
     )
     grid = Grid(["The densest blocks", "Edges", "Pairs", "Chance of a link"], rows, (1, 2, 3))
-    return Section("The network", [text, web, *[grid] * bool(rows)])
+    return Section("The network", [text, web, grid] if rows else [text, web], id="network")

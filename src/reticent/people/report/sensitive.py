@@ -3,6 +3,7 @@
 from typing import Any
 
 from reticent.core.findings import Findings, Grid, Section, Tile
+from reticent.core.messages import Message
 from reticent.core.words import counted, joined, percent, quoted
 from reticent.people.privacy import MODELS
 
@@ -12,33 +13,28 @@ _MEANING = (
 )
 
 
-def add_sensitive(
-    findings: Findings,
-    now: list[dict[str, Any]],
-    people: int,
-    is_people: bool,
-    before: list[dict[str, Any]] | None = None,
-) -> Section:
-    """Takes the `Spread.figures` of each column, and gives the section for them."""
+def add_sensitive(findings: Findings, now: list[dict[str, Any]], before: list[dict[str, Any]] | None = None) -> Section:
+    """Takes the `ValueDistribution.figures` of each column, and gives the section for them."""
     findings.figures["sensitive"] = now
-    word = ("person", "people") if is_people else ("row", "rows")
+    people = findings.figures["people"] or findings.figures["rows"]
+    word = ("person", "people") if findings.figures["people"] else ("row", "rows")
     shares = [
         f"{quoted(one['column'])} for {counted(one['read_off'], *word)} ({percent(one['read_off'] / people)})"
         for one in now
         if one["read_off"]
     ]
     if shares:
-        findings.details.insert(0, f"Knowing a person's group is enough to learn {joined(shares, most=4)}.")
+        findings.details.insert(0, Message("group_discloses_value", values=joined(shares, most=4), advice=""))
         findings.tone = "neutral" if before else "bad"
     most, was = (max(one["read_off"] for one in some) for some in (now, before or now))
-    findings.tiles.append(Tile("Sensitive values read off", f"{most:,}", f"{was:,}" if before else ""))
+    findings.tiles.append(Tile("Sensitive values read off", f"{most:,}", f"{was:,}" if before else "", id="read_off"))
     rows = [_row(one, "") for one in now]
     if before:
         rows = [row for pair in zip(before, now, strict=True) for row in map(_row, pair, (", before", ", after"))]
-    titles = [kind.title + f" for l = {now[0]['recursive_l']}" * (kind.name == "recursive_c") for kind in MODELS]
-    return Section(
-        "Sensitive columns", [_MEANING, Grid(["Column", *titles, "Read off"], rows, range(1, len(MODELS) + 2))]
-    )
+    rank = now[0]["recursive_l"]
+    titles = [f"{kind.title} for l = {rank}" if kind.name == "recursive_c" else kind.title for kind in MODELS]
+    grid = Grid(["Column", *titles, "Read off"], rows, range(1, len(MODELS) + 2))
+    return Section("Sensitive columns", [_MEANING, grid], id="sensitive")
 
 
 def _row(figures: dict[str, Any], when: str) -> list[str]:

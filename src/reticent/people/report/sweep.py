@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from reticent.core.findings import Axis, Block, Findings, Grid, Plot, Section, Trace
+from reticent.core.messages import Option
 from reticent.core.words import joined, percent
 
 _KEYS = ("k", "groups", "loss", "highest_risk", "average_risk", "nsil", "revealed_edges", "sensitive")
@@ -50,7 +51,8 @@ def compare(runs: Mapping[int, Findings]) -> Findings:
         f"loss from {percent(losses[0])} to {percent(losses[-1])}.",
         details=[
             *(f"At each k: {check.promise}." for check in first.checks if ":" in check.name),
-            f"No table was written. Choose {joined(list(map(str, runs)), 'or')} or any other k, and run again with -o.",
+            f"No table was written. Choose {joined(list(map(str, runs)), 'or')} or any other k, and run again with "
+            f"{Option('output')}.",
             "Send one release only: two with different k can be combined.",
         ],
         figures={"rows": first.figures["rows"], "k": None, "groups": None, "loss": None, "sweep": entries},

@@ -15,7 +15,7 @@ from reticent.core.findings import Check
 from reticent.people.measures.exposure import Ints
 from reticent.people.measures.sensitive import part_of_whole
 from reticent.people.privacy import MODELS
-from reticent.people.privacy.model import Model
+from reticent.people.privacy.model import PrivacyModel
 from reticent.people.sharded.spill import Parcel, receive, send
 from reticent.tables.column import Column
 
@@ -32,7 +32,7 @@ def send_tallies(
 
 
 @dataclass(frozen=True)
-class Counts:
+class EquivalenceClassCounts:
     sizes: Counter[int]  # the groups of each size
     as_written: Counter[int]  # the same, where two spellings of a value differ
     sensitive: list[dict[str, Any]]
@@ -53,20 +53,20 @@ class Counts:
 
 
 def count_groups(
-    parcels: Sequence[Parcel], sensitive: Sequence[tuple[Column, Ints]], models: Sequence[Model]
-) -> Counts:
+    parcels: Sequence[Parcel], sensitive: Sequence[tuple[Column, Ints]], models: Sequence[PrivacyModel]
+) -> EquivalenceClassCounts:
     """`sensitive` has each column with the whole table's rows for its codes."""
     addresses = np.flatnonzero(sum(parcel.rows for parcel in parcels)).tolist()
     parts = spread(partial(_count, parcels, sensitive, models), addresses, None, "Counting the groups")
     figures = [_worst(each) for each in zip(*(part.sensitive for part in parts), strict=True)]
     checks = [worst_check(each) for each in zip(*(part.checks for part in parts), strict=True)]
     sizes, as_written = sum((p.sizes for p in parts), Counter()), sum((p.as_written for p in parts), Counter())
-    return Counts(sizes, as_written, figures, checks)
+    return EquivalenceClassCounts(sizes, as_written, figures, checks)
 
 
 def _count(
-    parcels: Sequence[Parcel], sensitive: Sequence[tuple[Column, Ints]], models: Sequence[Model], address: int
-) -> Counts:
+    parcels: Sequence[Parcel], sensitive: Sequence[tuple[Column, Ints]], models: Sequence[PrivacyModel], address: int
+) -> EquivalenceClassCounts:
     tallies = receive(parcels, [address])
     assert tallies is not None
     groups = tallies.select("high", "low").to_struct().rank("dense").to_numpy().astype(np.int64) - 1
@@ -75,16 +75,12 @@ def _count(
     if "spelt" in tallies.columns:
         spellings = tallies.group_by("high", "spelt").agg(pl.col("len").cast(pl.Int64).sum())
         as_written = _counter(spellings["len"].to_numpy())
-    spreads = [
+    distributions = [
         part_of_whole(column, tallies[f"code{place}"].to_numpy(), groups, totals, repeats)
         for place, (column, totals) in enumerate(sensitive)
     ]
-    return Counts(
-        sizes,
-        as_written,
-        [one.figures(models) for one in spreads],
-        [check for one in spreads for check in one.checks(models)],
-    )
+    checks = [check for one in distributions for check in one.checks(models)]
+    return EquivalenceClassCounts(sizes, as_written, [one.figures(models) for one in distributions], checks)
 
 
 def _counter(sizes: Any) -> Counter[int]:

@@ -11,32 +11,27 @@ import polars as pl
 from reticent.core.errors import InputError
 from reticent.core.files import check_targets, commit_draft
 from reticent.core.folders import draft_of, recover, swap_in
+from reticent.core.messages import Option
+
+_PART = re.compile(r"release-[0-9]{5,}\.parquet")
 
 
-def need_place(output: Path, source: Path, overwrite: bool) -> str:
-    """The suffix of the parts."""
+def need_place(output: Path, source: Path, overwrite: bool) -> None:
     recover(output.parent)
     real, own = output.resolve(), source.resolve()
     if real.is_relative_to(own) or own.is_relative_to(real):
-        raise InputError(
-            f"-o {output} is, holds or lies in the input, and inputs are never changed. Choose another name."
-        )
+        raise InputError("output_overlaps_input", path=output)
     if output.suffix:
-        check_targets({"-o": output}, [], overwrite)
+        check_targets({Option("output"): output}, [], overwrite)
         if output.suffix.lower() not in (".parquet", ".csv", ".tsv"):
-            raise InputError(
-                "With --scheduler, -o must end in .csv, .tsv or .parquet, or have no extension for a folder."
-            )
+            raise InputError("format_not_for_workers")
     elif not output.parent.is_dir():
-        raise InputError(f"-o {output}: there is no folder {output.parent}. Create it first.")
+        raise InputError("no_output_folder", option=Option("output"), path=output, folder=output.parent)
     elif os.path.lexists(output):
-        if not output.is_dir() or not all(
-            re.fullmatch(r"release-[0-9]{5,}\.parquet", path.name) for path in output.iterdir()
-        ):
-            raise InputError(f"{output} exists, and is no folder of an earlier release. Choose another name.")
+        if not output.is_dir() or not all(_PART.fullmatch(path.name) for path in output.iterdir()):
+            raise InputError("output_is_no_earlier_release", path=output)
         if not overwrite and any(output.iterdir()):
-            raise InputError(f"{output} already exists. Choose another name, or pass --overwrite to replace it.")
-    return output.suffix.lower() or ".parquet"
+            raise InputError("output_exists", path=output)
 
 
 def join_parts(parts: Sequence[Path], output: Path, heading_lines: int, overwrite: bool) -> None:
@@ -56,7 +51,7 @@ def join_parts(parts: Sequence[Path], output: Path, heading_lines: int, overwrit
                 _concatenate(parts, draft, heading_lines)
             commit_draft(draft, output, overwrite)
     except (OSError, pl.exceptions.PolarsError) as error:
-        raise InputError(f"Can't write {output}: {error}.") from None
+        raise InputError("write_failed", path=output, cause=str(error)) from None
 
 
 def _concatenate(parts: Sequence[Path], draft: Path, heading_lines: int) -> None:
@@ -65,7 +60,7 @@ def _concatenate(parts: Sequence[Path], draft: Path, heading_lines: int) -> None
             with part.open("rb") as file:
                 if place and file.read(3) != b"\xef\xbb\xbf":
                     file.seek(0)
-                for _ in range(heading_lines * bool(place)):
+                for _ in range(heading_lines if place else 0):
                     file.readline()
                 shutil.copyfileobj(file, whole)
             part.unlink()

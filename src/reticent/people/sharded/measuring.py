@@ -3,47 +3,42 @@
 import tempfile
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from reticent.core.cluster import connected, spread
-from reticent.core.files import PathLike, as_path
-from reticent.core.findings import Findings
+from reticent.core.findings import Findings, warn_of_file
 from reticent.people.columns.suggest import generalised_columns
+from reticent.people.options import RiskOptions
 from reticent.people.report.sharded import describe_risk
 from reticent.people.sharded.counting import count_groups, send_tallies
 from reticent.people.sharded.spill import Parcel, spill_folder
 from reticent.people.sharded.survey import Survey, pinned, prepared, survey
-from reticent.tables.options import Names, ReadOptions
+from reticent.people.task import Roles, need_apart, roles_for_risk
 from reticent.tables.pieces import Piece, Source, open_source
-from reticent.tables.roles import need_one_role_each
 
 
-def risk_on_workers(
-    table: Any, reading: ReadOptions, roles: dict[str, Names], scheduler: Any, jobs: int | None, spill: PathLike | None
-) -> Findings:
-    """`roles` has the columns of --quasi, --sensitive, --drop and --keep."""
-    source = open_source(table, reading)
-    found = {option: source.head.find_all(option, names) for option, names in roles.items()}
-    found["--keep"] = [name for name in found["--keep"] if name not in found["--quasi"]]
-    need_one_role_each(found)
-    shared = [name for name in source.head.names if name not in found["--drop"]]
-    parent = as_path("--spill", tempfile.gettempdir() if spill is None else spill)
-    with spill_folder(parent) as folder, connected(scheduler, jobs) as on_the_wire:
-        findings = _risk(source, found["--quasi"], found["--sensitive"], shared, folder)
+def risk_on_workers(options: RiskOptions) -> Findings:
+    source = open_source(options.table, options.reading)
+    warn_of_file(source.head.origin.warnings)
+    roles = roles_for_risk(source.head, options)
+    need_apart(sensitive=roles.sensitive, keep=roles.kept)
+    parent = options.spill or Path(tempfile.gettempdir())
+    with spill_folder(parent) as folder, connected(options.scheduler, options.jobs) as on_the_wire:
+        findings = _risk(source, roles, folder)
     findings.warnings += on_the_wire
     return findings
 
 
-def _risk(source: Source, quasi: list[str], sensitive: list[str], shared: list[str], folder: Path) -> Findings:
+def _risk(source: Source, roles: Roles, folder: Path) -> Findings:
     """A release is counted on its exact text, as without workers."""
+    quasi, sensitive = roles.quasi, roles.sensitive
     typed = [] if generalised_columns(source.head, quasi) else quasi
     source = pinned(source, [*typed, *sensitive])
-    whole = survey(source, [], sensitive, {}, len, 0)[0] if sensitive else Survey(0, {}, {})
+    whole = survey(source, Roles(quasi=[], sensitive=sensitive), seed=0)[0] if sensitive else Survey(0, {}, {})
     head = whole.whole(source.head)
     work = partial(_tally, source, whole, quasi, typed, folder)
     parcels = spread(work, enumerate(source.pieces), None, "Reading the table")
     counts = count_groups(parcels, [(head.column(name), whole.totals(head.column(name))) for name in sensitive], [])
-    return describe_risk(source.head, quasi, shared, counts)
+    return describe_risk(source.head, roles, counts)
 
 
 def _tally(

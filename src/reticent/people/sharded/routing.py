@@ -67,7 +67,9 @@ def router_for(sample: Task, count: int, rng: np.random.Generator) -> Router:
     least = max(len(points) // (_LEAVES_A_PARTITION * count), 4)
 
     def grown(rows: Ints, depth: int) -> Node:
-        for _ in range(_TRIES * (len(rows) > least and depth < 60)):
+        if len(rows) <= least or depth >= 60:
+            return next(leaves)
+        for _ in range(_TRIES):
             axis, border = best_border(points[rng.choice(rows, SAMPLE)], weights, rng)
             if 0 < (below := points[rows, axis] <= border).sum() < len(rows):
                 return axis, border, grown(rows[below], depth + 1), grown(rows[~below], depth + 1)

@@ -31,9 +31,7 @@ def spill_folder(parent: Path) -> Iterator[Path]:
         with FileLock(folder / _LOCK):
             yield folder
     except OSError as error:
-        raise InputError(
-            f"Can't use {parent} for spilled rows: {error.strerror}. Name another folder in --spill."
-        ) from None
+        raise InputError("unusable_spill_folder", folder=parent, cause=error.strerror) from None
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -46,10 +44,7 @@ def put(path: Path, content: bytes) -> None:
             file.write(content)
         draft.replace(path)
     except OSError as error:
-        raise InputError(
-            f"A worker can't write to {path.parent}: {error.strerror}. --spill must name a folder with enough room, "
-            "which every worker sees at that path, as your user."
-        ) from None
+        raise InputError("worker_cannot_spill", folder=path.parent, cause=error.strerror) from None
 
 
 @dataclass(frozen=True)
@@ -62,12 +57,8 @@ class Parcel:
 
 
 def send(path: Path, frame: pl.DataFrame, addresses: Ints, count: int) -> Parcel:
-    rows, order, file, ends = (
-        np.bincount(addresses, minlength=count),
-        np.argsort(addresses, kind="stable"),
-        io.BytesIO(),
-        [],
-    )
+    rows, order = np.bincount(addresses, minlength=count), np.argsort(addresses, kind="stable")
+    file, ends = io.BytesIO(), []
     for start, length in zip(rows.cumsum() - rows, rows, strict=True):
         if length:
             frame[order[start : start + length]].write_parquet(

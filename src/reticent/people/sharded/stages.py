@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from reticent.core.findings import Check
+from reticent.core.messages import Message
 from reticent.core.randomness import secret_order
 from reticent.outcome.readback import Cells, read_back
 from reticent.people.checks.release import judged, verify
@@ -39,12 +40,12 @@ class Grouped:
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenPart:
     path: Path
     tallies: Parcel
     changed: int  # cells that read back otherwise
     checksum: int
-    warnings: Sequence[str]
+    warnings: Sequence[Message]
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,11 @@ class Job:
             [v.group_by("address", "code").len() for v in values],
         )
 
-    def group(self, parcels: Sequence[Parcel], method: str, effort: str, addresses: list[int]) -> Grouped:
+    def group(self, parcels: Sequence[Parcel], addresses: list[int]) -> Grouped:
         frame, rng = receive(parcels, addresses), self._stream(1, addresses[0])
         assert frame is not None
         task = self.task_for(self.source.holding(frame))
-        sources, covering, parts = generalised(task, find_groups(task, method, effort, rng, 1), rng)
+        sources, covering, parts = generalised(task, find_groups(task, rng), rng)
         table = task.table.rebuilt(parts)
         cells = Cells({name: table.text(name) for name in table.names}, table)
         verdicts = judged(task, sources, covering)
@@ -85,16 +86,14 @@ class Job:
         checks = verify(replace(task, roles=replace(task.roles, sensitive=[])), sources, cells, verdicts)
         shuffled = (np.arange(len(table)) + rng.integers(self.count)) % self.count  # the rows are in a secret order
         return Grouped(
-            send(self.folder / f"grouped-{addresses[0]}", table.frame, shuffled, self.count),
-            [check for check in checks if check.name not in ("k", "rows")],
-            {name: one.loss * len(table) for name, one in verdicts.items()},
-            _checksum(table.frame),
-            hashlib.sha256(sources.tobytes()).digest(),
+            parcel=send(self.folder / f"grouped-{addresses[0]}", table.frame, shuffled, self.count),
+            checks=[check for check in checks if check.name not in ("k", "rows")],
+            losses={name: one.loss * len(table) for name, one in verdicts.items()},
+            checksum=_checksum(table.frame),
+            secret=hashlib.sha256(sources.tobytes()).digest(),
         )
 
-    def write(
-        self, parcels: Sequence[Parcel], secret: bytes, suffix: str, formula_guard: bool, address: int
-    ) -> Written:
+    def write(self, parcels: Sequence[Parcel], secret: bytes, suffix: str, address: int) -> WrittenPart:
         """Each part of a text file has a header, and ends its last line."""
         frame, roles = receive(parcels, [address]), self.task.roles
         assert frame is not None
@@ -103,19 +102,14 @@ class Job:
         dialect = origin.dialect and replace(origin.dialect, final_line_end=True)
         # A Parquet part keeps text as text, since parts that typed it by themselves would differ.
         table = Table(frame, replace(origin, dialect=dialect, is_typed=origin.is_typed or suffix == ".parquet"))
-        seen = read_back(table, Path("part" + suffix), formula_guard)
+        seen = read_back(table, Path("part" + suffix), self.task.options.formula_guard)
         put(path := self.folder / f"part-{address}", seen.content)
         there = dict(zip(table.names, seen.cells.table.names, strict=True))
         codes = [self.task.table.column(name).codes_of(seen.cells[name]) for name in roles.sensitive]
         quasi = [seen.cells.table.cells(there[name]) for name in roles.quasi]
         changed = sum(int((seen.cells[name] != table.text(name)).sum()) for name in table.names)
-        return Written(
-            path,
-            send_tallies(self.folder / f"tallies-{address}", quasi, codes, self.count),
-            changed,
-            _checksum(frame),
-            seen.warnings,
-        )
+        tallies = send_tallies(self.folder / f"tallies-{address}", quasi, codes, self.count)
+        return WrittenPart(path, tallies, changed=changed, checksum=_checksum(frame), warnings=seen.warnings)
 
 
 def _checksum(frame: pl.DataFrame) -> int:

@@ -1,6 +1,6 @@
 """A first pass over the pieces, for what later ones must know of the whole: values, ranges, shares and a sample."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,8 +9,10 @@ import polars as pl
 
 from reticent.core.cluster import spread
 from reticent.core.errors import InputError
+from reticent.core.findings import warn_of_file
 from reticent.people.columns.coarsen import Policy, coarsen
 from reticent.people.measures.exposure import Ints
+from reticent.people.task import Roles, guard_passed_columns
 from reticent.tables.column import Column
 from reticent.tables.options import Kind
 from reticent.tables.pieces import Piece, Source
@@ -24,7 +26,7 @@ def pinned(source: Source, names: Sequence[str]) -> Source:
     """Every piece must read these columns as the first rows do."""
     columns, reading = list(map(source.head.column, names)), source.head.reading
     if doubt := next((column.doubt for column in columns if column.doubt), None):
-        raise InputError(f"{doubt} With --scheduler, only the first rows count for that.")
+        raise InputError("first_rows_in_doubt", doubt=doubt)
     guessed = [column.name for column in columns if column.kind is Kind.NUMBER and column.name not in reading.kinds]
     styles = " ".join(column.style for column in columns)
     reading = replace(
@@ -33,9 +35,9 @@ def pinned(source: Source, names: Sequence[str]) -> Source:
         decimal=reading.decimal or ("," if "decimal comma" in styles else "."),
         date_order=reading.date_order or next((order for words, order in _ORDERS.items() if words in styles), None),
     )
-    warnings = [*source.head.origin.warnings, *(text for column in columns for text in column.warnings)]
-    origin = replace(source.head.origin, warnings=warnings)  # a column with a given type no longer warns of it
-    return replace(source, head=replace(source.head, reading=reading, origin=origin), guessed=guessed)
+    # A column with a given type no longer warns of it.
+    warn_of_file(warning for column in columns for warning in column.warnings)
+    return replace(source, head=replace(source.head, reading=reading), guessed=guessed)
 
 
 def prepared(table: Table, names: Sequence[str], policies: Mapping[str, Policy]) -> Table:
@@ -43,8 +45,7 @@ def prepared(table: Table, names: Sequence[str], policies: Mapping[str, Policy])
         for name in (*names, *policies):
             table.column(name)
     except InputError as error:
-        cause = str(error).partition(". Correct it")[0]
-        raise InputError(f"{cause}, unlike the first rows. Correct it, list it in --missing, or set --type.") from None
+        raise InputError("unlike_first_rows", problem=error.values.get("problem", error.message)) from None
     return table.with_columns([coarsen(table.column(name), rule) for name, rule in policies.items()])
 
 
@@ -73,46 +74,29 @@ def _widened(column: Column, lexicon: pl.DataFrame) -> Column:
     )
 
 
-def survey(
-    source: Source,
-    ranged: Sequence[str],
-    listed: Sequence[str],
-    policies: Mapping[str, Policy],
-    vet: Callable[[Table], object],
-    seed: int,
-) -> tuple[Survey, pl.DataFrame]:
-    """Also gives a sample of the rows. `vet` may refuse a piece."""
-    work = partial(_survey_piece, source, ranged, listed, policies, vet, seed)
-    found = spread(work, enumerate(source.pieces), None, "Surveying the table")
+def survey(source: Source, roles: Roles, seed: int) -> tuple[Survey, pl.DataFrame]:
+    """Also gives a sample of the rows. The columns that are passed on are guarded in every piece."""
+    found = spread(partial(_survey_piece, source, roles, seed), enumerate(source.pieces), None, "Surveying the table")
+    rows, by_piece, samples = zip(*found, strict=True)
     lexicons = {}
-    for name in (*ranged, *listed):
-        merged = pl.concat([lexicons[name] for _, lexicons, _ in found], how="vertical_relaxed").group_by(
+    for name in (*roles.quasi, *roles.sensitive):
+        merged = pl.concat([one[name] for one in by_piece], how="vertical_relaxed").group_by(
             "text", maintain_order=True
         )
         lexicons[name] = merged.agg(pl.col("rows").cast(pl.Int64).sum(), pl.col("value").first())
-    return Survey(sum(rows for rows, _, _ in found), lexicons, policies), pl.concat([sample for _, _, sample in found])
+    return Survey(sum(rows), lexicons, roles.policies), pl.concat(samples)
 
 
 def _survey_piece(
-    source: Source,
-    ranged: Sequence[str],
-    listed: Sequence[str],
-    policies: Mapping[str, Policy],
-    vet: Callable[[Table], object],
-    seed: int,
-    piece: tuple[int, Piece],
+    source: Source, roles: Roles, seed: int, piece: tuple[int, Piece]
 ) -> tuple[int, dict[str, pl.DataFrame], pl.DataFrame]:
-    raw = source.read(piece[1])
-    table, lexicons = prepared(raw, [*ranged, *listed], policies), {}
-    vet(raw)
-    for column in map(table.column, (*ranged, *listed)):
-        is_end = (
-            pl.col("value").is_null()
-            | (pl.col("value") == pl.col("value").min())
-            | (pl.col("value") == pl.col("value").max())
-        )
-        lexicons[column.name] = (
-            column.lexicon.filter(is_end) if column.is_ordered and column.name in ranged else column.lexicon
-        )
+    raw, names = source.read(piece[1]), [*roles.quasi, *roles.sensitive]
+    table, lexicons = prepared(raw, names, roles.policies), {}
+    guard_passed_columns(raw, roles)
+    value = pl.col("value")
+    is_end = value.is_null() | (value == value.min()) | (value == value.max())
+    for column in map(table.column, names):
+        is_ranged = column.is_ordered and column.name in roles.quasi
+        lexicons[column.name] = column.lexicon.filter(is_end) if is_ranged else column.lexicon
     count = min(len(raw), max(_LEAST_SAMPLE, int(min(_SAMPLE / len(source.pieces), _MOST_SHARE * len(raw)))))
     return len(raw), lexicons, raw.frame[np.random.default_rng([seed, piece[0]]).choice(len(raw), count, replace=False)]
