@@ -120,7 +120,7 @@ def test_people_are_counted_and_kept_together():
     assert "patient" not in released[0]
     tokens = anonymize(person="patient", pseudonymize="patient", key="my.key")[0]
     assert any("how many rows each has" in warning for warning in tokens.warnings)
-    assert any("pass --person 'patient'" in warning for warning in anonymize(drop="patient")[0].warnings)
+    assert any("pass person='patient'" in warning for warning in anonymize(drop="patient")[0].warnings)
     with pytest.raises(InputError, match=r"only \d\d people"):
         anonymize(person="patient", k=60)
 
@@ -164,18 +164,18 @@ def test_thirty_oddly_named_columns_and_thousands_of_values():
         ({"k": 2.5}, "whole number"),
         ({"quasi": "agee"}, "no column 'agee'. Did you mean 'age'"),
         ({"quasi": []}, "at least one column"),
-        ({"drop": "age"}, "both --quasi and --drop"),
-        ({"person": "age"}, "both --quasi and --person"),
-        ({"quasi": "job", "person": "age", "drop": "born,zip"}, r"line \d+: 'age', which --person names, has no value"),
+        ({"drop": "age"}, "both quasi= and drop="),
+        ({"person": "age"}, "both quasi= and person="),
+        ({"quasi": "job", "person": "age", "drop": "born,zip"}, r"line \d+: 'age', which person= names, has no value"),
         ({"quasi": "age"}, "(?s)'born': its cells look like dates.*'zip': its name suggests postcodes"),
         ({"weight": "age=-1"}, "from 0 to"),
-        ({"weight": "illness=2"}, "not in --quasi"),
+        ({"weight": "illness=2"}, "not in quasi="),
         ({"coarsen": "age=decade"}, "must be year, month"),
         ({"coarsen": "job=year"}, "needs dates"),
-        ({"pseudonymize": "illness"}, "needs --key"),
+        ({"pseudonymize": "illness"}, "needs key="),
         ({"pseudonymize": "illness", "key": "new.key", "k": 500}, "only 120 rows"),
         ({"pseudonymize": "illness", "key": "out.csv"}, "is an input"),
-        ({"hierarchies": "nowhere"}, "--hierarchies nowhere"),
+        ({"hierarchies": "nowhere"}, "hierarchies= nowhere"),
         ({"method": "best"}, "'refined' or 'sangreea'"),
         ({"output": "in.csv"}, "inputs are never changed"),
         ({"output": "out.docx"}, "names no format"),

@@ -19,7 +19,7 @@ def test_several_values_of_k_draw_loss_against_risk_and_write_no_table(rows, cli
     assert "k = 10" in Path("k.html").read_text()
     assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "k.html"]
     assert "\N{FULL BLOCK}" in cli("anonymize", "in.csv", *FLAGS, "--k", "2,5").out
-    assert "Name the release in --output" in cli("anonymize", "in.csv", *FLAGS, "--k", 5).err
+    assert "Name the release in -o" in cli("anonymize", "in.csv", *FLAGS, "--k", 5).err
     assert "not 'five'" in cli("anonymize", "in.csv", *FLAGS, "--k", "2,five").err
 
 

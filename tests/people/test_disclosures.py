@@ -28,7 +28,7 @@ def anonymize(columns, **options):
         (
             {"id": ["Unknown", *map(str, CHARTS[1:])]},
             {"person": "id"},
-            "row 1: 'id', which --person names, has no",
+            "row 1: 'id', which person= names, has no",
         ),
     ],
 )

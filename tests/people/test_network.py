@@ -149,6 +149,23 @@ def test_edge_lists_as_people_save_them(text, count):
     assert sum("dropped" in warning for warning in result.warnings) == 2 * ("weight" in text)
 
 
+@pytest.mark.parametrize("text", ["secret1,secret2,caf\xe9\n", "# caf\xe9\nsecret1 secret2\n"])
+def test_the_readers_warnings_on_the_edges_are_shown(text):
+    Path("mine.csv").write_bytes(text.encode("cp1252"))
+    assert any(warning.startswith("mine.csv is not UTF-8") for warning in release(edges="mine.csv").warnings)
+
+
+def test_a_reading_of_the_edges_that_is_given_up_warns_of_nothing():
+    Path("mine.csv").write_text("from to\nsecret1 secret2\nsecret3 secret2\n")
+    assert not any("one column" in warning for warning in release(edges="mine.csv").warnings)
+
+
+def test_an_uneven_edge_gets_no_advice_that_is_meant_for_the_nodes():
+    Path("mine.csv").write_text("secret1,secret2\nsecret2,secret3\nsecret3,secret4,secret5\nsecret1,secret4\n")
+    with pytest.raises(InputError, match=r"line 3: 3 cells, but the first row has 2\.$"):
+        release(edges="mine.csv")
+
+
 def test_columns_of_ids_are_not_passed_on_or_guessed_at():
     nodes = pl.DataFrame({"id": range(1, 31), "age": range(30), "boss": [1 + row // 3 for row in range(30)]})
     options = {"quasi": "age", "k": 3, "id": "id", "effort": "fast"}
@@ -175,9 +192,9 @@ def test_the_command_line_takes_the_graphmls_name(cli):
         ({"edges": pl.DataFrame({"a": ["secret1", "bob"], "b": ["secret2"] * 2})}, "row 2: 1 edge names an id.*'bob'"),
         ({"id": "illness", "drop": "born,zip,name"}, "'illness' repeats"),
         ({"id": None}, "go together"),
-        ({"keep": "row,name"}, "both --keep and --id"),
-        ({"alpha": 2}, "--alpha must be"),
-        ({"person": "row"}, "--person can't go"),
+        ({"keep": "row,name"}, "both keep= and id="),
+        ({"alpha": 2}, "alpha= must be"),
+        ({"person": "row"}, "person= can't go"),
         ({"output": "edges.csv"}, "is an input"),
     ],
 )

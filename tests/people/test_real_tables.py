@@ -35,7 +35,7 @@ def anonymize(columns, **options):
     ],
 )
 def test_prose_and_unique_text_stop_as_quasi_identifiers_unless_kept(name, cells, publish):
-    with pytest.raises(InputError, match=f"'{name}' is in --quasi, but .* name it in --keep too"):
+    with pytest.raises(InputError, match=f"'{name}' is in quasi=, but .* name it in keep= too"):
         anonymize({name: cells}, quasi=["age", name], publish=publish)
     result = anonymize({name: cells}, quasi=["age", name], publish=publish, keep=name)
     assert min(Counter(result.table.rows()).values()) >= 3

@@ -184,9 +184,7 @@ def test_an_impossible_demand_names_the_strongest_that_works(demand):
     with pytest.raises(InputError, match="No grouping can meet") as error:
         release(patients(), sensitive="illness", **demand)
     words = str(error.value).partition("can be met is ")[2].removesuffix(".").split()
-    strongest = {
-        flag[2:].replace("-", "_"): json.loads(value) for flag, value in zip(words[::2], words[1::2], strict=True)
-    }
+    strongest = {name: json.loads(value) for name, value in (word.split("=") for word in words)}
     assert release(patients(), sensitive="illness", **strongest)[0].ok
     name = next(iter(strongest))
     step = {"l": 1, "entropy_l": 0.011, "recursive_c": -0.011}[name]
@@ -197,11 +195,12 @@ def test_an_impossible_demand_names_the_strongest_that_works(demand):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"l": 2}, "--l 2 needs --sensitive"),
+        ({"l": 2}, "l=2 needs sensitive="),
+        ({"sensitive": "", "l": 2}, "l=2 needs sensitive="),
         ({"sensitive": "illness"}, "needs a demand"),
-        ({"sensitive": "age", "l": 2}, "both --quasi and --sensitive"),
-        ({"sensitive": "illness", "t": 20}, "--t must be a number from 0 to 1"),
-        ({"sensitive": "illness", "beta": math.nan}, "--beta must be"),
+        ({"sensitive": "age", "l": 2}, "both quasi= and sensitive="),
+        ({"sensitive": "illness", "t": 20}, "t= must be a number from 0 to 1"),
+        ({"sensitive": "illness", "beta": math.nan}, "beta= must be"),
         ({"sensitive": "illness", "l": 2.5}, "whole number"),
         ({"sensitive": "illness", "recursive_c": 2}, "go together"),
         ({"k": "3,5"}, "write no table"),

@@ -1,6 +1,7 @@
 """Real worker processes on the loopback address. Pieces are made small, so that a small table has many."""
 
 import os
+import pickle
 import random
 import signal
 import socket
@@ -201,7 +202,7 @@ def test_an_unreachable_scheduler_fails_and_a_large_table_is_refused(monkeypatch
                 reticent.risk("in.csv", quasi="age", scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
     monkeypatch.setattr(memory, "memory", lambda: 2_000_000)
     for path in ("in.csv", "."):
-        with pytest.raises(InputError, match="--scheduler local"):
+        with pytest.raises(InputError, match="scheduler='local'"):
             reticent.anonymize(path, **OPTIONS)
 
 
@@ -212,8 +213,8 @@ def test_an_unreachable_scheduler_fails_and_a_large_table_is_refused(monkeypatch
         ("1,007,170,,02101,cook,flu,x\r\n", {}, "'007' in 'age' looks like a code"),
         ('1,"open', {}, "quote"),
         ("", {"k": 2001}, "only 2,000 rows"),
-        ("", {"sensitive": "illness", "l": 3}, "strongest that can be met is --l 2"),
-        ("", {"person": "row"}, "can't go with --person"),
+        ("", {"sensitive": "illness", "l": 3}, "strongest that can be met is l=2"),
+        ("", {"person": "row"}, "can't go with person="),
         ("", {"output": "out.xlsx"}, "must end in"),
         ("", {"drop": None}, "could identify people"),
     ],
@@ -234,6 +235,15 @@ def test_the_workers_warn_as_one_machine_does(client, row, age, warning):
     alone, there = (reticent.risk("in.csv", quasi="age", scheduler=one).warnings for one in (None, client))
     assert there == alone
     assert warning in there[0]
+
+
+def test_a_result_from_the_workers_survives_a_pickle(client):
+    table(100)
+    risk = reticent.risk("in.csv", quasi="age", scheduler=client)
+    for result in (risk, reticent.anonymize("in.csv", scheduler=client, output="out.csv", **OPTIONS)):
+        copy = pickle.loads(pickle.dumps(result))
+        assert copy.to_dict() == result.to_dict()
+        assert "Group sizes" in copy.save(f"{copy.verb}.html").read_text()
 
 
 def test_a_parquet_part_that_differs_is_named_with_its_column(client):

@@ -16,11 +16,7 @@ from reticent.people.measures.sensitive import asked_models
 from reticent.people.network.masked import EDGES, GRAPHML, GROUPS
 from reticent.people.options import AnonymizeOptions
 from reticent.people.report.sweep import compare
-from reticent.people.task import (
-    assign_roles,
-    define_task,
-    guard_passed_columns,
-)
+from reticent.people.task import assign_roles, define_task, guard_passed_columns
 from reticent.tables.files import read_table
 from reticent.tables.memory import need_room
 from reticent.tables.options import Names, ReadOptions, Settings, items
@@ -117,7 +113,6 @@ def _destination(options: AnonymizeOptions) -> Destination:
     target = destination(output, options.report, options.overwrite, [options.table, options.key, options.edges])
     if options.edges is not None and output:
         endings = {"The groups' file": GROUPS, "The edges' file": EDGES, "The GraphML file": GRAPHML}
-        check_targets(
-            {label: companion(output, end) for label, end in endings.items()}, target.inputs, options.overwrite
-        )
+        beside = {label: companion(output, ending) for label, ending in endings.items()}
+        check_targets(beside, target.inputs, options.overwrite)
     return target

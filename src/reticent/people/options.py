@@ -46,7 +46,7 @@ Method = Annotated[Literal["refined", "sangreea"], option("sangreea is the greed
 
 def _values_of_k(given: Any) -> list[int]:
     """One number or several, in rising order."""
-    values = []
+    values: list[Any] = []
     for item in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
         parts = [part.strip() for part in item.split(",")] if isinstance(item, str) else [item]
         values += [int(part) if isinstance(part, str) and part.isdecimal() else part for part in parts]

@@ -54,11 +54,10 @@ def judge(
         rows = rows[keys]
     else:
         keys, rows = np.unique(keys, return_counts=True)
-    pairs = pl.DataFrame(
-        {"cell": distinct.gather(keys // width), "value": pick(column.known, keys % width - 1), "rows": rows}
-    )
+    places, codes = np.divmod(keys, width)
+    pairs = pl.DataFrame({"cell": distinct.gather(places), "value": pick(column.known, codes - 1), "rows": rows})
     if column.is_ordered:
-        return Verdicts(_judge_ordered(pairs, distinct, keys // width, column))
+        return Verdicts(_judge_ordered(pairs, distinct, places, column))
     values = {"": None} | dict(column.lexicon.select("text", "value").iter_rows())
     known = column.lexicon["value"].drop_nulls().n_unique()
     costs = [_cost(cell, value, values, known, hierarchy) for cell, value, _ in pairs.iter_rows()]
@@ -69,9 +68,8 @@ def judge(
 def plain_values(cells: pl.Series, column: Column) -> tuple[pl.Series, pl.Series]:
     """The value of each cell that is spelt as in the input, and which cells are so."""
     known = column.lexicon
-    return cells.replace_strict(known["text"], known["value"], default=None), cells.is_in(known["text"].implode()) | (
-        cells == ""
-    )
+    is_plain = cells.is_in(known["text"].implode()) | (cells == "")
+    return cells.replace_strict(known["text"], known["value"], default=None), is_plain
 
 
 def _judge_ordered(pairs: pl.DataFrame, distinct: pl.Series, which: NDArray[np.int64], column: Column) -> pl.DataFrame:

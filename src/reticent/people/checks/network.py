@@ -21,9 +21,8 @@ def verify_network(task: Task, sources: Ints, cells: Cells, files: Mapping[str, 
     group_of = cells[task.group_column].gather(sources.argsort())
     ends = pl.DataFrame({side: group_of.gather(task.graph.ends[:, place]) for place, side in enumerate("ab")})
     true_blocks = _unordered(ends.with_columns(count=pl.lit(1)))
-    rows = pl.DataFrame([cells[task.group_column].alias("a")]).with_columns(
-        cells[name].alias(f"c{place}") for place, name in enumerate(task.roles.quasi)
-    )
+    attributes = {f"c{place}": cells[name] for place, name in enumerate(task.roles.quasi)}
+    rows = pl.DataFrame({"a": cells[task.group_column], **attributes})
     true_groups = rows.group_by(rows.columns).len().select("a", pl.col("len").cast(pl.String), *rows.columns[1:])
     true_nodes = {tuple(map(_spelt, row)) for row in true_groups.iter_rows()}
 

@@ -48,10 +48,8 @@ def verify(task: Task, sources: Ints, cells: Cells, verdicts: dict[str, Verdicts
         owners = people.rank("dense").to_numpy().astype(np.int64) if roles.person else None
         checks += ValueDistribution(column, codes.to_numpy(), groups.to_numpy(), owners).checks(task.models)
     if task.typical:
-        strangers = sum(_untypical(task, name, sources, cells[name], groups) for name in roles.quasi)
-        checks.append(
-            zero_check("typical_values", strangers, "No published value lies outside its group's true values")
-        )
+        outside = sum(_untypical(task, name, sources, cells[name], groups) for name in roles.quasi)
+        checks.append(zero_check("typical_values", outside, "No published value lies outside its group's true values"))
     else:
         false = sum(one.false_cells for one in (verdicts or judged(task, sources, cells)).values())
         checks.append(zero_check("true_values", false, "No range, set or label leaves out its true value"))
@@ -63,9 +61,8 @@ def verify(task: Task, sources: Ints, cells: Cells, verdicts: dict[str, Verdicts
         checks.append(zero_check(f"coarsen:{name}", finer, f"{quoted(name)} shows {policy.meaning}"))
     if roles.dropped or roles.tokenised:
         left = sum(name in cells for name in roles.dropped)
-        left += sum(
-            _bad_tokens(column_ids(table.column(name)).gather(sources), cells[name]) for name in roles.tokenised
-        )
+        for name in roles.tokenised:
+            left += _bad_tokens(column_ids(table.column(name)).gather(sources), cells[name])
         checks.append(zero_check("identifiers", left, "No dropped column or pseudonymized value is left"))
     if roles.passed:
         changed = sum(int((cells[name] != table.text(name).rechunk().gather(sources)).sum()) for name in roles.passed)

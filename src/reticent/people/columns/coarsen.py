@@ -59,14 +59,10 @@ def coarsen(column: Column, policy: Policy) -> Column:
     else:
         whole = tidy(texts).set(value.is_null(), None)
         value = whole.str.slice(0, int(policy.amount))
-        text = value.str.pad_end(
-            int(whole.str.len_chars().to_numpy()[whole.is_not_null().to_numpy()].max(initial=0)), "*"
-        )
-        column = replace(column, kind=Kind.CODE, doubt="", order=(), style="")
+        longest = int(whole.str.len_chars().drop_nulls().to_numpy().max(initial=0))
+        text = value.str.pad_end(longest, "*")
+        column = replace(column, kind=Kind.CODE, doubt=None, order=(), style="")
     text = text.fill_null(texts)
-    lexicon = old.with_columns(text=text, value=value).group_by("text", maintain_order=True)
-    return replace(
-        column,
-        text=column.text.replace_strict(texts, text, return_dtype=pl.String),
-        lexicon=lexicon.agg(pl.col("rows").sum(), pl.col("value").first()),
-    )
+    by_text = old.with_columns(text=text, value=value).group_by("text", maintain_order=True)
+    lexicon = by_text.agg(pl.col("rows").sum(), pl.col("value").first())
+    return replace(column, text=column.text.replace_strict(texts, text, return_dtype=pl.String), lexicon=lexicon)

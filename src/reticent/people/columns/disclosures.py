@@ -21,11 +21,8 @@ _LEAST_UNIQUE = 10  # values, below which any column of a small table would seem
 def refuse_disclosures(task: Task) -> None:
     roles, original = task.roles, task.original
     for name in roles.quasi:
-        if (
-            name not in roles.kept_quasi
-            and _shows_values(task, name)
-            and (why := _identifying_text(original.column(name)))
-        ):
+        is_shown = name not in roles.kept_quasi and _shows_values(task, name)
+        if is_shown and (why := _identifying_text(original.column(name))):
             raise InputError("quasi_would_identify", column=name, reason=why)
     unexamined = [name for name in roles.passed if name not in roles.kept]
     for name in unexamined:
@@ -54,9 +51,8 @@ def _identifying_text(column: Column) -> str | None:
     found, known = suspicion(column), column.lexicon.drop_nulls("value")
     if column.is_ordered or not known.height or (found and (found.sign is Sign.POSTCODE or found.is_listed)):
         return None
-    if 2 * known["text"].str.contains(r"^\W*[0-9]{1,5}(?:[.,][0-9]+)?\W*$").sum() > known.height and not (
-        found and found.by_name
-    ):
+    quantities = known["text"].str.contains(r"^\W*[0-9]{1,5}(?:[.,][0-9]+)?\W*$").sum()
+    if 2 * quantities > known.height and not (found and found.by_name):
         return None  # quantities, read as categories
     singles = int((known["rows"] == 1).sum())
     is_near_unique = known.height >= _LEAST_UNIQUE and 2 * known.height > known["rows"].sum()

@@ -71,12 +71,8 @@ def _role(column: Column) -> Suggestion:
 def _likely_person(table: Table, kept: Sequence[str]) -> str | None:
     for name, sign in repeating_people(table, [name for name in table.names if name not in kept]).items():
         column = table.column(name)
-        if (
-            sign is Sign.ID
-            and is_named_like_an_id(name)
-            and not column.lexicon["value"].has_nulls()
-            and len(column.known) >= 5
-        ):
+        is_id = sign is Sign.ID and is_named_like_an_id(name)
+        if is_id and not column.lexicon["value"].has_nulls() and len(column.known) >= 5:
             return name
     return None
 

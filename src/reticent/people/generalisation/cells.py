@@ -75,9 +75,8 @@ class Groups:
         if firsts.equals(lasts):
             bounds = column.spell(column.known)
             return range_cells(bounds.gather(low[varied]), bounds.gather(high[varied]))
-        days = pl.DataFrame(
-            {"group": self.labels, "first": pick(firsts, column.codes), "last": pick(lasts, column.codes)}
-        )
+        firsts, lasts = pick(firsts, column.codes), pick(lasts, column.codes)
+        days = pl.DataFrame({"group": self.labels, "first": firsts, "last": lasts})
         ends = days.group_by("group").agg(pl.col("first").min(), pl.col("last").max()).sort("group")[varied]
         return range_cells(column.spell(ends["first"]), column.spell(ends["last"]))
 
@@ -99,9 +98,8 @@ class Groups:
     def commonest_rows(self, columns: Sequence[Column]) -> Ints:
         """For each row, a row that holds its group's commonest combination of these columns."""
         rows = pl.DataFrame({"group": self.labels, "code": combine(column.codes for column in columns)})
-        rows = rows.with_row_index("row").with_columns(
-            here=pl.len().over("group", "code"), overall=pl.len().over("code")
-        )
+        counts = {"here": pl.len().over("group", "code"), "overall": pl.len().over("code")}
+        rows = rows.with_row_index("row").with_columns(**counts)
         best = rows.sort("group", "here", "overall", "code", "row", descending=[False, True, True, False, False])
         return best.unique("group", keep="first", maintain_order=True)["row"].to_numpy().astype(np.int64)[self.labels]
 
@@ -116,10 +114,8 @@ class Groups:
             gaps = np.bincount(self.labels, column.codes < 0).astype(np.int64)
             chosen = ranked[self.starts + np.where(2 * gaps > self.sizes, 0, gaps + (self.sizes - gaps - 1) // 2)]
         else:  # a tie goes to the value that is commoner in the table, and so less telling
-            counts = pl.DataFrame({"group": self.labels, "code": column.codes}).with_columns(
-                overall=pl.len().over("code")
-            )
-            counts = counts.group_by("group", "code", "overall").len()
+            rows = pl.DataFrame({"group": self.labels, "code": column.codes})
+            counts = rows.with_columns(overall=pl.len().over("code")).group_by("group", "code", "overall").len()
             best = counts.sort("group", "len", "overall", "code", descending=[False, True, True, False])
             chosen = best.unique("group", keep="first", maintain_order=True)["code"].to_numpy()
         return rows_holding(column, chosen)[self.labels]

@@ -80,10 +80,8 @@ def generalised(task: Task, labels: Ints, rng: np.random.Generator) -> tuple[Int
 def _fingerprint(task: Task, labels: Ints) -> bytes:
     """Of all that makes this release what it is. Two that shared an order of rows could be laid side by side."""
     roles, table = task.roles, task.table
-    columns = [table.column(name).codes for name in (*roles.quasi, *roles.passed)]
-    digests = by_column(
-        lambda codes: sha256(np.ascontiguousarray(codes).data).digest(), [labels, *columns], len(labels)
-    )
+    arrays = [labels, *(table.column(name).codes for name in (*roles.quasi, *roles.passed))]
+    digests = by_column(lambda codes: sha256(np.ascontiguousarray(codes).data).digest(), arrays, len(labels))
     places = [[table.names.index(name) for name in some] for some in (roles.quasi, roles.passed, roles.tokenised)]
     trees = [sorted(hierarchy.paths.values()) for hierarchy in task.hierarchies.values()]
     choices = repr((task.k, task.typical, places, trees, list(roles.policies.values())))
@@ -96,9 +94,9 @@ def _verify(
     return verify(task, sources, cells, verdicts) + (verify_network(task, sources, cells, files) if task.graph else [])
 
 
-def _parts(task: Task, groups: Groups, covering: dict[str, pl.Series], sources: Ints) -> dict[str, Taken | pl.Series]:
+def _parts(task: Task, groups: Groups, covering: dict[str, pl.Series], sources: Ints) -> Parts:
     """The release's columns, with the input row `sources[i]` in place i."""
-    parts: dict[str, Taken | pl.Series] = {}
+    parts: Parts = {}
     donors = _typical_rows(task, groups) if task.typical else {}
     for name in task.table.names:
         if name in donors:

@@ -67,9 +67,8 @@ class ValueDistribution:
 
     def _held(self, codes: Ints) -> pl.DataFrame:
         rows = pl.DataFrame({"group": self.groups, "member": self._members, "code": codes})
-        rows = rows.with_columns(rows=1 if self.repeats is None else pl.Series(self.repeats)).filter(
-            pl.col("code") >= 0
-        )
+        repeats = 1 if self.repeats is None else pl.Series(self.repeats)
+        rows = rows.with_columns(rows=repeats).filter(pl.col("code") >= 0)
         return rows if self.owners is None else rows.unique(maintain_order=True)
 
     def _tally(self, codes: Ints) -> Tally:
@@ -119,9 +118,8 @@ class ValueDistribution:
         for model, tallies in self.demands(models):
             figure, name = model.worst(tallies), self.column.name
             promise = model.promise(quoted(name), self.column.is_ordered)
-            checks.append(
-                Check(f"{model.name}:{name}", _figure(model.limit) or 0, _figure(figure), model.holds(figure), promise)
-            )
+            required = _figure(model.limit) or 0
+            checks.append(Check(f"{model.name}:{name}", required, _figure(figure), model.holds(figure), promise))
         return checks
 
 

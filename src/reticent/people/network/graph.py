@@ -39,8 +39,10 @@ def read_graph(table: Table, id_column: str, edges: Any, alpha: float) -> Graph:
     try:
         with collecting_file_warnings():  # only those of the reading that is used will count
             source, first_row = _read(edges, table, nodes)
-    except InputError as error:  # its advice may name options, but those are for the table of nodes
-        raise InputError("unreadable_edges", cause=error.values.get("problem", error.message)) from None
+    except InputError as error:
+        # The advice on an uneven row names options, but those are for the table of nodes.
+        cause = Message("uneven_edge_row", **error.values) if error.id == "uneven_row" else error.message
+        raise InputError("unreadable_edges", cause=cause) from None
     warn_of_file(source.origin.warnings)
     ends, warnings = _end_columns(source, first_row, nodes)
     texts = [source.text(name)[first_row:] for name in ends]

@@ -44,9 +44,8 @@ def mask(labels: Ints, ends: Ints, sources: Ints, cells: dict[str, pl.Series], t
     groups = pl.DataFrame(columns | {name: text.gather(np.sort(firsts)) for name, text in cells.items()})
     blocks, counts = np.unique(pairs[~is_inner] @ [len(names), 1], return_counts=True)
     source, target = (names.gather(side) for side in np.divmod(blocks, len(names)))
-    return Masked(
-        names.gather(numbers[sources]), groups, pl.DataFrame({"source": source, "target": target, "edges": counts})
-    )
+    edges = pl.DataFrame({"source": source, "target": target, "edges": counts})
+    return Masked(names.gather(numbers[sources]), groups, edges)
 
 
 def graphml(masked: Masked) -> bytes:

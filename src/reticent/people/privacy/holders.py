@@ -33,9 +33,8 @@ class Holders(PrivacyModel):
     def measure(self, tally: Tally) -> Floats:
         people = tally.per_group(tally.weights * (tally.codes == tally.codes.max()))
         excesses = np.zeros(tally.count)
-        np.maximum.at(
-            excesses, tally.groups, tally.weights / people[tally.groups] - self.parameters(tally)[tally.codes]
-        )
+        shares = tally.weights / people[tally.groups]
+        np.maximum.at(excesses, tally.groups, shares - self.parameters(tally)[tally.codes])
         return excesses
 
     def promise(self, column: str, is_ordered: bool) -> str:

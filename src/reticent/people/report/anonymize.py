@@ -15,9 +15,8 @@ from reticent.people.checks.release import groups_in
 from reticent.people.columns.disclosures import disclosure_warnings
 from reticent.people.measures.exposure import Exposure, Ints, combine, text_codes
 from reticent.people.measures.sensitive import ValueDistribution
-from reticent.people.report.caveats import caveat_on_people
 from reticent.people.report.distributions import distribution
-from reticent.people.report.exposure import exposure_tiles, size_chart
+from reticent.people.report.exposure import caveat_on_people, exposure_tiles, size_chart
 from reticent.people.report.sensitive import add_sensitive
 from reticent.people.task import Roles, Task
 from reticent.tables import names
@@ -67,7 +66,8 @@ def describe(task: Task, verdicts: dict[str, Verdicts], sources: Ints, seen: Rea
         was, now = report.sensitive(before, np.arange(len(sources))), report.sensitive(after, sources)
         figures["before"]["sensitive"] = was
         section = add_sensitive(findings, now, was)
-        findings.verdict += f" {listed(roles.sensitive)} {'meets' if len(now) == 1 else 'meet'} {_demands(task)}."
+        demands = joined([model.label for model in task.models])
+        findings.verdict += f" {listed(roles.sensitive)} {'meets' if len(now) == 1 else 'meet'} {demands}."
         findings.sections = lambda: [section, *report.sections()]
     lead_with_ruin(findings, task.table, figures["loss_by_column"])
     return findings
@@ -90,10 +90,6 @@ def lead_with_ruin(findings: Findings, table: Table, losses: dict[str, float]) -
     findings.verdict, findings.tone = f"{ruin} {findings.verdict}", "bad" if findings.tone == "bad" else "neutral"
     if findings.figures["rows"] >= 4:  # fewer make one group whatever the user does
         findings.warnings = list(dict.fromkeys([Message("heavy_loss", finding=ruin), *findings.warnings]))
-
-
-def _demands(task: Task) -> str:
-    return joined([model.label for model in task.models])
 
 
 @dataclass
@@ -120,10 +116,8 @@ class _AnonymizationReport:
 
     def sensitive(self, exposure: Exposure, rows: Ints) -> list[dict[str, Any]]:
         columns = map(self.task.table.column, self.task.roles.sensitive)
-        return [
-            ValueDistribution(c, c.codes[rows], exposure.groups, exposure.owners).figures(self.task.models)
-            for c in columns
-        ]
+        values = (ValueDistribution(c, c.codes[rows], exposure.groups, exposure.owners) for c in columns)
+        return [one.figures(self.task.models) for one in values]
 
     def details(self) -> list[str | Message]:
         roles, everything = self.task.roles, self.with_unprotected

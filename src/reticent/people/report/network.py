@@ -39,9 +39,8 @@ def add_network(findings: Findings, masked: Masked, graph: Graph) -> None:
     findings.tiles = [tile for tile in findings.tiles if tile.id not in ("loss", "average_risk")]
     findings.tiles.append(Tile("Attribute loss (NGIL)", f"{ngil:.3g}", id="ngil"))
     findings.tiles.append(Tile("Structural loss (NSIL)", f"{nsil:.3g}", id="nsil"))
-    findings.details.insert(
-        0, f"Its {counted(len(graph.ends), 'edge')} are published only as counts within and between the groups."
-    )
+    edges = counted(len(graph.ends), "edge")
+    findings.details.insert(0, f"Its {edges} are published only as counts within and between the groups.")
     findings.warnings += [*graph.warnings, *_warnings(figures, full, within, pairs)]
     findings.limits.insert(
         1,
@@ -83,9 +82,8 @@ def _section(masked: Masked, blocks: pl.DataFrame) -> Section:
         (2 * inner / (sizes * (sizes - 1))).gather(shown).to_list(),
         [(places[source], places[target], edges) for source, target, edges in drawn.iter_rows()],
     )
-    densest = blocks.sort(pl.col("edges") / pl.col("pairs"), "edges", descending=True, maintain_order=True).head(
-        _LISTED
-    )
+    density = pl.col("edges") / pl.col("pairs")
+    densest = blocks.sort(density, "edges", descending=True, maintain_order=True).head(_LISTED)
     rows = [[_block(a, b).capitalize(), f"{e:,}", f"{p:,}", percent(e / p)] for a, b, e, p in densest.iter_rows() if e]
     text = (
         "Each circle is a group: larger with more people, and darker with more edges inside it. A thicker line stands "

@@ -11,8 +11,7 @@ from reticent.people.columns.suggest import Suggestion, generalised_columns, nex
 from reticent.people.measures.exposure import Exposure, Ints, combine, text_codes, without_each
 from reticent.people.measures.lookalikes import counting_warnings
 from reticent.people.measures.sensitive import ValueDistribution
-from reticent.people.report.caveats import caveat_on_people
-from reticent.people.report.exposure import exposure_tiles, size_chart
+from reticent.people.report.exposure import caveat_on_people, exposure_tiles, size_chart
 from reticent.people.report.sensitive import add_sensitive
 from reticent.people.task import Roles
 from reticent.tables.account import how_it_was_read, reading_warnings

@@ -1,6 +1,7 @@
 """What `risk` and `anonymize` say of a table that was counted in pieces."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -41,10 +42,9 @@ def _add_counts(findings: Findings, table: Table, roles: Roles, counts: Equivale
 def describe_risk(head: Table, roles: Roles, counts: EquivalenceClassCounts) -> Findings:
     findings = risk_findings(head, roles, counts.figures() | {"quasi": roles.quasi})
     _add_counts(findings, head, roles, counts)
-    if min(counts.as_written) < min(counts.sizes) or counts.as_written[1] > counts.sizes[1]:
-        findings.warnings.append(
-            Message("spellings_split_groups", k=min(counts.as_written), unique=counts.as_written[1])
-        )
+    k, unique = min(counts.as_written), counts.as_written[1]
+    if k < min(counts.sizes) or unique > counts.sizes[1]:
+        findings.warnings.append(Message("spellings_split_groups", k=k, unique=unique))
     return findings
 
 
@@ -52,7 +52,7 @@ def describe_release(
     task: Task, counts: EquivalenceClassCounts, losses: dict[str, float], checks: list[Check], partitions: int
 ) -> Findings:
     roles, loss = task.roles, float(np.mean(list(losses.values())))
-    figures = counts.figures() | {"quasi": roles.quasi}
+    figures: dict[str, Any] = counts.figures() | {"quasi": roles.quasi}
     k, rows, groups = (figures[key] for key in ("k", "rows", "groups"))
     findings = Findings("anonymize", "Anonymization report", task.original.origin.name, verdict_on_k(roles, k))
     findings.figures, findings.checks, findings.limits = figures, checks, limits_of(task)

@@ -15,24 +15,20 @@ def compare(runs: Mapping[int, Findings]) -> Findings:
     """`runs` has the findings for each k that was asked for, in rising order."""
     first = next(iter(runs.values()))
     entries = [{"asked": k} | {key: run.figures.get(key) for key in _KEYS} for k, run in runs.items()]
-    losses, risks = ([float(run.figures[key]) for run in runs.values()] for key in ("loss", "highest_risk"))
-    averages = [float(run.figures["average_risk"]) for run in runs.values()]
-    rows = [
-        [
-            f"{k:,}",
-            f"{run.figures['groups']:,}",
-            percent(average),
-            percent(risk),
-            _bar(risk, risks),
-            percent(loss),
-            _bar(loss, losses),
-        ]
-        for (k, run), average, risk, loss in zip(runs.items(), averages, risks, losses, strict=True)
+    keys = ("loss", "highest_risk", "average_risk")
+    losses, risks, averages = ([float(entry[key]) for entry in entries] for key in keys)
+    columns = [
+        ("k", [f"{k:,}" for k in runs]),
+        ("Groups", [f"{entry['groups']:,}" for entry in entries]),
+        ("Average risk", list(map(percent, averages))),
+        ("Highest risk", list(map(percent, risks))),
+        ("", _bars(risks)),
+        ("Loss", list(map(percent, losses))),
+        ("", _bars(losses)),
+        *_further_columns(entries),
     ]
-    header = ["k", "Groups", "Average risk", "Highest risk", "", "Loss", ""]
-    for title, cells in _further_columns(entries):
-        header, rows = [*header, title], [[*row, cell] for row, cell in zip(rows, cells, strict=True)]
-    grid = Grid(header, rows, (0, 1, 2, 3, 5, *range(7, len(header))))
+    header, cells = zip(*columns, strict=True)
+    grid = Grid(header, list(zip(*cells, strict=True)), [place for place, title in enumerate(header) if title])
     plots: list[Block] = [
         Plot(
             f"Loss against the {name} risk",
@@ -72,5 +68,5 @@ def _further_columns(entries: list[dict[str, Any]]) -> Iterator[tuple[str, list[
         yield f"{one['column']} read off", [f"{entry['sensitive'][place]['read_off']:,}" for entry in entries]
 
 
-def _bar(value: float, among: list[float]) -> str:
-    return "\N{FULL BLOCK}" * round(_BAR * value / (max(among) or 1))
+def _bars(values: list[float]) -> list[str]:
+    return ["\N{FULL BLOCK}" * round(_BAR * value / (max(values) or 1)) for value in values]

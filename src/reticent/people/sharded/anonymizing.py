@@ -39,11 +39,9 @@ def anonymize_on_workers(options: AnonymizeOptions, where: Destination, rng: np.
     need_place(options.output, where.inputs[0], where.overwrite)
     roles = assign_roles(source.head, options)
     guard_passed_columns(source.head, roles)  # refuse what we can before any worker starts
-    with (
-        spill_folder(options.spill or options.output.parent) as folder,
-        connected(options.scheduler, options.jobs) as on_the_wire,
-    ):
-        warn_of_file([*source.head.origin.warnings, *on_the_wire])
+    parent = options.spill or options.output.parent
+    with spill_folder(parent) as folder, connected(options.scheduler, options.jobs) as on_the_wire:
+        warn_of_file(on_the_wire)
         job = _plan_job(source, roles, options, folder, rng)
         return _run_job(job, options.output, where, rng)
 
@@ -67,7 +65,7 @@ def _plan_job(source: Source, roles: Roles, options: AnonymizeOptions, folder: P
 
 
 def _run_job(job: Job, output: Path, where: Destination, rng: np.random.Generator) -> Findings:
-    task, rows = job.task, job.survey.rows
+    task, rows, suffix = job.task, job.survey.rows, output.suffix.lower() or ".parquet"
     if output.suffix:
         check_targets({Option("output"): output}, [*where.inputs, *task.files], where.overwrite)
     router = router_for(task, job.count, rng)
@@ -77,17 +75,14 @@ def _run_job(job: Job, output: Path, where: Destination, rng: np.random.Generato
     discard(parcels)
     parcels, secret = [one.parcel for one in grouped], b"".join(one.secret for one in grouped)
     addresses = np.flatnonzero(sum(parcel.rows for parcel in parcels)).tolist()
-    written = spread(
-        partial(job.write, parcels, secret, output.suffix.lower() or ".parquet"), addresses, None, "Writing"
-    )
+    written = spread(partial(job.write, parcels, secret, suffix), addresses, None, "Writing")
     discard(parcels)
     sensitive = [(task.table.column(name), totals) for name, totals in task.totals.items()]
     counts = count_groups([one.tallies for one in written], sensitive, task.models)
 
     figures = counts.figures()
-    lost = sum(one.changed for one in written) + bool(
-        (sum(one.checksum for one in grouped) - sum(one.checksum for one in written)) % 2**64
-    )
+    difference = (sum(one.checksum for one in grouped) - sum(one.checksum for one in written)) % 2**64
+    lost = sum(one.changed for one in written) + bool(difference)
     checks = [
         k_check(task, figures["k"]),
         Check("rows", rows, figures["rows"], figures["rows"] == rows, "Every row is there, once"),
@@ -119,10 +114,8 @@ def _heading_lines(task: Task) -> int:
 def _partitions(job: Job, dealt: Sequence[Dealt]) -> list[list[int]]:
     """Neighbouring addresses are joined until they have k rows, and could meet the demands as one group."""
     rows, task = sum(one.parcel.rows for one in dealt), job.task
-    values = [
-        pl.concat(frames).group_by("address", "code").sum()
-        for frames in zip(*(one.values for one in dealt), strict=True)
-    ]
+    by_column = zip(*(one.values for one in dealt), strict=True)
+    values = [pl.concat(frames).group_by("address", "code").sum() for frames in by_column]
 
     def will_do(addresses: list[int]) -> bool:
         return bool(np.asarray(rows)[addresses].sum() >= task.k) and all(

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from reticent.core.cluster import connected, spread
-from reticent.core.findings import Findings, warn_of_file
+from reticent.core.findings import Findings
 from reticent.people.columns.suggest import generalised_columns
 from reticent.people.options import RiskOptions
 from reticent.people.report.sharded import describe_risk
@@ -18,7 +18,6 @@ from reticent.tables.pieces import Piece, Source, open_source
 
 def risk_on_workers(options: RiskOptions) -> Findings:
     source = open_source(options.table, options.reading)
-    warn_of_file(source.head.origin.warnings)
     roles = roles_for_risk(source.head, options)
     need_apart(sensitive=roles.sensitive, keep=roles.kept)
     parent = options.spill or Path(tempfile.gettempdir())

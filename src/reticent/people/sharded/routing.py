@@ -79,9 +79,8 @@ def router_for(sample: Task, count: int, rng: np.random.Generator) -> Router:
     places, strata = _places(root, axes, rng), _strata(sample)
     kinds, sizes = np.unique(strata, return_counts=True)
     common = kinds[(sizes >= _SAMPLE_A_PARTITION * count) | (len(kinds) == 1)].tolist()
-    return Router(
-        root, {kind: np.quantile(places[strata == kind], np.arange(1, count) / count) for kind in common}, count
-    )
+    borders = {kind: np.quantile(places[strata == kind], np.arange(1, count) / count) for kind in common}
+    return Router(root, borders, count)
 
 
 def _places(root: Node, axes: list[Any], rng: np.random.Generator) -> Floats:

@@ -61,9 +61,8 @@ def send(path: Path, frame: pl.DataFrame, addresses: Ints, count: int) -> Parcel
     file, ends = io.BytesIO(), []
     for start, length in zip(rows.cumsum() - rows, rows, strict=True):
         if length:
-            frame[order[start : start + length]].write_parquet(
-                part := io.BytesIO(), compression="lz4", statistics=False
-            )
+            part = io.BytesIO()
+            frame[order[start : start + length]].write_parquet(part, compression="lz4", statistics=False)
             file.write(part.getvalue())
         ends.append(file.tell())
     put(path, file.getvalue())

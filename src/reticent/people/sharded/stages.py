@@ -66,13 +66,10 @@ class Job:
     def deal(self, router: Router, piece: tuple[int, Piece]) -> Dealt:
         task = self.task_for(self.source.read(piece[1]))
         addresses = router.addresses(task, self._stream(0, piece[0]))
-        values = [
-            pl.DataFrame({"address": addresses, "code": task.table.column(n).codes}) for n in task.roles.sensitive
-        ]
-        return Dealt(
-            send(self.folder / f"dealt-{piece[0]}", task.original.frame, addresses, self.count),
-            [v.group_by("address", "code").len() for v in values],
-        )
+        parcel = send(self.folder / f"dealt-{piece[0]}", task.original.frame, addresses, self.count)
+        columns = map(task.table.column, task.roles.sensitive)
+        values = (pl.DataFrame({"address": addresses, "code": column.codes}) for column in columns)
+        return Dealt(parcel, [frame.group_by("address", "code").len() for frame in values])
 
     def group(self, parcels: Sequence[Parcel], addresses: list[int]) -> Grouped:
         frame, rng = receive(parcels, addresses), self._stream(1, addresses[0])

@@ -45,7 +45,9 @@ def prepared(table: Table, names: Sequence[str], policies: Mapping[str, Policy])
         for name in (*names, *policies):
             table.column(name)
     except InputError as error:
-        raise InputError("unlike_first_rows", problem=error.values.get("problem", error.message)) from None
+        if error.id == "cell_does_not_fit_type":
+            raise InputError("unlike_first_rows", problem=error.values["problem"]) from None
+        raise
     return table.with_columns([coarsen(table.column(name), rule) for name, rule in policies.items()])
 
 
@@ -69,9 +71,8 @@ class Survey:
 
 def _widened(column: Column, lexicon: pl.DataFrame) -> Column:
     others = lexicon.join(column.lexicon, on="text", how="anti").with_columns(rows=0)
-    return replace(
-        column, lexicon=pl.concat([column.lexicon, others.select(column.lexicon.columns)], how="vertical_relaxed")
-    )
+    lexicon = pl.concat([column.lexicon, others.select(column.lexicon.columns)], how="vertical_relaxed")
+    return replace(column, lexicon=lexicon)
 
 
 def survey(source: Source, roles: Roles, seed: int) -> tuple[Survey, pl.DataFrame]:
