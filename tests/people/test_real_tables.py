@@ -1,6 +1,7 @@
 """Shapes that real exports have: notes, a row for each visit, one-hot columns, and columns that repeat each other."""
 
 import random
+import re
 import shlex
 from collections import Counter
 from pathlib import Path
@@ -152,7 +153,7 @@ def test_a_run_that_loses_nearly_everything_says_so_first():
 def test_a_whole_number_is_never_rounded(cli, flag):
     outcome = cli("anonymize", "in.csv", "--quasi", "age", "--k", 2, "-o", "out.csv", flag, "2.5")
     assert outcome.code == 2
-    assert "whole number, not '2.5'" in outcome.err
+    assert re.search(rf"{flag} must be a whole number of . or more, not '2\.5'", outcome.err)
 
 
 @pytest.mark.parametrize("name", ["my $(plan) it's.toml", "-plan.toml"])

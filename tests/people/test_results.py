@@ -46,7 +46,10 @@ def test_a_result_survives_a_pickle(table, form):
 
 def test_the_parts_that_a_release_report_picks_have_ids():
     columns = {"age": range(20, 40), "patient_id": [f"P{n // 2}" for n in range(20)], "hiv": ["no"] * 20}
-    frame, options = pl.DataFrame(columns | {"mood": ["up", "down"] * 10}), {"quasi": "age", "k": 4, "effort": "fast"}
+    frame, options = (
+        pl.DataFrame(columns | {"mood": ["up", "up", "down", "down"] * 5}),
+        {"quasi": "age", "k": 4, "effort": "fast"},
+    )
     plain = findings_in(reticent.anonymize(frame, drop="patient_id", **options))
     assert [detail.id for detail in plain.details[:3]] == [
         "rows_not_people",

@@ -70,9 +70,8 @@ def generalised(task: Task, labels: Ints, rng: np.random.Generator) -> tuple[Int
     groups, columns = Groups(labels), [task.table.column(name) for name in task.roles.quasi]
     sources = secret_order(len(labels), rng, _fingerprint(task, labels))
     placed = pl.Series(groups.labels[sources], dtype=pl.get_index_type())
-    cells = by_column(
-        lambda c: groups.covering_cells(c, task.hierarchies.get(c.name)).gather(placed), columns, len(labels)
-    )
+    hierarchies, rows = task.hierarchies, len(labels)
+    cells = by_column(lambda c: groups.covering_cells(c, hierarchies.get(c.name)).gather(placed), columns, rows)
     covering = dict(zip(task.roles.quasi, cells, strict=True))
     return sources, covering, _parts(task, groups, covering, sources)
 

@@ -84,8 +84,8 @@ def _count(
 
 
 def _counter(sizes: Any) -> Counter[int]:
-    sides = np.unique(sizes.astype(np.int64), return_counts=True)
-    return Counter(dict(zip(*(side.tolist() for side in sides), strict=True)))
+    distinct, groups = np.unique(sizes.astype(np.int64), return_counts=True)
+    return Counter(dict(zip(distinct.tolist(), groups.tolist(), strict=True)))
 
 
 def _worst(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
