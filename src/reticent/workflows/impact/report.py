@@ -111,8 +111,8 @@ class ImpactReport:
         if self.grouped:
             text = f"{ENCODING} The test rows are grouped apart. As they are fewer, their groups are wider."
             sections.append(Section("Anonymizing", [text, *anonymization_curves(self.scored)]))
-            last = self.grouped.sections()[-1]
-            sections.append(Section(f"{last.title}, at k = {self.grouped.checks[0].required}", last.blocks))
+            charts = next(section for section in self.grouped.sections() if section.id == "distributions")
+            sections.append(Section(f"{charts.title}, at k = {self.grouped.checks[0].required}", charts.blocks))
         scores: list[Block] = [ENCODING] if of_kind(self.scored, "released") and not self.grouped else []
         return [*sections, Section("Every table, as a mean over the classifiers", [*scores, _every(self.scored)])]
 
