@@ -11,11 +11,11 @@ REPEATS = 5
 LOADERS = {
     "polars": "polars.read_csv(path)",
     "read": "read_table(path, {})",
-    "typed": "how_it_was_read(read_table(path, {}))",  # which works out the type of every column
+    "typed": "reading_summary(read_table(path, {}))",  # which works out the type of every column
 }
 SCRIPT = """
 import sys, time, polars
-from reticent.tables.account import how_it_was_read
+from reticent.tables.reading_summary import reading_summary
 from reticent.tables.files import read_table
 path, start = sys.argv[1], time.perf_counter()
 {}

@@ -6,7 +6,8 @@ from support import ROOT, as_json, read_rows, smallest_group
 
 import reticent
 
-PAGES = {path.stem: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
+PATHS = {path.stem: path for path in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]}
+PAGES = {page: path.read_text(encoding="utf-8") for page, path in PATHS.items()}
 
 
 def run_commands(page, cli):
@@ -39,7 +40,7 @@ def test_the_tutorial_and_the_examples_run(cli):
 def test_every_link_leads_somewhere():
     for page, text in PAGES.items():
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
-            target = (ROOT if page == "README" else ROOT / "docs") / (path or f"{page}.md")
+            target = PATHS[page].parent / (path or f"{page}.md")
             assert target.exists(), (page, path)
             headings = re.findall(r"(?m)^#+ (.*)", PAGES.get(target.stem, ""))
             assert anchor in ["", *(re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings)]

@@ -4,7 +4,9 @@ import inspect
 from typing import get_type_hints
 
 import pytest
+from options_page import page
 from pydantic import ValidationError
+from support import ROOT
 
 import reticent
 from reticent.cli.flags import options_of
@@ -74,3 +76,7 @@ def test_every_declared_bound_is_enforced(verb):
             with pytest.raises(ValidationError) as error:
                 options(**{name: value})
             assert (name,) in [problem["loc"] for problem in error.value.errors()]
+
+
+def test_the_page_of_options_is_current():
+    assert (ROOT / "docs" / "options.md").read_text(encoding="utf-8") == page(), "Run `make docs`."

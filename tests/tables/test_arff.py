@@ -10,8 +10,8 @@ from support import mutated, need
 
 import reticent
 from reticent import InputError
-from reticent.tables.account import how_it_was_read
 from reticent.tables.files import read_table, render
+from reticent.tables.reading_summary import reading_summary
 
 SAMPLE = r"""% A comment
 @RELATION 'some people'
@@ -117,5 +117,5 @@ def test_a_mutated_file_gives_a_table_or_our_own_error():
     rng, tables = random.Random(0), 0
     for _ in range(700):
         with suppress(InputError):
-            tables += "ARFF" in how_it_was_read(read(mutated(SAMPLE.encode(), rng)))
+            tables += "ARFF" in reading_summary(read(mutated(SAMPLE.encode(), rng)))
     assert 0 < tables < 700

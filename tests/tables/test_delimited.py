@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from support import DATA, need
 
 from reticent import InputError
-from reticent.tables.account import how_it_was_read
 from reticent.tables.files import read_table, render
 from reticent.tables.formats.delimited import read_regular
+from reticent.tables.reading_summary import reading_summary
 
 CLEAN = "name,age,zip,town\nZoë,34,02139,Köln\nAl,51,41074,Bonn\nBo,29,41099,Köln\nCy,60,00501,Ulm\nDi,45,41074,Ulm\n"
 CELLS = [line.split(",") for line in CLEAN.split()]
@@ -71,7 +71,7 @@ def test_a_file_is_written_back_byte_for_byte(content):
 
 def test_titles_are_counted_and_not_written_back():
     table = read(UNTIDY["padded titles"])
-    assert "2 title lines skipped" in how_it_was_read(table)
+    assert "2 title lines skipped" in reading_summary(table)
     assert render(table, Path("out.csv")).content == CLEAN.encode()
 
 

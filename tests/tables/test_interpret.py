@@ -5,8 +5,8 @@ import pytest
 from support import write_rows
 
 from reticent import InputError
-from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.files import read_table
+from reticent.tables.reading_summary import reading_summary, reading_warnings
 
 
 def table(cells, name="x", beside="a", separator=",", **options):
@@ -96,7 +96,7 @@ def test_day_and_month_are_never_guessed():
     assert "under date_order='mdy'" in str(reading_warnings(table(["13/02/1980"], date_order="mdy"), ["x"])[0])
     assert "under decimal='.'" in str(reading_warnings(table(["1,5"], decimal="."), ["x"])[0])
     assert values(["01/02/2024"], date_order="mdy") == [datetime(2024, 1, 2)]
-    assert "'x' with the day first" in how_it_was_read(table(["13/01/2024", "01/02/2024"]))
+    assert "'x' with the day first" in reading_summary(table(["13/01/2024", "01/02/2024"]))
 
 
 def test_a_spreadsheets_day_numbers_are_pointed_out_and_read_on_request():
@@ -142,7 +142,7 @@ def test_a_clean_file_gets_one_line_and_no_warning():
     Path("in.csv").write_text("n;when;kind\n1,5;2020-01-01;a\n?;2020-01-02;b\n")
     clean = read_table("in.csv", {})
     assert reading_warnings(clean, clean.names) == []
-    assert how_it_was_read(clean) == (
+    assert reading_summary(clean) == (
         "Read in.csv as UTF-8 text separated by semicolons: 2 rows, 3 columns (numbers: 1, dates: 1, categories: 1); "
         "'n' with a decimal comma; gaps marked '?'."
     )

@@ -9,10 +9,10 @@ import pytest
 from reticent import InputError
 from reticent.core.findings import Findings, collecting_file_warnings
 from reticent.core.messages import wording
-from reticent.tables.account import reading_warnings
 from reticent.tables.files import read_table
 from reticent.tables.options import Kind, Reading, ReadingOptions, checked
 from reticent.tables.pieces import open_source
+from reticent.tables.reading_summary import reading_warnings
 from reticent.tables.roles import guard
 
 IN_A_PLAN = {

@@ -15,9 +15,10 @@ from support import ROOT, as_json, read_rows, smallest_group, write_rows
 import reticent
 from reticent import InputError, PromiseError
 from reticent.estimators import load_model
-from reticent.workflows.handover import steps, writing
-from reticent.workflows.handover.plan import read_plan
-from reticent.workflows.handover.sealed import hashes_in, seal
+from reticent.hiding import protection as hiding
+from reticent.workflows.handover.files.plan_file import read_plan
+from reticent.workflows.handover.files.sealed import hashes_in, seal
+from reticent.workflows.handover.making import writing
 
 RULE = "IF age > 61 AND job = pilot THEN yes"
 ROLES = {"id": "pseudonymize", "name": "drop", "age": "quasi", "job": "quasi", "pay": "other", "buys": "sensitive"}
@@ -104,7 +105,7 @@ def test_a_whole_plan_keeps_every_promise_and_shares_no_secret():
 
 
 def test_a_rule_that_comes_back_is_repaired_or_stops_the_release(monkeypatch):
-    monkeypatch.setattr(steps, "edited_in_place", lambda setting, *_: setting.source.table)
+    monkeypatch.setattr(hiding, "edited_in_place", lambda task, *_: task.source.table)
     result = reticent.release(plan(HIDE + ANONYMIZE), output="out", seed=1)
     assert result.figures["repairs"] > 0
     assert any("Hiding moved the share" in warning for warning in result.warnings)
@@ -116,9 +117,9 @@ def test_a_rule_that_comes_back_is_repaired_or_stops_the_release(monkeypatch):
 
 
 def test_a_model_that_predicts_the_rule_is_not_shared(monkeypatch):
-    monkeypatch.setattr(steps, "_MOST_REPAIRS", 0)
-    monkeypatch.setattr("reticent.workflows.handover.making._ATTEMPTS", 1)
-    monkeypatch.setattr(steps, "edited_in_place", lambda setting, *_: setting.source.table)
+    monkeypatch.setattr(hiding, "_MOST_REPAIRS", 0)
+    monkeypatch.setattr("reticent.workflows.handover.making.pipeline._ATTEMPTS", 1)
+    monkeypatch.setattr(hiding, "edited_in_place", lambda task, *_: task.source.table)
     sections = HIDE + "[harden]\nmodel = 'decision-tree'\nmax_leak = 1\nreferences = 2\n"
     with pytest.raises(PromiseError) as error:
         reticent.release(plan(sections, age="other", job="other", buys="other"), output="out", seed=1)
@@ -271,7 +272,7 @@ def test_a_folder_is_replaced_whole_or_not_at_all_and_never_with_keys(monkeypatc
         reticent.release("plan.toml", output="out")
     before = hashes_in(Path(), [])
     with monkeypatch.context() as patch:
-        patch.setattr(writing, "note", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(writing, "note", lambda *_, **__: (_ for _ in ()).throw(KeyboardInterrupt))
         with pytest.raises(KeyboardInterrupt):
             reticent.release("plan.toml", output="out", overwrite=True)
     assert hashes_in(Path(), []) == before
@@ -291,7 +292,7 @@ def test_a_folder_is_replaced_whole_or_not_at_all_and_never_with_keys(monkeypatc
         (ANONYMIZE + "max_leak = 1", {}, r"belongs under \[harden\]"),
         (ANONYMIZE + "[anonymise]", {}, "Did you mean 'anonymize'"),
         (ANONYMIZE + "t = 'low'", {}, "must be a number"),
-        (ANONYMIZE + "t = 7", {}, r"t in \[anonymize\] must be a number from 0 to 1"),
+        (ANONYMIZE + "t = 7", {}, r"\[anonymize\] t must be a number from 0 to 1"),
         (ANONYMIZE + "k = ", {}, "not valid TOML"),
         ("", {}, "go together"),
         (ANONYMIZE, {"buys": "quasi"}, "nothing could be learned"),
@@ -358,5 +359,5 @@ def test_all_rows_of_an_erased_person_go_and_errors_name_the_originals_line():
     reticent.release("plan.toml", output="out")
     assert {row["id"] for row in read_rows("out/share/release.csv")} == {f"zq0xid{n}" for n in range(2, 60)}
     write_rows("zq0xpath.csv", [*rows, rows[5] | {"id": ""}])
-    with pytest.raises(InputError, match="line 62: 'id', which person"):
+    with pytest.raises(InputError, match=r"line 62: 'id', which \[table\] person"):
         reticent.release("plan.toml", output="wrong")

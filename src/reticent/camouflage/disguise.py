@@ -24,7 +24,6 @@ from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.files import PathLike, Pending, private_folder
 from reticent.core.messages import Message
-from reticent.core.randomness import generator
 from reticent.core.verbs import verb
 from reticent.outcome.delivery import Release, destination, need_promises_kept
 from reticent.outcome.readback import read_back
@@ -78,8 +77,7 @@ def disguise(
     where, folder = destination(options.output, options.report, options.overwrite, [options.table]), options.keys
     _need_free_folder(folder)
     with threadpool_limits(1):  # small fits are quicker on one thread, and far quicker on a busy machine
-        start = int(generator(options.seed).integers(2**30))
-        task = define_task(read_table(options.table, options.reading), options, start)
+        task = define_task(read_table(options.table, options.reading), options)
         passphrases = {layer: new_passphrase(layer, options.ask_passphrase) for layer in LAYERS}
         secrets = KeySecrets()
         perturbed, added, q_used = _both_phases(task, secrets)

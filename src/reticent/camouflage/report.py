@@ -24,7 +24,7 @@ from reticent.camouflage.task import DisguiseTask
 from reticent.core.findings import Check, Findings, Grid, Section, Tile
 from reticent.core.messages import Message, Option
 from reticent.core.words import counted, listed, percent
-from reticent.tables.account import how_it_was_read, reading_warnings
+from reticent.tables.reading_summary import reading_summary, reading_warnings
 
 _TELLING, _GIANT, _UNSTEADY, _FEW_MOVED, _WEAK = 0.3, 0.9, 0.8, 0.5, 0.01
 _RESTARTS = 6
@@ -85,7 +85,7 @@ def describe(task: DisguiseTask, found: DisguiseEvaluation, made: dict[str, Any]
         remedy=_remedy(task, found.checks, figures),
         figures=figures,
         warnings=_warnings(task, found, figures, telling, routine),
-        reading=how_it_was_read(task.table),
+        reading=reading_summary(task.table),
         limits=_LIMITS,
         summary=[] if is_default else [Section("Overlap of the clusters", _overlaps(task, found, main))],
         sections=partial(_sections, task, found, figures, main),

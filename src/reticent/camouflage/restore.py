@@ -9,7 +9,6 @@ from typing import Any, Unpack
 from reticent.camouflage.file_edits import as_it_was, is_original
 from reticent.camouflage.key_files import KeyFile, Layer, open_key_file
 from reticent.camouflage.options import RestoreOptions
-from reticent.camouflage.patches import text_digest
 from reticent.camouflage.undoing import RecognisedRelease, original_table, original_text, recognise, without_decoys
 from reticent.core import progress
 from reticent.core.errors import InputError
@@ -23,6 +22,7 @@ from reticent.outcome.readback import Cells
 from reticent.outcome.result import Result
 from reticent.tables.files import is_delimited, read_table
 from reticent.tables.options import EDITION, ReadOptions, checked
+from reticent.tables.spellings import text_digest
 from reticent.tables.table import Table
 
 

@@ -3,6 +3,7 @@
 `Scale.read` and `Scale.spell` are part of the key format: docs/formats.md describes them, and they can't change.
 """
 
+import hashlib
 import math
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -113,3 +114,7 @@ def spelt_like(scale: Scale, steps: StepCounts, text: pl.Series, has_comma: bool
     choices = [replace(scale, shown=shown, mark=mark, gap=gap) for shown in (0, 1, written)]
     choices = choices if scale.decimals <= written <= DIGITS else choices[:2]
     return max(choices, key=lambda choice: (choice.spell(steps[rows]) == sample).sum())
+
+
+def steps_digest(steps: StepCounts) -> str:
+    return hashlib.sha256(np.where(steps.gaps, -(2**63), steps.counts).astype("<i8").tobytes()).hexdigest()

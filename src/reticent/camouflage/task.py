@@ -22,6 +22,7 @@ from reticent.camouflage.steps import (
 )
 from reticent.core.errors import InputError
 from reticent.core.messages import Message, Option
+from reticent.core.randomness import generator
 from reticent.tables.column import Column
 from reticent.tables.options import Kind, items
 from reticent.tables.roles import guard, need_one_role_each
@@ -73,8 +74,8 @@ def matrix_of(columns: list[ScaledColumn]) -> FeatureMatrix:
     return standardise((column.values for column in columns), len(columns[0].steps.counts), len(columns))
 
 
-def define_task(table: Table, options: DisguiseOptions, seed: int) -> DisguiseTask:
-    """`seed` is the one from which the analyses start."""
+def define_task(table: Table, options: DisguiseOptions) -> DisguiseTask:
+    seed = int(generator(options.seed).integers(2**30))  # from which the analyses start
     roles = {Option(name): table.find_all(Option(name), getattr(options, name)) for name in ("columns", "drop", "keep")}
     need_one_role_each(roles)
     columns, drop, keep = roles.values()

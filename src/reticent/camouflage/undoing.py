@@ -10,12 +10,12 @@ import polars as pl
 from reticent.camouflage.forms import declared_in, holds, stored
 from reticent.camouflage.key_files import KeyFile
 from reticent.camouflage.noise import NoiseBlocks, keyed_draws, keyed_order
-from reticent.camouflage.patches import patched, plain, steps_digest, text_digest
-from reticent.camouflage.steps import Ints, Scale, StepCounts
+from reticent.camouflage.steps import Ints, Scale, StepCounts, steps_digest
 from reticent.core.errors import InputError
 from reticent.core.messages import Message
 from reticent.tables.frames import PandasColumns
 from reticent.tables.options import EDITION, Reading
+from reticent.tables.spellings import patched, plain, text_digest
 from reticent.tables.table import Dialect, Origin, Table, Taken
 from reticent.tables.typed import typed_frame
 

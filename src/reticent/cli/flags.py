@@ -47,7 +47,7 @@ class _Parser(ArgumentParser):
 def keywords_in(verb: str, words: Sequence[str]) -> dict[str, Any]:
     """The arguments for the verb's function, and `json`."""
     parser, declarations = _Parser(verb, add_help=False, allow_abbrev=False), declarations_of(verb)
-    by_flag = {}
+    by_flag: dict[str, Declaration] = {}
     for declared in declarations:
         if declared.shown.is_positional:
             parser.add_argument(declared.name, nargs=1, metavar=declared.metavar)
@@ -67,7 +67,7 @@ def keywords_in(verb: str, words: Sequence[str]) -> dict[str, Any]:
 
 def _spelt_out(words: Sequence[str], by_flag: dict[str, Declaration]) -> list[str]:
     """In the form that the parser takes: a value after every flag, and no underscore in a flag's name."""
-    found, rest = [], iter(words)
+    found, rest = list[str](), iter(words)
     for word in rest:
         flag, equals, value = word.partition("=")
         declared = by_flag.get(flag := flag.replace("_", "-"))

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from numbers import Real
 from typing import Any
 
 from reticent.core.findings import Check, Findings
 from reticent.core.messages import Message, templates
-from reticent.core.words import listed, quoted
+from reticent.core.words import listed
 
 
 class ReticentError(Exception):
@@ -43,6 +42,11 @@ class ReticentError(Exception):
     @property
     def values(self) -> dict[str, Any]:
         return dict(self.message.values)
+
+    def reword(self, prefix: str = "") -> None:
+        """Keep the words that it has in the present `wording` block."""
+        self.message = self.message.as_worded_now(prefix)
+        self.args = (str(self.message),)
 
     def __str__(self) -> str:
         return str(self.message)
@@ -93,19 +97,3 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
     if near := get_close_matches(wrong.casefold(), by_key, n=3, cutoff=0.6):
         return f"Did you mean {listed([by_key[key] for key in near], 'or')}?"
     return f"Choose from {listed(list(by_key.values()), 'or', most=20)}."
-
-
-def need_choice(option: str, value: object, allowed: Iterable[str]) -> None:
-    choices = list(allowed)
-    if value not in choices:
-        raise InputError(f"{option} must be {listed(choices, 'or')}, not {quoted(value)}.")
-
-
-def need_share(option: str, value: object) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise InputError(f"{option} must be a share from 0 to 1, such as 0.05 for 5%, not {value!r}.")
-
-
-def need_whole(option: str, value: object, least: int) -> None:
-    if isinstance(value, bool) or not hasattr(value, "__index__") or value.__index__() < least:
-        raise InputError(f"{option} must be a whole number of {least} or more, not {value!r}.")

@@ -42,6 +42,11 @@ class Check:
     promise: str = ""
 
 
+def none_allowed(name: str, faults: int, promise: str) -> Check:
+    """The check of a promise that holds only if nothing was counted."""
+    return Check(name, 0, faults, not faults, promise)
+
+
 @dataclass(frozen=True)
 class Tile:
     """A headline figure, with its value before the protection if there was one."""
@@ -186,6 +191,7 @@ class Findings:
     limits: list[str] = field(default_factory=list)  # what is not protected, the most important first
     summary: list[Section] = field(default_factory=list)  # for the terminal
     sections: Callable[[], list[Section]] = list  # for the report; worked out only if one is asked for
+    lead: str = ""  # the verdict's first sentence, where a report that quotes this one must start with it too
     written: list[str] = field(default_factory=list)
 
     @property

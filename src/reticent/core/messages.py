@@ -27,7 +27,7 @@ from pathlib import Path
 from string import Formatter
 from typing import Any
 
-from reticent.core.words import counted, joined, listed, percent, printable, quoted
+from reticent.core.words import argument, counted, joined, listed, percent, printable, quoted
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,8 @@ class Option:
             return f"--no-{name}"
         if isinstance(self.value, Mapping):
             return " ".join(Option(self.name, f"{key}={value}").as_flag() for key, value in self.value.items())
-        return f"{flag} {shlex.quote(printable(str(self.value)))}"
+        text = printable(str(self.value))
+        return f"{flag} {shlex.quote(text) if any(map(str.isalnum, text)) else argument(text)}"
 
 
 def _in_toml(value: object) -> str:
@@ -106,10 +107,10 @@ class Message:
                 return value.option
         return None
 
-    def as_worded_now(self) -> "Message":
+    def as_worded_now(self, prefix: str = "") -> "Message":
         """A copy that keeps its words outside the present `wording` block."""
         fixed = copy(self)
-        fixed._text = str(self)
+        fixed._text = prefix + str(self)
         return fixed
 
     def __str__(self) -> str:
@@ -127,7 +128,7 @@ class Message:
         return isinstance(other, Message) and self.id == other.id and str(self) == str(other)
 
     def __hash__(self) -> int:
-        return hash(self.id)
+        return hash(str(self))
 
 
 Label = str | Option | Message  # what a message calls a file or a list of columns: most often the option that gave it

@@ -36,6 +36,7 @@ class Form:
     from_shell: Callable[[Any], Any] = str  # it gets a list of texts if the flag repeats
     repeats: bool = False
     heading: str = MAIN
+    names_columns: bool = False  # a plan stores such a value in the table's own spelling
 
 
 def _whole_from_text(text: str) -> int | str:
@@ -65,6 +66,10 @@ def _number(value: Any, within_bounds: Callable[[float], float]) -> Any:
     return value
 
 
+def _column(value: Any) -> str:
+    return str(value[0] if isinstance(value, list | tuple) and len(value) == 1 else value)
+
+
 def _path(value: Any) -> Path:
     try:
         return as_path("", value)
@@ -72,6 +77,7 @@ def _path(value: Any) -> Path:
         raise ValueError(value) from None
 
 
+_COLUMNS = Form("columns' names", "COLS", (str, list), list, repeats=True, heading=COLUMNS, names_columns=True)
 _SHARE = Form("a share from 0 to 1, such as 0.05 for 5%", "X", (int, float), _number_from_text)
 
 Flag = Annotated[bool, PlainValidator(bool), Form("true or false", "", (bool,))]
@@ -80,9 +86,9 @@ Number = Annotated[float, WrapValidator(_number), Form("a number", "X", (int, fl
 Share = Annotated[float, Field(ge=0, le=1), WrapValidator(_number), _SHARE]
 File = Annotated[Path, PlainValidator(_path), Form("a path", "FILE")]
 Folder = Annotated[Path, PlainValidator(_path), Form("a path", "DIR")]
-Column = Annotated[str, PlainValidator(str), Form("a column's name", "COL", heading=COLUMNS)]
+Column = Annotated[str, PlainValidator(_column), Form("a column's name", "COL", heading=COLUMNS, names_columns=True)]
 # These are taken as they come. Only the table can tell which commas part names, and which belong to one.
-Columns = Annotated[Any, Form("columns' names", "COLS", (str, list), list, repeats=True, heading=COLUMNS)]
+Columns = Annotated[Any, _COLUMNS]
 ByColumn = Annotated[Any, Form("a value for each column", "COL=VALUE", (dict,), list, repeats=True, heading=COLUMNS)]
 Text = Annotated[Any, Form("a text", "TEXT")]
 Texts = Annotated[Any, Form("a text, or a list", "TEXT", (str, list), list, repeats=True)]

@@ -54,3 +54,10 @@ def argument(text: str) -> str:
 def command_path(path: object) -> str:
     """A path as a command takes it: one that starts with a hyphen would pass for a flag."""
     return f"./{path}" if str(path).startswith("-") else str(path)
+
+
+def code_span(text: str) -> str:
+    """For Markdown, with no markup live. Its fence is longer than any run of backticks inside it."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{printable(text)}{padding}{fence}"

@@ -1,13 +1,8 @@
 """The verb `erase`."""
 
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
-
-import numpy as np
-import polars as pl
-from numpy.typing import NDArray
 
 from reticent.core import progress
 from reticent.core.errors import InputError
@@ -24,10 +19,9 @@ from reticent.erasure.report import Receipt
 from reticent.erasure.subjects import SUBJECTS, other_spellings, read_subjects
 from reticent.outcome.delivery import Release, destination, need_promises_kept
 from reticent.outcome.result import Result
+from reticent.tables.changes import without
 from reticent.tables.files import read_table
-from reticent.tables.nested import inner_types
 from reticent.tables.options import ReadOptions
-from reticent.tables.table import Table, Taken
 
 
 @verb(EraseOptions)
@@ -103,25 +97,3 @@ def erase(
     where.deliver(findings, seen.content)
     findings.written[:0] = map(str, files)
     return Result(findings, where.inputs, release)
-
-
-def without(table: Table, gone: NDArray[np.bool_], given: Any = None) -> Table:
-    """The other rows. A list of a column's values, as ARFF and SPSS keep, loses those that only erased rows had."""
-    rows, parts = np.flatnonzero(~gone), {}
-    for name in table.names:
-        has_enum = any(isinstance(dtype, pl.Enum) for dtype in inner_types(table.cells(name).dtype))
-        is_listed = name in table.declared or table.pandas is not None or has_enum
-        text = table.text(name)
-        parts[name] = Taken(rows, whole=not is_listed or text.gather(rows).n_unique() == text.n_unique())
-    kept = table.rebuilt(parts)
-    if given is not None:  # it goes back to its owner
-        kept = replace(kept, origin=replace(kept.origin, writes_label_rows=True))
-    if kept.pandas is None or given is None:
-        return kept
-    index = given.index[rows]
-    return replace(
-        kept,
-        pandas=replace(
-            kept.pandas, index=getattr(index, "remove_unused_levels", index.copy)(), levels=table.origin.index
-        ),
-    )

@@ -12,10 +12,10 @@ from reticent.core.messages import Message, Option
 from reticent.core.words import counted, joined, quoted
 from reticent.erasure.finding import LedgerMatches
 from reticent.erasure.ledger import Ledger
-from reticent.tables.account import how_it_was_read
 from reticent.tables.identifying import is_named_like_an_id
 from reticent.tables.ids import unpadded
 from reticent.tables.nested import leaves
+from reticent.tables.reading_summary import reading_summary
 from reticent.tables.table import Table, Taken
 
 _LISTED = 50
@@ -77,7 +77,7 @@ class Receipt:
             checking="The figure counts the rows, cells or people that break the promise.",
             figures=figures,
             warnings=self._warnings(),
-            reading=how_it_was_read(self.table, with_types=False),
+            reading=reading_summary(self.table, with_types=False),
             limits=[_STILL_IN_INPUT, *_LIMITS] if rows and not self.is_check else _LIMITS,
             summary=sections,
             sections=lambda: [*sections, self._history()],

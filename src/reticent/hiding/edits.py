@@ -3,8 +3,6 @@
 On the way back to a table, each cell is taken from a row that holds its value, as spelt there.
 """
 
-import csv
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -75,9 +73,3 @@ def changed_cells(source: Table, release: Table, order: Ints) -> list[Change]:
         before, after = source.text(name).gather(order), release.text(name)
         changes += [(int(order[at]) + 1, name, before[at], after[at]) for at in (before != after).arg_true()]
     return sorted(changes, key=lambda change: change[0])
-
-
-def changes_file(changes: Sequence[Change]) -> bytes:
-    buffer = io.StringIO()
-    csv.writer(buffer, lineterminator="\n").writerows([("row", "column", "before", "after"), *changes])
-    return buffer.getvalue().encode()

@@ -14,7 +14,7 @@ from reticent.core.messages import Message, Option
 from reticent.core.randomness import generator, secret_order
 from reticent.core.verbs import verb
 from reticent.hiding.checks import assess, promised_checks
-from reticent.hiding.edits import as_cells, changed_cells, changes_file
+from reticent.hiding.edits import as_cells, changed_cells
 from reticent.hiding.ldh import NodeGains, ldh
 from reticent.hiding.options import HideOptions
 from reticent.hiding.reconstruction import reconstructed
@@ -26,9 +26,10 @@ from reticent.learners.trees.choice import Learner
 from reticent.outcome.delivery import Release, destination
 from reticent.outcome.readback import read_back
 from reticent.outcome.result import Result
-from reticent.tables.account import reading_warnings
+from reticent.tables.changes import changes_file
 from reticent.tables.files import read_table
 from reticent.tables.options import Names, ReadOptions
+from reticent.tables.reading_summary import reading_warnings
 from reticent.tables.table import Table
 
 

@@ -14,9 +14,9 @@ from reticent.hiding.report.rules import describe
 from reticent.learners.dataset import from_table
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
-from reticent.tables.account import reading_warnings
 from reticent.tables.files import read_table
 from reticent.tables.options import Names, ReadOptions
+from reticent.tables.reading_summary import reading_warnings
 from reticent.tables.table import Table
 
 

@@ -13,10 +13,10 @@ from reticent.core.words import counted
 from reticent.learners.splits import Ints, folds
 from reticent.learners.target import Target, need_labels, read_target
 from reticent.membership.options import TrainingOptions
-from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.files import read_table
 from reticent.tables.identifying import DIRECT, suspicion
 from reticent.tables.persons import owners_of, repeating_people
+from reticent.tables.reading_summary import reading_summary, reading_warnings
 from reticent.tables.roles import need_one_role_each
 from reticent.tables.stacking import stacked
 from reticent.tables.table import Table
@@ -84,12 +84,12 @@ def read_study(options: TrainingOptions) -> Study:
     if not features:
         raise InputError("no_features", table=source.origin.name, target=outcome)
 
-    whole, how = source, how_it_was_read(source)
+    whole, how = source, reading_summary(source)
     if options.test is not None:
         other = read_table(options.test, options.reading)
         needed = {outcome, *people, *features}
         whole = stacked(source, other, [name for name in source.names if name in needed or name in other.names])
-        how += " " + how_it_was_read(other).replace("Read the table", "Read the test table")
+        how += " " + reading_summary(other).replace("Read the table", "Read the test table")
         for part in (source, other):  # for errors that name the right file and line
             need_labels(part, outcome)
             if people:

@@ -18,7 +18,7 @@ from reticent.people.options import AnonymizeOptions
 from reticent.people.report.sweep import compare
 from reticent.people.task import assign_roles, define_task, guard_passed_columns
 from reticent.tables.files import read_table
-from reticent.tables.memory import need_room
+from reticent.tables.memory import need_memory
 from reticent.tables.options import Names, ReadOptions, Settings, items
 
 
@@ -84,7 +84,7 @@ def anonymize(
         from reticent.people.sharded.anonymizing import anonymize_on_workers
 
         return Result(anonymize_on_workers(options, target, rng), target.inputs)
-    need_room(options.table, copies=4)
+    need_memory(options.table, copies=4)
     source = read_table(options.table, options.reading)
     roles = assign_roles(source, options)
     guard_passed_columns(source, roles)

@@ -18,11 +18,11 @@ from reticent.outcome.result import Result
 from reticent.people.columns.hierarchy_drafts import draft
 from reticent.people.options import HierarchyOptions
 from reticent.tables import names
-from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.column import Column
 from reticent.tables.files import read_table
 from reticent.tables.interpret import tidy
 from reticent.tables.options import ReadOptions
+from reticent.tables.reading_summary import reading_summary, reading_warnings
 from reticent.tables.table import Dialect, Origin, Table
 
 _SHOWN = 12
@@ -79,7 +79,7 @@ def hierarchy(
         checks=checks,
         figures={"column": values.name, "values": len(lines), "height": frame.width - 1},
         warnings=warnings,
-        reading=how_it_was_read(source),
+        reading=reading_summary(source),
         limits=["The file lists every value of the column, so guard it as you would the table."],
         summary=[Section("Its first lines", [grid])],
     )

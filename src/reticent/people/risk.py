@@ -16,7 +16,7 @@ from reticent.people.options import RiskOptions
 from reticent.people.report.risk import add_suggestions, add_unprotected, describe_table
 from reticent.people.task import roles_for_risk
 from reticent.tables.files import read_table
-from reticent.tables.memory import need_room
+from reticent.tables.memory import need_memory
 from reticent.tables.options import Names, ReadOptions
 from reticent.tables.persons import owners_of, with_values_of_people
 
@@ -62,7 +62,7 @@ def risk(
 
 
 def _risk_in_memory(options: RiskOptions) -> Findings:
-    need_room(options.table, copies=2)
+    need_memory(options.table, copies=2)
     table = read_table(options.table, options.reading)
     roles = roles_for_risk(table, options)
     owners = owners_of(table, roles.person) if roles.person else None

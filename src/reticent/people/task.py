@@ -20,7 +20,6 @@ from reticent.people.network.graph import Graph, read_graph
 from reticent.people.network.masked import free_name
 from reticent.people.options import AnonymizeOptions, RiskOptions
 from reticent.people.privacy.model import PrivacyModel
-from reticent.tables.account import reading_warnings
 from reticent.tables.hierarchies import (
     Hierarchy,
     hierarchy_files,
@@ -31,6 +30,7 @@ from reticent.tables.hierarchies import (
 from reticent.tables.identifying import Sign
 from reticent.tables.options import Kind, Settings, settings
 from reticent.tables.persons import owners_of, with_values_of_people
+from reticent.tables.reading_summary import reading_warnings
 from reticent.tables.roles import guard, need_one_role_each
 from reticent.tables.table import Table
 

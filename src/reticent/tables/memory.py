@@ -26,7 +26,7 @@ def memory() -> int | None:
     return min(limits, default=None)
 
 
-def need_room(given: Any, copies: float) -> None:
+def need_memory(given: Any, copies: float) -> None:
     """`copies` is what the verb takes, in copies of the table. The estimate errs low."""
     if not is_path(given):
         return

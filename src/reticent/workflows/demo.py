@@ -3,16 +3,16 @@
 from dataclasses import replace
 from pathlib import Path
 
-from reticent.core import progress
-from reticent.core.errors import need_whole
-from reticent.core.files import PathLike, Pending, as_path, commit
+from reticent.core.files import PathLike, Pending, commit
 from reticent.core.findings import Findings, Section
+from reticent.core.verbs import verb
 from reticent.core.words import percent
 from reticent.membership.audit import audit
 from reticent.outcome.result import Result, findings_in
-from reticent.workflows.handover.folder import staged
-from reticent.workflows.handover.making import make
-from reticent.workflows.handover.plan import read_plan
+from reticent.workflows.handover.files.folder import staged
+from reticent.workflows.handover.files.plan_file import read_plan
+from reticent.workflows.handover.making.pipeline import make
+from reticent.workflows.handover.options import DemoOptions
 from reticent.workflows.handover.release import result_of
 from reticent.workflows.sample import generated_patients
 
@@ -51,6 +51,7 @@ effort = "fast"
 """
 
 
+@verb(DemoOptions)
 def demo(
     output: PathLike = "reticent-demo",
     *,
@@ -61,25 +62,21 @@ def demo(
 ) -> Result:
     """Generate a table of invented patients, and take it through a plan to a checked release.
 
-    Args:
-        output: The folder to make. It is a release, with the table and the plan beside `share` and `private`.
-        seed: Makes the release repeatable. The generated table is always the same.
-        jobs: The threads to use. The default is one a core.
-        overwrite: Whether an earlier demo in `output` may be replaced.
-        quiet: Print nothing on standard error.
+    The folder is a release, with the table and the plan beside `share` and `private`. The table is always the same.
+
+    >>> reticent.demo("tour").ok
+    True
     """
-    for option, value, least in (("--seed", seed, 0), ("--jobs", jobs, 1)):
-        if value is not None:
-            need_whole(option, value, least)
-    folder = as_path("-o", output)
-    with progress.quiet_if(quiet), staged(folder, overwrite, [], [_TABLE, _PLAN]) as staging:
+    options = DemoOptions.checked(locals())
+    folder, seed = options.output, options.seed
+    with staged(folder, options.overwrite, [], [_TABLE, _PLAN]) as staging:
         table = generated_patients().write_csv()
         commit([Pending(staging / _TABLE, table.encode()), Pending(staging / _PLAN, _TEXT.encode())], overwrite=False)
-        finished = make(replace(read_plan(staging / _PLAN), seed=seed and seed % 2**63), None, staging, jobs)
-        _tell(finished.findings, staging, seed, jobs)
-        finished.write_report(staging)
-    finished.findings.written = [str(folder / name) for name in (_TABLE, _PLAN, "share", "private/report.html")]
-    return result_of(finished, [folder / _TABLE])
+        made = make(replace(read_plan(staging / _PLAN), seed=seed and seed % 2**63), None, staging, jobs)
+        _tell(made.findings, staging, seed, jobs)
+        made.write_report(staging)
+    made.findings.written = [str(folder / name) for name in (_TABLE, _PLAN, "share", "private/report.html")]
+    return result_of(made, [folder / _TABLE])
 
 
 def _tell(findings: Findings, folder: Path, seed: int | None, jobs: int | None) -> None:

@@ -13,7 +13,7 @@ from reticent.hiding.report.comparison import marked_outline
 from reticent.hiding.report.figures import HidingOutcome, RuleChanges, figures_of
 from reticent.hiding.sensitive import HidingGoal
 from reticent.learners.dataset import Dataset
-from reticent.tables.account import how_it_was_read
+from reticent.tables.reading_summary import reading_summary
 
 _CHECKING = (
     "The learners were trained again on the finished table as it reads back, by code that is separate from the search."
@@ -67,7 +67,7 @@ def describe(outcome: HidingOutcome, warnings: list[Message]) -> Findings:
         remedy=_REMEDY,
         figures=figures,
         warnings=warnings,
-        reading=how_it_was_read(task.source.table),
+        reading=reading_summary(task.source.table),
         limits=_LIMITS,
         summary=[hidden, *gains],
         sections=lambda: [

@@ -12,7 +12,7 @@ from reticent.learners.kernels.arrays import Ints
 from reticent.learners.rule import Rule, as_object
 from reticent.learners.trees.choice import Learner
 from reticent.learners.trees.model import Branch, Model, first_best, rules_of
-from reticent.tables.account import how_it_was_read
+from reticent.tables.reading_summary import reading_summary
 from reticent.tables.table import Table
 
 _MOST_IN_A_REPORT = 5000
@@ -64,7 +64,7 @@ def describe(table: Table, target: str, data: Dataset, learner: Learner, model: 
             "baseline": base,
             "rules": [as_object(rule) for rule in found],
         },
-        reading=how_it_was_read(table),
+        reading=reading_summary(table),
         limits=_LIMITS,
         summary=[Section(heading, [Listing(_grid(used, learner.name))])],
         sections=lambda: _sections(branches, data, learner.name),

@@ -10,7 +10,7 @@ from reticent.core.words import counted, listed
 from reticent.learners.features import LEAST_ROWS, MOST_CATEGORIES
 from reticent.membership.encoders import method_of
 from reticent.membership.options import ObfuscateOptions
-from reticent.tables.account import how_it_was_read, reading_warnings
+from reticent.tables.reading_summary import reading_summary, reading_warnings
 from reticent.tables.table import Table
 
 
@@ -53,7 +53,7 @@ def describe(
             "unprotected": passed,
         },
         warnings=warnings,
-        reading=how_it_was_read(table),
+        reading=reading_summary(table),
         limits=[
             "Bits are coarser than values, but they are not anonymous, and a model trained on them can still leak. "
             f"Measure that with audit {Option('obfuscate')}.",

@@ -20,7 +20,7 @@ from reticent.people.report.exposure import caveat_on_people, exposure_tiles, si
 from reticent.people.report.sensitive import add_sensitive
 from reticent.people.task import Roles, Task
 from reticent.tables import names
-from reticent.tables.account import how_it_was_read
+from reticent.tables.reading_summary import reading_summary
 from reticent.tables.table import Table
 
 _MOST_CHARTS = 30
@@ -58,7 +58,7 @@ def describe(task: Task, verdicts: dict[str, Verdicts], sources: Ints, seen: Rea
         checks=checks,
         figures=figures,
         warnings=[*report.warnings(), *seen.warnings],
-        reading=how_it_was_read(task.original),
+        reading=reading_summary(task.original),
         limits=limits_of(task),
         sections=report.sections,
     )
@@ -87,7 +87,7 @@ def lead_with_ruin(findings: Findings, table: Table, losses: dict[str, float]) -
         return
     scope = " in those that vary" if len(varied) < len(losses) else ""
     ruin = Message("detail_lost", loss=loss, scope=scope)
-    findings.verdict, findings.tone = f"{ruin} {findings.verdict}", "bad" if findings.tone == "bad" else "neutral"
+    findings.lead, findings.verdict, findings.tone = str(ruin), f"{ruin} {findings.verdict}", "neutral"
     if findings.figures["rows"] >= 4:  # fewer make one group whatever the user does
         findings.warnings = list(dict.fromkeys([Message("heavy_loss", finding=ruin), *findings.warnings]))
 

@@ -14,10 +14,10 @@ from reticent.people.measures.sensitive import ValueDistribution
 from reticent.people.report.exposure import caveat_on_people, exposure_tiles, size_chart
 from reticent.people.report.sensitive import add_sensitive
 from reticent.people.task import Roles
-from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.column import Column
 from reticent.tables.identifying import suspicion
 from reticent.tables.options import ReadOptions
+from reticent.tables.reading_summary import reading_summary, reading_warnings
 from reticent.tables.table import Table
 
 _USUAL_K = 5
@@ -61,7 +61,7 @@ def describe_table(table: Table, roles: Roles, owners: Ints | None, is_suggested
     columns, people = _risk_by_column(quasi, codes, owners), None if owners is None else int(owners.max()) + 1
     figures = {"rows": len(table), "people": people, **exposure.figures(), "quasi": quasi, "columns": columns}
     findings = risk_findings(table, roles, figures, is_suggested)
-    findings.reading = how_it_was_read(table)
+    findings.reading = reading_summary(table)
 
     used, others = (sensitive, []) if is_release else ([*quasi, *sensitive], _other_shared_columns(table, roles))
     findings.warnings += reading_warnings(table, used, others, sensitive)

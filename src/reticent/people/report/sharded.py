@@ -18,8 +18,8 @@ from reticent.people.report.risk import risk_findings
 from reticent.people.report.sensitive import add_sensitive
 from reticent.people.sharded.counting import EquivalenceClassCounts
 from reticent.people.task import Roles, Task
-from reticent.tables.account import reading_warnings
 from reticent.tables.persons import repeating_people
+from reticent.tables.reading_summary import reading_warnings
 from reticent.tables.table import Table
 
 

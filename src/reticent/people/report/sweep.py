@@ -14,7 +14,9 @@ _BAR = 20
 def compare(runs: Mapping[int, Findings]) -> Findings:
     """`runs` has the findings for each k that was asked for, in rising order."""
     first = next(iter(runs.values()))
-    entries = [{"asked": k} | {key: run.figures.get(key) for key in _KEYS} for k, run in runs.items()]
+    entries: list[dict[str, Any]] = [
+        {"asked": k} | {key: run.figures.get(key) for key in _KEYS} for k, run in runs.items()
+    ]
     keys = ("loss", "highest_risk", "average_risk")
     losses, risks, averages = ([float(entry[key]) for entry in entries] for key in keys)
     columns = [

@@ -9,22 +9,25 @@ from typing import Any, Unpack
 import numpy as np
 import tomli_w
 
-from reticent.core import progress
 from reticent.core.errors import InputError
-from reticent.core.files import PathLike, Pending, as_path, check_targets
+from reticent.core.files import PathLike, Pending, check_targets
 from reticent.core.findings import Command, Findings, Grid, Section
-from reticent.core.words import command_path, counted, printable, quoted
+from reticent.core.messages import Message, Option
+from reticent.core.verbs import verb
+from reticent.core.words import command_path, counted, printable
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
 from reticent.people.columns.suggest import Suggestion, suggest_roles
-from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.files import read_table
 from reticent.tables.identifying import suspicion
 from reticent.tables.options import Kind, Names, ReadOptions, items, settings
 from reticent.tables.persons import repeating_people
+from reticent.tables.reading_summary import reading_summary, reading_warnings
 from reticent.tables.roles import need_one_role_each
 from reticent.tables.table import Table
-from reticent.workflows.handover.plan import FORMAT
+from reticent.workflows.handover import registry
+from reticent.workflows.handover.files.plan_file import FORMAT
+from reticent.workflows.handover.options import InitOptions
 
 _USUAL_K, _LOPSIDED = 5, 0.85
 _HEAD = """\
@@ -39,38 +42,14 @@ _ROLES = """\
 #   sensitive     passed on, but mixed within each group
 #   other         passed on
 #   keep          passed on, although it looks identifying"""
-_OPTIONAL = """\
-# Leave out the people in a ledger that `reticent erase` keeps.
-# [erase]
-# {id}
-# ledger = "erased.ledger"
-# key = "erased.key"
-
+_TOKENS = """\
 # Tokens differ from release to release. To let a recipient link releases, name a key for all of them.
 # [tokens]
 # key = "tokens.key"
-
-# Hide rules about the target, as `reticent rules` prints them.
-# [hide]
-# rules = ["IF age > 40 AND job = cook THEN yes"]
-# rules_file = "secret-rules.txt"  # or a rule a line, in a file of its own
-
-# Share a model too, trained on the release.
-# [harden]
-# model = "xgboost"
-# max_leak = 0.05
-
-# Or replace the "other" columns by bits.
-# [obfuscate]
-# method = "hamming"
-
-# Or give some of them false clusters.
-# [disguise]
-# columns = ["spend", "visits"]
-# clusters = 3
 """
 
 
+@verb(InitOptions)
 def init(
     table: Any,
     *,
@@ -85,56 +64,46 @@ def init(
 ) -> Result:
     """Draft a commented plan for `release`: each column's role with its reason, and sensible promises.
 
-    Args:
-        table: A path, or a Polars or pandas frame.
-        output: The TOML file to write.
-        target: The column of classes, for rules, a model and the cost in accuracy.
-        person: The column that tells whose row it is.
-        drop: Columns to leave out.
-        keep: Columns to pass on although they look identifying.
-        overwrite: Whether `output` may replace an existing file.
-        quiet: Print nothing on standard error.
-        **reading: How to read the table: encoding, separator, header, names, sheet, missing, decimal, date_order, type.
+    >>> reticent.init("patients.csv", output="plan.toml").figures["roles"][0]["role"]
+    'quasi'
 
     Raises:
         InputError: The table or an option can't be used. Nothing is written.
     """
-    where, path = destination(None, None, overwrite, [table]), as_path("-o", output)
-    check_targets({"-o": path}, where.inputs, overwrite)
+    options = InitOptions.checked(locals())
+    where, path = destination(None, None, options.overwrite, [table]), options.output
+    check_targets({Option("output"): path}, where.inputs, options.overwrite)
     if path.suffix.lower() != ".toml":
-        raise InputError(f"-o {path}: a plan is a TOML file, so end its name in .toml.")
-    with progress.quiet_if(quiet):
-        source = read_table(table, reading)
-        dropped, kept = source.find_all("--drop", drop), source.find_all("--keep", keep)
-        target, person = (
-            name and source.find(flag, str(name)) for flag, name in (("--target", target), ("--person", person))
-        )
-        need_one_role_each({"--drop": dropped, "--keep": kept})
-        need_one_role_each(
-            {"--target": items(target), "--person": items(person), "--drop": [n for n in dropped if n != person]}
-        )
-        guesses = suggest_roles(source, person, dropped, kept)
-        roles = [_role(source, guess, kept, target) for guess in guesses]
-        named = {"target": target, "person": next((guess.column for guess in guesses if guess.role == "person"), None)}
-        repeating = (
-            [] if named["person"] else list(repeating_people(source, [n for n in source.names if n not in kept]))
-        )
-        doubts = [f"{quoted(n)} repeats. If it tells whose row it is, set person, or k counts rows." for n in repeating]
-        text = "\n".join(_lines(source, path, roles, named, doubts, reading))
-        grid = Grid(["Column", "Role", "Reason"], [[role.column, role.role, role.reason] for role in roles])
-        command = shlex.join(["reticent", "release", command_path(path), "-o", "release"])
-        findings = Findings(
-            "init",
-            "Drafted plan",
-            source.origin.name,
-            f"A plan is drafted for {counted(len(roles), 'column')}. Its roles are guesses: check them first.",
-            figures={"rows": len(source), "roles": [vars(role) for role in roles]},
-            warnings=doubts + reading_warnings(source, [r.column for r in roles if r.role in ("quasi", "sensitive")]),
-            reading=how_it_was_read(source),
-            summary=[Section("Roles", [grid]), Section("To run it", [Command(command)])],
-        )
-        findings.sections = lambda: findings.summary
-        where.write(findings, [Pending(path, text.encode())])
+        raise InputError("plan_name_is_not_toml", path=path)
+    source = read_table(table, options.reading)
+    dropped, kept = source.find_all(Option("drop"), drop), source.find_all(Option("keep"), keep)
+    target = options.target and source.find(Option("target"), options.target)
+    person = options.person and source.find(Option("person"), options.person)
+    need_one_role_each({Option("drop"): dropped, Option("keep"): kept})
+    others = [name for name in dropped if name != person]
+    need_one_role_each({Option("target"): items(target), Option("person"): items(person), Option("drop"): others})
+    guesses = suggest_roles(source, person, dropped, kept)
+    roles = [_role(source, guess, kept, target) for guess in guesses]
+    named = {"target": target, "person": next((guess.column for guess in guesses if guess.role == "person"), None)}
+    doubts = []
+    if not named["person"]:
+        repeating = repeating_people(source, [name for name in source.names if name not in kept])
+        doubts = [Message("id_repeats_in_draft", column=name) for name in repeating]
+    text = "\n".join(_lines(source, options, roles, named, doubts))
+    grid = Grid(["Column", "Role", "Reason"], [[role.column, role.role, role.reason] for role in roles])
+    command = shlex.join(["reticent", "release", command_path(path), Option("output").as_flag(), "release"])
+    findings = Findings(
+        "init",
+        "Drafted plan",
+        source.origin.name,
+        f"A plan is drafted for {counted(len(roles), 'column')}. Its roles are guesses: check them first.",
+        figures={"rows": len(source), "roles": [vars(role) for role in roles]},
+        warnings=doubts + reading_warnings(source, [r.column for r in roles if r.role in ("quasi", "sensitive")]),
+        reading=reading_summary(source),
+        summary=[Section("Roles", [grid]), Section("To run it", [Command(command)])],
+    )
+    findings.sections = lambda: findings.summary
+    where.write(findings, [Pending(path, text.encode())])
     return Result(findings, where.inputs)
 
 
@@ -158,31 +127,35 @@ def _line(key: str, value: Any) -> str:
 
 
 def _lines(
-    table: Table, path: Path, roles: list[Suggestion], named: dict[str, str | None], doubts: list[str], reading: Any
+    table: Table, options: InitOptions, roles: list[Suggestion], named: dict[str, str | None], doubts: list[Message]
 ) -> Iterator[str]:
     yield f"{_HEAD}format = {FORMAT}\n\n[table]"
     if origin := table.origin.path:
-        yield _line("path", Path(os.path.relpath(origin.resolve(), path.resolve().parent)).as_posix())
+        yield _line("path", Path(os.path.relpath(origin.resolve(), options.output.resolve().parent)).as_posix())
     yield 'release_as = "csv"  # or parquet, xlsx and so on'
     reasons = {
         "target": "the column of classes: for rules, a model and the cost in accuracy",
         "person": "whose row it is",
     }
-    yield from (f"{'# ' * (not name)}{_line(key, name or '')}  # {reasons[key]}" for key, name in named.items())
-    yield from (f"# {printable(doubt)}" for doubt in doubts)
-    for key, value in reading.items():
-        if value is not None:
-            yield _line(
-                key,
-                settings("--type", value) if key == "type" else value if isinstance(value, int | str) else items(value),
-            )
+    yield from (_live_if(bool(name), f"{_line(key, name or '')}  # {reasons[key]}") for key, name in named.items())
+    yield from (f"# {printable(str(doubt))}" for doubt in doubts)
+    for key, value in options.reading.items():
+        if key == "type":
+            yield _line(key, settings(Option("type"), options.type))
+        else:
+            yield _line(key, value if isinstance(value, int | str) else items(value))
     yield f"\n{_ROLES}\n[columns]"
     lines = [_line(role.column, role.role) for role in roles]
     width = min(max(map(len, lines)), 40)
     yield from (f"{line:<{width}}  # {printable(role.reason)}" for line, role in zip(lines, roles, strict=True))
     yield from _promises(table, roles, named["person"])
     ids = [named["person"] or "", *(role.column for role in roles if role.role == "drop"), "id"]
-    yield "\n" + _OPTIONAL.replace("{id}", _line("id", next(filter(None, ids))))
+    examples = [_TOKENS, *(kind.example for kind in registry.PROTECTIONS if kind.example)]
+    yield "\n" + "\n".join(examples).replace("{id}", _line("id", next(filter(None, ids))))
+
+
+def _live_if(is_live: bool, line: str) -> str:
+    return line if is_live else f"# {line}"
 
 
 def _promises(table: Table, roles: list[Suggestion], person: str | None) -> Iterator[str]:
@@ -193,8 +166,10 @@ def _promises(table: Table, roles: list[Suggestion], person: str | None) -> Iter
     k, who = max(2, min(_USUAL_K, people)), "people" if person else "rows"
     yield f"\n[anonymize]\nk = {k}  # the least number of {who} that look alike"
     is_lopsided = any(np.bincount(column.codes + 1).max() > _LOPSIDED * len(table) for column in sensitive)
-    yield "# " * (not sensitive or is_lopsided) + "l = 2  # the least number of different sensitive values in a group"
-    yield "# " * (not is_lopsided) + "t = 0.25  # how far a group's sensitive values may be from the table's"
+    yield _live_if(
+        bool(sensitive) and not is_lopsided, "l = 2  # the least number of different sensitive values in a group"
+    )
+    yield _live_if(is_lopsided, "t = 0.25  # how far a group's sensitive values may be from the table's")
     yield '# hierarchies = "hierarchies"  # a folder of <column>.csv files; `reticent hierarchy` drafts them'
     if dates := [column.name for column in quasi if column.kind is Kind.DATE]:
         yield "# " + _line("coarsen", dict.fromkeys(dates, "year"))

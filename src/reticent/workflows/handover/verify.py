@@ -4,20 +4,23 @@ import os
 from pathlib import Path
 from typing import Any
 
-from reticent.core import progress
-from reticent.core.errors import InputError, need_whole
-from reticent.core.files import PathLike, as_path
+from reticent.core.errors import InputError
+from reticent.core.files import PathLike
 from reticent.core.findings import Findings
 from reticent.core.folders import recover
+from reticent.core.messages import Message
+from reticent.core.verbs import verb
 from reticent.core.words import listed
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
-from reticent.workflows.handover.manifest import MANIFEST
-from reticent.workflows.handover.share_checks import check_share
+from reticent.workflows.handover.checks.share import check_share
+from reticent.workflows.handover.checks.whole import check_whole
+from reticent.workflows.handover.files.manifest import MANIFEST
+from reticent.workflows.handover.options import VerifyOptions
+from reticent.workflows.handover.report import HASHES
 
-_HASHES = "Hashes catch accidents, not a forger who rewrites the manifest."
 
-
+@verb(VerifyOptions)
 def verify(
     folder: PathLike,
     *,
@@ -32,56 +35,38 @@ def verify(
 ) -> Result:
     """Check a release again. The result is not `ok` if a promise fails or a file was edited.
 
-    Args:
-        folder: A release's `share` folder, for what its recipient can check; or the whole release, for everything.
-        table: The original, as a path or a frame, if it is no longer where the plan says.
-        ledger: A ledger to check the release against, in place of the plan's.
-        key: That ledger's key.
-        id: The column with that ledger's ids. The default is the one that they came from.
-        report: The HTML report to write.
-        jobs: The threads to use. The default is one a core.
-        overwrite: Whether `report` may replace an existing file.
-        quiet: Print nothing on standard error.
+    >>> _ = reticent.init("patients.csv", output="plan.toml")
+    >>> _ = reticent.release("plan.toml", output="december")
+    >>> reticent.verify("december/share").ok
+    True
 
     Raises:
         InputError: The folder is no release, or the original or the ledger can't be opened.
     """
-    path = as_path("The folder", folder)
+    options = VerifyOptions.checked(locals())
+    path = options.folder
     if not os.path.lexists(path):  # a release that was being replaced when its run was killed
         recover((path.parent if path.name == "share" else path).parent)
-    if jobs is not None:
-        need_whole("--jobs", jobs, 1)
-    if (ledger is None) != (key is None) or (id is not None and ledger is None):
-        raise InputError("--ledger and --key go together, and --id with them.")
-    where, is_whole = destination(None, report, overwrite, [table, ledger, key]), (path / "private").is_dir()
-    share = path / "share" if (path / "share").is_dir() else path
-    if where.report and any(
-        where.report.resolve().is_relative_to(part.resolve()) for part in (share, path / "private")
-    ):
-        raise InputError(
-            f"--report {where.report} would add a file to the release, which then fails. Put it elsewhere."
-        )
+    where = destination(None, options.report, options.overwrite, [table, options.ledger, options.key])
+    share, private = path / "share" if (path / "share").is_dir() else path, path / "private"
+    if where.report and any(where.report.resolve().is_relative_to(part.resolve()) for part in (share, private)):
+        raise InputError("report_inside_release", path=where.report)
     if not (share / MANIFEST).is_file() and not (share.is_dir() and share.name == "share"):
-        raise InputError(f"{share} has no {MANIFEST}. Name the folder of a release, or its share folder.")
-    if not is_whole and (table is not None or ledger is not None):
-        raise InputError(f"{path} has no private folder, and --table and --ledger need the whole release.")
-    with progress.quiet_if(quiet):
-        if is_whole:
-            from reticent.workflows.handover.inspection import inspect_whole  # a recipient needs no learners
-
-            erasure = {}
-            if ledger is not None:
-                erasure = {"ledger": as_path("--ledger", ledger), "key": as_path("--key", key), "id": id}
-            found = inspect_whole(path, table, erasure, jobs)
-            shared, checks, warnings = found.shared, found.checks, found.warnings
-        else:
-            shared = check_share(share)
-            checks, warnings = shared.checks, shared.warnings
-            warnings += [f"{path} has no private folder, so only its share folder was checked."] * (share != path)
-        findings = Findings("verify", "Verification", path.name, "", checks=checks, warnings=warnings, limits=[_HASHES])
-        findings.figures = shared.figures | {"scope": "all" if is_whole else "share"}
-        _conclude(findings, path, is_whole, bool(shared.manifest.get("model")))
-        where.write(findings)
+        raise InputError("no_manifest", folder=share)
+    if is_whole := private.is_dir():
+        found = check_whole(path, {name: getattr(options, name) for name in options.model_fields_set})
+        shared, checks, warnings = found.share, found.checks, found.warnings
+    elif options.given("table", "ledger"):
+        raise InputError("whole_release_needed", folder=path)
+    else:
+        shared = check_share(share)
+        checks, warnings = shared.checks, shared.warnings
+        if share != path:
+            warnings.append(Message("only_share_checked", folder=path))
+    findings = Findings("verify", "Verification", path.name, "", checks=checks, warnings=warnings, limits=[HASHES])
+    findings.figures = shared.figures | {"scope": "all" if is_whole else "share"}
+    _conclude(findings, path, is_whole, bool(shared.manifest.get("model")))
+    where.write(findings)
     return Result(findings, where.inputs)
 
 
@@ -95,7 +80,7 @@ def _conclude(findings: Findings, path: Path, is_whole: bool, has_model: bool) -
     if differing := findings.figures["differing"]:
         findings.details.append(f"Edited, added or missing: {listed(differing)}.")
     if not is_whole:
-        leak = ", the model's leak," * has_model
+        leak = ", the model's leak," if has_model else ""
         findings.details.append(
             f"Whether the cells are true{leak} and whether erased people are left out can be checked only with the "
             "original and the private folder."

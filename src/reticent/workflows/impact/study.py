@@ -11,11 +11,11 @@ from reticent.core.words import counted
 from reticent.learners.splits import Ints, folds
 from reticent.learners.target import Target, need_labels, read_target
 from reticent.people.measures.exposure import combine
-from reticent.tables.account import how_it_was_read, reading_warnings
 from reticent.tables.files import read_table
 from reticent.tables.hierarchies import Hierarchy, hierarchy_files, read_hierarchy, unused_files_warnings
 from reticent.tables.identifying import DIRECT, suspicion
 from reticent.tables.persons import owners_of, repeating_people
+from reticent.tables.reading_summary import reading_summary, reading_warnings
 from reticent.tables.roles import need_one_role_each
 from reticent.tables.stacking import stacked
 from reticent.tables.table import Table, Taken
@@ -122,7 +122,7 @@ def read_impact_study(options: ImpactOptions, rng: np.random.Generator) -> Impac
         test=held,
         hierarchies=trees,
         warnings=warnings,
-        reading=how_it_was_read(source),
+        reading=reading_summary(source),
     )
 
 

@@ -1,0 +1,92 @@
+"""A plan's [erase]: the people in a ledger stay out of the release."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+from reticent.core.errors import InputError
+from reticent.core.findings import Check, none_allowed
+from reticent.core.messages import Message
+from reticent.core.words import counted
+from reticent.erasure.excluding import ErasedRows, erased_in
+from reticent.erasure.ledger import Ledger, open_ledger
+from reticent.erasure.options import EraseSection
+from reticent.plans.plan import Plan
+from reticent.plans.protection import Protection, Stage
+from reticent.plans.records import Draft, Evidence, ManifestPart, ReportPart
+
+
+class Erasure(Protection[EraseSection]):
+    section, section_options, stage = "erase", EraseSection, Stage.SELECT
+    needs_original = False  # a later erasure must fail the release, even once the original has lost that person
+    figures_if_absent: ClassVar = {"erased_rows": 0}
+    example = """\
+# Leave out the people in a ledger that `reticent erase` keeps.
+# [erase]
+# {id}
+# ledger = "erased.ledger"
+# key = "erased.key"
+"""
+
+    doubts: Sequence[Message] = ()  # of the check: why an erased person may have been missed
+
+    @classmethod
+    def for_verify(cls, plan: Plan, given: Mapping[str, Any]) -> Plan:
+        if "ledger" not in given:
+            return plan
+        return plan.changed(cls.section, ledger=given["ledger"], key=given["key"], id=given.get("id", ""))
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return open_ledger(self.options.ledger, self.options.key, may_be_new=False)
+
+    @cached_property
+    def erased(self) -> ErasedRows:
+        return erased_in(self.context.original, self.options, self.plan.table.person, self.ledger)
+
+    def validate(self) -> None:
+        if self.erased.renamed.any():
+            raise InputError(self.erased.why_renamed)
+        if self.erased.rows.all():
+            raise InputError("everyone_is_erased")
+
+    def apply(self, draft: Draft) -> None:
+        draft.sources = draft.sources[~self.erased.rows[draft.sources]]
+        self.context.record["ledger_dates"] = [batch.date for batch in self.ledger.batches]
+
+    def check(self, evidence: Evidence) -> list[Check]:
+        checks, known = [], evidence.record["ledger_dates"]
+        dates = [batch.date for batch in self.ledger.batches]
+        if known and ("ledger" not in evidence.given or dates[:1] == known[:1]):
+            lost = (Counter(known) - Counter(dates)).total()
+            checks.append(none_allowed("ledger", lost, "The ledger still has every entry that it had then"))
+        later = [
+            batch
+            for place, batch in enumerate(self.ledger.batches)
+            if batch.date >= evidence.record["made"] and known[place : place + 1] != [batch.date]
+        ]
+        present = since = evidence.share.figures["erased_since"] = sum(len(batch.people) for batch in later)
+        if evidence.is_original:
+            present = int((self.erased.rows | self.erased.renamed)[evidence.originals].sum())
+            self.doubts = self.erased.doubts
+            evidence.warnings += self.erased.doubts + self.erased.notes
+        if later:
+            what = "The table and the model are" if evidence.share.manifest["model"] else "The table is"
+            advice = "Withdraw the release, and make it again." if present else "None of them was found in it."
+            date = later[-1].date[:10]
+            evidence.warnings.append(
+                Message("release_predates_erasure", what=what, people=since, date=date, advice=advice)
+            )
+        promise = "No released row has an id that is in the ledger, or much like one"
+        return [*checks, none_allowed("erasure", present, promise)]
+
+    def manifest(self, names: Mapping[str, str]) -> ManifestPart:
+        return ManifestPart()  # that somebody asked to be erased is no business of the recipient's
+
+    def report(self, draft: Draft, checked: Self, failed: set[str]) -> ReportPart:
+        rows = int(self.erased.rows.sum())
+        details = [f"Left out for the ledger: {counted(rows, 'row')}."]
+        if checked.doubts:
+            details.append("An erased person may have been missed: see the warnings.")
+        return ReportPart(is_good=not checked.doubts, details=details, figures={"erased_rows": rows})

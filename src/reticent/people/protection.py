@@ -1,0 +1,128 @@
+"""A plan's [anonymize]: the rows are grouped by the columns with the role "quasi"."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar, Self
+
+import numpy as np
+
+from reticent.core.errors import InputError
+from reticent.core.findings import Check, Findings
+from reticent.people.checks.release import groups_in, verify
+from reticent.people.checks.share import count_in_share
+from reticent.people.columns.disclosures import refuse_disclosures
+from reticent.people.generalisation.publishing import published
+from reticent.people.generalisation.search import find_groups
+from reticent.people.measures.exposure import Exposure, Ints
+from reticent.people.measures.sensitive import ValueDistribution
+from reticent.people.options import AnonymizeOptions, AnonymizeSection
+from reticent.people.report.release import for_owner, for_recipient
+from reticent.people.task import Task, assign_roles, define_task, guard_passed_columns
+from reticent.plans.context import PlanContext
+from reticent.plans.protection import Protection, Stage
+from reticent.plans.records import Draft, Evidence, ManifestPart, ReportPart, Share
+from reticent.tables import names
+from reticent.tables.hierarchies import Hierarchy
+from reticent.tables.table import Table
+
+
+class Anonymization(Protection[AnonymizeSection]):
+    section, section_options, stage = "anonymize", AnonymizeSection, Stage.GROUP
+    roles = ("quasi", "sensitive")
+    figures_if_absent: ClassVar = {"anonymize": None}
+
+    findings: Findings  # of the latest draft
+
+    def __init__(self, context: PlanContext) -> None:
+        super().__init__(context)
+        context.k, context.hierarchies, context.is_blurred = self.options.k, self._hierarchies, True
+        self.labels: Ints | None = None
+        self._tasks: list[tuple[Table, Task]] = []
+
+    @cached_property
+    def as_verb(self) -> AnonymizeOptions:
+        plan = self.plan
+        columns = {role: plan.having(role) for role in ("quasi", "sensitive", "pseudonymize")}
+        columns["drop"] = plan.having("drop") + self.context.replaced
+        columns["keep"] = plan.having("keep") + (self.options.keep or [])
+        others = {
+            "table": None,
+            "person": plan.table.person,
+            "key": plan["tokens"].get("key"),
+            "jobs": self.context.jobs,
+        }
+        return AnonymizeOptions.checked({**plan[self.section], **columns, **others})
+
+    def task(self, edited: Table) -> Task:
+        """That of the unedited table is kept, and that of the latest edited one."""
+        for table, task in self._tasks:
+            if table is edited:
+                return task
+        task = define_task(edited, assign_roles(edited, self.as_verb), self.as_verb)
+        self._tasks = [*(kept for kept in self._tasks if kept[0] is self.context.table), (edited, task)]
+        return task
+
+    def _hierarchies(self) -> dict[str, Hierarchy]:
+        """Those from files. A prefix explains itself."""
+        return {name: found for name, found in self.task(self.context.table).hierarchies.items() if found.path}
+
+    def validate(self) -> None:
+        plan, target = self.plan, self.context.target
+        if not plan.having("quasi"):
+            raise InputError("plan_has_no_quasi")
+        if strangers := [name for name in self.options.keep or () if plan.columns[name] != "quasi"]:
+            raise InputError("kept_column_is_not_quasi", columns=strangers)
+        if target and names.key(target) in map(names.key, self.options.coarsen or {}):
+            raise InputError("target_is_coarsened", column=target)
+        task = self.task(self.context.table)
+        guard_passed_columns(self.context.table, task.roles)
+        refuse_disclosures(task)
+
+    def guarded_columns(self) -> list[str]:
+        return self.task(self.context.table).roles.passed
+
+    def apply(self, draft: Draft) -> None:
+        task = self.task(draft.table)
+        if self.labels is None or not _still_meets(task, self.labels):
+            self.labels = find_groups(task, np.random.default_rng(self.plan.seed_for(f"groups {self.context.repairs}")))
+        made = published(
+            task, self.labels, np.random.default_rng(self.plan.seed_for("order")), Path(self.plan.table_name)
+        )
+        draft.table, draft.sources, draft.is_shuffled = made.release.table, made.sources, True
+        draft.regroup, self.findings = self._forget_groups, made.findings
+
+    def _forget_groups(self) -> None:
+        self.labels = None
+
+    def expected(self, edited: Table) -> Table:
+        return self.task(edited).table
+
+    def check(self, evidence: Evidence) -> list[Check]:
+        task, cells = self.task(evidence.edited), evidence.cells
+        if task.owners is not None:  # only the owner can count in people
+            groups, owners = groups_in(task, cells), task.owners[evidence.sources]
+            columns = map(task.table.column, task.roles.sensitive)
+            values = [
+                ValueDistribution(column, column.codes_of(cells[column.name]), groups, owners) for column in columns
+            ]
+            evidence.share.figures["k"] = Exposure(groups, owners).k
+            evidence.share.figures["sensitive"] = [each.figures(task.models) for each in values]
+        return [check for check in verify(task, evidence.sources, cells) if check.name not in ("identifiers", "rows")]
+
+    @classmethod
+    def check_share(cls, share: Share, table: Table) -> list[Check]:
+        return count_in_share(share, table) if "k" in share.manifest["promises"] else []
+
+    def manifest(self, names: Mapping[str, str]) -> ManifestPart:
+        return for_recipient(self.task(self.context.table), self.options, names)
+
+    def report(self, draft: Draft, checked: Self, failed: set[str]) -> ReportPart:
+        return for_owner(self.findings, self.context, draft)
+
+
+def _still_meets(task: Task, labels: Ints) -> bool:
+    """A new label leaves the groups as they are, unless the target is sensitive."""
+    columns = map(task.table.column, task.roles.sensitive)
+    distributions = (ValueDistribution(column, column.codes, labels, task.owners) for column in columns)
+    return all(check.passed for values in distributions for check in values.checks(task.models))

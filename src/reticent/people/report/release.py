@@ -1,0 +1,90 @@
+"""What a release's manifest and report say of its groups."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from reticent.core.findings import Block, Findings, Grid, Section
+from reticent.core.messages import Message
+from reticent.core.words import code_span, counted, listed
+from reticent.people.options import AnonymizeSection, Demands
+from reticent.people.task import Task
+from reticent.plans.context import PlanContext
+from reticent.plans.records import Draft, ManifestPart, ReportPart
+
+_LEGEND = (
+    "`[20, 29]` is a range that holds the true value, ends included. `{a|b}` is one of those values, `410**` is a code "
+    "that starts so, and `*` could be anything. A leading backslash marks a value that only looks like one of these."
+)
+_TILES = ("k", "unique_rows", "loss", "read_off")
+_SECTIONS = ("risk", "sensitive", "columns")
+_EXPOSURES = ("passed_unprotected", "passed_with_sensitive", "group_discloses_value")
+
+
+def for_recipient(task: Task, options: AnonymizeSection, names: Mapping[str, str]) -> ManifestPart:
+    roles, is_typical = task.roles, options.publish == "typical"
+    grouped = "Generalised: the value, or a range, set or label that covers it."
+    if is_typical:
+        grouped = "The median or the commonest value of the row's group."
+    columns = {
+        name: ("sensitive" if name in roles.sensitive else "other", "A value for each row.") for name in roles.passed
+    }
+    columns |= dict.fromkeys(roles.quasi, ("quasi", grouped))
+    for name, policy in roles.policies.items():
+        columns[name] = (columns[name][0], f"{columns[name][1]} It shows {policy.meaning}.")
+    unit = "people" if roles.person else "rows"
+    promises = [f"Each combination of the grouped columns is shared by {options.k} {unit} or more."]
+    for column in map(task.table.column, roles.sensitive):
+        promises += [f"{model.promise(code_span(names[column.name]), column.is_ordered)}." for model in task.models]
+    limits = {name: value for name in ("k", *Demands.model_fields) if (value := getattr(options, name)) is not None}
+    return ManifestPart(
+        entries={"promises": limits},
+        columns=columns,
+        types={name: task.table.column(name).kind.value for name in roles.sensitive},
+        promises=promises,
+        legend="" if is_typical else _LEGEND,
+        alters=is_typical,
+    )
+
+
+def for_owner(grouping: Findings, context: PlanContext, draft: Draft) -> ReportPart:
+    """`grouping` is what `anonymize` would report of these groups."""
+    claims = [f"is {context.k}-anonymous"]
+    if sensitive := context.plan.having("sensitive"):
+        claims.append(f"keeps its demands on {listed(sensitive)}")
+    across = "k does not hold across releases of the same people: two releases can be combined"
+    if context.plan.having("pseudonymize"):
+        across += ", and their tokens link them" if context.tokens_link else ", though their tokens differ"
+    said = [detail for detail in grouping.details if isinstance(detail, Message)]
+    details = [str(detail) for detail in said if detail.id == "rows_not_people"]
+    details += [f"{across}.", *(str(detail) for detail in said if detail.id in _EXPOSURES)]
+    by_id = {section.id: section for section in grouping.sections()}
+    by_id["columns"] = _with_later_steps(by_id["columns"], context, draft)
+    return ReportPart(
+        claims=claims,
+        lead=grouping.lead,
+        is_good=grouping.tone == "good",
+        details=details,
+        tiles=[tile for tile in grouping.tiles if tile.id in _TILES],
+        figures={"anonymize": grouping.figures},
+        warnings=grouping.warnings,
+        limits=grouping.limits[:2],
+        sections=[
+            Section(f"People: {by_id[id].title.lower()}", by_id[id].blocks, id) for id in _SECTIONS if id in by_id
+        ],
+    )
+
+
+def _with_later_steps(section: Section, context: PlanContext, draft: Draft) -> Section:
+    """The grouping knows nothing of the other protections."""
+    grid, *notes = section.blocks
+    assert isinstance(grid, Grid)
+    changed, rows = Counter(change[1] for change in draft.changes), []
+    for name, role, form, *figures in grid.rows:
+        if name in context.fates:
+            role, form = "Unprotected", context.fates[name]
+        if changed[name]:
+            edits = f"{counted(changed[name], 'cell')} changed"
+            form = edits if form in ("", "Unchanged") else f"{form}; {edits}"
+        rows.append([name, role, form, *figures])
+    blocks: list[Block] = [Grid(grid.header, rows, grid.numeric), *notes]
+    return Section(section.title, blocks, section.id)

@@ -1,0 +1,97 @@
+"""A plan together with its table: what every protection starts from, in `release` and in `verify` alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reticent.learners.splits import Ints, folds
+from reticent.plans.plan import Plan
+from reticent.tables.changes import Change, without
+from reticent.tables.hierarchies import Hierarchy
+from reticent.tables.identifying import DIRECT, suspicion
+from reticent.tables.persons import owners_of
+from reticent.tables.table import Dialect, Table, Taken
+
+_FOLDS = 5  # one of them is held out
+
+
+@dataclass
+class PlanContext:
+    plan: Plan
+    original: Table
+    rows: Ints  # those of the original that are released. They must not change once `table` has been used
+    folder: Path  # with share and private in it
+    jobs: int | None = None
+    recorded_features: list[str] | None = None  # those of an earlier release, which today's guesses must not change
+    tokens_link: bool = False  # the plan names the tokens' key, so that other releases share it
+    repairs: int = 0  # how often a protection has had the draft made again
+
+    # A protection tells the others of its work through these, so that none needs to know another.
+    replaced: list[str] = field(default_factory=list)  # columns that leave the draft, for new ones to stand in for them
+    fates: dict[str, str] = field(default_factory=dict)  # what becomes of a recoded column, for the report
+    hierarchies: Callable[[], dict[str, Hierarchy]] = dict  # to decode the labels in the cells
+    k: int = 0  # a value that fewer rows have is hidden by the groups
+    record: dict[str, Any] = field(default_factory=dict)  # entries for the owner's record, which its `check` gets back
+    is_blurred: bool = False  # what a recipient learns depends on their own draws, or on a model's
+
+    @cached_property
+    def table(self) -> Table:
+        """It no longer knows its file, of which nothing may reach a recipient, and it is written with a header."""
+        table = without(self.original, ~np.isin(np.arange(len(self.original)), self.rows))
+        dialect = replace(table.origin.dialect or Dialect(), has_header=True, sep_line=False)
+        dialect = replace(dialect, separator=",") if dialect.separator == "\t" else dialect
+        origin = replace(table.origin, path=None, dialect=dialect, headings={})
+        if (lines := self.original.origin.lines) is None:  # errors name the places that rows had before any erasure
+            lines, origin = np.arange(1, len(self.original) + 1), replace(origin, line_word="row")
+        return replace(table, origin=replace(origin, lines=np.asarray(lines)[self.rows]), pandas=None)
+
+    @property
+    def target(self) -> str:
+        """Empty if the plan has none."""
+        return self.plan.table.target or ""
+
+    @cached_property
+    def features(self) -> list[str]:
+        """What a recipient would learn from."""
+        if self.recorded_features is not None:
+            return self.recorded_features
+        left_out = [self.target, self.plan.table.person]
+        for name in self.plan.having("keep"):
+            if (found := suspicion(self.table.column(name))) and found.sign in DIRECT:
+                left_out.append(name)
+        return [name for name in self.plan.having("quasi", "sensitive", "other", "keep") if name not in left_out]
+
+    @cached_property
+    def owners(self) -> pl.Series | None:
+        person = self.plan.table.person
+        return pl.Series(owners_of(self.table, person)) if person else None
+
+    @cached_property
+    def is_held(self) -> np.ndarray:
+        """For each row of `table`, whether models are tested on it, and not trained."""
+        if not self.target:
+            return np.zeros(len(self.rows), bool)
+        people = np.arange(len(self.rows)) if self.owners is None else self.owners.to_numpy()
+        rng = np.random.default_rng(self.plan.seed_for("split"))
+        return np.asarray(folds(self.table.column(self.target).codes + 1, people, _FOLDS, rng) == 0)
+
+    def edited(self, changes: Sequence[Change]) -> Table:
+        """Each new text is one that its column holds, so the column keeps its type."""
+        donors = {name: np.arange(len(self.rows)) for name in self.table.names}
+        for name in {change[1] for change in changes}:
+            first = dict(zip(self.table.text(name).reverse(), range(len(self.rows) - 1, -1, -1), strict=True))
+            for row, _, _, after in (change for change in changes if change[1] == name):
+                donors[name][self.rows.searchsorted(row - 1)] = first[after]
+        return self.table.rebuilt({name: Taken(rows) for name, rows in donors.items()}) if changes else self.table
+
+    def changes_to(self, edited: Table) -> list[Change]:
+        found = []
+        for name in edited.names:
+            before, after = self.table.text(name), edited.text(name)
+            found += [(int(self.rows[at]) + 1, name, before[at], after[at]) for at in (before != after).arg_true()]
+        return sorted(found)

@@ -1,0 +1,40 @@
+"""A release as its recipient would make it ready to learn from: ranges to midpoints, sets and labels to members."""
+
+import numpy as np
+import polars as pl
+
+from reticent.core.errors import InputError
+from reticent.learners.splits import Ints
+from reticent.plans.context import PlanContext
+from reticent.tables.column import Column
+from reticent.tables.decoding import Floats, ends, members
+
+
+def middles(cells: pl.Series, column: Column) -> Floats:
+    low, high = ends(cells, column)
+    return low / 2 + high / 2
+
+
+def drawn_codes(
+    context: PlanContext, cells: pl.Series, column: Column, rng: np.random.Generator, least: int = 0
+) -> Ints:
+    """Codes of the column's known values. Where there is a choice, it is among those that `least` rows have."""
+    distinct, sizes = cells.unique().sort(), np.bincount(column.codes + 1)[1:]
+    choices = members(distinct.to_list(), column, context.hierarchies().get(column.name))
+    if None in choices:
+        raise InputError("undecodable_cell", cell=distinct[choices.index(None)], column=column.name)
+    lists = [
+        [c for c in some if sizes[c] >= least] or [-1] if len(some) > 1 else some
+        for some in map(list, filter(None, choices))
+    ]
+    counts, which = np.array(list(map(len, lists))), cells.replace_strict(distinct, range(len(distinct))).to_numpy()
+    return np.asarray(np.concatenate(lists)[(counts.cumsum() - counts)[which] + rng.integers(counts[which])])
+
+
+def nearest_codes(context: PlanContext, cells: pl.Series, column: Column, rng: np.random.Generator) -> Ints:
+    """As `drawn_codes`, but for numbers and dates those of the known values beside the middles."""
+    if not column.is_ordered:
+        return drawn_codes(context, cells, column, rng)
+    values = middles(cells, column)
+    nearest = column.known.to_physical().to_numpy().searchsorted(values).clip(max=len(column.known) - 1)
+    return np.where(np.isnan(values), -1, nearest)

@@ -1,0 +1,98 @@
+"""What `release` and `verify` hand to a protection, and what they get back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from reticent.core.findings import Check, Section, Tile
+from reticent.core.messages import Message
+from reticent.learners.splits import Ints
+from reticent.outcome.readback import Cells
+from reticent.tables.changes import Change
+from reticent.tables.table import Table
+
+Texts = Mapping[str, pl.Series]
+Predictor = Callable[[Ints], Sequence[object]]  # a shared model's classes, for labelled rows of the context's table
+
+
+def texts_of(table: Table) -> dict[str, pl.Series]:
+    return {name: table.text(name) for name in table.names}
+
+
+@dataclass
+class Draft:
+    """A release in the making. Each protection's `apply` changes it in turn."""
+
+    table: Table
+    sources: Ints  # the row of the context's table in each place
+    changes: list[Change] = field(default_factory=list)
+    is_shuffled: bool = False  # and its identifiers are dropped or pseudonymized
+    plain: Table | None = None  # the table as it was before the stage RECODE
+    encoder: Any = None  # turns the original's rows into the columns that stand in for the replaced ones
+    trial_models: list[Callable[[], Predictor]] = field(default_factory=list)  # each trains one, to show what it learns
+    regroup: Callable[[], None] | None = None  # has the next draft drawn with other groups
+    private_files: dict[str, bytes] = field(default_factory=dict)
+    record: dict[str, Any] = field(default_factory=dict)  # the owner's, once the files are written
+
+
+@dataclass
+class Share:
+    """A share folder as its recipient reads it, and what was counted there."""
+
+    manifest: dict[str, Any]
+    table: Table | None = None
+    checks: list[Check] = field(default_factory=list)
+    figures: dict[str, Any] = field(default_factory=dict)
+    warnings: list[Message] = field(default_factory=list)
+
+
+@dataclass
+class Evidence:
+    """A finished release as its owner reads it back. It holds nothing of any search."""
+
+    share: Share
+    record: dict[str, Any]
+    originals: Ints  # the original's row in each place
+    is_held: NDArray[np.bool_]
+    changes: list[Change]
+    cells: Cells  # under our names. `unpack` takes the recodings off, and `check` gets them in our spelling
+    is_original: bool  # whether the context's original is the table that was released
+    given: Mapping[str, Any]  # the options that the user gave to `verify`
+    edited: Table = field(init=False)  # the context's table with the changes. Like `sources`, it needs the original
+    sources: Ints = field(init=False)  # the row of that table in each place
+    views: list[Texts] = field(default_factory=list)  # other forms of some columns, which a recipient may learn from
+    models: list[Predictor] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ManifestPart:
+    """What a recipient is told of one protection. It must hold no figure of the original."""
+
+    entries: Mapping[str, Any] = field(default_factory=dict)  # keys of manifest.json
+    columns: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # a role and a meaning, by our name
+    types: Mapping[str, str] = field(default_factory=dict)  # of the columns that the recipient's checks must read alike
+    promises: Sequence[str] = ()  # sentences for the README, in Markdown
+    legend: str = ""  # how to read its cells
+    alters: bool = False  # a cell can be untrue of its row
+
+
+@dataclass
+class ReportPart:
+    """What the owner is told of one protection."""
+
+    claims: list[str] = field(default_factory=list)  # each goes on from "The release of 100 rows"
+    lead: str = ""  # a sentence that must stand before the verdict
+    is_good: bool = True  # nothing calls for a second look
+    details: list[str] = field(default_factory=list)
+    tiles: list[Tile] = field(default_factory=list)
+    figures: dict[str, Any] = field(default_factory=dict)
+    warnings: list[Message] = field(default_factory=list)
+    limits: list[str] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
+    remedies: list[str] = field(default_factory=list)  # for its checks that failed
+    unmeasured: str = ""  # what the cost in accuracy leaves out, such as "disguise"

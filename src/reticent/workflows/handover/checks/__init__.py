@@ -1,0 +1,1 @@
+"""What `verify` counts, and `release` too before it lets a folder appear."""

@@ -1,0 +1,38 @@
+"""What a recipient can check. The manifest gives the claims, and every figure is counted again from the files."""
+
+from pathlib import Path
+
+from reticent.core.errors import InputError
+from reticent.core.findings import Check, collecting_file_warnings, none_allowed
+from reticent.core.messages import Message
+from reticent.plans.records import Share
+from reticent.tables.files import read_table
+from reticent.workflows.handover import registry
+from reticent.workflows.handover.files.manifest import MANIFEST
+from reticent.workflows.handover.files.sealed import unseal
+
+
+def check_share(folder: Path) -> Share:
+    manifest, differing = unseal("manifest", folder / MANIFEST)
+    share = Share(manifest, figures={"differing": differing, "rows": None, "k": None, "k_in_rows": None})
+    share.checks.append(none_allowed("files", len(differing), "The shared files are those of the manifest"))
+    if manifest:
+        try:
+            _count(share, folder)
+        except (InputError, KeyError, TypeError, ValueError) as error:
+            share.table = None
+            share.checks.append(Check("table", 0, None, False, "The table reads, with the columns of the manifest"))
+            share.warnings.append(error.message if isinstance(error, InputError) else Message("damaged_manifest"))
+    return share
+
+
+def _count(share: Share, folder: Path) -> None:
+    manifest, rows = share.manifest, share.manifest["rows"]
+    with collecting_file_warnings():  # we wrote this file, and the manifest says how to read it: nothing is in doubt
+        table = read_table(folder / Path(manifest["table"]).name, manifest["reading"], manifest.get("reader", 1))
+    if table.names != (told := [column["name"] for column in manifest["columns"]]):
+        raise InputError("shared_columns_differ", table=table.origin.name, columns=table.names, promised=told)
+    share.table, share.figures["rows"] = table, len(table)
+    share.checks.append(Check("rows", rows, len(table), len(table) == rows, f"The table has its {rows:,} rows"))
+    for kind in registry.PROTECTIONS:
+        share.checks += kind.check_share(share, table)

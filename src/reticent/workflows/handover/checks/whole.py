@@ -1,0 +1,134 @@
+"""Check a release's whole folder: the files' hashes, the original's digest, and then the promises."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from reticent.core.errors import InputError
+from reticent.core.files import read_bytes
+from reticent.core.findings import Check, none_allowed
+from reticent.core.messages import Message
+from reticent.outcome.readback import Cells
+from reticent.plans.context import PlanContext
+from reticent.plans.plan import Plan
+from reticent.plans.protection import Protection
+from reticent.plans.records import Evidence, Share
+from reticent.tables.changes import read_changes
+from reticent.tables.files import read_table
+from reticent.tables.options import EDITION
+from reticent.tables.table import Table
+from reticent.workflows.handover import registry
+from reticent.workflows.handover.checks.owner import check_against_original
+from reticent.workflows.handover.checks.share import check_share
+from reticent.workflows.handover.files.manifest import MANIFEST
+from reticent.workflows.handover.files.plan_file import read_plan
+from reticent.workflows.handover.files.record import CHANGES, PLAN, RECORD, read_rows_file, table_digest
+from reticent.workflows.handover.files.sealed import digest, unseal
+from reticent.workflows.handover.protections import Protections
+
+P = TypeVar("P", bound=Protection[Any])
+
+
+@dataclass
+class WholeCheck:
+    share: Share
+    owners: list[Check] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
+    checkers: list[Protection[Any]] = field(default_factory=list)
+
+    @property
+    def checks(self) -> list[Check]:
+        """Where both sides have a check, the owner's counts people. The recipient's stands only if it fails."""
+        owners = {check.name: check for check in self.owners}
+        owners |= {check.name: check for check in self.owners if not check.passed}  # a namesake must not hide it
+        checks = []
+        for check in self.share.checks:
+            own = owners.pop(check.name, check)
+            checks.append(own if check.passed else check)
+        return [*checks, *owners.values()]
+
+    @property
+    def failed(self) -> set[str]:
+        return {check.name for check in self.checks if not check.passed}
+
+    def checker_of(self, protection: P) -> P:
+        """The instance that checked its promises, or where the check ended before that, the protection itself."""
+        return next((each for each in self.checkers if type(each) is type(protection)), protection)
+
+
+def check_whole(folder: Path, given: Mapping[str, Any]) -> WholeCheck:
+    """`given` has the options of `verify` that are set."""
+    found, private, table = WholeCheck(check_share(folder / "share")), folder / "private", given.get("table")
+    record, shared = _record(found, folder), found.share.table
+    if found.share.figures["differing"] or shared is None:
+        return found
+
+    plan, edition = read_plan(private / PLAN), record.get("reader", 1)
+    for kind in registry.PROTECTIONS:
+        plan = kind.for_verify(plan, given)
+    original = _original(plan, table, edition)
+    is_same = table_digest(original) == record["original"]
+    found.owners.append(none_allowed("original", int(not is_same), "The original is the table that was released"))
+    if not is_same:
+        advice = Message("name_the_original") if table is None else ""
+        found.warnings.append(Message("original_has_changed", table=original.origin.name, advice=advice))
+    elif edition < EDITION:
+        _on_todays_reading(found, plan, table, original)
+
+    originals, is_held = read_rows_file(private)
+    context = PlanContext(plan, original, np.unique(originals), folder, given.get("jobs"), record.get("features"))
+    protections = Protections(context, outside_plan=given)
+    found.checkers = protections.all
+    evidence = Evidence(
+        share=found.share,
+        record=record,
+        originals=originals,
+        is_held=is_held,
+        changes=read_changes(read_bytes(private / CHANGES)),
+        cells=Cells(dict(zip(record["columns"], map(shared.text, shared.names), strict=True)), shared),
+        is_original=is_same,
+        given=given,
+        warnings=found.warnings,
+    )
+    unbound = [protection for protection in protections.all if not protection.needs_original]
+    found.owners += chain(*protections.each(lambda protection: protection.check(evidence), unbound))
+    if is_same:
+        lost = abs(len(shared) - len(context.rows)) + abs(len(original) - len(context.rows) - record["erased"])
+        found.owners.append(none_allowed("all_rows", lost, "Every row that was not erased is there, once"))
+        if not lost:
+            found.owners += check_against_original(protections, evidence)
+    return found
+
+
+def _record(found: WholeCheck, folder: Path) -> dict[str, Any]:
+    record, differing = unseal("record", folder / "private" / RECORD)
+    differing, figures = [f"private/{name}" for name in differing], found.share.figures
+    if record and found.share.manifest and record["manifest"] != digest(read_bytes(folder / "share" / MANIFEST)):
+        differing.append(f"share/{MANIFEST}")
+    figures["differing"] = sorted({*differing, *(f"share/{name}" for name in figures["differing"])})
+    found.owners.append(none_allowed("record", len(differing), "The owner's files and the manifest are as written"))
+    return record
+
+
+def _on_todays_reading(found: WholeCheck, plan: Plan, table: Any, original: Table) -> None:
+    """A release is judged as its own version read the original. But rows that are no people never counted towards k."""
+    try:
+        today = _original(plan, table, EDITION)
+    except InputError as error:
+        found.warnings.append(Message("original_is_now_refused", table=original.origin.name, cause=error.message))
+        return
+    if extra := len(original) - len(today):
+        found.owners.append(none_allowed("header_rows", extra, "No header row was counted as a person"))
+    if table_digest(today) != table_digest(original):
+        found.warnings.append(Message("original_now_reads_better", table=original.origin.name))
+
+
+def _original(plan: Plan, table: Any, edition: int) -> Table:
+    path = plan.table.path
+    if table is None and not (path and path.is_file()):
+        raise InputError("original_not_found", place=f"at {path}" if path else "named in the plan")
+    return read_table(path if table is None else table, plan.table.reading, edition)

@@ -1,0 +1,1 @@
+"""The plan's file and the release's folder, as they are stored."""

@@ -1,0 +1,73 @@
+"""What the recipient is told: the manifest, and the same as a note. Neither holds a figure of the original."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import Any
+
+from reticent import __version__
+from reticent.core.words import code_span
+from reticent.plans.plan import Plan
+from reticent.plans.records import ManifestPart
+from reticent.tables.options import EDITION, Reading
+
+MANIFEST, NOTE = "manifest.json", "README.md"
+
+_TOKEN = ("token", "A token in place of an id. Equal tokens stand for equal ids.")
+_NO_PROMISE = "Nothing about who a row is, beyond the removal of identifiers."
+_PASSED = ("other", "A value for each row.")
+
+
+def manifest_of(
+    plan: Plan, parts: Sequence[ManifestPart], names: Mapping[str, str], written: Reading, rows: int
+) -> dict[str, Any]:
+    """`names` has each column's name in the file, by our name for it."""
+    reading = {key: value for key in ("encoding", "separator", "header") if (value := getattr(written, key))}
+    reading |= {key: plan["table"][key] for key in ("missing", "decimal", "date_order") if key in plan["table"]}
+    columns = {name: _TOKEN if plan.columns.get(name) == "pseudonymize" else _PASSED for name in names}
+    for part in parts:
+        columns |= part.columns
+    manifest = {
+        "made": date.today().isoformat(),
+        "reticent": __version__,
+        "reader": EDITION,
+        "table": plan.table_name,
+        "rows": rows,
+        "reading": reading | {"type": {names[name]: kind for part in parts for name, kind in part.types.items()}},
+        "columns": [{"name": names[name], "role": columns[name][0], "meaning": columns[name][1]} for name in names],
+        "promises": {},
+        "counts": "people" if plan.table.person else "rows",
+        "person": names.get(plan.table.person or ""),
+        "altered": any(part.alters for part in parts),
+        "model": None,
+    }
+    return manifest | {key: value for part in parts for key, value in part.entries.items()}
+
+
+def note(manifest: dict[str, Any], parts: Sequence[ManifestPart], is_edited: bool) -> str:
+    by_meaning: dict[str, list[str]] = {}
+    for column in manifest["columns"]:
+        by_meaning.setdefault(column["meaning"], []).append(code_span(column["name"]))
+    altered = "No: every cell is true of its row, within the meanings above."
+    if manifest["altered"]:
+        how = "See the columns above."
+        if is_edited:
+            how = "Some cells were changed on purpose, labels included, and they are not marked."
+        altered = f"**Yes.** {how} Don't use a row to decide anything about a person."
+    promises = [promise for part in parts for promise in part.promises]
+    paragraphs = [
+        "# About this table",
+        f"{code_span(manifest['table'])} has {manifest['rows']:,} rows in a random order. "
+        f"It was made on {manifest['made']}.",
+        "## The columns",
+        "\n".join(f"- {', '.join(columns)}: {meaning}" for meaning, columns in by_meaning.items()),
+        *(part.legend for part in parts if part.legend),
+        "## Were values altered?",
+        altered,
+        "## What is promised",
+        "\n".join(f"- {promise}" for promise in promises or [_NO_PROMISE]),
+        "This is still data about people. Don't try to find out who a row is, and don't join it with other releases.",
+        "## To check it",
+        "`reticent verify` on this folder counts the table's promises again, and compares each file with its hash in "
+        f"`{MANIFEST}`. That catches accidents, but not a forger who rewrites the manifest.",
+    ]
+    return "\n\n".join(paragraphs) + "\n"

@@ -1,0 +1,141 @@
+"""A plan as TOML: reading it, holding it against its table, and storing it as it was run."""
+
+import os
+import re
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from reticent.core.errors import InputError, suggestion
+from reticent.core.files import read_bytes
+from reticent.core.messages import Message, wording
+from reticent.core.options import Declaration, invalid_option
+from reticent.core.words import joined
+from reticent.plans.plan import ROLES, Plan
+from reticent.tables import names
+from reticent.tables.table import Table
+from reticent.workflows.handover import registry
+
+FORMAT = 1
+
+_MOST_BYTES, _MOST_DOTS, _MOST_KEY_PARTS = 4 * 2**20, 200_000, 32
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_DEEP_KEY = re.compile(rf"(?<![\w\\-])(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{_MOST_KEY_PARTS}}}")
+_TOML_WORDS = {str: "text in quotes", list: "a list", dict: "a table such as { age = 2 }"}
+
+
+def read_plan(path: Path) -> Plan:
+    try:
+        stored = tomllib.loads(_within_limits(path))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError("plan_is_not_toml", path=path, cause=str(error)) from None
+    version, seed, columns = (stored.pop(key, None) for key in ("format", "seed", "columns"))
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError("newer_format", path=path, kind="plan", version=version)
+    try:
+        sections = {name: _section(name, keys, path.parent) for name, keys in stored.items()}
+        if version != FORMAT or not isinstance(columns, dict):
+            raise InputError("plan_lacks_head", version=FORMAT)
+        if seed is not None and (type(seed) is not int or seed < 0):
+            raise InputError("invalid_plan_seed", value=seed)
+        _need_roles(columns)
+    except InputError as error:
+        error.reword(f"{path}: ")
+        raise
+    return Plan(path, columns, sections, seed)
+
+
+def _within_limits(path: Path) -> str:
+    """The TOML reader takes memory for each part of a dotted key, and the square of that for a deep one."""
+    content = read_bytes(path, most=_MOST_BYTES + 1)
+    if len(content) > _MOST_BYTES or content.count(b".") > _MOST_DOTS:
+        raise InputError("plan_too_large", path=path, megabytes=_MOST_BYTES // 2**20, dots=_MOST_DOTS)
+    if deep := _DEEP_KEY.search(text := content.decode("utf-8-sig")):
+        raise InputError(
+            "plan_key_too_deep", path=path, line=text.count("\n", 0, deep.start()) + 1, most=_MOST_KEY_PARTS
+        )
+    return text
+
+
+def _need_roles(columns: dict[str, Any]) -> None:
+    for name, role in columns.items():
+        if isinstance(role, dict):
+            raise InputError("unquoted_dotted_name", column=f"{name}.{next(iter(role), '')}")
+        if role not in ROLES:
+            raise InputError("unknown_role", role=role, column=name, advice=suggestion(str(role), ROLES))
+
+
+def _section(name: str, keys: Any, folder: Path) -> dict[str, Any]:
+    known = registry.sections()
+    if name not in known or not isinstance(keys, dict):
+        raise InputError("unknown_section", section=name, advice=_advice(name, ["format", "seed", "columns", *known]))
+    declared = known[name].declarations()
+    with wording(plan_keys={key: f"[{name}] {key}" for key in declared}, plan_roles=()):
+        try:
+            for key, value in keys.items():
+                if key not in declared:
+                    raise InputError("unknown_plan_key", section=name, key=key, advice=_advice(key, list(declared)))
+                _need_toml_type(declared[key], value)
+            checked = known[name].checked(keys)
+        except InputError as error:
+            error.reword()
+            raise
+    keys = keys | {key: folder / path for key in keys if isinstance(path := getattr(checked, key), Path)}
+    for kind in registry.PROTECTIONS:
+        if kind.section == name:
+            keys = kind.resolved(keys, folder)
+    return dict(keys)
+
+
+def _need_toml_type(declared: Declaration, value: object) -> None:
+    """Python's arguments are taken in many shapes, but a plan's in few."""
+    allowed = declared.form.toml_types
+    if type(value) not in allowed:
+        words = [_TOML_WORDS[kind] for kind in allowed if kind in _TOML_WORDS]
+        raise invalid_option(
+            declared.name, joined(words, "or") if len(words) == len(allowed) else declared.expected, value
+        )
+
+
+def _advice(key: str, known: list[str]) -> str | Message:
+    homes = [f"[{name}]" for name, options in registry.sections().items() if key in options.model_fields]
+    return Message("key_belongs_elsewhere", sections=homes) if homes else suggestion(key, known)
+
+
+def fitted(plan: Plan, table: Table) -> Plan:
+    """The plan with the table's own spelling and order of the columns."""
+    by_key = {names.key(name): name for name in plan.columns}
+    planned = {name: name if name in plan.columns else by_key.get(names.key(name)) for name in table.names}
+    absent = [name for name in plan.columns if name not in planned.values()]
+    if unknown := [name for name, known in planned.items() if known is None]:
+        renamed = Message("plan_has_other_columns", columns=absent) if absent else ""
+        raise InputError(
+            "columns_not_in_plan", table=table.origin.name, count=len(unknown), columns=unknown, renamed=renamed
+        )
+    if absent:
+        advice = suggestion(absent[0], table.names)
+        raise InputError("columns_not_in_table", columns=absent, table=table.origin.name, advice=advice)
+    plan = replace(plan, columns={name: plan.columns[str(known)] for name, known in planned.items()})
+    for section, options in registry.sections().items():
+        for key, value in plan[section].items():
+            form = options.declarations()[key].form
+            if form.names_columns:
+                find = table.find_all if form.repeats else table.find
+                plan = plan.changed(section, **{key: find(f"[{section}] {key}", value)})
+    return plan
+
+
+def as_toml(plan: Plan, folder: Path, root: Path) -> str:
+    """For a file in `folder`. Paths within `root` are relative, so that it can be moved."""
+
+    def stored(value: Any) -> Any:
+        if not isinstance(value, Path):
+            return value
+        is_inside = value.resolve().is_relative_to(root.resolve())
+        return Path(os.path.relpath(value.resolve(), folder.resolve()) if is_inside else value.resolve()).as_posix()
+
+    sections = {name: {key: stored(value) for key, value in keys.items()} for name, keys in plan.sections.items()}
+    return tomli_w.dumps({"format": FORMAT, "seed": plan.seed, "columns": dict(plan.columns), **sections})

@@ -1,0 +1,98 @@
+"""Make a release in a folder: the draft, the files, the check, and again where the check fails."""
+
+import secrets
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reticent.core import progress
+from reticent.core.errors import InputError
+from reticent.core.files import Pending, commit
+from reticent.core.findings import Findings
+from reticent.core.jit import announcing_compiles
+from reticent.core.keys import open_key
+from reticent.core.messages import Message
+from reticent.outcome.delivery import need_promises_kept, report_page
+from reticent.plans.context import PlanContext
+from reticent.plans.plan import Plan
+from reticent.plans.records import Draft
+from reticent.tables.files import need_writable, read_table
+from reticent.workflows.handover.checks.whole import WholeCheck, check_whole
+from reticent.workflows.handover.files.plan_file import fitted
+from reticent.workflows.handover.files.record import REPORT, TOKEN_KEY, owners_file, write_record
+from reticent.workflows.handover.making.accuracy import accuracy_of
+from reticent.workflows.handover.making.drafting import drafted, need_consistent, prepare
+from reticent.workflows.handover.making.writing import write_files
+from reticent.workflows.handover.protections import Protections, in_the_plans_words
+from reticent.workflows.handover.report import describe
+
+_ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class CheckedRelease:
+    findings: Findings
+    draft: Draft
+    new_keys: list[Pending]  # to write before the folder appears
+
+    def write_report(self, folder: Path) -> None:
+        progress.current().step("Drawing the report")
+        commit([owners_file(folder / "private" / REPORT, report_page(self.findings).encode())], overwrite=True)
+        write_record(self.draft.record, folder / "private")
+
+
+def make(plan: Plan, table: Any, folder: Path, jobs: int | None) -> CheckedRelease:
+    """Into an empty folder. It has passed every check, and lacks only its report."""
+    try:
+        with in_the_plans_words(), announcing_compiles():
+            context, new_keys = _context(plan, table, folder, jobs)
+            protections = Protections(context)
+            prepare(protections)
+            for _ in range(_ATTEMPTS):
+                draft = drafted(protections)
+                warnings = write_files(protections, draft)
+                found = check_whole(folder, {"table": context.original, "jobs": jobs})
+                if not found.failed or not _may_do_better(protections, found):
+                    break
+            findings = describe(protections, draft, found, None if found.failed else accuracy_of(context, draft))
+            warnings += [*found.warnings, *(Message("new_linking_key", path=file.path) for file in new_keys)]
+            findings.warnings += [warning.as_worded_now() for warning in warnings]
+            findings.file_warnings = [warning.as_worded_now() for warning in findings.file_warnings]
+    except InputError as error:
+        error.reword(f"{plan.path}: ")
+        raise
+    need_promises_kept(findings)
+    return CheckedRelease(findings, draft, new_keys)
+
+
+def _context(plan: Plan, table: Any, folder: Path, jobs: int | None) -> tuple[PlanContext, list[Pending]]:
+    try:
+        need_writable(Path(plan.table_name))
+    except InputError as error:
+        raise InputError("unwritable_release_format", cause=error.message) from None
+    if table is None and plan.table.path is None:
+        raise InputError("plan_has_no_table")
+    original = read_table(plan.table.path if table is None else table, plan.table.reading)
+    plan = fitted(replace(plan, seed=secrets.randbits(63) if plan.seed is None else plan.seed), original)
+    need_consistent(plan)
+    tokens_link = "tokens" in plan.sections
+    (folder / "private").mkdir(0o700)
+    (folder / "share").mkdir()
+    plan, new_keys = _with_token_key(plan.changed("table", path=original.origin.path), folder / "private" / TOKEN_KEY)
+    return PlanContext(plan, original, np.arange(len(original)), folder, jobs, tokens_link=tokens_link), new_keys
+
+
+def _with_token_key(plan: Plan, own: Path) -> tuple[Plan, list[Pending]]:
+    """The release keeps a copy of its key, fresh unless the plan names one, and the plan as run points to that."""
+    if not plan.having("pseudonymize"):
+        return plan, []
+    key = open_key(plan["tokens"].get("key", own))
+    commit([replace(key, path=own).as_file()], overwrite=False)
+    return plan.changed("tokens", key=own), [key.as_file()] if key.is_new and key.path != own else []
+
+
+def _may_do_better(protections: Protections, found: WholeCheck) -> bool:
+    mended = protections.each(lambda protection: protection.retry(found.checker_of(protection), found.failed))
+    return found.failed <= set().union(*mended)

@@ -1,0 +1,27 @@
+"""The protections that a plan can ask for. Nothing else in the hand-over names one."""
+
+from typing import Any
+
+from reticent.camouflage.protection import Disguise
+from reticent.core.options import Options
+from reticent.erasure.protection import Erasure
+from reticent.hiding.protection import RuleHiding
+from reticent.membership.protection import Hardening, Obfuscation
+from reticent.people.protection import Anonymization
+from reticent.plans.options import TableSection, TokensSection
+from reticent.plans.protection import Protection
+
+PROTECTIONS: list[type[Protection[Any]]] = [
+    Erasure,
+    RuleHiding,
+    Anonymization,
+    Obfuscation,
+    Disguise,
+    Hardening,
+]
+
+
+def sections() -> dict[str, type[Options]]:
+    """All that a plan can have beside [columns]."""
+    own: dict[str, type[Options]] = {"table": TableSection, "tokens": TokensSection}
+    return own | {kind.section: kind.section_options for kind in PROTECTIONS}

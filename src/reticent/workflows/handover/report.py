@@ -1,0 +1,102 @@
+"""The owner's report on a release: each protection's part, the cost in accuracy, and the limits."""
+
+import copy
+from typing import Any
+
+from reticent.core.findings import Findings, Grid, Section, Tile
+from reticent.core.words import counted, joined, percent
+from reticent.plans.protection import Protection, Stage
+from reticent.plans.records import Draft, ReportPart
+from reticent.tables.reading_summary import reading_summary, reading_warnings
+from reticent.workflows.handover import registry
+from reticent.workflows.handover.checks.whole import WholeCheck
+from reticent.workflows.handover.protections import Protections
+
+HASHES = "Hashes catch accidents, not a forger who rewrites the manifest."
+
+_CHECKING = (
+    "Every promise was tested again on the final files, by the code that reticent verify runs. Rules are learned from "
+    "the decoded cells: ranges as midpoints, and sets and labels as members drawn at random."
+)
+_NOT_GROUPED = "The plan does not anonymize, so people can be found by their values, here and across releases."
+_LAW = "These are measurements. Whether the release may lawfully be shared is a separate judgement."
+
+
+def describe(protections: Protections, draft: Draft, found: WholeCheck, accuracy: dict[str, Any] | None) -> Findings:
+    context, parts = protections.context, _parts(protections, draft, found)
+    figures: dict[str, Any] = {
+        "rows": len(draft.sources),
+        "k": found.share.figures["k"],
+        "cells_changed": len(draft.changes),
+        "repairs": context.repairs,
+        "linked": context.tokens_link,
+        "accuracy": accuracy,
+    }
+    for kind in registry.PROTECTIONS:
+        figures |= copy.deepcopy(kind.figures_if_absent)
+    for part in parts:
+        figures |= part.figures
+    unmeasured = joined([part.unmeasured for part in parts if part.unmeasured])
+    sections = [section for part in parts for section in part.sections]
+    sections.append(_cost(accuracy, context.target, unmeasured))
+    findings = Findings(
+        "release",
+        "Release report",
+        context.original.origin.name,
+        f"{len(found.failed)} of the plan's {len(found.checks)} promises failed.",
+        tone="bad",
+        details=[*(line for part in parts for line in part.details), "Send the share folder, and nothing else."],
+        tiles=[tile for part in parts for tile in part.tiles],
+        checks=found.checks,
+        checking=_CHECKING,
+        figures=figures,
+        warnings=[warning for part in parts for warning in part.warnings],
+        reading=reading_summary(context.original),
+        limits=[*(limit for part in parts for limit in part.limits), HASHES, _LAW],
+        sections=lambda: sections,
+    )
+    findings.remedy = " ".join(remedy for part in parts for remedy in part.remedies) or findings.remedy
+    if accuracy:
+        label = f"Accuracy beneath the {unmeasured}" if unmeasured else "Accuracy"
+        findings.tiles.append(Tile(label, percent(accuracy["after"]), percent(accuracy["before"])))
+    if not found.failed:
+        claims = [claim for part in parts for claim in part.claims] or ["has its identifiers removed, and no more"]
+        verdict = f"The release of {counted(len(draft.sources), 'row')} {joined(claims)}."
+        findings.verdict = " ".join([*(part.lead for part in parts if part.lead), verdict])
+        findings.tone = "good" if all(part.is_good for part in parts) else "neutral"
+    return findings
+
+
+def _parts(protections: Protections, draft: Draft, found: WholeCheck) -> list[ReportPart]:
+    """Who a row is matters most, so that comes first."""
+
+    def part_of(protection: Protection[Any]) -> ReportPart:
+        part = protection.report(draft, found.checker_of(protection), found.failed)
+        part.warnings = [warning.as_worded_now() for warning in part.warnings]
+        return part
+
+    context = protections.context
+    parts = protections.each(part_of, sorted(protections.all, key=lambda each: each.stage is not Stage.GROUP))
+    if not protections.at(Stage.GROUP):
+        warnings = reading_warnings(context.original, [], context.plan.having("other", "keep"))
+        warnings = [warning.as_worded_now() for warning in warnings]
+        parts.insert(0, ReportPart(is_good=False, details=[_NOT_GROUPED], warnings=warnings))
+    return parts
+
+
+def _cost(accuracy: dict[str, Any] | None, target: str, unmeasured: str) -> Section:
+    title = "The cost in accuracy"
+    if not accuracy:
+        return Section(
+            title, ["It was not measured. That takes a column of classes, as target under [table], and 50 rows."]
+        )
+    method = (
+        f"Gradient boosting predicts {target} for {accuracy['test_rows']:,} original rows that it was not trained on. "
+        f"The difference is good to about {100 * accuracy['margin']:.1f} points. The held-out rows were grouped with "
+        "the others; reticent impact measures more strictly."
+    )
+    if unmeasured:
+        method += f" A {unmeasured} is left out of this."
+    keys = {"The original": "before", "The release": "after", "Nothing: the commonest class": "baseline"}
+    rows = [[name, percent(accuracy[key])] for name, key in keys.items()]
+    return Section(title, [method, Grid(["Trained on", "Accuracy"], rows, (1,))])

@@ -1,0 +1,77 @@
+"""A new protection is one folder, here tests/rounding, and one line in the registry."""
+
+import json
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+from rounding.protection import Rounding
+from support import ROOT, people, read_rows, smallest_group, write_rows
+
+import reticent
+from reticent.core.messages import templates
+from reticent.workflows.handover import registry
+
+ANONYMIZE = "[anonymize]\nk = 5\neffort = 'fast'\n"
+
+
+@pytest.fixture(autouse=True)
+def registered(monkeypatch):
+    monkeypatch.setattr(registry, "PROTECTIONS", [*registry.PROTECTIONS, Rounding])
+    for id, text in tomllib.loads((ROOT / "tests/rounding/messages.toml").read_text()).items():
+        monkeypatch.setitem(templates(), id, text)  # those within the package are found by themselves
+
+
+def plan(sections, age="other"):
+    write_rows("in.csv", [{name: row[name] for name in ("age", "height", "job")} for row in people(60, gaps=0)])
+    columns = f"age = '{age}'\nheight = 'other'\njob = 'other'\n"
+    Path("plan.toml").write_text(f"format = 1\n[table]\npath = 'in.csv'\n[columns]\n{columns}{sections}")
+    return "plan.toml"
+
+
+@pytest.mark.parametrize(("others", "age"), [("", "other"), (ANONYMIZE, "quasi")])
+def test_it_runs_through_release_and_verify(others, age):
+    result = reticent.release(plan(others + "[round]\ncolumn = 'HEIGHT'\nstep = 5\n", age), output="out", seed=1)
+    released = read_rows("out/share/release.csv")
+    assert sorted(int(row["height"]) for row in released) == sorted(
+        5 * round(float(row["height"]) / 5) for row in read_rows("in.csv")
+    )
+    assert (smallest_group(released, ["age"]) >= 5) == bool(others)
+    assert result.figures["round"] == {"step": 5}
+    assert "has height rounded" in Path("out/private/report.html").read_text(encoding="utf-8")
+    assert "`height`: Rounded to 5." in Path("out/share/README.md").read_text()
+    assert json.loads(Path("out/share/manifest.json").read_text())["altered"]
+    assert "round" in [check.name for check in result.checks]
+    assert reticent.verify("out").checks == result.checks
+    assert reticent.verify("out/share")
+
+
+def test_its_check_can_stop_a_release(monkeypatch):
+    monkeypatch.setattr(Rounding, "rounded", lambda self, values: values.round())
+    with pytest.raises(reticent.PromiseError) as error:
+        reticent.release(plan("[round]\ncolumn = 'height'\n"), output="out")
+    assert [check.name for check in error.value.checks if not check.passed] == ["round"]
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ("column = 'height'\nstep = 1", "[round] step must be a whole number of 2 or more, not 1."),
+        ("column = 'height'\nstpe = 5", "Did you mean 'step'?"),
+        ("step = 5", "[round] column is required."),
+        ("column = 'job'", "[round] column must be a column of numbers"),
+    ],
+)
+def test_its_options_are_checked_and_worded(keys, message):
+    with pytest.raises(reticent.InputError, match=re.escape(message)):
+        reticent.release(plan(f"[round]\n{keys}\n"), output="out")
+
+
+def test_release_and_verify_name_no_protection():
+    folder = ROOT / "src/reticent/workflows/handover"
+    features = r"reticent\.(people|membership|hiding|camouflage|erasure)\b"
+    sections = "|".join(f'"{kind.section}"' for kind in registry.PROTECTIONS)
+    naming = {path.name for path in folder.rglob("*.py") if re.search(f"{features}|{sections}", path.read_text())}
+    assert naming == {"registry.py", "init.py", "options.py"}  # the last two draft a plan for people
