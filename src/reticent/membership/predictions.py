@@ -23,7 +23,7 @@ _LAYOUT = Message("layout_of_predictions")
 
 
 def audit_predictions(options: AuditOptions, study: Study, split: Split) -> Footprint:
-    codes, trained = study.target.codes, len(study.source)
+    codes, trained = study.target.codes, study.own_rows
     first = _read(options.predictions, Option("predictions"), trained, "the table")
     second = _read(options.test_predictions, Option("test_predictions"), len(codes) - trained, Option("test"))
     beliefs = np.vstack([_beliefs(first, study.target), _beliefs(second, study.target)])

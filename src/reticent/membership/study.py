@@ -1,7 +1,7 @@
-"""The rows of an audit: their features, classes and people, and which of them train the model."""
+"""The rows of an audit or an impact study: their features, classes and people, and which of them train the model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +19,7 @@ from reticent.tables.persons import owners_of, repeating_people
 from reticent.tables.reading_summary import reading_summary, reading_warnings
 from reticent.tables.roles import need_one_role_each
 from reticent.tables.stacking import stacked
+from reticent.tables.stored import Origin
 from reticent.tables.table import Table
 
 Mask = NDArray[np.bool_]
@@ -43,23 +44,27 @@ class Split:
 @dataclass(frozen=True)
 class Study:
     table: Table  # the training table's rows, followed by the test table's if there is one
-    source: Table  # the training table alone
+    origin: Origin  # of the training table
+    own_rows: int  # likewise
     features: list[str]
     target: Target
     person: str | None
     owners: Ints  # each row's person, or its own number
-    repeating: list[str]  # without `person`: the columns that seem to name people with several rows
     warnings: list[Message]
     reading: str
+    repeating: Sequence[str] = ()  # without `person`: the columns that seem to name people with several rows
 
     @property
     def has_test_table(self) -> bool:
-        return len(self.table) > len(self.source)
+        return len(self.table) > self.own_rows
 
-    def split(self, rng: np.random.Generator) -> Split:
-        """The user's own, or four to one."""
-        rows = np.arange(len(self.table))
-        return Split(rows, rows < len(self.source)) if self.has_test_table else self.four_to_one(rows, rng)
+    def counted_people(self, count: int) -> str:
+        return counted(count, "person", "people") if self.person else counted(count, "row")
+
+    def split(self, rng: np.random.Generator, rows: Ints | None = None) -> Split:
+        """Of these rows, or of all: the user's own, or four to one."""
+        rows = np.arange(len(self.table)) if rows is None else rows
+        return Split(rows, rows < self.own_rows) if self.has_test_table else self.four_to_one(rows, rng)
 
     def four_to_one(self, rows: Ints, rng: np.random.Generator) -> Split:
         return Split(rows, folds(self.target.codes[rows], self.owners[rows], 5, rng) > 0)
@@ -75,58 +80,62 @@ class Study:
 def read_study(options: TrainingOptions) -> Study:
     source = read_table(options.table, options.reading)
     outcome = source.find(Option("target"), options.target)
-    people = [] if options.person is None else [source.find(Option("person"), options.person)]
+    person = None if options.person is None else source.find(Option("person"), options.person)
     dropped, kept = source.find_all(Option("drop"), options.drop), source.find_all(Option("keep"), options.keep)
     need_one_role_each({Option("target"): [outcome], Option("drop"): dropped, Option("keep"): kept})
-    need_one_role_each({Option("target"): [outcome], Option("person"): people})
-    unused = {outcome, *dropped, *people, *source.origin.index} - set(kept)
-    features = [name for name in source.names if name not in unused]
-    if not features:
-        raise InputError("no_features", table=source.origin.name, target=outcome)
+    need_one_role_each({Option("target"): [outcome], Option("person"): [person] if person else []})
+    unused = {outcome, person, *dropped, *source.origin.index} - set(kept)
+    features, other = [name for name in source.names if name not in unused], read_test_table(options)
+    study = study_of(source, other, outcome, person, features, extra=() if other is None else other.names)
+    if (people := study.owners.max() + 1) < _LEAST_PEOPLE:
+        size = study.counted_people(people)
+        raise InputError("too_few_rows_to_train", table=source.origin.name, size=size, least=_LEAST_PEOPLE)
+    for name in features:
+        if name not in kept and (found := suspicion(study.table.column(name))) and found.sign in DIRECT:
+            drop = Option("drop", name)
+            study.warnings.append(Message("identifying_feature", column=name, reason=found.reason, drop=drop))
+    if other is not None:
+        study = replace(study, reading=f"{study.reading} {reading_summary(other)}")
+    repeating = [] if person else repeating_people(study.table, study.table.names)
+    return replace(study, repeating=[name for name in repeating if name not in (*kept, outcome)])
 
-    whole, how = source, reading_summary(source)
-    if options.test is not None:
-        other = read_table(options.test, options.reading)
-        needed = {outcome, *people, *features}
-        whole = stacked(source, other, [name for name in source.names if name in needed or name in other.names])
-        how += " " + reading_summary(other).replace("Read the table", "Read the test table")
+
+def read_test_table(options: TrainingOptions) -> Table | None:
+    if options.test is None:
+        return None
+    table = read_table(options.test, options.reading)
+    return table if table.origin.path else replace(table, origin=replace(table.origin, name="the test table"))
+
+
+def study_of(
+    source: Table, other: Table | None, outcome: str, person: str | None, features: list[str], *, extra: Collection[str]
+) -> Study:
+    """`other` has the user's test rows, and `extra` the further columns to take from both tables."""
+    whole, own_rows, name = source, len(source), source.origin.name
+    if not features:
+        raise InputError("no_features", table=name, target=outcome)
+    if other is not None:
+        needed = {outcome, person, *features, *extra}
+        whole = stacked(source, other, [column for column in source.names if column in needed])
         for part in (source, other):  # for errors that name the right file and line
             need_labels(part, outcome)
-            if people:
-                owners_of(part, people[0])
-    classes = read_target(whole, outcome)
-    owners = owners_of(whole, people[0]) if people else np.arange(len(whole))
-    if owners.max() + 1 < _LEAST_PEOPLE:
-        size = counted(owners.max() + 1, "person", "people") if people else counted(len(whole), "row")
-        raise InputError("too_few_rows_to_train", table=source.origin.name, size=size, least=_LEAST_PEOPLE)
-    if options.test is not None:
-        _need_two_sides(classes, owners, len(source), source.origin.name)
-    warnings = reading_warnings(whole, [*features, outcome]) + _on_identifiers(whole, features, kept)
-    repeating = [] if people else repeating_people(whole, whole.names)
+            if person:
+                owners_of(part, person)
+    target = read_target(whole, outcome)
+    owners = owners_of(whole, person) if person else np.arange(len(whole))
+    if other is not None:
+        if new := np.setdiff1d(target.codes[own_rows:], target.codes[:own_rows]).tolist():
+            raise InputError("unknown_test_labels", labels=[target.classes[code] for code in new], table=name)
+        if shared := len(np.intersect1d(owners[:own_rows], owners[own_rows:])):
+            raise InputError("people_in_training_and_test", people=shared, table=name)
     return Study(
         table=whole,
-        source=source,
+        origin=source.origin,
+        own_rows=own_rows,
         features=features,
-        target=classes,
-        person=people[0] if people else None,
+        target=target,
+        person=person,
         owners=owners,
-        repeating=[name for name in repeating if name not in (*kept, outcome)],
-        warnings=warnings,
-        reading=how,
+        warnings=reading_warnings(whole, [*features, outcome]),
+        reading=reading_summary(source),
     )
-
-
-def _need_two_sides(target: Target, owners: Ints, training_rows: int, name: str) -> None:
-    if new := np.setdiff1d(target.codes[training_rows:], target.codes[:training_rows]).tolist():
-        raise InputError("unknown_test_labels", labels=[target.classes[code] for code in new], table=name)
-    if shared := len(np.intersect1d(owners[:training_rows], owners[training_rows:])):
-        raise InputError("people_in_training_and_test", people=shared, table=name)
-
-
-def _on_identifiers(table: Table, features: Sequence[str], kept: Sequence[str]) -> list[Message]:
-    suspects = {name: suspicion(table.column(name)) for name in features if name not in kept}
-    return [
-        Message("identifying_feature", column=name, reason=found.reason, drop=Option("drop", name))
-        for name, found in suspects.items()
-        if found and found.sign in DIRECT
-    ]

@@ -53,7 +53,7 @@ def describe(
     return Findings(
         "audit",
         "Membership audit",
-        study.source.origin.name,
+        study.origin.name,
         verdict,
         tone="bad" if is_bad or caveats else "good" if checks else "neutral",
         details=[*caveats, *details],
@@ -181,7 +181,7 @@ def _obfuscation(found: list[Footprint], score: str, base: float) -> list[Sectio
 
 
 def _model_sections(study: Study, found: list[Footprint]) -> list[Section]:
-    sections, origin = [], study.source.origin
+    sections, origin = [], study.origin
     for each in found:
         blocks: list[Block] = [*say.detail_grids(each)]
         if each.rates.auc.low > 0.5:

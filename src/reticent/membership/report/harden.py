@@ -33,7 +33,7 @@ def describe(search: DefenceSearch, final: FinalAudit, warnings: list[Message], 
     findings = Findings(
         verb="harden",
         title="Hardened model",
-        subject=study.source.origin.name,
+        subject=study.origin.name,
         verdict="",
         tone="bad",
         checks=[saved_model_check(chosen or nearest, limit, is_confirmed=chosen is not None)],

@@ -31,7 +31,7 @@ def ranked_markers(study: ImpactStudy) -> list[Marker]:
     """From the one that counts most for the outcome to the one that counts most against it."""
     rows = study.training
     least = max(LEAST_ROWS, _LEAST_SHARE * len(rows))
-    markers = [m for name in study.names for m in _values(study.table.column(name), rows, least)]
+    markers = [m for name in study.features for m in _values(study.table.column(name), rows, least)]
     markers = [marker for marker in markers if least <= marker.rows[rows].sum() <= len(rows) - least]
     outcome = study.target.codes[rows] == study.positive
     if not markers or not outcome.any():

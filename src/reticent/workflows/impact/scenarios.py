@@ -95,7 +95,7 @@ def labelled(study: ImpactStudy, table: Table) -> Rows:
     places = [own.get(text, (study.target.places([text]) or [-1])[0]) for text in distinct]
     if unknown := [text for text, place in zip(distinct, places, strict=True) if place < 0]:
         raise InputError("unknown_released_labels", column=study.target.name, table=table.origin.name, labels=unknown)
-    return Rows(study.features.encode(table), labels.replace_strict(distinct, pl.Series(places)).to_numpy())
+    return Rows(study.encoder.encode(table), labels.replace_strict(distinct, pl.Series(places)).to_numpy())
 
 
 def anonymizations(

@@ -1,4 +1,4 @@
-"""The rows of an impact study: their features, outcome and people, and which of them are held out."""
+"""The rows of an impact study: which of them are held out, and the matrices that the classifiers take."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,17 +7,15 @@ import numpy as np
 
 from reticent.core.errors import InputError, suggestion
 from reticent.core.messages import Message, Option
-from reticent.core.words import counted
-from reticent.learners.splits import Ints, folds
-from reticent.learners.target import Target, need_labels, read_target
+from reticent.learners.splits import Ints
+from reticent.learners.target import Target
+from reticent.membership.study import Study, read_test_table, study_of
 from reticent.people.measures.exposure import combine
 from reticent.tables.files import read_table
 from reticent.tables.hierarchies import Hierarchy, hierarchy_files, read_hierarchy, unused_files_warnings
 from reticent.tables.identifying import DIRECT, suspicion
-from reticent.tables.persons import owners_of, repeating_people
-from reticent.tables.reading_summary import reading_summary, reading_warnings
+from reticent.tables.persons import repeating_people
 from reticent.tables.roles import need_one_role_each
-from reticent.tables.stacking import stacked
 from reticent.tables.table import Table, Taken
 from reticent.workflows.impact.features import Features, Matrix
 from reticent.workflows.impact.options import ImpactOptions
@@ -25,41 +23,29 @@ from reticent.workflows.impact.options import ImpactOptions
 _LEAST_PEOPLE = 50
 
 
-@dataclass(frozen=True)
-class ImpactStudy:
-    table: Table  # followed by the rows of `test`, if there are any
-    own_rows: int  # of the table itself
-    names: list[str]  # of the features
+@dataclass(frozen=True, kw_only=True)
+class ImpactStudy(Study):
     quasi: list[str]
     preferred: list[str]
-    target: Target
     positive: int
-    person: str | None
-    owners: Ints
     training: Ints
     test: Ints
     hierarchies: dict[str, Hierarchy]
-    warnings: list[Message]
-    reading: str
-
-    @property
-    def has_test_table(self) -> bool:
-        return len(self.table) > self.own_rows
 
     def part(self, rows: Ints) -> Table:
-        used = {*self.names, self.target.name, self.person}
+        used = {*self.features, self.target.name, self.person}
         part = self.table.rebuilt({name: Taken(rows) for name in self.table.names if name in used})
         kinds = {name: self.table.column(name).kind for name in self.quasi}  # fewer rows might read as another type
         return replace(part, reading=replace(part.reading, kinds={**part.reading.kinds, **kinds}))
 
     @cached_property
-    def features(self) -> Features:
-        return Features(self.table, self.names, self.training, self.hierarchies)
+    def encoder(self) -> Features:
+        return Features(self.table, self.features, self.training, self.hierarchies)
 
     @cached_property
     def matrices(self) -> tuple[Matrix, Matrix]:
         """Of the untouched training and test rows."""
-        training, test = (self.features.encode(self.part(rows)) for rows in (self.training, self.test))
+        training, test = (self.encoder.encode(self.part(rows)) for rows in (self.training, self.test))
         if not training.shape[1]:
             raise InputError("no_usable_features", table=self.table.origin.name)
         return training, test
@@ -74,32 +60,23 @@ def read_impact_study(options: ImpactOptions, rng: np.random.Generator) -> Impac
     outcome, person = found["target"][0], next(iter(found["person"]), None)
     found["drop"] = [name for name in found["drop"] if name != person]
     need_one_role_each({Option(role): found[role] for role in ("target", "person", "quasi", "drop")})
-    if strangers := [name for name in found["prefer"] if name not in found["quasi"]]:
-        raise InputError("preferred_is_not_quasi", column=strangers[0])
+    if others := [name for name in found["prefer"] if name not in found["quasi"]]:
+        raise InputError("preferred_is_not_quasi", column=others[0])
     unused = {outcome, person, *found["id"], *found["drop"], *source.origin.index}
     undeclared = [name for name in source.names if name not in (*unused, *found["quasi"], *found["keep"])]
     naming = [name for name in undeclared if (sign := suspicion(source.column(name))) and sign.sign in DIRECT]
-    if not (names := [name for name in source.names if name not in (*unused, *naming)]):
-        raise InputError("no_features", table=source.origin.name, target=outcome)
+    names = [name for name in source.names if name not in (*unused, *naming)]
 
-    whole = source
-    if options.test is not None:
-        other = read_table(options.test, options.reading)
-        need_labels(other, outcome)
-        whole = stacked(source, other, [n for n in source.names if n in (outcome, person, *names, *found["id"])])
-    target = read_target(whole, outcome)
-    if new := np.setdiff1d(target.codes[len(source) :], target.codes[: len(source)]).tolist():
-        raise InputError("labels_only_in_test", labels=[target.classes[code] for code in new])
-    owners = owners_of(whole, person) if person else np.arange(len(whole))
-    if (people := len(np.unique(owners[: len(source)]))) < _LEAST_PEOPLE:
-        size = counted(people, "person", "people") if person else counted(people, "row")
+    study = study_of(source, read_test_table(options), outcome, person, names, extra=found["id"])
+    whole, warnings = study.table, study.warnings
+    if (people := len(np.unique(study.owners[: len(source)]))) < _LEAST_PEOPLE:
+        size = study.counted_people(people)
         raise InputError("too_few_rows_to_compare", table=source.origin.name, size=size, least=_LEAST_PEOPLE)
-    warnings = reading_warnings(whole, [*names, outcome])
     if naming:
         warnings.append(Message("identifiers_left_out", columns=naming))
     if not person and (repeating := list(repeating_people(source, source.names))):
         warnings.append(Message("person_may_be_in_both", column=repeating[0], person=Option("person", repeating[0])))
-    training, held = _split(target, owners, len(source), options.max_rows, rng)
+    training, held = _sampled_split(study, options.max_rows, rng)
     if len(training) + len(held) < len(whole):
         warnings.append(Message("sample_used", rows=len(training) + len(held)))
     warnings += _on_overlap(whole, [*names, outcome], training, held)
@@ -109,34 +86,22 @@ def read_impact_study(options: ImpactOptions, rng: np.random.Generator) -> Impac
         trees = {name: read_hierarchy(path, whole.column(name), whole.reading.encoding) for name, path in files.items()}
         warnings += unused_files_warnings(folder, whole, [n for n in found["quasi"] if whole.column(n).is_ordered])
     return ImpactStudy(
-        table=whole,
-        own_rows=len(source),
-        names=names,
+        **vars(study),
         quasi=found["quasi"],
         preferred=found["prefer"],
-        target=target,
-        positive=_positive(target, options.positive),
-        person=person,
-        owners=owners,
+        positive=_positive(study.target, options.positive),
         training=training,
         test=held,
         hierarchies=trees,
-        warnings=warnings,
-        reading=reading_summary(source),
     )
 
 
-def _split(target: Target, owners: Ints, own_rows: int, most: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    rows = np.flatnonzero((rng.random(owners.max() + 1) < most / len(owners))[owners])
-    if own_rows == len(owners):
-        is_held = folds(target.codes[rows], owners[rows], 5, rng) == 0
-    elif shared := len(np.intersect1d(owners[:own_rows], owners[own_rows:])):
-        raise InputError("people_also_in_test", people=shared)
-    else:
-        is_held = rows >= own_rows
-    if len(np.unique(target.codes[rows[~is_held]])) < 2 or not is_held.any():
+def _sampled_split(study: Study, most: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    rows = np.flatnonzero((rng.random(study.owners.max() + 1) < most / len(study.table))[study.owners])
+    split = study.split(rng, rows)
+    if len(np.unique(study.target.codes[split.training])) < 2 or split.members.all():
         raise InputError("too_few_rows_to_split")
-    return rows[~is_held], rows[is_held]
+    return split.training, rows[~split.members]
 
 
 def _on_overlap(table: Table, names: list[str], training: Ints, held: Ints) -> list[Message]:
