@@ -31,15 +31,10 @@ def column_specs(table: Table, names: Sequence[str]) -> list[dict[str, Any]]:
     for column in (table.column(name).settled() for name in names):
         marks = {*column.lexicon.filter(pl.col("value").is_null())["text"], *(table.reading.missing or ())}
         order = next((order for words, order in _ORDERS.items() if words in column.style), table.reading.date_order)
-        specs.append(
-            {
-                "name": column.name,
-                "kind": column.kind.value if column.is_ordered else "category",
-                "gaps": sorted({mark.strip() for mark in marks} - {""}),
-                "decimal": "," if "decimal comma" in column.style else ".",
-                "date_order": order,
-            }
-        )
+        kind = column.kind.value if column.is_ordered else "category"
+        gaps = sorted({mark.strip() for mark in marks} - {""})
+        decimal = "," if "decimal comma" in column.style else "."
+        specs.append({"name": column.name, "kind": kind, "gaps": gaps, "decimal": decimal, "date_order": order})
     return specs
 
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import warnings
 import zipfile
 from collections.abc import Sequence
@@ -13,8 +14,9 @@ from sklearn.exceptions import InconsistentVersionWarning
 from reticent.core.errors import InputError
 from reticent.core.extras import need_extra
 from reticent.core.files import PathLike, as_path, read_bytes
+from reticent.core.messages import Option
 from reticent.core.words import argument, shortened
-from reticent.learners.anatomy import contents
+from reticent.learners.anatomy import contents, last_step
 from reticent.tables.limits import most_unpacked
 
 
@@ -82,6 +84,13 @@ def load_model(path: PathLike, *, trusted: Sequence[str] = ()) -> Any:
             raise InputError("model_is_a_pickle", name=source.name, path=argument(str(source)))
         raise InputError("not_a_skops_file", name=source.name)
     return model_from(content, source.name, trusted)
+
+
+def name_and_model(given: Any) -> tuple[str, Any]:
+    """Of the user's own model, which may be the path of its file."""
+    if isinstance(given, str | os.PathLike):
+        return as_path(Option("model"), given).name, load_model(given)
+    return type(last_step(given)).__name__, given
 
 
 def model_from(content: bytes, name: str, trusted: Sequence[str] = ()) -> Any:

@@ -37,9 +37,8 @@ def own_recipe(name: str, model: Any, table: Table, features: Sequence[str], tar
         raise InputError("not_a_classifier", name=name)
     with blaming(Message("model_not_clonable", name=name)):
         template = seeded(_refittable(model), seed)
-    recipe = Recipe(
-        name, template, rows=None, columns=features, labels=target.labels, interpretability=_interpretability(template)
-    )
+    level = _interpretability(template)
+    recipe = Recipe(name, template, rows=None, columns=features, labels=target.labels, interpretability=level)
     return _fitted(recipe, model, table, target) if is_fitted(model) else _unfitted(recipe, table, target)
 
 
@@ -120,17 +119,15 @@ def _sample(table: Table, columns: Sequence[str], target: Target) -> Ints:
 
 def _labels(name: str, model: Any, target: Target) -> tuple[NDArray[Any], list[Message]]:
     """What the fitted model calls each of the table's classes."""
-    own = np.asarray(model.classes_)
-    places = target.places(own.tolist()) or []
-    if set(places) >= set(range(len(target.classes))):
-        return own[[places.index(code) for code in range(len(target.classes))]], []
-    if own.tolist() == list(range(len(target.classes))):
+    own, classes = np.asarray(model.classes_), target.classes
+    places, codes = target.places(own.tolist()) or [], list(range(len(classes)))
+    if set(places) >= set(codes):
+        return own[[places.index(code) for code in codes]], []
+    if own.tolist() == codes:
         order = np.argsort(np.argsort(target.labels, kind="stable"))
         meaning = ", ".join(f"{number} for {quoted(label)}" for number, label in enumerate(np.sort(target.labels)[:6]))
         return order, [Message("model_numbers_its_classes", name=name, meaning=meaning)]
-    raise InputError(
-        "model_has_other_classes", name=name, known=own.tolist(), column=target.name, classes=target.classes
-    )
+    raise InputError("model_has_other_classes", name=name, known=own.tolist(), column=target.name, classes=classes)
 
 
 def _refittable(model: Any) -> Any:

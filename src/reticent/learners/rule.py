@@ -51,7 +51,7 @@ class Rule:
 
     @cached_property
     def text(self) -> str:
-        return rule_text.rule_text(map(str, self.conditions), self.label)
+        return f"IF {' AND '.join(map(str, self.conditions)) or 'TRUE'} THEN {rule_text.word(self.label)}"
 
     @cached_property
     def id(self) -> str:

@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from collections.abc import Iterable
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -27,10 +26,8 @@ def word(text: str, is_column: bool = False) -> str:
     """Bare where that reads back, and otherwise as a JSON string with nothing unprintable left in it."""
     if _BARE.fullmatch(text) and (text.lower() not in _KEYWORDS or (text.lower() == "true" and not is_column)):
         return text
-    return "".join(
-        letter if printable(letter) == letter else f"\\u{ord(letter):04x}"
-        for letter in json.dumps(text, ensure_ascii=False)
-    )
+    spelt = json.dumps(text, ensure_ascii=False)
+    return "".join(letter if printable(letter) == letter else f"\\u{ord(letter):04x}" for letter in spelt)
 
 
 def condition_text(column: str, op: str, value: Any) -> str:
@@ -39,10 +36,6 @@ def condition_text(column: str, op: str, value: Any) -> str:
     else:
         spelt = "?" if value is None else word(value) if isinstance(value, str) else repr(value)
     return f"{word(column, is_column=True)} {op} {spelt}"
-
-
-def rule_text(conditions: Iterable[str], label: str) -> str:
-    return f"IF {' AND '.join(conditions) or 'TRUE'} THEN {word(label)}"
 
 
 def plain_number(number: float) -> int | float:
@@ -74,9 +67,8 @@ class _RuleParser:
             group, at = str(found.lastgroup), found.end()
             spelt = found[group]
             is_own_kind = group == "mark" or (group == "word" and spelt.lower() in _KEYWORDS)
-            self.tokens.append(
-                (_SYNONYMS.get(spelt, spelt.lower()) if is_own_kind else group, spelt, *found.span(group))
-            )
+            kind = _SYNONYMS.get(spelt, spelt.lower()) if is_own_kind else group
+            self.tokens.append((kind, spelt, *found.span(group)))
         if text[at:].strip():
             raise InputError("malformed_rule", text=text, fault=Message("rule_has_open_quote"))
         self.tokens.append(("end", "", at, at))

@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 
 def folds(codes: Ints, owners: Ints, count: int, rng: np.random.Generator) -> Ints:
@@ -18,7 +20,7 @@ def folds(codes: Ints, owners: Ints, count: int, rng: np.random.Generator) -> In
     return dealt[people]
 
 
-def halves(codes: Ints, owners: Ints, count: int, rng: np.random.Generator) -> NDArray[np.bool_]:
+def halves(codes: Ints, owners: Ints, count: int, rng: np.random.Generator) -> Mask:
     """`count` masks in complementary pairs, so that each row is in exactly half of them."""
     sides = [folds(codes, owners, 2, rng) for _ in range(count // 2)]
     return np.array([side == half for side in sides for half in (0, 1)], bool).reshape(count, len(codes))

@@ -43,11 +43,9 @@ def loose(value: object) -> str:
 
 def need_labels(table: Table, name: str) -> None:
     if gaps := np.flatnonzero(table.column(name).codes < 0).tolist():
-        mark, origin = table.text(name)[gaps[0]].strip(), table.origin
+        mark, where = table.text(name)[gaps[0]].strip(), table.origin.where(gaps[0])
         advice = Message("gap_mark_may_be_a_class", mark=mark) if mark else ""
-        raise InputError(
-            "missing_labels", table=origin.name, place=origin.place(gaps[0]), column=name, rows=len(gaps), advice=advice
-        )
+        raise InputError("missing_labels", where=where, column=name, rows=len(gaps), advice=advice)
 
 
 def read_target(table: Table, name: str, least: int = 2) -> Target:
@@ -70,10 +68,8 @@ def need_classes(column: Column) -> None:
         return
     is_whole = column.kind is Kind.NUMBER and bool((column.known == column.known.round()).all())
     if count > min(_MOST_NUMBERED_CLASSES if is_whole else _MOST_FRACTIONAL_CLASSES, rows / 2):
-        as_category = Option("type", {column.name: "category"})
-        raise InputError(
-            "continuous_target", column=column.name, count=count, kind=column.kind.value, as_category=as_category
-        )
+        kind, as_category = column.kind.value, Option("type", {column.name: "category"})
+        raise InputError("continuous_target", column=column.name, count=count, kind=kind, as_category=as_category)
 
 
 def _labels(classes: list[str]) -> NDArray[Any]:

@@ -10,9 +10,7 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.pipeline import Pipeline
 
 from reticent.learners.recipes import taken
-from reticent.learners.splits import Ints
-
-Floats = NDArray[np.float64]
+from reticent.learners.splits import Floats, Ints
 
 _CHUNK = 50_000
 

@@ -8,9 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import rankdata
 
-from reticent.learners.splits import Ints
-from reticent.membership.answers import Floats, Signal
-from reticent.membership.study import Mask
+from reticent.learners.splits import Floats, Ints, Mask
+from reticent.membership.answers import Signal
 
 _TINY = 1e-9
 _PRIOR_MODELS = 4  # the weight of the typical variance in each row's own

@@ -13,7 +13,7 @@ from reticent.core.randomness import generator
 from reticent.core.verbs import verb
 from reticent.learners.named import NAMED, model_list
 from reticent.learners.recipes import Recipe, without_warnings
-from reticent.membership.choosing import encoded, files_among, recipe_for
+from reticent.membership.choosing import encoded, recipe_for
 from reticent.membership.comparison import differences, doubt_on_split
 from reticent.membership.footprint import Footprint
 from reticent.membership.options import AuditOptions
@@ -64,10 +64,10 @@ def audit(
     options = AuditOptions.checked(locals())
     models, rng = model_list(options.model), generator(options.seed)
     inputs = [options.table, options.test, options.predictions, options.test_predictions, *options.each_reference]
-    where = destination(None, options.report, options.overwrite, [*inputs, *files_among(models)])
-    with connected(options.scheduler, options.jobs) as on_the_wire, without_warnings():
+    where = destination(None, options.report, options.overwrite, [*inputs, *models])
+    with connected(options.scheduler, options.jobs) as cluster_warnings, without_warnings():
         study = read_study(options)
-        split, warnings = study.split(rng), [*on_the_wire, *study.warnings]
+        split, warnings = study.split(rng), [*cluster_warnings, *study.warnings]
         if options.predictions is not None:
             found = [audit_predictions(options, study, split)]
         else:
@@ -78,9 +78,8 @@ def audit(
             warnings += differences(study, split.members)
         if doubt := doubt_on_split(study, split.members):
             found = [replace(each, doubt=doubt) for each in found]
-        findings = describe(
-            study, split, found, None if options.max_leak is None else float(options.max_leak), warnings
-        )
+        limit = None if options.max_leak is None else float(options.max_leak)
+        findings = describe(study, split, found, limit, warnings)
         where.write(findings)
     return Result(findings, where.inputs)
 
@@ -95,8 +94,8 @@ def _recipes(models: list[Any], study: Study, seed: int, warnings: list[Message]
         recipe = recipe_for(model, study, seed)
         if recipe.fitted is not None and not study.has_test_table:
             raise InputError("fitted_model_needs_test", model=recipe.name)
-        if twins := sum(other.name.partition(" #")[0] == recipe.name for other in recipes):
-            recipe = replace(recipe, name=f"{recipe.name} #{twins + 1}")
+        if namesakes := sum(other.name.partition(" #")[0] == recipe.name for other in recipes):
+            recipe = replace(recipe, name=f"{recipe.name} #{namesakes + 1}")
         recipes.append(recipe)
         warnings += recipe.notes
     return recipes

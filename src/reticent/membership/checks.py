@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reticent.core.findings import Check
+from reticent.core.findings import Check, none_allowed
 from reticent.core.words import percent
 from reticent.learners.splits import Ints
 from reticent.membership.encoder_files import encoder_from
@@ -33,10 +33,10 @@ def encoding_checks(
     """The encoder is loaded from the bytes of its file, and reads the raw cells itself."""
     expected = encoder_from(encoder, "The encoder").transform(source)[order].astype(str)
     written = np.column_stack([cells[name].to_numpy() for name in bits])
+    differing = int((written != expected).sum())
     changed = sum(int((cells[name] != source.text(name).gather(order)).sum()) for name in passed)
-    counts = {
-        "bits": (int((~np.isin(written, ["0", "1"])).sum()), "Every encoded cell is 0 or 1."),
-        "encoder": (int((written != expected).sum()), "The encoder, saved and loaded again, gives these very bits."),
-        "unchanged": (changed, "The labels and the kept columns are unchanged, and stay with their rows."),
-    }
-    return [Check(name, 0, wrong, wrong == 0, promise) for name, (wrong, promise) in counts.items()]
+    return [
+        none_allowed("bits", int((~np.isin(written, ["0", "1"])).sum()), "Every encoded cell is 0 or 1."),
+        none_allowed("encoder", differing, "The encoder, saved and loaded again, gives these very bits."),
+        none_allowed("unchanged", changed, "The labels and the kept columns are unchanged, and stay with their rows."),
+    ]

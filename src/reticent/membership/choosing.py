@@ -1,14 +1,11 @@
 """From what the user gave as `model` to a recipe."""
 
-import os
 from dataclasses import replace
 from typing import Any
 
 from reticent.core.errors import InputError
-from reticent.core.files import as_path
-from reticent.core.messages import Option
-from reticent.learners.anatomy import last_step, with_last_step
-from reticent.learners.model_files import load_model
+from reticent.learners.anatomy import with_last_step
+from reticent.learners.model_files import name_and_model
 from reticent.learners.named import NAMED
 from reticent.learners.own_models import own_recipe
 from reticent.learners.recipes import Recipe, named_recipe
@@ -16,20 +13,12 @@ from reticent.membership.encoders import encoder_for
 from reticent.membership.study import Study
 
 
-def files_among(models: list[Any]) -> list[Any]:
-    return [model for model in models if isinstance(model, str | os.PathLike) and model not in NAMED]
-
-
 def recipe_for(model: Any, study: Study, seed: int) -> Recipe:
     if isinstance(model, str) and model in NAMED:
         return named_recipe(model, study.table, study.features, study.target, seed)
     if isinstance(model, type):
         raise InputError("model_is_a_class", name=model.__name__)
-    if isinstance(model, str | os.PathLike):
-        name, model = as_path(Option("model"), model).name, load_model(model)
-    else:
-        name = type(last_step(model)).__name__
-    return own_recipe(name, model, study.table, study.features, study.target, seed)
+    return own_recipe(*name_and_model(model), study.table, study.features, study.target, seed)
 
 
 def encoded(recipe: Recipe, method: str, seed: int) -> Recipe:

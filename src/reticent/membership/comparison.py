@@ -5,9 +5,9 @@ import polars as pl
 from scipy.stats import chi2, chi2_contingency
 
 from reticent.core.messages import Message, Option
-from reticent.learners.splits import Ints
+from reticent.learners.splits import Ints, Mask
 from reticent.membership.rates import effective_count
-from reticent.membership.study import Mask, Study
+from reticent.membership.study import Study
 from reticent.tables.column import Column
 
 _BINS = 10

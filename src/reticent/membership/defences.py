@@ -1,7 +1,6 @@
 """The ways to make a model leak less. Each is a series of candidates, from the mildest to the strongest."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, get_args
 
 from sklearn.base import clone, is_classifier
@@ -38,16 +37,7 @@ def candidate_series(recipe: Recipe, study: Study, seed: int, jobs: int | None) 
     if _known_categories(recipe) is None:  # the encoders take numbers only
         for method in get_args(Encoding):
             found.append([Candidate("encoding", {"method": method}, encoded(recipe, method, seed))])
-    grouped = [
-        Candidate(
-            "microaggregation",
-            {"group_size": size},
-            replace(recipe, name=f"{recipe.name}, groups of {size}"),
-            partial(_grouped_rows, partial(microaggregated, study, size, seed, jobs)),
-        )
-        for size in _GROUP_SIZES
-    ]
-    return [*found, grouped]
+    return [*found, [_grouped(recipe, study, size, seed, jobs) for size in _GROUP_SIZES]]
 
 
 def with_rare_categories_pooled(recipe: Recipe) -> Candidate | None:
@@ -61,11 +51,15 @@ def _known_categories(recipe: Recipe) -> KnownCategories | None:
     return next((part for part in parts(recipe.template).values() if isinstance(part, KnownCategories)), None)
 
 
-def _grouped_rows(group: RowTransform, recipe: Recipe, rows: Ints) -> Any:
-    """Rare categories go first: as the mode of a group, one would seem common."""
-    if step := _known_categories(recipe):
-        recipe = replace(recipe, rows=clone(step).fit(taken(recipe.rows, rows)).transform(recipe.rows))
-    return group(recipe, rows)
+def _grouped(recipe: Recipe, study: Study, size: int, seed: int, jobs: int | None) -> Candidate:
+    def transform(given: Recipe, rows: Ints) -> Any:
+        """Rare categories go first: as the mode of a group, one would seem common."""
+        if step := _known_categories(given):
+            given = replace(given, rows=clone(step).fit(taken(given.rows, rows)).transform(given.rows))
+        return microaggregated(study, size, seed, jobs, given, rows)
+
+    named = replace(recipe, name=f"{recipe.name}, groups of {size}")
+    return Candidate("microaggregation", {"group_size": size}, named, transform)
 
 
 def _tuned(recipe: Recipe, kind: type, defence: str, settings: Settings) -> Candidate:

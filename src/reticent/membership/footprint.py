@@ -8,11 +8,11 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from reticent.core.messages import Message
-from reticent.learners.splits import Ints
-from reticent.membership.answers import Floats, Signal
+from reticent.learners.splits import Floats, Ints, Mask
+from reticent.membership.answers import Signal
 from reticent.membership.attacks import all_scores, rmia
 from reticent.membership.rates import TAIL, Estimate, Rates, rates_of, strongest
-from reticent.membership.study import Mask, Split, Study
+from reticent.membership.study import Split, Study
 from reticent.membership.vulnerability import Performance, performance
 
 _MOST_EXPOSED = 20
@@ -82,13 +82,10 @@ def footprint(name: str, answers: ModelAnswers, study: Study, split: Split, tail
         return {test: rates_of(s[some], members[some], owners[some], tail, len(scores)) for test, s in scores.items()}
 
     tests = rates_among(np.ones(len(codes), bool))
-    largest = set(np.argsort(-np.bincount(codes), kind="stable")[:_MOST_CLASSES].tolist())
-    classes = {
-        label: strongest(list(rates_among(codes == code).values()))
-        if code in largest and len(set(members[codes == code])) == 2
-        else None
-        for code, label in enumerate(study.target.classes)
-    }
+    classes: dict[str, Rates | None] = dict.fromkeys(study.target.classes)
+    for code in np.argsort(-np.bincount(codes), kind="stable")[:_MOST_CLASSES]:
+        if len(set(members[codes == code])) == 2:
+            classes[study.target.classes[code]] = strongest(list(rates_among(codes == code).values()))
     best = max(tests, key=lambda test: (leak.value if (leak := tests[test].leak) else 0, tests[test].auc.value))
     exposed = split.training[np.argsort(-scores[best][members], kind="stable")[:_MOST_EXPOSED]]
     return Footprint(

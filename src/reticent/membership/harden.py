@@ -11,8 +11,8 @@ from reticent.core.randomness import generator
 from reticent.core.verbs import verb
 from reticent.learners.model_files import skops
 from reticent.learners.named import model_list
-from reticent.learners.recipes import Recipe, without_warnings
-from reticent.membership.choosing import files_among, recipe_for
+from reticent.learners.recipes import without_warnings
+from reticent.membership.choosing import recipe_for
 from reticent.membership.comparison import differences, doubt_on_split
 from reticent.membership.defences import Candidate, candidate_series, with_rare_categories_pooled
 from reticent.membership.options import HardenOptions
@@ -67,13 +67,16 @@ def harden(
     if len(models) != 1:
         raise InputError("harden_takes_one_model", count=len(models))
     skops()
-    inputs = [options.table, options.test, *files_among(models)]
+    inputs = [options.table, options.test, *models]
     where = destination(options.output, options.report, options.overwrite, inputs, is_model=True)
-    with connected(options.scheduler, options.jobs) as on_the_wire, without_warnings():
+    with connected(options.scheduler, options.jobs) as cluster_warnings, without_warnings():
         study = read_study(options)
         split, model_seed = study.split(rng), int(rng.integers(2**31))
-        recipe = _refittable(recipe_for(models[0], study, model_seed))
-        warnings = [*on_the_wire, *study.warnings, *recipe.notes]
+        recipe = replace(recipe_for(models[0], study, model_seed), fitted=None)
+        if recipe.template is None:
+            raise InputError("harden_needs_retraining", cause=recipe.notes[-1])
+        round_trip(recipe.template)  # fail now, and not after the search
+        warnings = [*cluster_warnings, *study.warnings, *recipe.notes]
         if doubt := doubt_on_split(study, split.members):
             raise InputError(doubt)
         if study.has_test_table:
@@ -95,10 +98,3 @@ def harden(
             raise PromiseError(Message("no_model_under_limit", findings=reasons), findings)
         where.deliver(findings, final.saved.content)
     return Result(findings, where.inputs, model=final.saved)
-
-
-def _refittable(recipe: Recipe) -> Recipe:
-    if recipe.template is None:
-        raise InputError("harden_needs_retraining", cause=recipe.notes[-1])
-    round_trip(recipe.template)  # fail now, and not after the search
-    return replace(recipe, fitted=None)

@@ -13,10 +13,8 @@ from sklearn.base import BaseEstimator
 
 from reticent.learners.anatomy import contents
 from reticent.learners.categories import listed_categories
-from reticent.learners.splits import Ints
-from reticent.membership.answers import Floats
+from reticent.learners.splits import Floats, Ints
 from reticent.membership.study import Study
-from reticent.tables.column import Column
 from reticent.tables.options import Kind
 
 _VALUE_STORES = ("categories_", "quantiles_", "vocabulary_", "bin_edges_")
@@ -44,18 +42,14 @@ def lookup_scores(stored: set[str], study: Study, names: Sequence[str], rows: In
         holders = pl.DataFrame({"code": codes, "owner": study.owners[rows]}).unique().filter(pl.col("code") >= 0)
         people = np.bincount(holders["code"].to_numpy(), minlength=len(column.known))
         rare = np.flatnonzero((people > 0) & (people <= _MOST_PEOPLE))
-        found = rare[_are_stored(column, rare, stored)]
+        values = column.known if column.kind is Kind.NUMBER else column.spellings
+        found = rare[np.array([_key(value) in stored for value in values.gather(rare).to_list()], bool)]
         if len(found) >= max(3, 0.02 * len(rare)):
             worth = np.zeros(len(people) + 1)
             worth[found] = 1 / people[found]
             scores += worth[codes]
             columns.append(column.name)
     return scores if columns else None, columns
-
-
-def _are_stored(column: Column, codes: Ints, stored: set[str]) -> np.ndarray:
-    values = column.known if column.kind is Kind.NUMBER else column.spellings
-    return np.array([_key(value) in stored for value in values.gather(codes).to_list()], bool)
 
 
 def _key(value: str | float) -> str:

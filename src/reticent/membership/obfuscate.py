@@ -81,7 +81,7 @@ def obfuscate(
         fitted = fitted_encoder(source, features, options, int(rng.integers(2**31)))
         choices = repr([options.method, bits, labels, kept]).encode()  # `bits` as given: NumPy's have another repr
         order = secret_order(len(source), rng, fitted[0].transform(source).tobytes() + choices)
-    content, names = encoder_bytes(fitted), _bit_names(fitted, passed)
+    content, names = encoder_bytes(fitted), bit_names(fitted, passed)
     made = fitted.transform(source if options.encoder else value_frame(source, features))[order]
     parts = {name: pl.Series(column, dtype=pl.Int64) for name, column in zip(names, made.T, strict=True)}
     encoded = source.rebuilt(parts | dict.fromkeys(passed, Taken(order)))
@@ -124,8 +124,8 @@ def _saved(path: PathLike, method: str | None, table: Table, features: list[str]
     return fitted
 
 
-def _bit_names(fitted: Any, passed: list[str]) -> list[str]:
+def bit_names(fitted: Any, passed: list[str]) -> list[str]:
     names = [str(name) for name in fitted.get_feature_names_out()]
-    if clash := next((name for name in names if name in passed or names.count(name) > 1), None):
-        raise InputError("bit_name_taken", column=clash)
+    if clash := [name for name in names if name in passed or names.count(name) > 1]:
+        raise InputError("bit_name_taken", columns=list(dict.fromkeys(clash)))
     return names

@@ -9,11 +9,12 @@ import polars as pl
 from reticent.core.errors import InputError
 from reticent.core.findings import collecting_file_warnings, warn_of_file
 from reticent.core.messages import Label, Message, Option
+from reticent.learners.splits import Floats, Mask
 from reticent.learners.target import Target, loose
-from reticent.membership.answers import Floats, signal_of
+from reticent.membership.answers import signal_of
 from reticent.membership.footprint import Footprint, ModelAnswers, doubt_on_training_rows, footprint
 from reticent.membership.options import AuditOptions
-from reticent.membership.study import Mask, Split, Study
+from reticent.membership.study import Split, Study
 from reticent.tables.files import read_table
 from reticent.tables.table import Table
 
@@ -69,14 +70,8 @@ def _read(given: Any, option: Option, rows: int, whose: Label) -> Table:
             table = read_table(given, {"header": 1})  # classes that are numbers make a header that looks like data
     warn_of_file(warning for warning in table.origin.warnings if warning.id != "read_without_header")
     if len(table) != rows:
-        raise InputError(
-            "wrong_number_of_predictions",
-            option=option,
-            table=table.origin.name,
-            rows=len(table),
-            whose=whose,
-            expected=rows,
-        )
+        sizes = {"rows": len(table), "expected": rows}
+        raise InputError("wrong_number_of_predictions", option=option, table=table.origin.name, whose=whose, **sizes)
     return table
 
 
@@ -93,8 +88,8 @@ def _beliefs(table: Table, target: Target) -> Floats:
     if len(by_class) == count:
         beliefs = np.column_stack([_probabilities(table, by_class[code]) for code in range(count)])
         if (odd := np.flatnonzero(abs(beliefs.sum(axis=1) - 1) > 0.01 * count)).size:
-            where = {"table": table.origin.name, "place": table.origin.place(int(odd[0]))}
-            raise InputError("probabilities_do_not_add_up", **where, total=float(beliefs[odd[0]].sum()), layout=_LAYOUT)
+            where, total = table.origin.where(int(odd[0])), float(beliefs[odd[0]].sum())
+            raise InputError("probabilities_do_not_add_up", where=where, total=total, layout=_LAYOUT)
         return beliefs
     if len(names) == 1 and not by_class:
         column = table.column(names[0])
@@ -106,13 +101,8 @@ def _beliefs(table: Table, target: Target) -> Floats:
         ((code, name),) = by_class.items()
         belief = _probabilities(table, name)
         return np.column_stack([1 - belief, belief] if code else [belief, 1 - belief])
-    raise InputError(
-        "unknown_prediction_columns",
-        table=table.origin.name,
-        columns=table.names,
-        classes=target.classes,
-        layout=_LAYOUT,
-    )
+    name, classes = table.origin.name, target.classes
+    raise InputError("unknown_prediction_columns", table=name, columns=table.names, classes=classes, layout=_LAYOUT)
 
 
 def _numbers_the_rows(table: Table, name: str) -> bool:
@@ -126,8 +116,8 @@ def _probabilities(table: Table, name: str) -> Floats:
     numbers = column.settled().values if column.is_ordered else column.text
     values = numbers.cast(pl.Float64, strict=False).to_numpy()
     if (odd := np.flatnonzero(~((values >= 0) & (values <= 1 + 1e-6)))).size:
-        place, value = table.origin.place(int(odd[0])), column.text[int(odd[0])]
-        raise InputError("not_a_probability", table=table.origin.name, place=place, value=value, column=name)
+        row = int(odd[0])
+        raise InputError("not_a_probability", where=table.origin.where(row), value=column.text[row], column=name)
     return np.asarray(np.minimum(values, 1.0))
 
 

@@ -14,7 +14,7 @@ from reticent.core.errors import InputError
 from reticent.core.files import as_path
 from reticent.core.findings import Check, Findings, Grid, Section, Tile, none_allowed
 from reticent.core.words import code_span, counted, percent
-from reticent.learners.splits import Ints
+from reticent.learners.splits import Ints, Mask
 from reticent.membership.options import HardenSection, ObfuscateSection
 from reticent.outcome.result import findings_in
 from reticent.plans.context import PlanContext
@@ -56,13 +56,11 @@ class Obfuscation(Protection[ObfuscateSection]):
 
     def apply(self, draft: Draft) -> None:
         from reticent.membership.encoder_files import encoder_bytes
-        from reticent.membership.obfuscate import fitted_encoder
+        from reticent.membership.obfuscate import bit_names, fitted_encoder
 
         table = self.context.table
         draft.encoder = fitted_encoder(table, self.encoded, self.options, self.plan.seed_for("obfuscate") % 2**31)
-        self.bit_names = list(map(str, draft.encoder.get_feature_names_out()))
-        if clash := [name for name in self.bit_names if name in draft.table.names]:
-            raise InputError("bits_repeat_a_name", columns=clash)
+        self.bit_names = bit_names(draft.encoder, draft.table.names)
         parts: dict[str, Any] = dict.fromkeys(draft.table.names, Taken(np.arange(len(draft.table))))
         for name, bits in zip(self.bit_names, draft.encoder.transform(table)[draft.sources].T, strict=True):
             parts[name] = pl.Series(bits, dtype=pl.Int64)
@@ -113,7 +111,7 @@ class Hardening(Protection[HardenSection]):
             return keys | {"model": folder / as_path("[harden] model", keys["model"])}
         return keys
 
-    def _rows(self, cells: Texts, sources: Ints, is_held: np.ndarray) -> "ReleasedRows":
+    def _rows(self, cells: Texts, sources: Ints, is_held: Mask) -> "ReleasedRows":
         from reticent.membership.released_rows import ReleasedRows
 
         return ReleasedRows(self.context, self.options, cells, sources, is_held)

@@ -9,9 +9,7 @@ from scipy.special import betainc, ndtri
 from scipy.stats import binom
 from sklearn.metrics import auc, roc_curve
 
-from reticent.learners.splits import Ints
-from reticent.membership.answers import Floats
-from reticent.membership.study import Mask
+from reticent.learners.splits import Floats, Ints, Mask
 
 ALARMS, STRICT_ALARMS = 0.01, 0.001
 TAIL = 0.025  # the chance that the truth lies above an interval, or below it

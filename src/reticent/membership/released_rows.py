@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from sklearn.base import clone
 
 from reticent.core.errors import InputError
@@ -15,7 +14,7 @@ from reticent.learners.anatomy import stores_rows
 from reticent.learners.features import value_frame
 from reticent.learners.named import model_list
 from reticent.learners.recipes import blaming, taken, without_warnings
-from reticent.learners.splits import Ints
+from reticent.learners.splits import Ints, Mask
 from reticent.membership.audit import audit
 from reticent.membership.choosing import recipe_for
 from reticent.membership.harden import harden
@@ -31,7 +30,7 @@ from reticent.tables.options import Kind
 
 class ReleasedRows:
     def __init__(
-        self, context: PlanContext, options: HardenSection, cells: Texts, sources: Ints, is_held: NDArray[np.bool_]
+        self, context: PlanContext, options: HardenSection, cells: Texts, sources: Ints, is_held: Mask
     ) -> None:
         self.context, self.options = context, options
         rows, person = _decoded(context, cells), context.plan.table.person

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from reticent.core.errors import InputError
 from reticent.core.messages import Message, Option
 from reticent.core.words import counted
-from reticent.learners.splits import Ints, folds
+from reticent.learners.splits import Ints, Mask, folds
 from reticent.learners.target import Target, need_labels, read_target
 from reticent.membership.options import TrainingOptions
 from reticent.tables.files import read_table
@@ -21,8 +20,6 @@ from reticent.tables.roles import need_one_role_each
 from reticent.tables.stacking import stacked
 from reticent.tables.stored import Origin
 from reticent.tables.table import Table
-
-Mask = NDArray[np.bool_]
 
 _LEAST_PEOPLE = 20
 _IMBALANCE = 4  # the largest class over the smallest, from which accuracy says little

@@ -12,13 +12,13 @@ from reticent.core.cluster import is_connected, spread
 from reticent.core.messages import Message
 from reticent.learners.anatomy import last_step, stores_rows
 from reticent.learners.recipes import Recipe, blaming, one_thread, one_thread_each, taken
-from reticent.learners.splits import Ints, halves
+from reticent.learners.splits import Ints, Mask, halves
 from reticent.membership.answers import ask, is_forest, predicted_codes
 from reticent.membership.footprint import Footprint, ModelAnswers, doubt_on_training_rows, footprint
 from reticent.membership.lookup import lookup_scores, stored_values
 from reticent.membership.options import AuditOptions, HardenOptions
 from reticent.membership.rates import TAIL
-from reticent.membership.study import Mask, Split, Study
+from reticent.membership.study import Split, Study
 
 # A forest is the mean of its trees, and the tests average the references again. Half the trees lose 0.01 of AUC.
 _LEAST_REFERENCE_TREES = 50

@@ -144,16 +144,11 @@ def _plots(found: list[Footprint], score: str) -> list[Block]:
     curves = [(each.name, each.rates) for each in shown]
     if len(found) == 1:
         curves = [(say.TEST_NAMES[name], rates) for name, rates in found[0].tests.items()]
-    points = [
-        Trace(
-            f"{each.name}: {each.interpretability} interpretability",
-            [ratio.value],
-            [each.performance.test_score],
-            intervals=[(ratio.low, ratio.high)],
-        )
-        for each in shown
-        if (ratio := each.performance.vulnerability)
-    ]
+    points = []
+    for each in shown:
+        if ratio := each.performance.vulnerability:
+            name, y = f"{each.name}: {each.interpretability} interpretability", each.performance.test_score
+            points.append(Trace(name, [ratio.value], [y], intervals=[(ratio.low, ratio.high)]))
     plots: list[Block] = [say.roc_plot(curves)]
     if points:
         title = f"{score} against vulnerability"
@@ -166,16 +161,9 @@ def _obfuscation(found: list[Footprint], score: str, base: float) -> list[Sectio
     for after in (each for each in found if "obfuscates" in each.extra):
         before = by_name[after.extra["obfuscates"]]
         change, tradeoff = after.extra["vulnerability_change"], after.extra["tradeoff"]
-        rows.append(
-            [
-                after.name,
-                "undefined" if change is None else f"{change:.1%}",
-                "undefined" if tradeoff is None else f"{tradeoff:.2f}",
-                f"{percent(before.performance.test_score)} to {percent(after.performance.test_score)}",
-                percent(base),
-                f"{_leak(before)} to {_leak(after)}",
-            ]
-        )
+        gains = ["undefined"] * 2 if change is None else [f"{change:.1%}", f"{tradeoff:.2f}"]
+        scores = f"{percent(before.performance.test_score)} to {percent(after.performance.test_score)}"
+        rows.append([after.name, *gains, scores, percent(base), f"{_leak(before)} to {_leak(after)}"])
     grid = Grid(["Model", "Fall in vulnerability", "Trade-off", score, "Baseline", "Leak"], rows, (1, 2, 3, 4, 5))
     return [Section("What obfuscation changes", [grid, _TRADEOFF], "obfuscation")] if rows else []
 

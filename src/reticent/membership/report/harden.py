@@ -122,9 +122,7 @@ def _add_failure(findings: Findings, search: DefenceSearch, final: FinalAudit, n
     study, finals = search.references.study, final.finalists
     if nearest.rates.leak is None:
         findings.verdict = say.too_few(study, final.split if finals else search.references.split)
-        findings.details = [
-            "The search tests on a fifth of the training rows, so harden needs some 650 rows or people."
-        ]
+        findings.details = ["The search tests on a fifth of the training rows, so it needs some 650 rows or people."]
         return
     among = "in the final audit" if finals else f"of {len(search.evaluations)}"
     findings.verdict = f"No candidate keeps the leak under {percent(search.limit)}."
@@ -140,17 +138,10 @@ def _add_failure(findings: Findings, search: DefenceSearch, final: FinalAudit, n
 
 
 def _grid(evaluations: list[Evaluation], score: str, limit: float) -> Grid:
-    rows = [
-        [
-            each.found.name,
-            each.candidate.defence,
-            percent(each.score),
-            f"{each.found.rates.auc.value:.2f}",
-            say.share(each.found.rates.leak),
-            "yes" if each.upper_leak <= limit else "no",
-        ]
-        for each in evaluations
-    ]
+    rows = []
+    for each in evaluations:
+        figures = percent(each.score), f"{each.found.rates.auc.value:.2f}", say.share(each.found.rates.leak)
+        rows.append([each.found.name, each.candidate.defence, *figures, "yes" if each.upper_leak <= limit else "no"])
     return Grid(["Candidate", "Defence", score, "AUC", "Leak", "Under the limit"], rows, (2, 3, 4))
 
 

@@ -1,6 +1,5 @@
 """The classifiers of the study: the paper's four, the other named ones, or the user's."""
 
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -10,11 +9,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from reticent.core.errors import InputError
-from reticent.core.files import as_path
-from reticent.core.messages import Option
 from reticent.learners.anatomy import last_step
 from reticent.learners.labels import AnyLabels
-from reticent.learners.model_files import load_model
+from reticent.learners.model_files import name_and_model
 from reticent.learners.named import NAMED, model_list
 from reticent.learners.recipes import seeded
 
@@ -37,9 +34,8 @@ def classifiers(given: Any, seed: int) -> dict[str, Any]:
         if isinstance(model, str) and model in makers:
             name, made = model, makers[model]()
         else:
-            is_file = isinstance(model, str | os.PathLike)
-            made = last_step(load_model(model) if is_file else model)
-            name = as_path(Option("model"), model).name if is_file else type(made).__name__
+            name, own = name_and_model(model)
+            made = last_step(own)
             if isinstance(made, type) or not hasattr(made, "get_params") or not is_classifier(made):
                 raise InputError("model_is_no_classifier", name=name)
         while name in chosen:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from reticent.core.words import counted
-from reticent.workflows.impact.scoring import Floats, Scored, interval
+from reticent.learners.splits import Floats
+from reticent.workflows.impact.scoring import Scored, interval
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,8 @@ def verdict(scored: Sequence[Scored], ranked: Sequence[OptionCost]) -> tuple[str
     for rival in sorted(rivals.values(), key=lambda option: option.cost[0]):
         is_close = (interval(rival.cost - best.cost) or [0.0])[0] <= 0
         is_clear &= not is_close
-        details.append(
-            f"{_capital(rival.name)} costs {rival.in_words}{': too close to tell apart' if is_close else ''}."
-        )
+        remark = ": too close to tell apart" if is_close else ""
+        details.append(f"{_capital(rival.name)} costs {rival.in_words}{remark}.")
     if erasures := of_kind(scored, "erasure"):
         pairs = zip(erasures, [one for one in of_kind(scored, "control") if "value" in one.about], strict=True)
         worst, control = min(pairs, key=lambda pair: pair[0].f1()[0])
@@ -68,8 +68,8 @@ def verdict(scored: Sequence[Scored], ranked: Sequence[OptionCost]) -> tuple[str
             f"The worst erasure, of {worst.about['share']:.0%} of the rows with {worst.about['value']}, costs "
             f"{points(base - worst.f1()[0])} points. As many random rows cost {points(base - control.f1()[0])}."
         )
-    least = "" if not rivals else " least:" if is_clear else " least, though not clearly:"
-    return f"{_capital(best.name)} costs{least} {best.in_words}.", details
+    least = " least:" if is_clear else " least, though not clearly:"
+    return f"{_capital(best.name)} costs{least if rivals else ''} {best.in_words}.", details
 
 
 def _capital(text: str) -> str:

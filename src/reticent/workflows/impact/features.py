@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reticent.learners.features import LEAST_ROWS, MOST_CATEGORIES
-from reticent.learners.splits import Ints
+from reticent.learners.splits import Floats, Ints
 from reticent.tables.column import Column
 from reticent.tables.decoding import ends, members
 from reticent.tables.hierarchies import Hierarchy
@@ -33,7 +33,7 @@ class _Number:
     spread: float
     has_gaps: bool
 
-    def encode(self, cells: pl.Series) -> NDArray[np.float64]:
+    def encode(self, cells: pl.Series) -> Floats:
         low, high = ends(cells, self.column)
         middles = (low / 2 + high / 2 - self.mean) / self.spread
         is_gap = np.isnan(middles) & (cells != "*").to_numpy()
@@ -48,7 +48,7 @@ class _Category:
     seen: Ints  # the codes of the training rows, with -1 for a gap
     common: Ints
 
-    def encode(self, cells: pl.Series) -> NDArray[np.float64]:
+    def encode(self, cells: pl.Series) -> Floats:
         distinct = cells.unique()
         shares = np.zeros((len(distinct), len(self.common)))
         for row, codes in enumerate(members(distinct.to_list(), self.column, self.hierarchy)):

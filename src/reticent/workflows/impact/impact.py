@@ -71,7 +71,7 @@ def impact(
     files = options.model if isinstance(options.model, list | tuple) else [options.model]
     inputs = [options.table, options.test, options.released, options.ledger, options.key, *files]
     where = destination(None, options.report, options.overwrite, inputs)
-    with connected(options.scheduler, options.jobs) as on_the_wire:
+    with connected(options.scheduler, options.jobs) as cluster_warnings:
         models = classifiers(options.model, model_seed := int(streams[0].integers(2**31)))
         study = read_impact_study(options, streams[1])
         with without_warnings(), one_thread_each():
@@ -88,6 +88,6 @@ def impact(
             raise InputError("nothing_to_compare", advice=advice)
         scored = score_all(study, planned, models, model_seed, options.jobs)
         findings = ImpactReport(study, ranked, markers, scored, grouped).findings()
-        findings.warnings[:0] = on_the_wire
+        findings.warnings[:0] = cluster_warnings
         where.write(findings)
     return Result(findings, where.inputs)

@@ -1,15 +1,14 @@
 """The attribute values that count most for and against the outcome, by a logistic regression on the training rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
 from reticent.core.errors import InputError
 from reticent.learners.features import LEAST_ROWS
-from reticent.learners.splits import Ints
+from reticent.learners.splits import Ints, Mask
 from reticent.tables.column import Column
 from reticent.workflows.impact.study import ImpactStudy
 
@@ -23,7 +22,7 @@ _SHRINKING = 100  # the penalty a row. It keeps values that say much the same fr
 class Marker:
     column: str
     text: str
-    rows: NDArray[np.bool_]  # of the whole table
+    rows: Mask  # of the whole table
     weight: float = 0.0  # the change in log odds for one standard deviation
 
 
@@ -40,7 +39,7 @@ def ranked_markers(study: ImpactStudy) -> list[Marker]:
     # Lighter rows make the penalty stronger. Its own parameter has another name in each version of scikit-learn.
     weights = np.full(len(rows), _SHRINKING / len(rows))
     model = LogisticRegression(max_iter=500).fit((held - held.mean(0)) / held.std(0), outcome, sample_weight=weights)
-    weighed = (Marker(m.column, m.text, m.rows, float(w)) for m, w in zip(markers, model.coef_[0], strict=True))
+    weighed = (replace(m, weight=float(w)) for m, w in zip(markers, model.coef_[0], strict=True))
     return sorted(weighed, key=lambda marker: -marker.weight)
 
 

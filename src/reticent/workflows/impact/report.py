@@ -9,11 +9,12 @@ import numpy as np
 from reticent.core.findings import Block, Chart, Findings, Grid, Section, Tile
 from reticent.core.messages import Message
 from reticent.core.words import percent, quoted
+from reticent.learners.splits import Floats
 from reticent.workflows.impact.costs import OptionCost, anonymizing, of_kind, option_costs, points, verdict
 from reticent.workflows.impact.curves import anonymization_curves, erasure_curves
 from reticent.workflows.impact.features import ENCODING
 from reticent.workflows.impact.markers import Marker
-from reticent.workflows.impact.scoring import WAYS, Floats, Scored, figure, interval
+from reticent.workflows.impact.scoring import WAYS, Scored, figure, interval
 from reticent.workflows.impact.study import ImpactStudy
 
 _CHARTED, _FEW_POSITIVES = 10, 30

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from reticent.core import progress
 from reticent.core.errors import InputError
@@ -15,7 +14,7 @@ from reticent.core.findings import Findings
 from reticent.core.messages import Message, Option
 from reticent.erasure.finding import find
 from reticent.erasure.ledger import open_ledger
-from reticent.learners.splits import Ints
+from reticent.learners.splits import Ints, Mask
 from reticent.outcome.result import findings_in, release_in
 from reticent.people.anonymize import anonymize
 from reticent.tables.table import Table
@@ -39,11 +38,11 @@ class Scenario:
     """`about` names it in the figures. Its matrices are made when a thread takes it up."""
 
     about: dict[str, Any]
-    make: Callable[[], tuple[Rows, Rows | NDArray[np.bool_]]]  # the altered test rows, or which of the untouched stay
+    make: Callable[[], tuple[Rows, Rows | Mask]]  # the altered test rows, or which of the untouched stay
     whole: Rows | None = None  # to train on instead for the untouched test rows, where none of them is in it
 
 
-def _remaining(study: ImpactStudy, gone: NDArray[np.bool_]) -> tuple[Rows, NDArray[np.bool_]]:
+def _remaining(study: ImpactStudy, gone: Mask) -> tuple[Rows, Mask]:
     stays = ~gone[study.training]
     return Rows(study.matrices[0][stays], study.target.codes[study.training[stays]]), ~gone[study.test]
 
@@ -52,9 +51,7 @@ def baseline(study: ImpactStudy) -> Scenario:
     return Scenario({"kind": "baseline"}, partial(_remaining, study, np.zeros(len(study.table), bool)))
 
 
-def _erasure_and_control(
-    study: ImpactStudy, about: dict[str, Any], gone: NDArray[np.bool_], order: Ints
-) -> Iterator[Scenario]:
+def _erasure_and_control(study: ImpactStudy, about: dict[str, Any], gone: Mask, order: Ints) -> Iterator[Scenario]:
     """The control loses as many training rows, and as many test rows, from the start of a random `order`."""
     at_random = np.zeros(len(gone), bool)
     for rows in (study.training, study.test):

@@ -11,12 +11,10 @@ from sklearn.base import clone
 from reticent.core.cluster import spread
 from reticent.core.messages import Message
 from reticent.learners.recipes import blaming, one_thread, one_thread_each, without_warnings
-from reticent.learners.splits import Ints
+from reticent.learners.splits import Floats, Ints
 from reticent.workflows.impact.features import Matrix
 from reticent.workflows.impact.scenarios import Rows, Scenario
 from reticent.workflows.impact.study import ImpactStudy
-
-Floats = NDArray[np.float64]
 
 WAYS = ("altered", "untouched")
 _RESAMPLES = 300
@@ -55,7 +53,7 @@ def score_all(
         tests = [untouched.matrix, *([altered.matrix] if isinstance(altered, Rows) else [])]
         scores: dict[str, dict[str, Floats]] = {way: {} for way in WAYS}
         for name, model in models.items():
-            with one_thread(), blaming(Message("training_on_table_failed", model=name)):
+            with one_thread(), blaming(Message("model_fails_on_table", name=name, table="the table")):
                 answers = predictions(model, training, tests)
                 if scenario.whole:
                     answers[0] = predictions(model, scenario.whole, tests[:1])[0]
