@@ -56,3 +56,19 @@ def test_a_users_model_gets_a_file_as_pandas_reads_it(tmp_path):
     )
     table = read_table(path, {})
     pd.testing.assert_frame_equal(plain_frame(table, table.names), pd.read_csv(path))
+
+
+@pytest.mark.parametrize(
+    ("kind", "cells", "id"),
+    [
+        ("number", ["1", "No. 2"], "unreadable_model_input"),
+        ("number", ["1 kg", "2 lb"], "mixed_units"),
+        ("date", ["01/02/2020", "03/04/2020"], "model_input_has_unclear_dates"),
+        ("date", ["21/02/2020", "03/24/2020"], "model_input_has_unclear_dates"),
+    ],
+)
+def test_a_models_errors_advise_no_reading_option(kind, cells, id):
+    encoder = RowEncoder([{"name": "x", "kind": kind, "gaps": [], "decimal": ".", "date_order": None}])
+    with pytest.raises(InputError) as caught:
+        encoder.fit(pl.DataFrame({"x": cells}))
+    assert (caught.value.id, caught.value.option) == (id, None)

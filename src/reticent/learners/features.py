@@ -140,8 +140,12 @@ def _numbers(table: Table, spec: Mapping[str, Any]) -> NDArray[np.float64]:
         reading = Reading(decimal=spec["decimal"], date_order=spec["date_order"], kinds={name: Kind(spec["kind"])})
         try:
             values = Table(pl.DataFrame({name: texts}), table.origin, reading).column(name).settled().values
-        except InputError as error:  # its last sentence advises options, which whoever asks a model does not have
-            raise InputError("unreadable_model_input", problem=str(error).rpartition(". ")[0]) from None
+        except InputError as error:  # these advise options, which whoever asks a model does not have
+            if error.id == "cell_does_not_fit_type":
+                raise InputError("unreadable_model_input", problem=error.values["problem"]) from None
+            if error.id in ("ambiguous_date_order", "mixed_date_orders"):
+                raise InputError("model_input_has_unclear_dates", cell=error.values["cell"]) from None
+            raise
     if spec["kind"] == "date":
         return (values.dt.epoch("us") / _DAY).to_numpy()
     return values.cast(pl.Float64).to_numpy()
