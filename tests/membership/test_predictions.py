@@ -101,3 +101,8 @@ def test_predictions_in_another_order_are_doubted(cli):
 def test_bad_predictions_are_explained(cli, frame, message):
     save(frame)
     assert message in cli(*JOB).err
+
+
+def test_an_empty_list_of_models_goes_with_predictions():
+    given = {"test": ROWS[1000:], "predictions": ANSWERS[:1000], "test_predictions": ANSWERS[1000:]}
+    assert len(reticent.audit(ROWS[:1000], target="result", model=[], **given).figures["models"]) == 1

@@ -16,7 +16,7 @@ from reticent.learners.recipes import Recipe, without_warnings
 from reticent.membership.choosing import encoded, recipe_for
 from reticent.membership.comparison import differences, doubt_on_split
 from reticent.membership.footprint import Footprint
-from reticent.membership.options import AuditOptions
+from reticent.membership.options import AuditOptions, as_list
 from reticent.membership.predictions import audit_predictions
 from reticent.membership.report.audit import describe
 from reticent.membership.study import Study, read_study
@@ -63,8 +63,8 @@ def audit(
     """
     options = AuditOptions.checked(locals())
     models, rng = model_list(options.model), generator(options.seed)
-    inputs = [options.table, options.test, options.predictions, options.test_predictions, *options.each_reference]
-    where = destination(None, options.report, options.overwrite, [*inputs, *models])
+    answers = [options.predictions, options.test_predictions, *as_list(options.reference_predictions)]
+    where = destination(None, options.report, options.overwrite, [options.table, options.test, *answers, *models])
     with connected(options.scheduler, options.jobs) as cluster_warnings, without_warnings():
         study = read_study(options)
         split, warnings = study.split(rng), [*cluster_warnings, *study.warnings]

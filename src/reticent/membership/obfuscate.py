@@ -79,7 +79,7 @@ def obfuscate(
         guard(source, [name for name in features if name not in forced], _REMEDIES, "as bits")
         rng = generator(options.seed)
         fitted = fitted_encoder(source, features, options, int(rng.integers(2**31)))
-        choices = repr([options.method, bits, labels, kept]).encode()  # `bits` as given: NumPy's have another repr
+        choices = repr([method, bits, labels, kept]).encode()  # as given: NumPy's values have another repr
         order = secret_order(len(source), rng, fitted[0].transform(source).tobytes() + choices)
     content, names = encoder_bytes(fitted), bit_names(fitted, passed)
     made = fitted.transform(source if options.encoder else value_frame(source, features))[order]

@@ -36,6 +36,11 @@ Models = Annotated[Any, Form("names, paths or classifiers", "NAME|FILE", from_sh
 Encoding = Literal["hamming", "lsh"]
 
 
+def as_list(given: Any) -> list[Any]:
+    """The models or tables of an option that takes one or several."""
+    return [each for each in (given if isinstance(given, list | tuple) else [given]) if each is not None]
+
+
 def _even(references: int | None) -> int | None:
     if references and references % 2:
         raise InputError("odd_references", count=references)
@@ -72,17 +77,12 @@ class AuditOptions(TrainingOptions):
 
     _even_references = field_validator("references")(_even)
 
-    @property
-    def each_reference(self) -> list[Any]:
-        given = self.reference_predictions
-        return [each for each in (given if isinstance(given, list | tuple) else [given]) if each is not None]
-
     @model_validator(mode="after")
     def _predictions_alone(self) -> Self:
-        if self.given("predictions", "test_predictions") or self.each_reference:
+        if self.given("predictions", "test_predictions") or as_list(self.reference_predictions):
             if self.predictions is None or self.test_predictions is None or self.test is None:
                 raise InputError("predictions_incomplete")
-            if self.given("model", "obfuscate"):
+            if as_list(self.model) or self.obfuscate:
                 raise InputError("predictions_with_model")
         return self
 

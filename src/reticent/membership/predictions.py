@@ -13,7 +13,7 @@ from reticent.learners.splits import Floats, Mask
 from reticent.learners.target import Target, loose
 from reticent.membership.answers import signal_of
 from reticent.membership.footprint import Footprint, ModelAnswers, doubt_on_training_rows, footprint
-from reticent.membership.options import AuditOptions
+from reticent.membership.options import AuditOptions, as_list
 from reticent.membership.study import Split, Study
 from reticent.tables.files import read_table
 from reticent.tables.table import Table
@@ -29,7 +29,7 @@ def audit_predictions(options: AuditOptions, study: Study, split: Split) -> Foot
     second = _read(options.test_predictions, Option("test_predictions"), len(codes) - trained, Option("test"))
     beliefs = np.vstack([_beliefs(first, study.target), _beliefs(second, study.target)])
     signal, signals, inside = signal_of(beliefs, codes), [], []
-    for given in options.each_reference:
+    for given in as_list(options.reference_predictions):
         table = _read(given, Option("reference_predictions"), len(codes), Message("table_followed_by_test"))
         inside.append(_membership(table))
         signals.append(signal_of(_beliefs(table, study.target), codes))

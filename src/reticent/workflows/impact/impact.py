@@ -10,6 +10,7 @@ from reticent.core.messages import Message
 from reticent.core.randomness import generator
 from reticent.core.verbs import verb
 from reticent.learners.recipes import one_thread_each, without_warnings
+from reticent.membership.options import as_list
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
 from reticent.tables.options import Names, ReadOptions
@@ -68,8 +69,7 @@ def impact(
     """
     options = ImpactOptions.checked(locals())
     streams = generator(options.seed).spawn(6)
-    files = options.model if isinstance(options.model, list | tuple) else [options.model]
-    inputs = [options.table, options.test, options.released, options.ledger, options.key, *files]
+    inputs = [options.table, options.test, options.released, options.ledger, options.key, *as_list(options.model)]
     where = destination(None, options.report, options.overwrite, inputs)
     with connected(options.scheduler, options.jobs) as cluster_warnings:
         models = classifiers(options.model, model_seed := int(streams[0].integers(2**31)))
