@@ -23,7 +23,7 @@ from xgboost import XGBClassifier
 
 from reticent import InputError
 from reticent.estimators import load_model
-from reticent.learners.anatomy import stores_rows
+from reticent.learners.inspection import stores_rows
 from reticent.learners.named import NAMED
 
 X = np.random.default_rng(0).random((90, 3))

@@ -11,7 +11,7 @@ import polars as pl
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.pipeline import Pipeline
 
-from reticent.learners.anatomy import contents, parts
+from reticent.learners.inspection import contents, parts
 
 STEP = "categories"
 

@@ -16,7 +16,7 @@ from reticent.core.extras import need_extra
 from reticent.core.files import PathLike, as_path, read_bytes
 from reticent.core.messages import Option
 from reticent.core.words import argument, shortened
-from reticent.learners.anatomy import contents, last_step
+from reticent.learners.inspection import contents, last_step
 from reticent.tables.limits import most_unpacked
 
 

@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 from reticent.core.errors import InputError
 from reticent.core.messages import Message
 from reticent.core.words import quoted
-from reticent.learners.anatomy import is_fitted, is_xgboost, last_step, parts, with_last_step, with_settings
 from reticent.learners.categories import as_the_model_knows_them, behind_known_categories
 from reticent.learners.features import column_specs, value_frame
+from reticent.learners.inspection import is_fitted, is_xgboost, last_step, parts, with_last_step, with_settings
 from reticent.learners.labels import AnyLabels
 from reticent.learners.named import on_raw_rows
 from reticent.learners.plain_frames import plain_frame, with_categories

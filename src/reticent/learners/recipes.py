@@ -15,8 +15,8 @@ from threadpoolctl import ThreadpoolController
 from reticent.core.errors import InputError, ReticentError
 from reticent.core.messages import Label, Message
 from reticent.core.words import shortened
-from reticent.learners.anatomy import with_settings
 from reticent.learners.features import column_specs, value_frame
+from reticent.learners.inspection import with_settings
 from reticent.learners.named import NAMED, on_raw_rows
 from reticent.learners.splits import Ints
 from reticent.learners.target import Target

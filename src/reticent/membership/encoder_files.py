@@ -8,8 +8,8 @@ from sklearn.pipeline import Pipeline
 
 from reticent.core.errors import InputError
 from reticent.core.files import PathLike, Pending, as_path, check_targets, commit, read_bytes
-from reticent.learners.anatomy import is_fitted, last_step
 from reticent.learners.features import RowEncoder
+from reticent.learners.inspection import is_fitted, last_step
 from reticent.membership.encoders import HammingEncoder, LSHEncoder, method_of
 
 _FORMAT = 1

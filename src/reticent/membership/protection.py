@@ -146,7 +146,7 @@ class Hardening(Protection[HardenSection]):
         return []
 
     def check(self, evidence: Evidence) -> list[Check]:
-        from reticent.learners.anatomy import stores_rows
+        from reticent.learners.inspection import stores_rows
 
         self.audit = self._rows(evidence.cells, evidence.sources, evidence.is_held).audited(self.model)
         leak, promise = self.audit.checks[0], f"The model's leak is at most {self.options.max_leak:.1%}"

@@ -10,8 +10,8 @@ from sklearn.base import clone
 
 from reticent.core.errors import InputError
 from reticent.core.findings import Findings
-from reticent.learners.anatomy import stores_rows
 from reticent.learners.features import value_frame
+from reticent.learners.inspection import stores_rows
 from reticent.learners.named import model_list
 from reticent.learners.recipes import blaming, taken, without_warnings
 from reticent.learners.splits import Ints, Mask

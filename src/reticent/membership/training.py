@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from reticent.core.cluster import is_connected, spread
 from reticent.core.messages import Message
-from reticent.learners.anatomy import last_step, stores_rows
+from reticent.learners.inspection import last_step, stores_rows
 from reticent.learners.recipes import Recipe, blaming, one_thread, one_thread_each, taken
 from reticent.learners.splits import Ints, Mask, halves
 from reticent.membership.answers import ask, is_forest, predicted_codes

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from reticent.core.errors import InputError
-from reticent.learners.anatomy import last_step
+from reticent.learners.inspection import last_step
 from reticent.learners.labels import AnyLabels
 from reticent.learners.model_files import name_and_model
 from reticent.learners.named import NAMED, model_list

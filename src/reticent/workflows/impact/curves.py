@@ -7,8 +7,6 @@ from reticent.workflows.impact.costs import of_kind
 from reticent.workflows.impact.markers import Marker
 from reticent.workflows.impact.scoring import WAYS, Scored, interval
 
-_TESTED = {"altered": "tested on altered rows", "untouched": "tested on untouched rows"}
-
 
 def erasure_curves(scored: Sequence[Scored], markers: Sequence[Marker]) -> list[Block]:
     plots: list[Block] = []
@@ -38,5 +36,5 @@ def _pair(title: str, axis: Axis, xs: list[float], series: Sequence[Scored], con
             traces.append(Trace(name, xs, [f1[0] for f1 in f1s], "line", bands=bands))
             if control:
                 traces.append(Trace("", xs, [one.scores[way][name][2][0] for one in control], "shadow"))
-        plots.append(Plot(f"{title}, {_TESTED[way]}", axis, Axis("F1"), traces))
+        plots.append(Plot(f"{title}, tested on {way} rows", axis, Axis("F1"), traces))
     return plots
