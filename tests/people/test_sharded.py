@@ -200,7 +200,7 @@ def test_an_unreachable_scheduler_fails_and_a_large_table_is_refused(monkeypatch
             step()
             with pytest.raises(InputError, match="No Dask scheduler answers"):
                 reticent.risk("in.csv", quasi="age", scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
-    monkeypatch.setattr(memory, "memory", lambda: 2_000_000)
+    monkeypatch.setattr(memory, "available_memory", lambda: 2_000_000)
     for path in ("in.csv", "."):
         with pytest.raises(InputError, match="scheduler='local'"):
             reticent.anonymize(path, **OPTIONS)

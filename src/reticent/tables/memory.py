@@ -15,7 +15,7 @@ _BYTES_A_CELL, _BYTES_A_BYTE = 22, 0.8  # that one copy of a table takes in memo
 _HEAD = 2**20
 
 
-def memory() -> int | None:
+def available_memory() -> int | None:
     """The machine's, or the container's if that is less."""
     limits = []
     with suppress(ValueError, OSError, AttributeError):
@@ -37,7 +37,7 @@ def need_memory(given: Any, copies: float) -> None:
     needed = 0.0
     with suppress(OSError, InputError):  # the reader says what is wrong
         needed = copies * _one_copy(path)
-    if needed > (most := memory() or needed):
+    if needed > (most := available_memory() or needed):
         raise InputError("table_exceeds_memory", table=path.name, needed=needed / 1e9, available=most / 1e9)
 
 
