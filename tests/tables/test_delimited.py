@@ -154,7 +154,7 @@ def test_the_uci_files_as_they_are(name, rows):
         (CLEAN.encode() + b"Ed,3,1,\x81\x8d\n", "is not valid UTF-8"),
         ("name,pay\nAnn,10\nBob,20\n\nCy,tbd\nDi,5\nEd,6\n", "line 5: this could be .* header=5 or header=1"),
         ("city,job\nRome,vet\nOslo,nun\n\njob,count\nvet,4\nnun,1\n", "header=5 or header=1"),
-        ("Staff, March\ncity,job\nRome,vet\nOslo,nun\nRome,cook\nOslo,vet\n", "Pass header=2"),
+        ("Staff, March\ncity,job\nRome,vet\nOslo,nun\nRome,cook\nOslo,vet\n", "Use header=2"),
         ("name\nDoe, Zed\nRoe, Pip\nPoe, Al\n", "header=2 or header=1"),
         ("job\nvet\na, b\n", "line 3"),
         ("", "is empty"),

@@ -60,9 +60,9 @@ def test_a_files_warning_is_passed_on_once(read):
 @pytest.mark.parametrize(
     ("style", "ending"),
     [
-        ({}, "pass type={'dob': 'date'}."),
-        ({"is_shell": True}, "pass --type dob=date."),
-        (IN_A_PLAN, 'set [table] type = { "dob" = "date" }.'),
+        ({}, "use type={'dob': 'date'}."),
+        ({"is_shell": True}, "use --type dob=date."),
+        (IN_A_PLAN, 'use [table] type = { "dob" = "date" }.'),
     ],
 )
 def test_a_warning_is_worded_for_its_reader(style, ending):

@@ -37,10 +37,10 @@ def _plain(cells: pl.Series, name: str, edition: int) -> tuple[pl.Series, Messag
         stored = cells.ext.storage()
         if dtype.ext_name() == "pandas.period":
             frequency = json.loads(dtype.ext_metadata() or "")["freq"]
-            return _periods(stored, frequency), Message("periods_read_as_text", column=name)
+            return _periods(stored, frequency), Message("read_as_text", column=name, what="periods")
         if dtype.ext_name() == "pandas.interval":
             closed = json.loads(dtype.ext_metadata() or "")["closed"]
-            return _intervals(stored, closed), Message("intervals_read_as_text", column=name)
+            return _intervals(stored, closed), Message("read_as_text", column=name, what="intervals")
         return _plain(stored, name, edition)[0], Message("type_read_as_stored", column=name, dtype=dtype.ext_name())
     change = None
     if any(map(_has_fixed_zone, inner_types(dtype))):
@@ -59,7 +59,7 @@ def _plain(cells: pl.Series, name: str, edition: int) -> tuple[pl.Series, Messag
             text = text.set(infinite & (cells.to_physical() < 0), "-infinity")
             return text, Message("infinite_dates", column=name)
     elif dtype == pl.Binary and edition > 1 and cells.count() and _is_json(cells):
-        return cells.cast(pl.String), Message("json_read_as_text", column=name)
+        return cells.cast(pl.String), Message("read_as_text", column=name, what="JSON")
     return cells, change
 
 

@@ -59,7 +59,7 @@ def common_width(records: Sequence[Record]) -> tuple[int, int]:
 def find_layout(records: Sequence[Record], reading: Reading, origin: Origin) -> Layout:
     """`records` are the first ones that hold anything."""
     if not records:
-        raise InputError("empty_file", table=origin.name)
+        raise InputError("table_has_no_rows", table=origin.name)
     layout = _survey_layout(records, reading) or _plain_layout(records, reading, origin)
     titles = [cell for record in records[: layout.titles] for cell in record.cells if cell.strip()]
     return replace(layout, title_cells=titles)
