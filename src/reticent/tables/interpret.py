@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -16,7 +17,9 @@ from reticent.tables.declared import Declared
 from reticent.tables.nested import inner_types, leaves
 from reticent.tables.numbers import NOT_A_QUANTITY, read_numbers
 from reticent.tables.options import Kind
-from reticent.tables.stored import StoredTable
+
+if TYPE_CHECKING:
+    from reticent.tables.table import Table
 
 GAPS = ("", "?", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "Null", "NaN", "\\N", "<NA>")
 # Among numbers and dates these are gaps too. Among words they may be words.
@@ -57,7 +60,7 @@ def _share(flags: pl.Series) -> float:
 class Interpreter:
     """Reads the columns of one table. It holds the table because one column's numbers can settle another's."""
 
-    def __init__(self, table: StoredTable) -> None:
+    def __init__(self, table: "Table") -> None:
         self.table = table
         self.reading = table.reading
 
@@ -88,11 +91,8 @@ class Interpreter:
 
     def _inner_columns(self, name: str, values: pl.Series) -> tuple[Column, ...]:
         series = None if self.table.pandas is None else self.table.pandas.series[name]
-        origin, reading = replace(self.table.origin, lines=None), replace(self.reading, kinds={})
-        return tuple(
-            Interpreter(StoredTable(pl.DataFrame({key or name: texts}), origin, reading)).column(key or name)
-            for key, texts in leaves(self.table.cells(name), values, series).items()
-        )
+        fields = leaves(self.table.cells(name), values, series)
+        return tuple(self.table.of_one_column(key or name, texts).column(key or name) for key, texts in fields.items())
 
     def _unseen(self, name: str, texts: pl.Series, declared: Declared) -> tuple[str, ...]:
         listed = [*declared.labels.values(), *declared.order]
