@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
 
 import polars as pl
@@ -27,43 +27,26 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "b": "\b", "u001E": "\x1
 _BATCH_CELLS = 500_000
 
 
-@dataclass
-class _Attribute:
-    name: str
-    type: str  # numeric, nominal, string or date
-    values: list[str] = field(default_factory=list)
-    pattern: str = ""
-
-    @property
-    def zero(self) -> str:
-        """The token for a cell that a sparse row leaves out."""
-        if self.type == "date":
-            return "\0"
-        first = self.values[0].replace("\\", "\\\\") if self.values else None
-        return "0" if self.type == "numeric" else "?" if first is None else f"'{first}'"
-
-
 def read(data: bytes, origin: Origin, reading: Reading) -> Table:
     decoded = decode(data, origin.name, reading.encoding)
     lines = _Lines(decoded.utf8, origin.name)
-    attributes = _header(lines)
-    written = [attribute.name for attribute in attributes]
+    written, attributes = zip(*_header(lines), strict=True)
     names = unique_names(written)
+    declared = dict(zip(names, attributes, strict=True))
     limits.need_size(origin.name, decoded.utf8.count(b"}"), len(names), origin.stored_bytes)  # sparse rows are small
-    raw, numbers, weighted = _plain_rows(decoded.utf8, lines.number, names) or _any_rows(lines, names, attributes)
+    raw, numbers, weighted = _plain_rows(decoded.utf8, lines.number, names) or _any_rows(lines, declared)
 
     warnings = [*decoded.warnings, *renaming(written, names)]
     if weighted:
         warnings.append(Message("arff_weights_ignored", rows=weighted, table=origin.name))
-    for name, attribute in zip(names, attributes, strict=True):
-        if has_short_year(attribute.pattern):
+    for name, attribute in declared.items():
+        if has_short_year(attribute.date_pattern):
             warnings.append(Message("arff_two_digit_years", column=name))
     origin = replace(origin, how=["ARFF"], warnings=warnings, is_typed=False, lines=numbers)
-    pairs = list(zip(names, attributes, strict=True))
-    frame = pl.DataFrame(
-        {name: _cells(raw[name].alias("tokens"), attribute, origin, reading.edition) for name, attribute in pairs}
-    )
-    return Table(frame, origin, reading, {name: _declared(attribute) for name, attribute in pairs})
+    cells = {}
+    for name, as_written in zip(names, written, strict=True):
+        cells[name] = _cells(raw[name].alias("tokens"), as_written, declared[name], origin, reading.edition)
+    return Table(pl.DataFrame(cells), origin, reading, declared)
 
 
 def _plain_rows(utf8: bytes, skipped: int, names: list[str]) -> tuple[pl.DataFrame, list[int], int] | None:
@@ -82,20 +65,29 @@ def _plain_rows(utf8: bytes, skipped: int, names: list[str]) -> tuple[pl.DataFra
     return pl.DataFrame(columns), lines["number"].to_list(), 0
 
 
-def _any_rows(lines: "_Lines", names: list[str], attributes: list[_Attribute]) -> tuple[pl.DataFrame, list[int], int]:
+def _any_rows(lines: "_Lines", declared: dict[str, Declared]) -> tuple[pl.DataFrame, list[int], int]:
     """The rows' tokens, their line numbers, and how many had a weight."""
-    schema = dict.fromkeys(names, pl.String)
+    schema = dict.fromkeys(declared, pl.String)
     frames, numbers, batch = [pl.DataFrame(schema=schema)], [], []
-    zeros, weighted = [attribute.zero for attribute in attributes], 0
+    zeros, weighted = [_zero(attribute) for attribute in declared.values()], 0
     for tokens in lines:
         if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
             tokens, weighted = tokens[:-3], weighted + 1
-        batch.append(_sparse_row(tokens, zeros, lines) if tokens[0] == "{" else _dense_row(tokens, len(names), lines))
+        batch.append(_sparse_row(tokens, zeros, lines) if tokens[0] == "{" else _dense_row(tokens, len(zeros), lines))
         numbers.append(lines.number)
-        if len(batch) * len(names) >= _BATCH_CELLS:
+        if len(batch) * len(zeros) >= _BATCH_CELLS:
             frames.append(pl.DataFrame(batch, schema, orient="row"))
             batch = []
     return pl.concat([*frames, pl.DataFrame(batch, schema, orient="row")]), numbers, weighted
+
+
+def _zero(attribute: Declared) -> str:
+    """The token for a cell that a sparse row leaves out."""
+    if attribute.order:
+        return "'" + attribute.order[0].replace("\\", "\\\\") + "'"
+    if attribute.kind is Kind.DATE:
+        return "\0"
+    return "0" if attribute.kind is Kind.NUMBER else "?"
 
 
 class _Lines:
@@ -131,8 +123,8 @@ def _unquoted(token: str) -> str:
     return _ESCAPE.sub(unescaped, token[1:-1]) if token[0] in "'\"" else token
 
 
-def _header(lines: _Lines) -> list[_Attribute]:
-    attributes: list[_Attribute] = []
+def _header(lines: _Lines) -> list[tuple[str, Declared]]:
+    attributes: list[tuple[str, Declared]] = []
     for keyword, *rest in lines:
         if keyword.lower() == "@attribute":
             attributes.append(_attribute(rest, lines))
@@ -145,24 +137,24 @@ def _header(lines: _Lines) -> list[_Attribute]:
     raise InputError("arff_without_data", table=lines.name)
 
 
-def _attribute(tokens: list[str], lines: _Lines) -> _Attribute:
+def _attribute(tokens: list[str], lines: _Lines) -> tuple[str, Declared]:
     if len(tokens) < 2 or tokens[0] in "{}":
         raise InputError("arff_incomplete_attribute", where=lines.where)
     name, kind = _unquoted(tokens[0]), tokens[1].lower()
     if kind in ("numeric", "real", "integer"):
-        return _Attribute(name, "numeric")
+        return name, Declared(Kind.NUMBER)
     if kind == "string":
-        return _Attribute(name, "string")
+        return name, Declared(is_text=True)
     if kind == "date":
         pattern = _unquoted(tokens[2]) if len(tokens) > 2 else ISO_PATTERN
         if strftime_layout(pattern) is None:
             raise InputError("arff_unknown_date_pattern", where=lines.where, pattern=pattern)
-        return _Attribute(name, "date", pattern=pattern)
+        return name, Declared(Kind.DATE, date_pattern=pattern)
     if kind != "{":
         raise InputError("arff_unknown_type", where=lines.where, column=name, kind=tokens[1])
     if "}" not in tokens or "{" in tokens[2:]:
         raise InputError("arff_unbalanced_braces", where=lines.where, column=name)
-    return _Attribute(name, "nominal", list(dict.fromkeys(map(_unquoted, tokens[2 : tokens.index("}")]))))
+    return name, Declared(Kind.CATEGORY, order=tuple(dict.fromkeys(map(_unquoted, tokens[2 : tokens.index("}")]))))
 
 
 def _dense_row(tokens: list[str], width: int, lines: _Lines) -> list[str]:
@@ -183,23 +175,23 @@ def _sparse_row(tokens: list[str], zeros: list[str], lines: _Lines) -> list[str]
     return row
 
 
-def _cells(tokens: pl.Series, attribute: _Attribute, origin: Origin, edition: int) -> pl.Series:
+def _cells(tokens: pl.Series, name: str, attribute: Declared, origin: Origin, edition: int) -> pl.Series:
     distinct = tokens.unique(maintain_order=True)
     distinct = distinct.filter(distinct != "?")
     is_quoted = distinct.str.contains("^['\"]").any()
     texts = pl.Series([_unquoted(token) for token in distinct], dtype=pl.String) if is_quoted else distinct
     valid, wanted = texts.is_not_null(), None
-    if attribute.type == "nominal":
-        valid, wanted = texts.is_in(attribute.values), Message("arff_declared_value")
-    elif attribute.type == "numeric":
+    if attribute.kind is Kind.CATEGORY:
+        valid, wanted = texts.is_in(attribute.order), Message("arff_declared_value")
+    elif attribute.kind is Kind.NUMBER:
         valid, wanted = texts.str.contains(f"{PLAIN}|^(?:NaN|[+-]?Infinity)$"), Message("arff_number")
-    elif attribute.type == "date":
-        moments = pl.Series([_moment(text, attribute.pattern, edition) for text in texts], dtype=pl.Datetime("us"))
+    elif attribute.kind is Kind.DATE:
+        moments = pl.Series([_moment(text, attribute.date_pattern, edition) for text in texts], dtype=pl.Datetime("us"))
         texts, valid = as_text(moments), moments.is_not_null()
-        wanted = Message("arff_date", pattern=attribute.pattern)
+        wanted = Message("arff_date", pattern=attribute.date_pattern)
     if not valid.all():
         token = distinct.filter(~valid)[0]
-        cell = origin.cell((tokens == token).arg_true()[0], attribute.name, _unquoted(token))
+        cell = origin.cell((tokens == token).arg_true()[0], name, _unquoted(token))
         raise InputError("arff_wrong_value", cell=cell, wanted=wanted)
     if texts is distinct:
         return tokens.set(tokens == "?", None)
@@ -214,8 +206,3 @@ def _moment(text: str, pattern: str, edition: int) -> datetime | None:
         return (moment - offset).replace(tzinfo=None) if (offset := moment.utcoffset()) is not None else moment
     except (ValueError, OverflowError, re.error):
         return None
-
-
-def _declared(attribute: _Attribute) -> Declared:
-    kind = {"numeric": Kind.NUMBER, "date": Kind.DATE, "nominal": Kind.CATEGORY}.get(attribute.type)
-    return Declared(kind, tuple(attribute.values), date_pattern=attribute.pattern, is_text=attribute.type == "string")
