@@ -186,6 +186,6 @@ def _need_limits(table: Table) -> None:
     limits.need_columns(table.origin.name, table.frame.width)
     for column in map(table.cells, table.names):
         if column.dtype == pl.String and (column.str.len_bytes() > limits.MOST_CELL).any():
-            too_long = column.str.len_chars() > limits.MOST_CELL
-            if too_long.any():
-                raise limits.cell_too_long(table.origin.where(too_long.arg_true()[0]))
+            too_long = (column.str.len_chars() > limits.MOST_CELL).arg_true()
+            if len(too_long):
+                raise InputError("cell_too_long", where=table.origin.where(too_long[0]), most=limits.MOST_CELL)

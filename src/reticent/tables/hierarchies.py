@@ -14,7 +14,7 @@ from reticent.tables.cells import ANY
 from reticent.tables.column import Column
 from reticent.tables.formats.encoding import decode
 from reticent.tables.formats.layout import Record, common_width
-from reticent.tables.formats.records import Records, declared_separator, find_separator
+from reticent.tables.formats.records import declared_separator, find_separator, read_records
 from reticent.tables.interpret import tidy
 from reticent.tables.table import Table
 
@@ -71,7 +71,7 @@ def read_hierarchy(path: Path, column: Column, encoding: str | None = None) -> H
     if encoding and decoded.warnings:  # not UTF-8, so most likely saved like the table
         decoded = decode(data, str(path), encoding)
     separator = declared_separator(decoded.utf8) or find_separator(decoded.utf8, str(path), ";")[0]
-    records = _lines(list(Records(decoded.utf8, str(path), separator, padded=True)), set(column.known), path)
+    records = _lines(list(read_records(decoded.utf8, str(path), separator, padded=True)), set(column.known), path)
     _need_tree(records, path)
     paths = {record.cells[0]: tuple(record.cells) for record in records}
     if absent := [value for value in column.known if value not in paths]:

@@ -41,7 +41,3 @@ def need_cells(name: str, cells: int, packed: int) -> None:
 def need_rows(name: str, rows: int, packed: int) -> None:
     if rows > (most := max(_ALWAYS_ROWS, _MOST_ROWS_A_BYTE * packed)):
         raise InputError("unpacks_too_large", table=name, limit=f"{most:,} rows")
-
-
-def cell_too_long(where: str) -> InputError:
-    return InputError("cell_too_long", where=where, most=MOST_CELL)

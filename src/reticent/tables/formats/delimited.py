@@ -14,7 +14,7 @@ from reticent.core.words import counted
 from reticent.tables.declared import Declared
 from reticent.tables.formats.encoding import decode
 from reticent.tables.formats.layout import SAMPLE, Layout, Record, find_layout, named
-from reticent.tables.formats.records import SEPARATORS, Records, declared_separator, find_separator, is_padded
+from reticent.tables.formats.records import SEPARATORS, declared_separator, find_separator, is_padded, read_records
 from reticent.tables.formats.survey_headers import questions
 from reticent.tables.options import Reading
 from reticent.tables.table import Dialect, Origin, Table
@@ -24,29 +24,29 @@ _LINE_END = re.compile(rb"\r\n|\n|\r")
 _QUOTE = ord('"')
 
 
-def read(data: bytes, origin: Origin, reading: Reading, default_separator: str = ",") -> Table:
+def read(data: bytes, origin: Origin, reading: Reading, default_separator: str) -> Table:
     decoded = decode(data, origin.name, reading.encoding)
     utf8 = decoded.utf8.removesuffix(b"\x1a")  # the end-of-file mark of old DOS programs
     if separator := reading.separator or declared_separator(utf8):
         padded = is_padded(utf8, separator)
     else:
         separator, padded = find_separator(utf8, origin.name, default_separator)
-    records = Records(utf8, origin.name, separator, padded)
-    stream = iter(records)
+    stream = read_records(utf8, origin.name, separator, padded)
     sample = list(islice(stream, SAMPLE))
     layout = _with_trailing_separators(find_layout(sample, reading, origin), sample)
     rows = sample[layout.first_row :]
-    start = records.offsets[rows[0].line - 1] if rows and rows[0].line <= len(records.offsets) else None
+    line_starts = chain([0], (end.end() for end in islice(_LINE_END.finditer(utf8), 10 * SAMPLE)))
+    start = next(islice(line_starts, rows[0].line - 1, None), None) if rows else None  # the first row's byte
 
     how = [f"{decoded.label} text separated by {SEPARATORS.get(separator, repr(separator))}"]
     frame = None if start is None or padded else read_regular(utf8, start, separator, layout.width)
     if frame is not None:
         lines = rows[0].line + _line_offsets(frame, utf8)
     else:
-        frame, lines = _read_records(chain(rows, stream), layout, origin.name)
+        frame, lines = _frame_of(chain(rows, stream), layout, origin.name)
         if len(lines) and (skipped := lines[-1] - lines[0] - _line_offsets(frame, utf8)[-1]):
             how.append(f"{counted(skipped, 'empty row')} skipped")
-    warnings = [*decoded.warnings, *_warnings(frame, lines, sample, records)]
+    warnings = [*decoded.warnings, *_warnings(frame, lines, sample, origin.name, separator)]
     line_end = _LINE_END.search(utf8, max(0, (start or 0) - 2))
     dialect = Dialect(
         separator=separator,
@@ -66,17 +66,17 @@ def read(data: bytes, origin: Origin, reading: Reading, default_separator: str =
     return Table(frame, origin, reading, declared)
 
 
-def _warnings(frame: pl.DataFrame, lines: np.ndarray, sample: list[Record], records: Records) -> Iterator[Message]:
+def _warnings(frame: pl.DataFrame, lines: np.ndarray, sample: list[Record], name: str, mark: str) -> Iterator[Message]:
     if frame.width == 1:
         if len(spaces := {len(record.cells[0].split()) for record in sample}) == 1 and spaces != {1}:
-            yield Message("read_as_one_column", table=records.name)
+            yield Message("read_as_one_column", table=name)
         return
-    mark = re.escape(records.separator)
+    mark = re.escape(mark)
     whole_row = re.compile(rf"[\r\n](?:[^\r\n{mark}]*{mark}){{{min(frame.width, 50) - 1}}}")
     tall = np.flatnonzero(np.diff(lines, append=np.inf) > 1)  # the last row may be, too
     for row in tall[:1000]:
         if any(cell and whole_row.search(cell) for cell in frame.row(int(row))):
-            yield Message("stray_quote", table=records.name, line=int(lines[row]))
+            yield Message("stray_quote", table=name, line=int(lines[row]))
             return
 
 
@@ -150,7 +150,7 @@ def _line_offsets(frame: pl.DataFrame, utf8: bytes) -> np.ndarray:
     return offsets
 
 
-def _read_records(rows: Iterator[Record], layout: Layout, name: str) -> tuple[pl.DataFrame, np.ndarray]:
+def _frame_of(rows: Iterator[Record], layout: Layout, name: str) -> tuple[pl.DataFrame, np.ndarray]:
     schema = {str(place): pl.String for place in range(layout.width)}
     frames, lines = [pl.DataFrame(schema=schema)], [np.zeros(0, np.int64)]
     while batch := list(islice(rows, _BATCH_CELLS // layout.width)):

@@ -46,7 +46,9 @@ def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
         quoting = "all" if dialect.quoted_header else dialect.quoting
         _lines(names, replace(dialect, quoting=quoting), [False] * names.width, file)
     if dialect.quoting == "minimal" and not dialect.padded and not any(t.str.contains(_ODD_START).any() for t in odd):
-        _plain_lines(cells, dialect, file)
+        # Polars quotes as `_lines` would, and faster, but for an empty text.
+        with_nulls = pl.DataFrame([texts.replace("", None) if (texts == "").any() else texts for texts in cells])
+        _write(with_nulls, dialect, file)
     else:
         _lines(cells, dialect, numeric, file)
     text = file.getvalue() if dialect.final_line_end else file.getvalue().removesuffix(dialect.line_end.encode())
@@ -86,12 +88,6 @@ def _guarded(
         return cells, header, []
     changed = [name for name, count in zip(names, counts, strict=True) if count]
     return pl.DataFrame(after), safe_header, [Message("formulas_guarded", cells=sum(counts), columns=changed)]
-
-
-def _plain_lines(cells: pl.DataFrame, dialect: Dialect, file: io.BytesIO) -> None:
-    """Polars quotes as `_lines` would, and faster, but for an empty text."""
-    columns = pl.DataFrame([texts.replace("", None) if (texts == "").any() else texts for texts in cells])
-    _write(columns, dialect, file)
 
 
 def _lines(cells: pl.DataFrame, dialect: Dialect, numeric: list[bool], file: io.BytesIO) -> None:

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 from reticent.core.errors import InputError
@@ -15,40 +16,30 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}  # in
 _SEP_LINE = re.compile(rb'"?sep=([^\w"\r\n])"?[,;\t]*(?:\r\n|\n|\r)', re.IGNORECASE)
 
 
-class Records:
-    """Iterates over the records that hold anything. `offsets` has the byte at which each of the first lines starts."""
+def read_records(utf8: bytes, name: str, separator: str, padded: bool) -> Iterator[Record]:
+    """Those that hold anything."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MOST_CELL))
+    reader = csv.reader(_lines(utf8, name), delimiter=separator, skipinitialspace=padded, strict=True)
+    line, after_blank = 1, False
+    try:
+        for cells in reader:
+            limits.need_columns(name, len(cells))
+            is_blank = not cells or not (cells[0].strip() or "".join(cells).strip())
+            if not is_blank:
+                yield Record(line, cells, after_blank)
+            line, after_blank = reader.line_num + 1, is_blank
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise InputError("cell_too_long", where=f"{name}, line {line}", most=limits.MOST_CELL) from None
+        raise InputError("broken_quoting", table=name, line=line) from None
 
-    def __init__(self, utf8: bytes, name: str, separator: str, padded: bool = False) -> None:
-        self.name, self.separator, self.padded = name, separator, padded
-        self.offsets = [0]
-        self._stream = io.TextIOWrapper(io.BytesIO(utf8), encoding="utf-8", newline="")
-        self._skip = declared_separator(utf8) is not None
 
-    def _lines(self) -> Iterator[str]:
-        number = 0
-        while line := self._stream.readline(limits.MOST_LINE):
-            number += 1
-            if len(line) == limits.MOST_LINE:
-                raise InputError("line_too_long", where=f"{self.name}, line {number}", most=limits.MOST_LINE)
-            if number <= 10 * SAMPLE:
-                self.offsets.append(self.offsets[-1] + len(line.encode()))
-            yield "\n" if self._skip and number == 1 else line
-
-    def __iter__(self) -> Iterator[Record]:
-        csv.field_size_limit(max(csv.field_size_limit(), limits.MOST_CELL))
-        reader = csv.reader(self._lines(), delimiter=self.separator, skipinitialspace=self.padded, strict=True)
-        line, after_blank = 1, False
-        try:
-            for cells in reader:
-                limits.need_columns(self.name, len(cells))
-                is_blank = not cells or not (cells[0].strip() or "".join(cells).strip())
-                if not is_blank:
-                    yield Record(line, cells, after_blank)
-                line, after_blank = reader.line_num + 1, is_blank
-        except csv.Error as error:
-            if "field limit" in str(error):
-                raise limits.cell_too_long(f"{self.name}, line {line}") from None
-            raise InputError("broken_quoting", table=self.name, line=line) from None
+def _lines(utf8: bytes, name: str) -> Iterator[str]:
+    stream = io.TextIOWrapper(io.BytesIO(utf8), encoding="utf-8", newline="")
+    for number, line in enumerate(iter(partial(stream.readline, limits.MOST_LINE), ""), start=1):
+        if len(line) == limits.MOST_LINE:
+            raise InputError("line_too_long", where=f"{name}, line {number}", most=limits.MOST_LINE)
+        yield "\n" if number == 1 and declared_separator(utf8) else line
 
 
 def declared_separator(utf8: bytes) -> str | None:
@@ -65,7 +56,7 @@ def find_separator(utf8: bytes, name: str, default: str) -> tuple[str, bool]:
             continue
         records: list[Record] = []
         with suppress(InputError):  # a wrong separator breaks the quoting, and so is judged on fewer records
-            records.extend(islice(Records(utf8, name, separator, padded=True), SAMPLE))
+            records.extend(islice(read_records(utf8, name, separator, padded=True), SAMPLE))
         if records:
             width, count = common_width(records)
             score = count if width > 1 else 0.5 * (len(records[0].cells) > 1)
