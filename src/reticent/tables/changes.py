@@ -36,14 +36,10 @@ def without(table: Table, gone: NDArray[np.bool_], given: Any = None) -> Table:
         text = table.text(name)
         parts[name] = Taken(rows, whole=not is_listed or text.gather(rows).n_unique() == text.n_unique())
     kept = table.rebuilt(parts)
-    if given is not None:  # it goes back to its owner
-        kept = replace(kept, origin=replace(kept.origin, writes_label_rows=True))
-    if kept.pandas is None or given is None:
+    if given is None:
         return kept
-    index = given.index[rows]
-    return replace(
-        kept,
-        pandas=replace(
-            kept.pandas, index=getattr(index, "remove_unused_levels", index.copy)(), levels=table.origin.index
-        ),
-    )
+    pandas = kept.pandas  # it goes back to its owner, with its label rows and its index
+    if pandas is not None:
+        index = given.index[rows]
+        pandas = replace(pandas, index=getattr(index, "remove_unused_levels", index.copy)(), levels=table.origin.index)
+    return replace(kept, origin=replace(kept.origin, writes_label_rows=True), pandas=pandas)

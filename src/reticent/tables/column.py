@@ -90,8 +90,3 @@ def places_in(distinct: pl.Series, text: pl.Series) -> NDArray[np.int64]:
     if text.dtype == pl.String and len(distinct) < 2**16 and not distinct.has_nulls():
         return text.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64)
     return text.replace_strict(distinct, pl.int_range(len(distinct), eager=True)).to_numpy(writable=True)
-
-
-def tally(text: pl.Series) -> pl.DataFrame:
-    """Each distinct `text` with its `rows`, in order of first appearance."""
-    return text.to_frame("text").group_by("text", maintain_order=True).len("rows")

@@ -10,7 +10,7 @@ from reticent.core.errors import InputError
 from reticent.core.messages import Message, Option
 from reticent.tables import names
 from reticent.tables.cells import holds_published_cells
-from reticent.tables.column import Column, tally
+from reticent.tables.column import Column
 from reticent.tables.date_forms import LONE_YEAR
 from reticent.tables.dates import SPREADSHEET_DAY_ZERO, SPSS_DAY_ZERO, STATA_DAY_ZERO, counted_days, read_dates
 from reticent.tables.declared import Declared
@@ -68,7 +68,8 @@ class Interpreter:
         declared = self.table.declared_for(name)
         asked = self.reading.kinds.get(name)
         text = self.table.text(name)
-        lexicon = tally(text).with_columns(value=pl.col("text").map_batches(tidy, pl.String))
+        lexicon = text.to_frame("text").group_by("text", maintain_order=True).len("rows")
+        lexicon = lexicon.with_columns(value=pl.col("text").map_batches(tidy, pl.String))
         gaps, warnings = self._gaps(name, lexicon["value"], declared)
         gaps = (*gaps, *tidy(pl.Series(declared.gaps, dtype=pl.String)))
         plain = Column(name, Kind.CATEGORY, text, _blanked(lexicon, gaps), order=declared.order, warnings=warnings)

@@ -16,7 +16,7 @@ from reticent.tables.folders import data_files, need_plain_folder
 from reticent.tables.formats import parquet
 from reticent.tables.numbers import NOT_A_QUANTITY
 from reticent.tables.options import Reading, ReadOptions, checked
-from reticent.tables.table import Dialect, Origin, Table
+from reticent.tables.table import Origin, Table
 
 MOST_ROWS, MOST_BYTES = 400_000, 36_000_000  # of a piece: about 700 MB of a worker's memory at the worst step
 _HEAD_BYTES, _HEAD_ROWS = 2_000_000, 20_000
@@ -148,13 +148,11 @@ def _text(path: Path, reading: Reading) -> Source:
     head = parse(start if len(start) < _HEAD_BYTES else start[: last_row_end(start)], path, reading)
     if not len(head):
         return Source(head, [])
-    dialect = head.origin.dialect or Dialect()
     before = int(np.asarray(head.origin.lines)[0]) - 1
     heading = b"".join(start.splitlines(keepends=True)[:before])
     size = int(min(MOST_BYTES, MOST_ROWS * len(start) / len(head)))
     pieces = list(_cuts(path, len(heading), before, size))
-    has_names = dialect.has_header and "no header" not in head.origin.how
-    return Source(head, pieces, heading if has_names else b"")
+    return Source(head, pieces, heading if head.origin.has_header else b"")
 
 
 def last_row_end(data: bytes) -> int:
@@ -169,13 +167,11 @@ def last_row_end(data: bytes) -> int:
 
 def _cuts(path: Path, start: int, line: int, size: int) -> Iterator[Piece]:
     with path.open("rb") as file:
-        while True:
-            file.seek(start)
-            data = file.read(size)
+        file.seek(start)
+        while data := file.read(size):
             length = len(data) if len(data) < size else last_row_end(data)
-            if not length and data:
+            if not length:
                 raise InputError("quote_never_closes", table=path.name, line=line + 1)
-            if not data:
-                return
             yield Piece(path, start, length, line)
             start, line = start + length, line + data.count(b"\n", 0, length)
+            file.seek(start)

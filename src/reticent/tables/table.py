@@ -57,6 +57,7 @@ class Origin:
     stored_bytes: int = 0  # the size of the file, packed if it is, which the limits go by
     day_zero: date = SPREADSHEET_DAY_ZERO  # from which the file's program counts days
     has_hidden_rows: bool = False
+    has_header: bool = True  # in the file. The dialect's, which is for writing, also counts names that the user gave
     skipped_titles: Sequence[str] = ()  # the cells above the header that were left out
     label_rows: Sequence[Sequence[str]] = ()  # a survey tool's further header rows, with a cell for each column
     writes_label_rows: bool = False  # only in a table that goes back to its owner

@@ -38,7 +38,8 @@ def read(data: bytes, origin: Origin, reading: Reading, default_separator: str) 
     line_starts = chain([0], (end.end() for end in islice(_LINE_END.finditer(utf8), 10 * SAMPLE)))
     start = next(islice(line_starts, rows[0].line - 1, None), None) if rows else None  # the first row's byte
 
-    how = [f"{decoded.label} text separated by {SEPARATORS.get(separator, repr(separator))}"]
+    encoding = "Windows-1252" if decoded.encoding == "cp1252" else decoded.encoding.upper()
+    how = [f"{encoding} text separated by {SEPARATORS.get(separator, repr(separator))}"]
     frame = None if start is None or padded else read_regular(utf8, start, separator, layout.width)
     if frame is not None:
         lines = rows[0].line + _line_offsets(frame, utf8)

@@ -29,10 +29,6 @@ class Decoded:
     bom: bool
     warnings: tuple[Message, ...] = ()
 
-    @property
-    def label(self) -> str:
-        return "Windows-1252" if self.encoding == "cp1252" else self.encoding.upper()
-
 
 def decode(data: bytes, name: str, asked: str | None) -> Decoded:
     for magic, what in _NOT_TEXT.items():

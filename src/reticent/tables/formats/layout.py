@@ -94,18 +94,18 @@ def _plain_layout(records: Sequence[Record], reading: Reading, origin: Origin) -
     start = _skip_titles(records, origin)
     first = records[start]
     for_header, for_data = _votes(first, records[start + 1 :])
-    if reading.header == "none" or (reading.names and not for_header and not _spells(first, reading.names)):
+    has_other_names = reading.names and list(map(names.key, first.cells)) != list(map(names.key, reading.names))
+    if reading.header == "none" or (has_other_names and not for_header):
         return Layout(start, None, len(first.cells))
     if for_data > for_header:
         if not for_header and 4 * for_data >= first.filled:
             return Layout(start, None, len(first.cells))
         raise _in_doubt("ambiguous_header", first, origin, "none")
-    _refuse_second_header(records[start:], origin)
+    if len(records) - start > 4:
+        for_header, for_data = _votes(records[start + 1], records[start + 2 :])
+        if for_header >= 2 and not for_data:
+            raise _in_doubt("second_header", records[start + 1], origin, first.line)
     return Layout(start, first, len(first.cells))
-
-
-def _spells(record: Record, given: Sequence[str]) -> bool:
-    return [names.key(cell) for cell in record.cells] == [names.key(name) for name in given]
 
 
 def _in_doubt(id: str, record: Record, origin: Origin, other: int | str) -> InputError:
@@ -203,13 +203,6 @@ def _label_a_series(numerals: Sequence[str], beside_names: bool) -> bool:
     return steps == {1} and (beside_names or (numbers[0] == 0 and len(numbers) > 2))
 
 
-def _refuse_second_header(records: Sequence[Record], origin: Origin) -> None:
-    if len(records) > 4:
-        for_header, for_data = _votes(records[1], records[2:])
-        if for_header >= 2 and not for_data:
-            raise _in_doubt("second_header", records[1], origin, records[0].line)
-
-
 def named(
     frame: pl.DataFrame, layout: Layout, reading: Reading, origin: Origin
 ) -> tuple[pl.DataFrame, Origin, list[int]]:
@@ -253,15 +246,14 @@ def named(
     mended = unique_names(written)
     if layout.header is None:
         how.append("no header")
-    if layout.header is None and reading.names is None:
-        if reading.header is None:
-            warnings.append(Message("read_without_header", table=origin.name))
-    else:
+    if layout.header is not None or reading.names is not None:
         warnings += renaming(written, mended)
+    elif reading.header is None:
+        warnings.append(Message("read_without_header", table=origin.name))
     headings = {name: text for name, text in zip(mended, written, strict=True) if name != text}
     frame.columns = mended
     label_rows = [[row.cells[place] if place < len(row.cells) else "" for place in kept] for row in layout.label_rows]
-    origin = replace(origin, skipped_titles=layout.title_cells, label_rows=label_rows)
+    origin = replace(origin, skipped_titles=layout.title_cells, label_rows=label_rows, has_header=bool(layout.header))
     return frame, replace(origin, how=how, warnings=warnings, headings=headings), kept
 
 

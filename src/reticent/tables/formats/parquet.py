@@ -45,8 +45,11 @@ def rows_of(
     with _reading(name):
         scan = pl.scan_parquet(source, glob=False)
         for column, dtype in scan.collect_schema().items():
-            if dtype == _INTERVAL and not _is_readable(scan.select(pl.selectors.by_name(column))):
-                raise InputError("unreadable_intervals", column=column, table=name)
+            if dtype == _INTERVAL:
+                try:
+                    scan.select(pl.selectors.by_name(column)).head(1).collect()
+                except pl.exceptions.PolarsError:
+                    raise InputError("unreadable_intervals", column=column, table=name) from None
         frame = scan.slice(start, length).collect()
         # Polars reads Spark's INT96 times as nanoseconds, which end in 2262. The pieces of a table must agree in type.
         fine = [cells for cells in frame.iter_columns() if cells.dtype == pl.Datetime("ns")]
@@ -55,14 +58,6 @@ def rows_of(
             with suppress(pl.exceptions.SchemaError):  # they are stored as nanoseconds
                 frame = pl.scan_parquet(source, glob=False, schema=wider).slice(start, length).collect()
         return with_plain_types(frame, name, edition)
-
-
-def _is_readable(scan: pl.LazyFrame) -> bool:
-    try:
-        scan.head(1).collect()
-    except pl.exceptions.PolarsError:
-        return False
-    return True
 
 
 @contextmanager

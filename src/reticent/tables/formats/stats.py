@@ -42,13 +42,12 @@ def read(form: str, data: bytes, origin: Origin, reading: Reading) -> Table:
         raise
     except Exception as error:  # pyreadstat lets many kinds through for a damaged file
         raise InputError("damaged_stats_file", table=origin.name, program=program, cause=str(error)) from None
-    columns = {
-        name: _VariableReader(name, stored, about, program).read(reading.edition) for name, stored in frame.items()
-    }
-    declared = {name: known for name, (_, known) in columns.items()}
+    cells, declared = {}, {}
+    for name, stored in frame.items():
+        cells[name], declared[name] = _VariableReader(name, stored, about, program).read(reading.edition)
     how = "SAS transport data" if form == "xpt" else f"{program} data"
-    origin = replace(origin, how=[how], warnings=list(_warnings(declared)), day_zero=stats_dates.day_zero(program))
-    return Table(pl.DataFrame({name: cells for name, (cells, _) in columns.items()}), origin, reading, declared)
+    origin = replace(origin, how=[how], warnings=list(_warnings(declared)), day_zero=stats_dates.DAY_ZERO[program])
+    return Table(pl.DataFrame(cells), origin, reading, declared)
 
 
 def _warnings(declared: dict[str, Declared]) -> Iterator[Message]:
@@ -125,7 +124,8 @@ class _VariableReader:
         """The numbers as their format shows them, if that is as dates, as times or with leading zeros."""
         kept = known if self.program == "SAS" else replace(known, display_format=self.display_format)
         unit = stats_dates.unit_of(self.program, self.display_format)
-        if unit == "duration" and self.program != "SPSS" and (numbers.abs() > self._a_year).any():
+        a_year = 366 * 86_400 * (1000 if self.program == "Stata" else 1)
+        if unit == "duration" and self.program != "SPSS" and (numbers.abs() > a_year).any():
             unit = "seconds" if self.program == "SAS" else "milliseconds"  # a whole date, of which the time is shown
         if unit == "duration" and (numbers.abs() < 1e12).all():
             clock = stats_dates.to_clock(numbers, self.program)
@@ -140,10 +140,6 @@ class _VariableReader:
             if (digits.str.len_bytes() < int(padding[1])).any():
                 return digits.str.zfill(min(int(padding[1]), 40)), replace(kept, is_zero_padded=True)
         return None, known
-
-    @property
-    def _a_year(self) -> int:
-        return 366 * 86_400 * (1000 if self.program == "Stata" else 1)
 
 
 def _tagged(code: Any) -> Any:

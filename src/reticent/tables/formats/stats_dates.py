@@ -42,6 +42,9 @@ _AFTER_LEAP_SECONDS = sorted(
     [date(year, 1, 1) for year in (*range(1973, 1981), 1988, 1990, 1991, 1996, 1999, 2006, 2009, 2017)]
     + [date(year, 7, 1) for year in (1972, 1981, 1982, 1983, 1985, 1992, 1993, 1994, 1997, 2012, 2015)]
 )
+DAY_ZERO = {"SPSS": SPSS_DAY_ZERO, "Stata": STATA_DAY_ZERO, "SAS": STATA_DAY_ZERO}
+# The same, in microseconds from 1970.
+_ZERO = {program: (day - date(1970, 1, 1)).days * _MICROSECONDS_IN["days"] for program, day in DAY_ZERO.items()}
 PERIODS = ("weeks", *_MONTHS_IN)
 
 
@@ -49,15 +52,6 @@ def unit_of(program: str, display_format: str) -> str | None:
     """What the numbers count, if this is the format of a date, a time or a duration."""
     spelt = display_format if program == "Stata" else display_format.upper()
     return next((unit for unit, family in _FAMILIES[program].items() if re.fullmatch(family, spelt)), None)
-
-
-def day_zero(program: str) -> date:
-    return SPSS_DAY_ZERO if program == "SPSS" else STATA_DAY_ZERO
-
-
-def _zero(program: str) -> int:
-    """In microseconds from 1970."""
-    return (day_zero(program) - date(1970, 1, 1)).days * _MICROSECONDS_IN["days"]
 
 
 def to_dates(numbers: pl.Series, program: str, unit: str) -> pl.Series | None:
@@ -79,9 +73,9 @@ def to_dates(numbers: pl.Series, program: str, unit: str) -> pl.Series | None:
     step = 1 if (program, unit) == ("SAS", "seconds") else 1000  # SPSS's larger numbers hold no exact microseconds
     steps = (numbers * (_MICROSECONDS_IN[unit] / step)).round()
     earliest, latest = ((end - datetime(1970, 1, 1)).total_seconds() * 1e6 for end in (datetime.min, datetime.max))
-    if not (steps * step + _zero(program)).is_between(earliest, latest).all():
+    if not (steps * step + _ZERO[program]).is_between(earliest, latest).all():
         return None
-    moments = (steps.cast(pl.Int64) * step + _zero(program)).cast(pl.Datetime("us"))
+    moments = (steps.cast(pl.Int64) * step + _ZERO[program]).cast(pl.Datetime("us"))
     return moments.cast(pl.Date) if (moments == moments.dt.truncate("1d")).all() else moments
 
 
@@ -91,7 +85,7 @@ def to_numbers(dates: pl.Series, program: str, unit: str) -> pl.Series:
         if unit == "weeks":
             return years * 52 + ((dates.dt.ordinal_day() - 1) // 7).clip(upper_bound=51)
         return (years * 12 + dates.dt.month() - 1) // _MONTHS_IN[unit]
-    milliseconds = (dates.cast(pl.Datetime("us")).cast(pl.Int64) - _zero(program)) // 1000
+    milliseconds = (dates.cast(pl.Datetime("us")).cast(pl.Int64) - _ZERO[program]) // 1000
     return pl.Series(milliseconds.to_numpy() / (_MICROSECONDS_IN[unit] // 1000), nan_to_null=True)
 
 
