@@ -23,6 +23,10 @@ def test_the_figures_agree_with_a_plain_count(rows):
     ).count(1)
 
 
+def test_zero_jobs_stands_for_the_default(rows):
+    assert reticent.risk("in.csv", quasi="job", jobs=0).figures == reticent.risk("in.csv", quasi="job").figures
+
+
 def test_many_wide_columns_do_not_overflow_the_count():
     frame = pl.DataFrame({f"c{n}": [*range(255), *range(255)] for n in range(12)}).with_columns(
         c0=pl.int_range(510) % 2

@@ -158,7 +158,7 @@ class RiskOptions(TableOptions):
     person: Person = None
     drop: Columns = option("Columns that will not be shared.", None)
     keep: Columns = option("Columns that will be shared as they are, although they look identifying.", None)
-    jobs: Jobs = None
+    jobs: Whole | None = option("Local workers. The default, or 0, is one a core.", None, ge=0, heading=RUNNING)
     scheduler: Scheduler = None
     spill: Spill = None
     report: Report = None
