@@ -169,7 +169,7 @@ def test_thirty_oddly_named_columns_and_thousands_of_values():
         ({"quasi": "job", "person": "age", "drop": "born,zip"}, r"line \d+: 'age', which person= names, has no value"),
         ({"quasi": "age"}, "(?s)'born': its cells look like dates.*'zip': its name suggests postcodes"),
         ({"weight": "age=-1"}, "from 0 to"),
-        ({"weight": "illness=2"}, "not in quasi="),
+        ({"weight": "illness=2"}, "only quasi-identifiers are weighed"),
         ({"coarsen": "age=decade"}, "must be year, month"),
         ({"coarsen": "job=year"}, "needs dates"),
         ({"pseudonymize": "illness"}, "needs key="),

@@ -65,7 +65,7 @@ def test_the_parts_that_a_release_report_picks_have_ids():
 @pytest.mark.parametrize(
     ("options", "advice"),
     [
-        ({"quasi": "age"}, 'give it the role "drop" or "pseudonymize".'),
+        ({"quasi": "age"}, 'use the role "drop" or the role "pseudonymize" for it.'),
         ({"quasi": "age,contact"}, "list it in keep under [anonymize]."),
         ({"quasi": "age", "sensitive": "contact"}, "l = 2 is the mildest."),
     ],

@@ -138,7 +138,7 @@ class AnonymizeOptions(GroupingOptions, TableOptions):
             if self.person is not None or self.edges is not None:
                 raise InputError("not_with_scheduler", option=Option("person" if self.edges is None else "edges"))
             if len(self.k) > 1:
-                raise InputError("several_k_with_scheduler")
+                raise InputError("not_with_scheduler", option="several k")
             if self.output is None:
                 raise InputError("scheduler_needs_output")
         return self
