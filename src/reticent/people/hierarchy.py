@@ -8,7 +8,7 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.files import PathLike
-from reticent.core.findings import Check, Findings, Grid, Section, Tile
+from reticent.core.findings import Check, Findings, Grid, Section, Tile, none_allowed
 from reticent.core.messages import Message, Option
 from reticent.core.verbs import verb
 from reticent.core.words import counted, quoted
@@ -67,14 +67,13 @@ def hierarchy(
     if values.is_ordered:
         warnings.append(Message("hierarchy_of_ordered_column", option=Option("type", {values.name: "category"})))
     grid = Grid(["Value", *(f"Level {level}" for level in range(1, frame.width))], lines[:_SHOWN])
+    advice = f"Edit the labels so that they mean something, then name the file's folder in {Option('hierarchies')}."
     findings = Findings(
         "hierarchy",
         "Drafted hierarchy",
         source.origin.name,
         f"A draft for the {counted(len(lines), 'value')} of {quoted(values.name)}, by {levels}.",
-        details=[
-            f"Edit the labels so that they mean something, then name the file's folder in {Option('hierarchies')}."
-        ],
+        details=[advice],
         tiles=[Tile("Values", f"{len(lines):,}"), Tile("Levels above them", str(frame.width - 1))],
         checks=checks,
         figures={"column": values.name, "values": len(lines), "height": frame.width - 1},
@@ -94,6 +93,6 @@ def _verify(column: Column, cells: Cells) -> list[Check]:
     forks = sum(len(set(zip(low, high, strict=True))) - low.n_unique() for low, high in pairwise(levels))
     forks += levels[-1].n_unique() - 1
     return [
-        Check("values", 0, absent, not absent, "Every value of the column has a line"),
-        Check("tree", 0, forks, not forks, "Every label has one parent, and all lines end in one root"),
+        none_allowed("values", absent, "Every value of the column has a line"),
+        none_allowed("tree", forks, "Every label has one parent, and all lines end in one root"),
     ]

@@ -46,13 +46,8 @@ class Anonymization(Protection[AnonymizeSection]):
         columns = {role: plan.having(role) for role in ("quasi", "sensitive", "pseudonymize")}
         columns["drop"] = plan.having("drop") + self.context.replaced
         columns["keep"] = plan.having("keep") + (self.options.keep or [])
-        others = {
-            "table": None,
-            "person": plan.table.person,
-            "key": plan["tokens"].get("key"),
-            "jobs": self.context.jobs,
-        }
-        return AnonymizeOptions.checked({**plan[self.section], **columns, **others})
+        others = {"person": plan.table.person, "key": plan["tokens"].get("key"), "jobs": self.context.jobs}
+        return AnonymizeOptions.checked({**plan[self.section], **columns, **others, "table": None})
 
     def task(self, edited: Table) -> Task:
         """That of the unedited table is kept, and that of the latest edited one."""
@@ -86,9 +81,8 @@ class Anonymization(Protection[AnonymizeSection]):
         task = self.task(draft.table)
         if self.labels is None or not _still_meets(task, self.labels):
             self.labels = find_groups(task, np.random.default_rng(self.plan.seed_for(f"groups {self.context.repairs}")))
-        made = published(
-            task, self.labels, np.random.default_rng(self.plan.seed_for("order")), Path(self.plan.table_name)
-        )
+        order = np.random.default_rng(self.plan.seed_for("order"))
+        made = published(task, self.labels, order, Path(self.plan.table_name))
         draft.table, draft.sources, draft.is_shuffled = made.release.table, made.sources, True
         draft.regroup, self.findings = self._forget_groups, made.findings
 
@@ -103,9 +97,7 @@ class Anonymization(Protection[AnonymizeSection]):
         if task.owners is not None:  # only the owner can count in people
             groups, owners = groups_in(task, cells), task.owners[evidence.sources]
             columns = map(task.table.column, task.roles.sensitive)
-            values = [
-                ValueDistribution(column, column.codes_of(cells[column.name]), groups, owners) for column in columns
-            ]
+            values = [ValueDistribution(c, c.codes_of(cells[c.name]), groups, owners) for c in columns]
             evidence.share.figures["k"] = Exposure(groups, owners).k
             evidence.share.figures["sensitive"] = [each.figures(task.models) for each in values]
         return [check for check in verify(task, evidence.sources, cells) if check.name not in ("identifiers", "rows")]

@@ -78,14 +78,9 @@ class Task:
         return self.options.publish == "typical"
 
     @property
-    def group_column(self) -> str | None:
+    def group_column(self) -> str:
         """The column that ties a row to its node in the masked network."""
-        return free_name("group", self.table.names) if self.graph else None
-
-    @property
-    def distinguishing_columns(self) -> list[str]:
-        """The columns of the release by which a recipient tells its groups apart."""
-        return [*self.roles.quasi, self.group_column] if self.group_column else self.roles.quasi
+        return free_name("group", self.table.names)
 
     @property
     def people(self) -> int:
@@ -178,7 +173,7 @@ def define_task(original: Table, roles: Roles, options: AnonymizeOptions) -> Tas
     for name in roles.sensitive:
         column = table.column(name).settled()
         need_reachable(ValueDistribution(column, column.codes, np.zeros(len(table), np.int64), owners), models)
-    graph = read_graph(original, roles.node, options.edges, options.alpha) if roles.node else None
+    graph = read_graph(original, roles.node, options.edges) if roles.node else None
     task = bare_task(original, table, roles, options)
     return replace(task, owners=owners, graph=graph, warnings=[*task.warnings, *warnings])
 

@@ -6,10 +6,9 @@ from xml.parsers import expat
 
 import polars as pl
 
-from reticent.core.findings import Check
+from reticent.core.findings import Check, none_allowed
 from reticent.core.words import printable
 from reticent.outcome.readback import Cells
-from reticent.people.checks.release import zero_check
 from reticent.people.measures.exposure import Ints
 from reticent.people.network.masked import EDGES, GRAPHML, GROUPS
 from reticent.people.task import Task
@@ -17,7 +16,6 @@ from reticent.people.task import Task
 
 def verify_network(task: Task, sources: Ints, cells: Cells, files: Mapping[str, bytes]) -> list[Check]:
     assert task.graph
-    assert task.group_column
     group_of = cells[task.group_column].gather(sources.argsort())
     ends = pl.DataFrame({side: group_of.gather(task.graph.ends[:, place]) for place, side in enumerate("ab")})
     true_blocks = _unordered(ends.with_columns(count=pl.lit(1)))
@@ -34,8 +32,8 @@ def verify_network(task: Task, sources: Ints, cells: Cells, files: Mapping[str, 
         told = _unordered(pl.concat([inner, links]).with_columns(pl.col("count").cast(pl.Int64)))
         wrong_edges += int(pl.concat([told, true_blocks]).is_unique().sum())
     return [
-        zero_check("network_groups", wrong_groups, "The network's nodes are the table's groups, and no more"),
-        zero_check("network_edges", wrong_edges, "Its counts of edges are those of the original network"),
+        none_allowed("network_groups", wrong_groups, "The network's nodes are the table's groups, and no more"),
+        none_allowed("network_edges", wrong_edges, "Its counts of edges are those of the original network"),
     ]
 
 

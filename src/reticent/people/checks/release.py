@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from reticent.core.findings import Check
+from reticent.core.findings import Check, none_allowed
 from reticent.core.parallel import by_column
 from reticent.core.words import quoted
 from reticent.outcome.readback import Cells
@@ -41,54 +41,54 @@ def verify(task: Task, sources: Ints, cells: Cells, verdicts: dict[str, Verdicts
     k = int(np.bincount((rows.unique() if roles.person else rows)["group"].to_numpy()).min())
     present = int(np.count_nonzero(np.bincount(sources)))
     is_whole = present == len(table) == len(groups)
-    checks = [k_check(task, k), Check("rows", len(table), present, is_whole, "Every row is there, once")]
+    checks = [k_check(task.k, k, in_people=bool(roles.person))]
+    checks.append(Check("rows", len(table), present, is_whole, "Every row is there, once"))
     for column in map(table.column, roles.sensitive):
         values, _ = plain_values(cells[column.name], column)
         codes = values.replace_strict(column.known, pl.int_range(len(column.known), eager=True), default=-1)
         owners = people.rank("dense").to_numpy().astype(np.int64) if roles.person else None
         checks += ValueDistribution(column, codes.to_numpy(), groups.to_numpy(), owners).checks(task.models)
     if task.typical:
-        outside = sum(_untypical(task, name, sources, cells[name], groups) for name in roles.quasi)
-        checks.append(zero_check("typical_values", outside, "No published value lies outside its group's true values"))
+        outside = sum(_untypical(table.column(name), sources, cells[name], groups) for name in roles.quasi)
+        checks.append(
+            none_allowed("typical_values", outside, "No published value lies outside its group's true values")
+        )
     else:
         false = sum(one.false_cells for one in (verdicts or judged(task, sources, cells)).values())
-        checks.append(zero_check("true_values", false, "No range, set or label leaves out its true value"))
+        checks.append(none_allowed("true_values", false, "No range, set or label leaves out its true value"))
     if roles.person:
         split = rows.group_by("person").agg(pl.col("group").n_unique()).filter(pl.col("group") > 1).height
-        checks.append(zero_check("one_group_per_person", split, "Nobody's rows are split between groups"))
+        checks.append(none_allowed("one_group_per_person", split, "Nobody's rows are split between groups"))
     for name, policy in roles.policies.items():
-        finer = _finer_than(policy, cells[name], task, name)
-        checks.append(zero_check(f"coarsen:{name}", finer, f"{quoted(name)} shows {policy.meaning}"))
+        finer = _finer_than(policy, cells[name], table.column(name))
+        checks.append(none_allowed(f"coarsen:{name}", finer, f"{quoted(name)} shows {policy.meaning}"))
     if roles.dropped or roles.tokenised:
         left = sum(name in cells for name in roles.dropped)
         for name in roles.tokenised:
             left += _bad_tokens(column_ids(table.column(name)).gather(sources), cells[name])
-        checks.append(zero_check("identifiers", left, "No dropped column or pseudonymized value is left"))
+        checks.append(none_allowed("identifiers", left, "No dropped column or pseudonymized value is left"))
     if roles.passed:
         changed = sum(int((cells[name] != table.text(name).rechunk().gather(sources)).sum()) for name in roles.passed)
-        checks.append(zero_check("other_columns", changed, "No cell of the other columns has changed"))
+        checks.append(none_allowed("other_columns", changed, "No cell of the other columns has changed"))
     return checks
 
 
-def k_check(task: Task, k: int) -> Check:
-    least = f"{task.k} {'people' if task.roles.person else 'rows'} or more"
-    return Check("k", task.k, k, k >= task.k, f"Every combination of quasi-identifiers is shared by {least}")
+def k_check(required: int, k: int, in_people: bool = False) -> Check:
+    least = f"{required} {'people' if in_people else 'rows'} or more"
+    return Check("k", required, k, k >= required, f"Every combination of quasi-identifiers is shared by {least}")
 
 
 def groups_in(task: Task, cells: Cells) -> Ints:
     """By the exact text alone."""
     if cells.groups is None:
-        texts = [cells[name] for name in task.distinguishing_columns]
+        texts = [cells[name] for name in task.roles.quasi]
+        if task.graph:  # a recipient tells the groups apart by their names too
+            texts.append(cells[task.group_column])
         cells.groups = combine(by_column(lambda text: text_codes(text).astype(np.int32), texts, len(texts[0])))
     return np.asarray(cells.groups)
 
 
-def zero_check(name: str, found: int, promise: str) -> Check:
-    return Check(name, 0, found, found == 0, promise)
-
-
-def _untypical(task: Task, name: str, sources: Ints, cells: pl.Series, groups: pl.Series) -> int:
-    column = task.table.column(name)
+def _untypical(column: Column, sources: Ints, cells: pl.Series, groups: pl.Series) -> int:
     shown, is_plain = plain_values(cells, column)
     rows = pl.DataFrame({"group": groups, "held": shown.eq_missing(column.values.gather(sources)) & is_plain})
     return rows.filter(~pl.col("held").any().over("group")).height
@@ -102,8 +102,8 @@ def _bad_tokens(ids: pl.Series, tokens: pl.Series) -> int:
     return wrong + 2 * pairs.height - pairs["id"].n_unique() - pairs["token"].n_unique()
 
 
-def _finer_than(policy: Policy, cells: pl.Series, task: Task, name: str) -> int:
-    values = dict(task.table.column(name).lexicon.select("text", "value").iter_rows())
+def _finer_than(policy: Policy, cells: pl.Series, column: Column) -> int:
+    values = dict(column.lexicon.select("text", "value").iter_rows())
     finer = 0
     for cell, count in cells.to_frame("cell").group_by("cell").len().iter_rows():
         if cell in ("", "*") or values.get(cell, "") is None:

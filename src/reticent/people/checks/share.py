@@ -2,6 +2,7 @@
 
 from reticent.core.findings import Check
 from reticent.core.messages import Message
+from reticent.people.checks.release import k_check
 from reticent.people.measures.exposure import Exposure, combine, text_codes
 from reticent.people.measures.sensitive import ValueDistribution, asked_models
 from reticent.people.options import Demands
@@ -17,17 +18,13 @@ def count_in_share(share: Share, table: Table) -> list[Check]:
     owners = text_codes(normal_ids(table.text(manifest["person"]))) if manifest["person"] else None
     is_countable = manifest["counts"] == "rows" or owners is not None
     exposure = Exposure(combine([text_codes(table.text(name)) for name in quasi]), owners)
-    promise = (
-        f"Every combination of quasi-identifiers is shared by {k} {'rows' if owners is None else 'people'} or more"
-    )
     models = asked_models(Demands.checked(manifest["promises"]), bool(sensitive))
     if not is_countable:
         unchecked = ["k in people", *(model.label for model in models if not isinstance(model, Distinct))]
         share.warnings.append(Message("only_owner_counts_people", promises=unchecked))
         models = [model for model in models if isinstance(model, Distinct)]
-    columns = map(table.column, sensitive)
-    distributions = [ValueDistribution(column, column.codes, exposure.groups, owners) for column in columns]
+    distributions = [ValueDistribution(c, c.codes, exposure.groups, owners) for c in map(table.column, sensitive)]
     share.figures |= {"k": exposure.k if is_countable else None, "k_in_rows": int(exposure.rows.min())}
     share.figures["sensitive"] = [values.figures(models) for values in distributions]
     demands = [check for values in distributions for check in values.checks(models)]
-    return [Check("k", k, exposure.k, exposure.k >= k, promise), *demands]
+    return [k_check(k, exposure.k, in_people=owners is not None), *demands]

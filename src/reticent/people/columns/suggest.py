@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from reticent.core.messages import Option
 from reticent.core.words import command_path, counted, percent
 from reticent.people.measures.exposure import Exposure, Ints, combine, text_codes
+from reticent.people.task import Roles
 from reticent.tables import names
 from reticent.tables.cells import holds_published_cells
 from reticent.tables.column import Column
@@ -103,28 +104,21 @@ def as_released(table: Table, roles: list[Suggestion], owners: Ints | None) -> l
     return revised
 
 
-def next_command(
-    table: Table,
-    roles: Sequence[Suggestion],
-    kept: Sequence[str],
-    sensitive: Sequence[str],
-    k: int,
-    reading: ReadOptions,
-) -> str:
+def next_command(table: Table, suggestions: Sequence[Suggestion], given: Roles, k: int, reading: ReadOptions) -> str:
     """For a file the command line, and for a frame the call."""
 
     def having(role: str) -> list[str]:
-        return [found.column for found in roles if found.role == role]
+        return [found.column for found in suggestions if found.role == role]
 
-    unguarded = [name for name in having("other") if name in kept or suspicion(table.column(name))]
+    unguarded = [name for name in having("other") if name in given.kept or suspicion(table.column(name))]
     options: dict[str, object] = {
         "quasi": having("quasi"),
         "person": next(iter(having("person")), None),
         "drop": having("identifier"),
         "keep": unguarded,
         "k": k,
-        "sensitive": list(sensitive),
-        "l": 2 if sensitive else None,
+        "sensitive": given.sensitive,
+        "l": 2 if given.sensitive else None,
     }
     options = {name: value for name, value in options.items() if value}
     options |= {name: value for name, value in reading.items() if value is not None}

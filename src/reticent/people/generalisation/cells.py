@@ -21,10 +21,8 @@ def attribute(column: Column, hierarchy: Hierarchy | None, weight: float) -> Att
         places = (halves - halves[0]) / ((halves[-1] - halves[0]) or 1.0)
         return Ordered(np.append(places, np.nan)[column.codes], weight)
     if hierarchy:
-        levels: list[Any] = [
-            np.append(nodes, -1).astype(np.int32)[column.codes] for nodes in _levels(column, hierarchy)
-        ]
-        return Tree(levels, weight)
+        levels: list[Any] = [np.append(nodes, -1).astype(np.int32) for nodes in _levels(column, hierarchy)]
+        return Tree([nodes[column.codes] for nodes in levels], weight)
     return Unordered(column.codes, weight)
 
 
@@ -95,13 +93,18 @@ class Groups:
         members = pairs.with_columns(value=pick(column.known, pairs["code"].to_numpy()))
         return set_cells(members.group_by("group", maintain_order=True).agg("value")["value"])
 
+    def _modes(self, codes: Ints) -> Ints:
+        """Each group's commonest code. A tie goes to the one that is commoner in the table, and so less telling."""
+        rows = pl.DataFrame({"group": self.labels, "code": codes})
+        counts = rows.with_columns(overall=pl.len().over("code")).group_by("group", "code", "overall").len()
+        best = counts.sort("group", "len", "overall", "code", descending=[False, True, True, False])
+        return best.unique("group", keep="first", maintain_order=True)["code"].to_numpy()
+
     def commonest_rows(self, columns: Sequence[Column]) -> Ints:
         """For each row, a row that holds its group's commonest combination of these columns."""
-        rows = pl.DataFrame({"group": self.labels, "code": combine(column.codes for column in columns)})
-        counts = {"here": pl.len().over("group", "code"), "overall": pl.len().over("code")}
-        rows = rows.with_row_index("row").with_columns(**counts)
-        best = rows.sort("group", "here", "overall", "code", "row", descending=[False, True, True, False, False])
-        return best.unique("group", keep="first", maintain_order=True)["row"].to_numpy().astype(np.int64)[self.labels]
+        combinations = combine(column.codes for column in columns)
+        first_rows = np.unique(combinations, return_index=True)[1]
+        return first_rows[self._modes(combinations)][self.labels]
 
     def typical_rows(self, column: Column) -> Ints:
         """For each row, a row that holds its group's median or mode.
@@ -113,11 +116,8 @@ class Groups:
             ranked = column.codes[np.lexsort((column.codes, self.labels))]
             gaps = np.bincount(self.labels, column.codes < 0).astype(np.int64)
             chosen = ranked[self.starts + np.where(2 * gaps > self.sizes, 0, gaps + (self.sizes - gaps - 1) // 2)]
-        else:  # a tie goes to the value that is commoner in the table, and so less telling
-            rows = pl.DataFrame({"group": self.labels, "code": column.codes})
-            counts = rows.with_columns(overall=pl.len().over("code")).group_by("group", "code", "overall").len()
-            best = counts.sort("group", "len", "overall", "code", descending=[False, True, True, False])
-            chosen = best.unique("group", keep="first", maintain_order=True)["code"].to_numpy()
+        else:
+            chosen = self._modes(column.codes)
         return rows_holding(column, chosen)[self.labels]
 
 

@@ -47,7 +47,7 @@ def published(task: Task, labels: Ints, rng: np.random.Generator, output: Path |
     if task.graph:
         shown = task.table.rebuilt({name: parts[name] for name in task.roles.quasi})
         masked = mask(labels, task.graph.ends, sources, {n: shown.text(n) for n in shown.names}, task.table.names)
-        parts = {masked.column: masked.names, **parts}
+        parts = {task.group_column: masked.names, **parts}
         network = {name: Table(getattr(masked, name), Origin(name)) for name in ("groups", "edges")}
         files = {
             GROUPS: render(network["groups"], Path("groups.csv"), formula_guard).content,
@@ -60,8 +60,8 @@ def published(task: Task, labels: Ints, rng: np.random.Generator, output: Path |
     verdicts = judged(task, sources, covering if task.typical else seen.cells)
     findings = describe(task, verdicts, sources, seen, _verify(task, sources, files, seen.cells, verdicts))
     release = Release(table, partial(_verify, task, sources, files), formula_guard, companions=files)
-    if masked and task.graph:
-        add_network(findings, masked, task.graph)
+    if masked:
+        add_network(findings, masked, task)
     return Published(release, seen.content, findings, network, sources)
 
 

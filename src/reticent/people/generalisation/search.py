@@ -21,7 +21,7 @@ def find_groups(task: Task, rng: np.random.Generator) -> Ints:
         with warming_up():
             attributes = [attribute(c, task.hierarchies.get(c.name), task.weights[c.name]) for c in columns]
             units = summarise(attributes, task.owners, demands)
-        network = network_of(len(units), task.graph.ends, task.graph.alpha) if task.graph else None
+        network = network_of(len(units), task.graph.ends, task.options.alpha) if task.graph else None
         if task.options.method == "sangreea":
             labels = sangreea(units, task.k, rng, jobs, network)
         elif network:

@@ -29,12 +29,11 @@ _CONTACT = "(manager|boss|supervisor|reports.?to|mentor|spouse|partner|parent|mo
 @dataclass(frozen=True)
 class Graph:
     ends: Ints  # a row for each edge, once: the rows of its two nodes
-    alpha: float
     path: Path | None
     warnings: list[Message]
 
 
-def read_graph(table: Table, id_column: str, edges: Any, alpha: float) -> Graph:
+def read_graph(table: Table, id_column: str, edges: Any) -> Graph:
     nodes = _node_ids(table, id_column)
     try:
         with collecting_file_warnings():  # only those of the reading that is used will count
@@ -50,14 +49,9 @@ def read_graph(table: Table, id_column: str, edges: Any, alpha: float) -> Graph:
     if any(side.has_nulls() for side in rows):
         lost = rows[0].is_null() | rows[1].is_null()
         unknown = pl.concat([text.filter(side.is_null()) for text, side in zip(texts, rows, strict=True)])
+        where, ids = source.origin.where(first_row + lost.arg_true()[0]), unknown.unique(maintain_order=True).to_list()
         raise InputError(
-            "unknown_edge_ids",
-            file=source.origin.name,
-            place=source.origin.place(first_row + lost.arg_true()[0]),
-            edges=int(lost.sum()),
-            id_column=id_column,
-            table=table.origin.name,
-            ids=unknown.unique(maintain_order=True).to_list(),
+            "unknown_edge_ids", where=where, edges=int(lost.sum()), column=id_column, table=table.origin.name, ids=ids
         )
     pairs = np.sort(np.column_stack([side.to_numpy() for side in rows]).astype(np.int64), axis=1)
     proper = pairs[pairs[:, 0] != pairs[:, 1]]
@@ -66,7 +60,7 @@ def read_graph(table: Table, id_column: str, edges: Any, alpha: float) -> Graph:
         warnings.append(Message("loops_dropped", loops=loops, verb="was" if loops == 1 else "were"))
     if again := len(proper) - len(once):
         warnings.append(Message("repeated_edges_dropped", edges=again))
-    return Graph(once, alpha, source.origin.path, warnings)
+    return Graph(once, source.origin.path, warnings)
 
 
 def _node_ids(table: Table, name: str) -> pl.Series:
@@ -74,8 +68,7 @@ def _node_ids(table: Table, name: str) -> pl.Series:
     if (wrong := ids.is_null() | ~ids.is_first_distinct()).any():
         row = wrong.arg_true()[0]
         fault = Message("node_id_is_gap") if ids[row] is None else Message("node_id_repeats", id=table.text(name)[row])
-        where = f"{table.origin.name}, {table.origin.place(row)}"
-        raise InputError("invalid_node_id", where=where, column=name, fault=fault)
+        raise InputError("invalid_node_id", where=table.origin.where(row), column=name, fault=fault)
     return ids
 
 
@@ -137,9 +130,8 @@ def _end_columns(source: Table, first_row: int, nodes: pl.Series) -> tuple[list[
         third = next(iter(titled[2:]), None)
         could_be_end = third and has_titles and not names.words(titles[third]) & _NO_END
         if third and could_be_end and not _rows_of(source.text(third)[first_row:], nodes).has_nulls():
-            raise InputError(
-                "ambiguous_edge_columns", columns=[titles[name] for name in titled], file=source.origin.name
-            )
+            candidates = [titles[name] for name in titled]
+            raise InputError("ambiguous_edge_columns", columns=candidates, file=source.origin.name)
     if len(ends) < 2:
         ends = source.names[:2]
     unused = [titles[name] for name in source.names if name not in ends]

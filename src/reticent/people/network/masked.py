@@ -19,10 +19,6 @@ class Masked:
     groups: pl.DataFrame  # its name, size, inner edges and attributes
     edges: pl.DataFrame
 
-    @property
-    def column(self) -> str:
-        return self.groups.columns[0]
-
 
 def free_name(wanted: str, taken: Sequence[str]) -> str:
     return free_name(wanted + "_", taken) if wanted in [name.casefold() for name in taken] else wanted

@@ -1,6 +1,5 @@
 """Describe a release of `anonymize`: the verdict, the figures, and the sections of the report."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -18,50 +17,47 @@ from reticent.people.measures.sensitive import ValueDistribution
 from reticent.people.report.distributions import distribution
 from reticent.people.report.exposure import caveat_on_people, exposure_tiles, size_chart
 from reticent.people.report.sensitive import add_sensitive
-from reticent.people.task import Roles, Task
+from reticent.people.task import Task
 from reticent.tables import names
 from reticent.tables.reading_summary import reading_summary
 from reticent.tables.table import Table
 
+UNCHANGED = "Unchanged"
 _MOST_CHARTS = 30
 _MOST_UNIFORM = 12
-_RUINOUS_LOSS = 0.75
+_HEAVY_LOSS = 0.75
 
 
 def describe(task: Task, verdicts: dict[str, Verdicts], sources: Ints, seen: ReadBack, checks: list[Check]) -> Findings:
     """`verdicts` are on the ranges, sets and labels. They give the loss even if not published."""
     report = _AnonymizationReport(task, verdicts, sources, seen.cells)
     roles, before, after = task.roles, report.before, report.after
-    loss = float(np.mean([verdicts.loss for verdicts in report.verdicts.values()]))
+    losses = {name: one.loss for name, one in verdicts.items()}
+    loss = float(np.mean(list(losses.values())))
     figures: dict[str, Any] = {
         "rows": len(after.groups),
         "people": task.people if roles.person else None,
         **after.figures(),
         "loss": loss,
-        "loss_by_column": {name: verdicts.loss for name, verdicts in report.verdicts.items()},
+        "loss_by_column": losses,
         "k_with_unprotected": report.with_unprotected.k,
         "unprotected": roles.passed,
         "quasi": roles.quasi,
         "before": before.figures(),
     }
-    tiles = [*exposure_tiles(figures), Tile("Information loss", percent(loss), id="loss")]
+    findings = release_findings(task, figures, checks)
+    findings.tiles = [*exposure_tiles(figures), Tile("Information loss", percent(loss), id="loss")]
     if roles.passed:
-        tiles.append(Tile("Unique with all columns", f"{report.with_unprotected.unique_rows:,}", id="unique_with_all"))
-    findings = Findings(
-        "anonymize",
-        "Anonymization report",
-        task.original.origin.name,
-        verdict_on_k(roles, after.k),
-        tone="neutral" if report.caveat else "good",
-        details=report.details(),
-        tiles=tiles,
-        checks=checks,
-        figures=figures,
-        warnings=[*report.warnings(), *seen.warnings],
-        reading=reading_summary(task.original),
-        limits=limits_of(task),
-        sections=report.sections,
-    )
+        unique = report.with_unprotected.unique_rows
+        findings.tiles.append(Tile("Unique with all columns", f"{unique:,}", id="unique_with_all"))
+    findings.tone = "neutral" if report.caveat else "good"
+    findings.details, findings.sections = report.details(), report.sections
+    blurred = [name for name in losses if losses[name] > 0]
+    findings.warnings = [*task.warnings, *report.caveat, *disclosure_warnings(task, report.in_input_order, blurred)]
+    if task.key and task.key.is_new:
+        findings.warnings.append(Message("new_token_key", path=task.key.path))
+    findings.warnings += seen.warnings
+    findings.reading = reading_summary(task.original)
     if roles.sensitive:
         was, now = report.sensitive(before, np.arange(len(sources))), report.sensitive(after, sources)
         figures["before"]["sensitive"] = was
@@ -69,50 +65,47 @@ def describe(task: Task, verdicts: dict[str, Verdicts], sources: Ints, seen: Rea
         demands = joined([model.label for model in task.models])
         findings.verdict += f" {listed(roles.sensitive)} {'meets' if len(now) == 1 else 'meet'} {demands}."
         findings.sections = lambda: [section, *report.sections()]
-    lead_with_ruin(findings, task.table, figures["loss_by_column"])
+    warn_of_heavy_loss(findings, task.table, losses)
     return findings
 
 
-def verdict_on_k(roles: Roles, k: int) -> str:
-    one, many = ("person", "people") if roles.person else ("row", "rows")
+def release_findings(task: Task, figures: dict[str, Any], checks: list[Check]) -> Findings:
+    """What is said alike of a release that was made in memory and of one that workers made."""
+    k, quasi, name = figures["k"], listed(task.roles.quasi), task.original.origin.name
+    one, many = ("person", "people") if task.roles.person else ("row", "rows")
     others = counted(k - 1, f"other {one}", f"other {many}")
-    return f"The release is {k}-anonymous: each {one} looks the same as at least {others} on {listed(roles.quasi)}."
+    verdict = f"The release is {k}-anonymous: each {one} looks the same as at least {others} on {quasi}."
+    return Findings(
+        "anonymize", "Anonymization report", name, verdict, checks=checks, figures=figures, limits=_limits(task)
+    )
 
 
-def lead_with_ruin(findings: Findings, table: Table, losses: dict[str, float]) -> None:
+def warn_of_heavy_loss(findings: Findings, table: Table, losses: dict[str, float]) -> None:
     """A release that keeps its promises but is of no use says so before anything else, even in a quiet run."""
     varied = [loss for name, loss in losses.items() if loss or table.column(name).lexicon["value"].n_unique() > 1]
     loss = float(np.mean(varied)) if varied else 0.0  # a column with one value has no detail to lose
-    if loss < _RUINOUS_LOSS:
+    if loss < _HEAVY_LOSS:
         return
     scope = " in those that vary" if len(varied) < len(losses) else ""
-    ruin = Message("detail_lost", loss=loss, scope=scope)
-    findings.lead, findings.verdict, findings.tone = str(ruin), f"{ruin} {findings.verdict}", "neutral"
+    lead = Message("detail_lost", loss=loss, scope=scope)
+    findings.lead, findings.verdict, findings.tone = str(lead), f"{lead} {findings.verdict}", "neutral"
     if findings.figures["rows"] >= 4:  # fewer make one group whatever the user does
-        findings.warnings = list(dict.fromkeys([Message("heavy_loss", finding=ruin), *findings.warnings]))
+        findings.warnings = list(dict.fromkeys([Message("heavy_loss", finding=lead), *findings.warnings]))
 
 
-@dataclass
 class _AnonymizationReport:
-    task: Task
-    verdicts: dict[str, Verdicts]
-    sources: Ints
-    cells: Cells
-
-    @cached_property
-    def before(self) -> Exposure:
-        original = self.task.original
-        return Exposure(combine([original.column(name).codes for name in self.task.roles.quasi]), self.task.owners)
-
-    @cached_property
-    def after(self) -> Exposure:
-        owners = None if self.task.owners is None else self.task.owners[self.sources]
-        return Exposure(groups_in(self.task, self.cells), owners)
-
-    @cached_property
-    def with_unprotected(self) -> Exposure:
-        others = [text_codes(self.cells[name]) for name in self.task.roles.passed]
-        return Exposure(combine([self.after.groups, *others]), self.after.owners)
+    def __init__(self, task: Task, verdicts: dict[str, Verdicts], sources: Ints, cells: Cells) -> None:
+        self.task, self.verdicts, self.sources, self.cells = task, verdicts, sources, cells
+        roles, original, groups = task.roles, task.original, groups_in(task, cells)
+        owners = None if task.owners is None else task.owners[sources]
+        self.before = Exposure(combine([original.column(name).codes for name in roles.quasi]), task.owners)
+        self.after = Exposure(groups, owners)
+        self.with_unprotected = Exposure(combine([groups, *(text_codes(cells[name]) for name in roles.passed)]), owners)
+        unshuffled = np.zeros_like(groups)
+        unshuffled[sources] = groups
+        self.in_input_order = Exposure(unshuffled, task.owners)
+        others = [*roles.tokenised, *roles.dropped, *roles.kept]
+        self.caveat = [] if roles.person else caveat_on_people(original, others, unshuffled)
 
     def sensitive(self, exposure: Exposure, rows: Ints) -> list[dict[str, Any]]:
         columns = map(self.task.table.column, self.task.roles.sensitive)
@@ -148,18 +141,6 @@ class _AnonymizationReport:
         return [*lines, f"All {len(self.sources):,} rows{people} are kept, shuffled, in {groups}."]
 
     @cached_property
-    def in_input_order(self) -> Exposure:
-        groups = np.zeros_like(self.after.groups)
-        groups[self.sources] = self.after.groups
-        return Exposure(groups, self.task.owners)
-
-    @cached_property
-    def caveat(self) -> list[Message]:
-        roles = self.task.roles
-        others = [*roles.tokenised, *roles.dropped, *roles.kept]
-        return [] if roles.person else caveat_on_people(self.task.original, others, self.in_input_order.groups)
-
-    @cached_property
     def uniform(self) -> dict[str, int]:
         """For each unprotected column, the rows whose whole group has one value there. The most come first."""
         groups, counts = self.after.groups, {}
@@ -167,14 +148,6 @@ class _AnonymizationReport:
             pairs = combine([groups, self.task.table.column(name).codes[self.sources]])
             counts[name] = int((np.bincount(pairs)[pairs] == self.after.rows[groups]).sum())
         return dict(sorted(counts.items(), key=lambda pair: -pair[1]))
-
-    def warnings(self) -> list[Message]:
-        task = self.task
-        blurred = [name for name, verdicts in self.verdicts.items() if verdicts.loss > 0]
-        lines = [*task.warnings, *self.caveat, *disclosure_warnings(task, self.in_input_order, blurred)]
-        if task.key and task.key.is_new:
-            lines.append(Message("new_token_key", path=task.key.path))
-        return lines
 
     def sections(self) -> list[Section]:
         return [self._risk(), *self._uniform(), self._columns(), self._distributions()]
@@ -194,14 +167,14 @@ class _AnonymizationReport:
     def _columns(self) -> Section:
         task, roles, rows = self.task, self.task.roles, []
         for name in task.original.names:
-            policy = f"; {roles.policies[name].meaning}" if name in roles.policies else ""
+            policy = roles.policies[name].meaning if name in roles.policies else ""
             if verdicts := self.verdicts.get(name):
-                weight = f"; weight {task.weights[name]:g}" if len(set(task.weights.values())) > 1 else ""
-                form = self._form(name) + policy + weight
+                weight = f"weight {task.weights[name]:g}" if len(set(task.weights.values())) > 1 else ""
+                form = "; ".join(part for part in (self._form(name), policy, weight) if part)
                 row = ["Quasi-identifier", form, percent(verdicts.unchanged), percent(verdicts.loss)]
             elif name in roles.passed:
                 role = "Sensitive" if name in roles.sensitive else "Unprotected"
-                row = [role, policy[2:].capitalize() or "Unchanged", "", ""]
+                row = [role, policy.capitalize() or UNCHANGED, "", ""]
             else:
                 row = ["Identifier", "Keyed tokens", "", ""] if name in roles.tokenised else ["Removed", "", "", ""]
             rows.append([name, *row])
@@ -244,7 +217,7 @@ class _AnonymizationReport:
         return [Section("Values that can be read off a group", [text, grid], id="read_off")] if rows else []
 
 
-def limits_of(task: Task) -> list[str]:
+def _limits(task: Task) -> list[str]:
     limits = [
         "k-anonymity hides which row is a person's, not what their group has in common: if all its rows share a "
         "sensitive value, that value is disclosed. Two releases of the same people, even of one table, can be "

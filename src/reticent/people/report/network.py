@@ -1,70 +1,64 @@
 """What a masked network lost, and what it still shows."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
 import polars as pl
 
 from reticent.core.findings import Findings, Grid, Section, Tile, Web
 from reticent.core.messages import Message
 from reticent.core.words import counted, percent
-from reticent.people.network.graph import Graph
 from reticent.people.network.masked import Masked
+from reticent.people.task import Task
 
 _DRAWN, _LISTED = 80, 15
 
 
-def add_network(findings: Findings, masked: Masked, graph: Graph) -> None:
+def add_network(findings: Findings, masked: Masked, task: Task) -> None:
+    assert task.graph
     names, sizes, inner = (masked.groups.to_series(place) for place in range(3))
     size_of = {side: pl.col(side).replace_strict(names, sizes) for side in ("source", "target")}
     within = pl.DataFrame({"source": names, "target": names, "edges": inner, "pairs": sizes * (sizes - 1) // 2})
     blocks = pl.concat([within, masked.edges.with_columns(pairs=size_of["source"] * size_of["target"])])
     nodes, full = int(sizes.sum()), blocks.filter(pl.col("edges") == pl.col("pairs"))
-    pairs = nodes * (nodes - 1) // 2
+    pairs, revealed = nodes * (nodes - 1) // 2, int(full["edges"].sum())
     lost = (2 * blocks["edges"] * (1 - blocks["edges"] / blocks["pairs"])).to_numpy().sum()
     held = blocks.filter(pl.col("edges") > 0)
+    empty_blocks, non_edges = len(names) * (len(names) + 1) // 2 - held.height, pairs - int(held["pairs"].sum())
     ngil, nsil = findings.figures["loss"], float(lost / (pairs / 2))
-    figures: dict[str, Any] = {
-        "edges": len(graph.ends),
-        "alpha": graph.alpha,
+    findings.figures |= {
+        "edges": len(task.graph.ends),
+        "alpha": task.options.alpha,
         "ngil": ngil,
         "nsil": nsil,
         "full_blocks": full.height,
-        "revealed_edges": int(full["edges"].sum()),
-        "empty_blocks": len(names) * (len(names) + 1) // 2 - held.height,
-        "revealed_non_edges": pairs - int(held["pairs"].sum()),
+        "revealed_edges": revealed,
+        "empty_blocks": empty_blocks,
+        "revealed_non_edges": non_edges,
     }
-    findings.figures |= figures
     findings.tiles = [tile for tile in findings.tiles if tile.id not in ("loss", "average_risk")]
     findings.tiles.append(Tile("Attribute loss (NGIL)", f"{ngil:.3g}", id="ngil"))
     findings.tiles.append(Tile("Structural loss (NSIL)", f"{nsil:.3g}", id="nsil"))
-    edges = counted(len(graph.ends), "edge")
+    edges = counted(len(task.graph.ends), "edge")
     findings.details.insert(0, f"Its {edges} are published only as counts within and between the groups.")
-    findings.warnings += [*graph.warnings, *_warnings(figures, full, within, pairs)]
     findings.limits.insert(
         1,
         "A count of edges shows how likely two people are to be linked, and a full or empty block makes that certain. "
         "Someone who knows a person's contacts may find their group, though not their row.",
     )
+    findings.warnings += task.graph.warnings
     if full.height:
         findings.tone = "neutral"
+        where = [_block(*row[:2]) for row in full.iter_rows()]
+        findings.warnings.append(Message("full_blocks", blocks=full.height, edges=revealed, where=where))
+    if empty_blocks:
+        unlinked = within.filter(pl.col("edges") == 0)["source"].to_list()
+        more = Message("unlinked_groups", groups=unlinked) if unlinked else ""
+        findings.warnings.append(Message("empty_blocks", blocks=empty_blocks, share=non_edges / pairs, more=more))
     earlier = findings.sections
     findings.sections = lambda: [_section(masked, blocks), *earlier()]
 
 
 def _block(source: str, target: str) -> str:
     return f"within {source}" if source == target else f"between {source} and {target}"
-
-
-def _warnings(figures: dict[str, Any], full: pl.DataFrame, within: pl.DataFrame, pairs: int) -> Iterator[Message]:
-    if full.height:
-        where = [_block(*row[:2]) for row in full.iter_rows()]
-        yield Message("full_blocks", blocks=full.height, edges=figures["revealed_edges"], where=where)
-    if figures["empty_blocks"]:
-        empty = within.filter(pl.col("edges") == 0)["source"].to_list()
-        share, more = figures["revealed_non_edges"] / pairs, Message("unlinked_groups", groups=empty) if empty else ""
-        yield Message("empty_blocks", blocks=figures["empty_blocks"], share=share, more=more)
 
 
 def _section(masked: Masked, blocks: pl.DataFrame) -> Section:

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 
-from reticent.core.findings import Block, Findings, Grid, Section
+from reticent.core.findings import Findings, Grid, Section
 from reticent.core.messages import Message
 from reticent.core.words import code_span, counted, listed
 from reticent.people.options import AnonymizeSection, Demands
+from reticent.people.report.anonymize import UNCHANGED
 from reticent.people.task import Task
 from reticent.plans.context import PlanContext
 from reticent.plans.records import Draft, ManifestPart, ReportPart
@@ -25,9 +27,8 @@ def for_recipient(task: Task, options: AnonymizeSection, names: Mapping[str, str
     grouped = "Generalised: the value, or a range, set or label that covers it."
     if is_typical:
         grouped = "The median or the commonest value of the row's group."
-    columns = {
-        name: ("sensitive" if name in roles.sensitive else "other", "A value for each row.") for name in roles.passed
-    }
+    columns = dict.fromkeys(roles.passed, ("other", "A value for each row."))
+    columns |= dict.fromkeys(roles.sensitive, ("sensitive", "A value for each row."))
     columns |= dict.fromkeys(roles.quasi, ("quasi", grouped))
     for name, policy in roles.policies.items():
         columns[name] = (columns[name][0], f"{columns[name][1]} It shows {policy.meaning}.")
@@ -59,6 +60,7 @@ def for_owner(grouping: Findings, context: PlanContext, draft: Draft) -> ReportP
     details += [f"{across}.", *(str(detail) for detail in said if detail.id in _EXPOSURES)]
     by_id = {section.id: section for section in grouping.sections()}
     by_id["columns"] = _with_later_steps(by_id["columns"], context, draft)
+    shown = [by_id[id] for id in _SECTIONS if id in by_id]
     return ReportPart(
         claims=claims,
         lead=grouping.lead,
@@ -68,9 +70,7 @@ def for_owner(grouping: Findings, context: PlanContext, draft: Draft) -> ReportP
         figures={"anonymize": grouping.figures},
         warnings=grouping.warnings,
         limits=grouping.limits[:2],
-        sections=[
-            Section(f"People: {by_id[id].title.lower()}", by_id[id].blocks, id) for id in _SECTIONS if id in by_id
-        ],
+        sections=[replace(section, title=f"People: {section.title.lower()}") for section in shown],
     )
 
 
@@ -84,7 +84,6 @@ def _with_later_steps(section: Section, context: PlanContext, draft: Draft) -> S
             role, form = "Unprotected", context.fates[name]
         if changed[name]:
             edits = f"{counted(changed[name], 'cell')} changed"
-            form = edits if form in ("", "Unchanged") else f"{form}; {edits}"
+            form = edits if form in ("", UNCHANGED) else f"{form}; {edits}"
         rows.append([name, role, form, *figures])
-    blocks: list[Block] = [Grid(grid.header, rows, grid.numeric), *notes]
-    return Section(section.title, blocks, section.id)
+    return replace(section, blocks=[replace(grid, rows=rows), *notes])

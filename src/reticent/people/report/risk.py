@@ -116,15 +116,14 @@ def _risk_by_column(quasi: list[str], codes: list[Ints], owners: Ints | None) ->
     columns: list[dict[str, Any]] = []
     for name, own, others in zip(quasi, codes, without_each(codes), strict=True):
         alone, without = Exposure(combine([own]), owners), Exposure(others, owners)
-        columns.append(
-            {
-                "column": name,
-                "values": len(alone.sizes),
-                "unique_rows_alone": alone.unique_rows,
-                "unique_rows_without": without.unique_rows,
-                "average_risk_without": without.average_risk,
-            }
-        )
+        entry = {
+            "column": name,
+            "values": len(alone.sizes),
+            "unique_rows_alone": alone.unique_rows,
+            "unique_rows_without": without.unique_rows,
+            "average_risk_without": without.average_risk,
+        }
+        columns.append(entry)
     return sorted(columns, key=lambda column: (column["average_risk_without"], -column["values"]))
 
 
@@ -140,7 +139,7 @@ def add_suggestions(
     findings: Findings, table: Table, roles: Roles, suggestions: list[Suggestion], reading: ReadOptions
 ) -> None:
     k = max(2, min(_USUAL_K, findings.figures["people"] or len(table)))
-    command = next_command(table, suggestions, roles.kept, roles.sensitive, k, reading)
+    command = next_command(table, suggestions, roles, k, reading)
     entries = [{"column": found.column, "role": found.role, "reason": found.reason} for found in suggestions]
     findings.figures |= {"roles": entries, "next_command": command}
     grid = Grid(["Column", "Role", "Reason"], [list(entry.values()) for entry in entries])

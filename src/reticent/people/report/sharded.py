@@ -12,7 +12,7 @@ from reticent.people.columns.disclosures import identifying_value_warnings
 from reticent.people.columns.implied import undoing_warnings
 from reticent.people.measures.exposure import bands
 from reticent.people.measures.lookalikes import counting_warnings
-from reticent.people.report.anonymize import lead_with_ruin, limits_of, verdict_on_k
+from reticent.people.report.anonymize import release_findings, warn_of_heavy_loss
 from reticent.people.report.exposure import exposure_tiles, size_chart
 from reticent.people.report.risk import risk_findings
 from reticent.people.report.sensitive import add_sensitive
@@ -53,15 +53,13 @@ def describe_release(
 ) -> Findings:
     roles, loss = task.roles, float(np.mean(list(losses.values())))
     figures: dict[str, Any] = counts.figures() | {"quasi": roles.quasi}
-    k, rows, groups = (figures[key] for key in ("k", "rows", "groups"))
-    findings = Findings("anonymize", "Anonymization report", task.original.origin.name, verdict_on_k(roles, k))
-    findings.figures, findings.checks, findings.limits = figures, checks, limits_of(task)
+    rows, groups = figures["rows"], figures["groups"]
+    findings = release_findings(task, figures, checks)
     findings.tiles = [Tile("Rows", f"{rows:,}", id="size"), *exposure_tiles(figures)]
     _add_counts(findings, task.original, roles, counts)
     if roles.sensitive:
-        findings.verdict += (
-            f" The demands on {listed(roles.sensitive)} are met: {joined([model.label for model in task.models])}."
-        )
+        demands = joined([model.label for model in task.models])
+        findings.verdict += f" The demands on {listed(roles.sensitive)} are met: {demands}."
     findings.tone = "neutral" if findings.details or findings.all_warnings else "good"
     fates = {
         "Unprotected, and passed on without grouping": roles.passed,
@@ -75,7 +73,7 @@ def describe_release(
     findings.tiles.append(Tile("Information loss", percent(loss), id="loss"))
     findings.figures |= {"loss": loss, "loss_by_column": losses, "unprotected": roles.passed, "partitions": partitions}
     findings.warnings += [*task.warnings, *identifying_value_warnings(task), *undoing_warnings(task, roles.quasi)]
-    lead_with_ruin(findings, task.table, losses)
+    warn_of_heavy_loss(findings, task.table, losses)
     findings.checking = (
         "k and the demands were counted over all the written parts as they read back, and the rest in each partition."
     )

@@ -1,6 +1,6 @@
 """Loss against risk for several values of k, for the steward to choose from."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from reticent.core.findings import Axis, Block, Findings, Grid, Plot, Section, Trace
@@ -14,9 +14,7 @@ _BAR = 20
 def compare(runs: Mapping[int, Findings]) -> Findings:
     """`runs` has the findings for each k that was asked for, in rising order."""
     first = next(iter(runs.values()))
-    entries: list[dict[str, Any]] = [
-        {"asked": k} | {key: run.figures.get(key) for key in _KEYS} for k, run in runs.items()
-    ]
+    entries: list[Any] = [{"asked": k, **{key: run.figures.get(key) for key in _KEYS}} for k, run in runs.items()]
     keys = ("loss", "highest_risk", "average_risk")
     losses, risks, averages = ([float(entry[key]) for entry in entries] for key in keys)
     columns = [
@@ -27,19 +25,20 @@ def compare(runs: Mapping[int, Findings]) -> Findings:
         ("", _bars(risks)),
         ("Loss", list(map(percent, losses))),
         ("", _bars(losses)),
-        *_further_columns(entries),
     ]
+    if entries[0]["nsil"] is not None:
+        columns.append(("NSIL", [f"{entry['nsil']:.3g}" for entry in entries]))
+        columns.append(("Edges revealed", [f"{entry['revealed_edges']:,}" for entry in entries]))
+    for place, one in enumerate(entries[0]["sensitive"] or []):
+        counts = [f"{entry['sensitive'][place]['read_off']:,}" for entry in entries]
+        columns.append((f"{one['column']} read off", counts))
     header, cells = zip(*columns, strict=True)
     grid = Grid(header, list(zip(*cells, strict=True)), [place for place, title in enumerate(header) if title])
-    plots: list[Block] = [
-        Plot(
-            f"Loss against the {name} risk",
-            Axis(f"{name.capitalize()} risk of picking out a row"),
-            Axis("Information loss"),
-            [Trace("", xs, losses, "line", labels=[f"k = {k}" for k in runs])],
-        )
-        for name, xs in (("highest", risks), ("average", averages))
-    ]
+    plots: list[Block] = []
+    for name, xs in (("highest", risks), ("average", averages)):
+        axis = Axis(f"{name.capitalize()} risk of picking out a row")
+        line = Trace("", xs, losses, "line", labels=[f"k = {k}" for k in runs])
+        plots.append(Plot(f"Loss against the {name} risk", axis, Axis("Information loss"), [line]))
     low, high = min(runs), max(runs)
     return Findings(
         "anonymize",
@@ -60,14 +59,6 @@ def compare(runs: Mapping[int, Findings]) -> Findings:
         summary=[Section("Loss against risk", [grid])],
         sections=lambda: [Section("Loss against risk", [*plots, grid])],
     )
-
-
-def _further_columns(entries: list[dict[str, Any]]) -> Iterator[tuple[str, list[str]]]:
-    if entries[0]["nsil"] is not None:
-        yield "NSIL", [f"{entry['nsil']:.3g}" for entry in entries]
-        yield "Edges revealed", [f"{entry['revealed_edges']:,}" for entry in entries]
-    for place, one in enumerate(entries[0]["sensitive"] or []):
-        yield f"{one['column']} read off", [f"{entry['sensitive'][place]['read_off']:,}" for entry in entries]
 
 
 def _bars(values: list[float]) -> list[str]:

@@ -11,10 +11,10 @@ import polars as pl
 from reticent.core.cluster import connected, spread
 from reticent.core.errors import InputError
 from reticent.core.files import check_targets, commit
-from reticent.core.findings import Check, Findings, warn_of_file
+from reticent.core.findings import Check, Findings, none_allowed, warn_of_file
 from reticent.core.messages import Option
 from reticent.outcome.delivery import Destination, need_promises_kept
-from reticent.people.checks.release import k_check, zero_check
+from reticent.people.checks.release import k_check
 from reticent.people.columns.disclosures import refuse_disclosures
 from reticent.people.measures.exposure import Ints
 from reticent.people.measures.sensitive import ValueDistribution, need_reachable, part_of_whole
@@ -40,8 +40,8 @@ def anonymize_on_workers(options: AnonymizeOptions, where: Destination, rng: np.
     roles = assign_roles(source.head, options)
     guard_passed_columns(source.head, roles)  # refuse what we can before any worker starts
     parent = options.spill or options.output.parent
-    with spill_folder(parent) as folder, connected(options.scheduler, options.jobs) as on_the_wire:
-        warn_of_file(on_the_wire)
+    with spill_folder(parent) as folder, connected(options.scheduler, options.jobs) as connection_warnings:
+        warn_of_file(connection_warnings)
         job = _plan_job(source, roles, options, folder, rng)
         return _run_job(job, options.output, where, rng)
 
@@ -84,11 +84,11 @@ def _run_job(job: Job, output: Path, where: Destination, rng: np.random.Generato
     difference = (sum(one.checksum for one in grouped) - sum(one.checksum for one in written)) % 2**64
     lost = sum(one.changed for one in written) + bool(difference)
     checks = [
-        k_check(task, figures["k"]),
+        k_check(task.k, figures["k"]),
         Check("rows", rows, figures["rows"], figures["rows"] == rows, "Every row is there, once"),
         *counts.checks,
         *(worst_check(each) for each in zip(*(one.checks for one in grouped), strict=True)),
-        zero_check("written", lost, "The files hold the very rows that were checked in the partitions"),
+        none_allowed("written", lost, "The files hold the very rows that were checked in the partitions"),
     ]
     losses = {name: sum(one.losses[name] for one in grouped) / rows for name in task.roles.quasi}
     findings = describe_release(task, counts, losses, checks, len(grouped))
@@ -113,15 +113,19 @@ def _heading_lines(task: Task) -> int:
 
 def _partitions(job: Job, dealt: Sequence[Dealt]) -> list[list[int]]:
     """Neighbouring addresses are joined until they have k rows, and could meet the demands as one group."""
-    rows, task = sum(one.parcel.rows for one in dealt), job.task
+    rows, task = np.sum([one.parcel.rows for one in dealt], axis=0), job.task
     by_column = zip(*(one.values for one in dealt), strict=True)
     values = [pl.concat(frames).group_by("address", "code").sum() for frames in by_column]
 
     def will_do(addresses: list[int]) -> bool:
-        return bool(np.asarray(rows)[addresses].sum() >= task.k) and all(
-            _meets(task, name, frame.filter(pl.col("address").is_in(addresses)))
-            for name, frame in zip(task.totals, values, strict=True)
-        )
+        if rows[addresses].sum() < task.k:
+            return False
+        for name, frame in zip(task.totals, values, strict=True):
+            held = frame.filter(pl.col("address").is_in(addresses))
+            part = _as_one_group(task, name, held["code"].to_numpy(), held["len"].to_numpy().astype(np.int64))
+            if not all(check.passed for check in part.checks(task.models)):
+                return False
+        return True
 
     partitions: list[list[int]] = []
     waiting: list[int] = []
@@ -132,15 +136,10 @@ def _partitions(job: Job, dealt: Sequence[Dealt]) -> list[list[int]]:
         waiting = partitions.pop() + waiting
     if waiting:
         partitions.append(waiting)
-    largest = max(np.asarray(rows)[addresses].sum() for addresses in partitions)
+    largest = max(rows[addresses].sum() for addresses in partitions)
     if largest > _MOST_MERGED * max(pieces.MOST_ROWS, job.survey.rows / job.count):
         raise InputError("groups_too_large_for_workers")
     return partitions
-
-
-def _meets(task: Task, name: str, values: pl.DataFrame) -> bool:
-    part = _as_one_group(task, name, values["code"].to_numpy(), values["len"].to_numpy().astype(np.int64))
-    return all(check.passed for check in part.checks(task.models))
 
 
 def _as_one_group(task: Task, name: str, codes: Ints, repeats: Ints) -> ValueDistribution:

@@ -68,7 +68,6 @@ def _count(
     parcels: Sequence[Parcel], sensitive: Sequence[tuple[Column, Ints]], models: Sequence[PrivacyModel], address: int
 ) -> EquivalenceClassCounts:
     tallies = receive(parcels, [address])
-    assert tallies is not None
     groups = tallies.select("high", "low").to_struct().rank("dense").to_numpy().astype(np.int64) - 1
     repeats = tallies["len"].to_numpy().astype(np.int64)
     sizes = as_written = _counter(np.bincount(groups, repeats))

@@ -17,27 +17,23 @@ from reticent.tables.pieces import Piece, Source, open_source
 
 
 def risk_on_workers(options: RiskOptions) -> Findings:
+    """A release is counted on its exact text, as without workers."""
     source = open_source(options.table, options.reading)
     roles = roles_for_risk(source.head, options)
-    need_apart(sensitive=roles.sensitive, keep=roles.kept)
-    parent = options.spill or Path(tempfile.gettempdir())
-    with spill_folder(parent) as folder, connected(options.scheduler, options.jobs) as on_the_wire:
-        findings = _risk(source, roles, folder)
-    findings.warnings += on_the_wire
-    return findings
-
-
-def _risk(source: Source, roles: Roles, folder: Path) -> Findings:
-    """A release is counted on its exact text, as without workers."""
     quasi, sensitive = roles.quasi, roles.sensitive
+    need_apart(sensitive=sensitive, keep=roles.kept)
     typed = [] if generalised_columns(source.head, quasi) else quasi
-    source = pinned(source, [*typed, *sensitive])
-    whole = survey(source, Roles(quasi=[], sensitive=sensitive), seed=0)[0] if sensitive else Survey(0, {}, {})
-    head = whole.whole(source.head)
-    work = partial(_tally, source, whole, quasi, typed, folder)
-    parcels = spread(work, enumerate(source.pieces), None, "Reading the table")
-    counts = count_groups(parcels, [(head.column(name), whole.totals(head.column(name))) for name in sensitive], [])
-    return describe_risk(source.head, roles, counts)
+    parent = options.spill or Path(tempfile.gettempdir())
+    with spill_folder(parent) as folder, connected(options.scheduler, options.jobs) as connection_warnings:
+        source = pinned(source, [*typed, *sensitive])
+        whole = survey(source, Roles(quasi=[], sensitive=sensitive), seed=0)[0] if sensitive else Survey(0, {}, {})
+        columns = map(whole.whole(source.head).column, sensitive)
+        work = partial(_tally, source, whole, quasi, typed, folder)
+        parcels = spread(work, enumerate(source.pieces), None, "Reading the table")
+        counts = count_groups(parcels, [(column, whole.totals(column)) for column in columns], [])
+    findings = describe_risk(source.head, roles, counts)
+    findings.warnings += connection_warnings
+    return findings
 
 
 def _tally(

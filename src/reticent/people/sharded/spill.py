@@ -69,14 +69,14 @@ def send(path: Path, frame: pl.DataFrame, addresses: Ints, count: int) -> Parcel
     return Parcel(path, np.array([0, *ends]), rows)
 
 
-def receive(parcels: Sequence[Parcel], addresses: Sequence[int]) -> pl.DataFrame | None:
+def receive(parcels: Sequence[Parcel], addresses: Sequence[int]) -> pl.DataFrame:
     frames = []
     for parcel in parcels:
         with parcel.path.open("rb") as file:
             for address in (address for address in addresses if parcel.rows[address]):
                 file.seek(parcel.ends[address])
                 frames.append(pl.read_parquet(file.read(parcel.ends[address + 1] - parcel.ends[address])))
-    return pl.concat(frames, rechunk=True) if frames else None
+    return pl.concat(frames, rechunk=True)
 
 
 def discard(parcels: Sequence[Parcel]) -> None:

@@ -73,7 +73,6 @@ class Job:
 
     def group(self, parcels: Sequence[Parcel], addresses: list[int]) -> Grouped:
         frame, rng = receive(parcels, addresses), self._stream(1, addresses[0])
-        assert frame is not None
         task = self.task_for(self.source.holding(frame))
         sources, covering, parts = generalised(task, find_groups(task, rng), rng)
         table = task.table.rebuilt(parts)
@@ -93,7 +92,6 @@ class Job:
     def write(self, parcels: Sequence[Parcel], secret: bytes, suffix: str, address: int) -> WrittenPart:
         """Each part of a text file has a header, and ends its last line."""
         frame, roles = receive(parcels, [address]), self.task.roles
-        assert frame is not None
         frame = frame[secret_order(frame.height, self._stream(2, address), secret)]
         origin = self.source.head.origin
         dialect = origin.dialect and replace(origin.dialect, final_line_end=True)

@@ -79,12 +79,10 @@ def survey(source: Source, roles: Roles, seed: int) -> tuple[Survey, pl.DataFram
     """Also gives a sample of the rows. The columns that are passed on are guarded in every piece."""
     found = spread(partial(_survey_piece, source, roles, seed), enumerate(source.pieces), None, "Surveying the table")
     rows, by_piece, samples = zip(*found, strict=True)
-    lexicons = {}
+    lexicons, merging = {}, [pl.col("rows").cast(pl.Int64).sum(), pl.col("value").first()]
     for name in (*roles.quasi, *roles.sensitive):
-        merged = pl.concat([one[name] for one in by_piece], how="vertical_relaxed").group_by(
-            "text", maintain_order=True
-        )
-        lexicons[name] = merged.agg(pl.col("rows").cast(pl.Int64).sum(), pl.col("value").first())
+        joined = pl.concat([one[name] for one in by_piece], how="vertical_relaxed")
+        lexicons[name] = joined.group_by("text", maintain_order=True).agg(*merging)
     return Survey(sum(rows), lexicons, roles.policies), pl.concat(samples)
 
 
