@@ -24,7 +24,7 @@ from reticent.people.sharded.counting import count_groups, worst_check
 from reticent.people.sharded.joining import join_parts, need_place
 from reticent.people.sharded.routing import router_for
 from reticent.people.sharded.spill import discard, spill_folder
-from reticent.people.sharded.stages import Dealt, Job
+from reticent.people.sharded.stages import Job, Routed
 from reticent.people.sharded.survey import pinned, survey
 from reticent.people.task import Roles, Task, assign_roles, bare_task, guard_passed_columns
 from reticent.tables import pieces
@@ -69,14 +69,14 @@ def _run_job(job: Job, output: Path, where: Destination, rng: np.random.Generato
     if output.suffix:
         check_targets({Option("output"): output}, [*where.inputs, *task.files], where.overwrite)
     router = router_for(task, job.count, rng)
-    dealt = spread(partial(job.deal, router), enumerate(job.source.pieces), None, "Dealing the rows out")
-    parcels = [one.parcel for one in dealt]
-    grouped = spread(partial(job.group, parcels), _partitions(job, dealt), None, "Grouping")
-    discard(parcels)
-    parcels, secret = [one.parcel for one in grouped], b"".join(one.secret for one in grouped)
-    addresses = np.flatnonzero(sum(parcel.rows for parcel in parcels)).tolist()
-    written = spread(partial(job.write, parcels, secret, suffix), addresses, None, "Writing")
-    discard(parcels)
+    routed = spread(partial(job.route, router), enumerate(job.source.pieces), None, "Dealing the rows out")
+    spills = [one.spill for one in routed]
+    grouped = spread(partial(job.group, spills), _partitions(job, routed), None, "Grouping")
+    discard(spills)
+    spills, secret = [one.spill for one in grouped], b"".join(one.secret for one in grouped)
+    addresses = np.flatnonzero(sum(spill.rows for spill in spills)).tolist()
+    written = spread(partial(job.write, spills, secret, suffix), addresses, None, "Writing")
+    discard(spills)
     sensitive = [(task.table.column(name), totals) for name, totals in task.totals.items()]
     counts = count_groups([one.tallies for one in written], sensitive, task.models)
 
@@ -111,10 +111,10 @@ def _heading_lines(task: Task) -> int:
     return (header if origin.dialect.has_header else 0) + origin.dialect.sep_line
 
 
-def _partitions(job: Job, dealt: Sequence[Dealt]) -> list[list[int]]:
+def _partitions(job: Job, routed: Sequence[Routed]) -> list[list[int]]:
     """Neighbouring addresses are joined until they have k rows, and could meet the demands as one group."""
-    rows, task = np.sum([one.parcel.rows for one in dealt], axis=0), job.task
-    by_column = zip(*(one.values for one in dealt), strict=True)
+    rows, task = np.sum([one.spill.rows for one in routed], axis=0), job.task
+    by_column = zip(*(one.values for one in routed), strict=True)
     values = [pl.concat(frames).group_by("address", "code").sum() for frames in by_column]
 
     def will_do(addresses: list[int]) -> bool:

@@ -16,13 +16,13 @@ from reticent.people.measures.exposure import Ints
 from reticent.people.measures.sensitive import part_of_whole
 from reticent.people.privacy import MODELS
 from reticent.people.privacy.model import PrivacyModel
-from reticent.people.sharded.spill import Parcel, receive, send
+from reticent.people.sharded.spill import SpillFile, receive, send
 from reticent.tables.column import Column
 
 
 def send_tallies(
     path: Path, quasi: Sequence[pl.Series], sensitive: Sequence[Ints], count: int, texts: Sequence[pl.Series] = ()
-) -> Parcel:
+) -> SpillFile:
     """`texts` are the spellings of those in `quasi` that were read as values."""
     cells, spelt = (pl.DataFrame({str(n): column for n, column in enumerate(some)}) for some in (quasi, texts))
     hashes = {"high": cells.hash_rows(1), "low": cells.hash_rows(2)} | ({"spelt": spelt.hash_rows(3)} if texts else {})
@@ -53,11 +53,11 @@ class EquivalenceClassCounts:
 
 
 def count_groups(
-    parcels: Sequence[Parcel], sensitive: Sequence[tuple[Column, Ints]], models: Sequence[PrivacyModel]
+    spills: Sequence[SpillFile], sensitive: Sequence[tuple[Column, Ints]], models: Sequence[PrivacyModel]
 ) -> EquivalenceClassCounts:
     """`sensitive` has each column with the whole table's rows for its codes."""
-    addresses = np.flatnonzero(sum(parcel.rows for parcel in parcels)).tolist()
-    parts = spread(partial(_count, parcels, sensitive, models), addresses, None, "Counting the groups")
+    addresses = np.flatnonzero(sum(spill.rows for spill in spills)).tolist()
+    parts = spread(partial(_count, spills, sensitive, models), addresses, None, "Counting the groups")
     figures = [_worst(each) for each in zip(*(part.sensitive for part in parts), strict=True)]
     checks = [worst_check(each) for each in zip(*(part.checks for part in parts), strict=True)]
     sizes, as_written = sum((p.sizes for p in parts), Counter()), sum((p.as_written for p in parts), Counter())
@@ -65,9 +65,9 @@ def count_groups(
 
 
 def _count(
-    parcels: Sequence[Parcel], sensitive: Sequence[tuple[Column, Ints]], models: Sequence[PrivacyModel], address: int
+    spills: Sequence[SpillFile], sensitive: Sequence[tuple[Column, Ints]], models: Sequence[PrivacyModel], address: int
 ) -> EquivalenceClassCounts:
-    tallies = receive(parcels, [address])
+    tallies = receive(spills, [address])
     groups = tallies.select("high", "low").to_struct().rank("dense").to_numpy().astype(np.int64) - 1
     repeats = tallies["len"].to_numpy().astype(np.int64)
     sizes = as_written = _counter(np.bincount(groups, repeats))

@@ -10,7 +10,7 @@ from reticent.people.columns.suggest import generalised_columns
 from reticent.people.options import RiskOptions
 from reticent.people.report.sharded import describe_risk
 from reticent.people.sharded.counting import count_groups, send_tallies
-from reticent.people.sharded.spill import Parcel, spill_folder
+from reticent.people.sharded.spill import SpillFile, spill_folder
 from reticent.people.sharded.survey import Survey, pinned, prepared, survey
 from reticent.people.task import Roles, need_apart, roles_for_risk
 from reticent.tables.pieces import Piece, Source, open_source
@@ -29,8 +29,8 @@ def risk_on_workers(options: RiskOptions) -> Findings:
         whole = survey(source, Roles(quasi=[], sensitive=sensitive), seed=0)[0] if sensitive else Survey(0, {}, {})
         columns = map(whole.whole(source.head).column, sensitive)
         work = partial(_tally, source, whole, quasi, typed, folder)
-        parcels = spread(work, enumerate(source.pieces), None, "Reading the table")
-        counts = count_groups(parcels, [(column, whole.totals(column)) for column in columns], [])
+        spills = spread(work, enumerate(source.pieces), None, "Reading the table")
+        counts = count_groups(spills, [(column, whole.totals(column)) for column in columns], [])
     findings = describe_risk(source.head, roles, counts)
     findings.warnings += connection_warnings
     return findings
@@ -38,7 +38,7 @@ def risk_on_workers(options: RiskOptions) -> Findings:
 
 def _tally(
     source: Source, whole: Survey, quasi: list[str], typed: list[str], folder: Path, piece: tuple[int, Piece]
-) -> Parcel:
+) -> SpillFile:
     table = whole.whole(prepared(source.read(piece[1]), typed, {}))
     cells = [table.column(name).values if name in typed else table.cells(name) for name in quasi]
     codes = [table.column(name).codes for name in whole.lexicons]

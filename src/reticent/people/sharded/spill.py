@@ -48,7 +48,7 @@ def put(path: Path, content: bytes) -> None:
 
 
 @dataclass(frozen=True)
-class Parcel:
+class SpillFile:
     """One file with a frame for each address."""
 
     path: Path
@@ -56,7 +56,7 @@ class Parcel:
     rows: Ints
 
 
-def send(path: Path, frame: pl.DataFrame, addresses: Ints, count: int) -> Parcel:
+def send(path: Path, frame: pl.DataFrame, addresses: Ints, count: int) -> SpillFile:
     rows, order = np.bincount(addresses, minlength=count), np.argsort(addresses, kind="stable")
     file, ends = io.BytesIO(), []
     for start, length in zip(rows.cumsum() - rows, rows, strict=True):
@@ -66,19 +66,19 @@ def send(path: Path, frame: pl.DataFrame, addresses: Ints, count: int) -> Parcel
             file.write(part.getvalue())
         ends.append(file.tell())
     put(path, file.getvalue())
-    return Parcel(path, np.array([0, *ends]), rows)
+    return SpillFile(path, np.array([0, *ends]), rows)
 
 
-def receive(parcels: Sequence[Parcel], addresses: Sequence[int]) -> pl.DataFrame:
+def receive(spills: Sequence[SpillFile], addresses: Sequence[int]) -> pl.DataFrame:
     frames = []
-    for parcel in parcels:
-        with parcel.path.open("rb") as file:
-            for address in (address for address in addresses if parcel.rows[address]):
-                file.seek(parcel.ends[address])
-                frames.append(pl.read_parquet(file.read(parcel.ends[address + 1] - parcel.ends[address])))
+    for spill in spills:
+        with spill.path.open("rb") as file:
+            for address in (address for address in addresses if spill.rows[address]):
+                file.seek(spill.ends[address])
+                frames.append(pl.read_parquet(file.read(spill.ends[address + 1] - spill.ends[address])))
     return pl.concat(frames, rechunk=True)
 
 
-def discard(parcels: Sequence[Parcel]) -> None:
-    for parcel in parcels:
-        parcel.path.unlink(missing_ok=True)
+def discard(spills: Sequence[SpillFile]) -> None:
+    for spill in spills:
+        spill.path.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""What the workers do to anonymize: deal the rows to partitions, group each, shuffle all, and write them."""
+"""What the workers do to anonymize: route the rows to partitions, group each, shuffle all, and write them."""
 
 import hashlib
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from reticent.people.generalisation.publishing import generalised
 from reticent.people.generalisation.search import find_groups
 from reticent.people.sharded.counting import send_tallies
 from reticent.people.sharded.routing import Router
-from reticent.people.sharded.spill import Parcel, put, receive, send
+from reticent.people.sharded.spill import SpillFile, put, receive, send
 from reticent.people.sharded.survey import Survey
 from reticent.people.task import Task
 from reticent.tables.pieces import Piece, Source
@@ -25,14 +25,14 @@ from reticent.tables.table import Table
 
 
 @dataclass(frozen=True)
-class Dealt:
-    parcel: Parcel
+class Routed:
+    spill: SpillFile
     values: list[pl.DataFrame]  # for each sensitive column: `address`, `code` and `len`
 
 
 @dataclass(frozen=True)
 class Grouped:
-    parcel: Parcel
+    spill: SpillFile
     checks: list[Check]
     losses: dict[str, float]  # summed over the rows
     checksum: int
@@ -42,7 +42,7 @@ class Grouped:
 @dataclass(frozen=True)
 class WrittenPart:
     path: Path
-    tallies: Parcel
+    tallies: SpillFile
     changed: int  # cells that read back otherwise
     checksum: int
     warnings: Sequence[Message]
@@ -63,16 +63,16 @@ class Job:
     def _stream(self, stage: int, place: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, stage, place])
 
-    def deal(self, router: Router, piece: tuple[int, Piece]) -> Dealt:
+    def route(self, router: Router, piece: tuple[int, Piece]) -> Routed:
         task = self.task_for(self.source.read(piece[1]))
         addresses = router.addresses(task, self._stream(0, piece[0]))
-        parcel = send(self.folder / f"dealt-{piece[0]}", task.original.frame, addresses, self.count)
+        spill = send(self.folder / f"routed-{piece[0]}", task.original.frame, addresses, self.count)
         columns = map(task.table.column, task.roles.sensitive)
         values = (pl.DataFrame({"address": addresses, "code": column.codes}) for column in columns)
-        return Dealt(parcel, [frame.group_by("address", "code").len() for frame in values])
+        return Routed(spill, [frame.group_by("address", "code").len() for frame in values])
 
-    def group(self, parcels: Sequence[Parcel], addresses: list[int]) -> Grouped:
-        frame, rng = receive(parcels, addresses), self._stream(1, addresses[0])
+    def group(self, spills: Sequence[SpillFile], addresses: list[int]) -> Grouped:
+        frame, rng = receive(spills, addresses), self._stream(1, addresses[0])
         task = self.task_for(self.source.holding(frame))
         sources, covering, parts = generalised(task, find_groups(task, rng), rng)
         table = task.table.rebuilt(parts)
@@ -82,16 +82,16 @@ class Job:
         checks = verify(replace(task, roles=replace(task.roles, sensitive=[])), sources, cells, verdicts)
         shuffled = (np.arange(len(table)) + rng.integers(self.count)) % self.count  # the rows are in a secret order
         return Grouped(
-            parcel=send(self.folder / f"grouped-{addresses[0]}", table.frame, shuffled, self.count),
+            spill=send(self.folder / f"grouped-{addresses[0]}", table.frame, shuffled, self.count),
             checks=[check for check in checks if check.name not in ("k", "rows")],
             losses={name: one.loss * len(table) for name, one in verdicts.items()},
             checksum=_checksum(table.frame),
             secret=hashlib.sha256(sources.tobytes()).digest(),
         )
 
-    def write(self, parcels: Sequence[Parcel], secret: bytes, suffix: str, address: int) -> WrittenPart:
+    def write(self, spills: Sequence[SpillFile], secret: bytes, suffix: str, address: int) -> WrittenPart:
         """Each part of a text file has a header, and ends its last line."""
-        frame, roles = receive(parcels, [address]), self.task.roles
+        frame, roles = receive(spills, [address]), self.task.roles
         frame = frame[secret_order(frame.height, self._stream(2, address), secret)]
         origin = self.source.head.origin
         dialect = origin.dialect and replace(origin.dialect, final_line_end=True)
