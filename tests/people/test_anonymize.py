@@ -120,7 +120,7 @@ def test_people_are_counted_and_kept_together():
     assert "patient" not in released[0]
     tokens = anonymize(person="patient", pseudonymize="patient", key="my.key")[0]
     assert any("how many rows each has" in warning for warning in tokens.warnings)
-    assert any("pass person='patient'" in warning for warning in anonymize(drop="patient")[0].warnings)
+    assert any("use person='patient'" in warning for warning in anonymize(drop="patient")[0].warnings)
     with pytest.raises(InputError, match=r"only \d\d people"):
         anonymize(person="patient", k=60)
 

@@ -38,7 +38,7 @@ def test_people_are_counted():
     frame = pl.DataFrame({"patient_id": ["A", "a ", "A", "B", "C"], "age": [30, 30, 30, 40, 40]})
     by_rows, by_people = reticent.risk(frame, quasi="age"), reticent.risk(frame, quasi="age", person="patient_id")
     assert (by_rows.figures["k"], by_people.figures["k"], by_people.figures["unique_rows"]) == (2, 1, 3)
-    assert "pass person='patient_id'" in by_rows.warnings[0]
+    assert "use person='patient_id'" in by_rows.warnings[0]
 
 
 def test_spellings_of_one_value_count_as_one_but_are_pointed_out():

@@ -181,7 +181,7 @@ def test_a_killed_client_leaves_no_release_and_the_next_run_cleans_up(client):
     with subprocess.Popen(
         [sys.executable, "-m", "reticent", "anonymize", "in.csv", *flags, "-o", "out"], start_new_session=True
     ) as child:
-        while not (spilled := list(Path().glob(".reticent-spill-*/dealt-0"))):
+        while not (spilled := list(Path().glob(".reticent-spill-*/routed-0"))):
             assert child.poll() is None
             time.sleep(0.01)
         os.killpg(child.pid, signal.SIGKILL)
