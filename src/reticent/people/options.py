@@ -61,7 +61,7 @@ ValuesOfK = Annotated[
 ]
 
 
-class Demands(Options):
+class DemandOptions(Options):
     """The privacy models for sensitive columns. A manifest lists them under these names."""
 
     l: Whole | None = option("The least number of different values in a group.", None, ge=2, heading=_SENSITIVE)  # noqa: E741
@@ -88,7 +88,7 @@ class Demands(Options):
         return self
 
 
-class GroupingOptions(Demands):
+class GroupingOptions(DemandOptions):
     """What `anonymize` and a plan both take."""
 
     coarsen: ByColumn = option("Apply year, month, prefix:N or top:N first.", None, metavar="COL=RULE")

@@ -5,7 +5,7 @@ from reticent.core.messages import Message
 from reticent.people.checks.release import k_check
 from reticent.people.measures.exposure import Exposure, combine, text_codes
 from reticent.people.measures.sensitive import ValueDistribution, asked_models
-from reticent.people.options import Demands
+from reticent.people.options import DemandOptions
 from reticent.people.privacy.distinct import Distinct
 from reticent.plans.records import Share
 from reticent.tables.ids import normal_ids
@@ -18,7 +18,7 @@ def count_in_share(share: Share, table: Table) -> list[Check]:
     owners = text_codes(normal_ids(table.text(manifest["person"]))) if manifest["person"] else None
     is_countable = manifest["counts"] == "rows" or owners is not None
     exposure = Exposure(combine([text_codes(table.text(name)) for name in quasi]), owners)
-    models = asked_models(Demands.checked(manifest["promises"]), bool(sensitive))
+    models = asked_models(DemandOptions.checked(manifest["promises"]), bool(sensitive))
     if not is_countable:
         unchecked = ["k in people", *(model.label for model in models if not isinstance(model, Distinct))]
         share.warnings.append(Message("only_owner_counts_people", promises=unchecked))

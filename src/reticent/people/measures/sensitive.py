@@ -15,7 +15,7 @@ from reticent.core.messages import Message
 from reticent.core.words import quoted
 from reticent.people.measures.exposure import Ints, combine
 from reticent.people.measures.lookalikes import folded
-from reticent.people.options import Demands
+from reticent.people.options import DemandOptions
 from reticent.people.privacy import MODELS
 from reticent.people.privacy.holders import Holders
 from reticent.people.privacy.model import PrivacyModel, Tally
@@ -23,7 +23,7 @@ from reticent.people.privacy.recursive import Recursive
 from reticent.tables.column import Column
 
 
-def asked_models(demands: Demands, has_columns: bool) -> list[PrivacyModel]:
+def asked_models(demands: DemandOptions, has_columns: bool) -> list[PrivacyModel]:
     models = [model for kind in MODELS if (model := kind.asked(demands))]
     if models and not has_columns:
         raise InputError("demand_without_sensitive", demand=models[0].as_option())

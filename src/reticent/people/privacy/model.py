@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from reticent.core.messages import Message, Option
 from reticent.people.measures.exposure import Ints
-from reticent.people.options import Demands
+from reticent.people.options import DemandOptions
 
 Floats = NDArray[np.float64]
 
@@ -55,7 +55,7 @@ class PrivacyModel(ABC):
     limit: float = math.nan  # a model without one only measures
 
     @classmethod
-    def asked(cls, demands: Demands) -> Self | None:
+    def asked(cls, demands: DemandOptions) -> Self | None:
         """The model with its limit, if it is among the demands."""
         limit = getattr(demands, cls.name)
         return None if limit is None else cls(float(limit))

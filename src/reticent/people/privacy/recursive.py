@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from reticent.core.messages import Message, Option
-from reticent.people.options import Demands
+from reticent.people.options import DemandOptions
 from reticent.people.privacy.model import ROUNDING, Floats, PrivacyModel, Tally
 
 
@@ -18,7 +18,7 @@ class Recursive(PrivacyModel):
     rank: int = 2
 
     @classmethod
-    def asked(cls, demands: Demands) -> Self | None:
+    def asked(cls, demands: DemandOptions) -> Self | None:
         c, rank = demands.recursive_c, demands.recursive_l
         return None if c is None or rank is None else cls(float(c), rank)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from reticent.core.findings import Findings, Grid, Section
 from reticent.core.messages import Message
 from reticent.core.words import code_span, counted, listed
-from reticent.people.options import AnonymizeSection, Demands
+from reticent.people.options import AnonymizeSection, DemandOptions
 from reticent.people.report.anonymize import UNCHANGED
 from reticent.people.task import Task
 from reticent.plans.context import PlanContext
@@ -36,7 +36,9 @@ def for_recipient(task: Task, options: AnonymizeSection, names: Mapping[str, str
     promises = [f"Each combination of the grouped columns is shared by {options.k} {unit} or more."]
     for column in map(task.table.column, roles.sensitive):
         promises += [f"{model.promise(code_span(names[column.name]), column.is_ordered)}." for model in task.models]
-    limits = {name: value for name in ("k", *Demands.model_fields) if (value := getattr(options, name)) is not None}
+    limits = {
+        name: value for name in ("k", *DemandOptions.model_fields) if (value := getattr(options, name)) is not None
+    }
     return ManifestPart(
         entries={"promises": limits},
         columns=columns,
