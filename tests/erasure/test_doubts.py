@@ -83,6 +83,36 @@ def test_a_frame_whose_first_id_became_its_name_is_refused():
         erased(pd.DataFrame({"812": [813]}))
 
 
+CUSTOMERS = pl.DataFrame({"id": ["user_100001", "user_100002", "user_100003"]})
+
+
+@pytest.mark.parametrize("read", [pd.read_csv, pl.read_csv])
+@pytest.mark.parametrize(
+    ("lines", "table"),
+    [
+        ("user_100001,by letter\nuser_100002,by phone\n", CUSTOMERS),
+        ("by letter,user_100009\nby phone,user_100002\n", CUSTOMERS),  # the first has left the table already
+        ("812,Lee\n813,Roy\n", NUMBERS),
+        ("Ann Person,by letter\nBo Lee,by phone\n", pl.DataFrame({"id": ["Ann Person", "Bo Lee", "Cy Roy"]})),
+    ],
+)
+def test_a_frame_of_several_columns_whose_first_person_became_its_header_is_refused(read, lines, table):
+    Path("requests.csv").write_text(lines)
+    with pytest.raises(InputError, match="looks like an id"):
+        erased(read("requests.csv"), table)
+    assert not Path("erased.ledger").exists()
+
+
+@pytest.mark.parametrize("titles", [["customer", "address_1"], ["id", "user_2"], ["column_1", "column_2"]])
+def test_a_true_header_may_have_a_name_that_is_spelt_like_an_id(titles):
+    subjects = pl.DataFrame([["user_100002", "Elm Street"]], schema=titles, orient="row")
+    assert erased(subjects, CUSTOMERS) == ["user_100002"]
+
+
+def test_the_numbers_of_unnamed_columns_are_no_ids():
+    assert erased(pd.DataFrame([[1000002, "by letter"]]), pl.DataFrame({"id": [1, 1000002]})) == [1000002]
+
+
 def release(ids, more=""):
     pl.DataFrame({"id": ids, "age": [20 + n for n in range(len(ids))]}).write_csv("in.csv")
     Path("plan.toml").write_text(

@@ -95,8 +95,13 @@ def _need_plain_thousands(ids: pl.Series, known: pl.Series, name: Label) -> None
 def _from_table(source: Table, column: str, known: pl.Series) -> pl.Series:
     """A list without a header that went through another reader has its first id for a name."""
     columns = {title: source.text(title) for title in source.names}
-    if len(columns) == 1 and source.names != ["0"] and _could_be_an_id(source.names[0], column, known):
-        raise InputError("subjects_heading_is_id", heading=source.names[0], column=column)
+    # pandas and Polars give such names to the columns of a file that they know to have no header.
+    is_numbered = all(re.fullmatch(rf"{place}|column_[0-9]+", title) for place, title in enumerate(columns))
+    if not is_numbered and names.key(column) not in map(names.key, columns):
+        for title in (title for title in columns if _could_be_an_id(title, column, known)):
+            ids = exact_ids(pl.concat([pl.Series([title]), columns[title]]))
+            if len(columns) == 1 or ids.filter(ids != "").is_in(known.implode()).any():
+                raise InputError("subjects_heading_is_id", heading=title, column=column)
     return _chosen(columns, column, known)
 
 
