@@ -54,10 +54,8 @@ def erase(
         PromiseError: The result failed a check. Nothing is written.
     """
     options = EraseOptions.checked(locals())
-    inputs, own_files = (
-        [options.table, options.subjects],
-        {Option("ledger"): options.ledger, Option("key"): options.key},
-    )
+    inputs = [options.table, options.subjects]
+    own_files = {Option("ledger"): options.ledger, Option("key"): options.key}
     where = destination(options.output, options.report, options.overwrite, [*inputs, *own_files.values()])
     check_targets(own_files, destination(None, None, False, inputs).inputs, overwrite=True)
     source = read_table(options.table, options.reading)
@@ -75,9 +73,7 @@ def erase(
             if where.output:  # that file would take the input's place, with nothing left to find those rows by
                 raise InputError("erasure_would_be_partial", cause=left_behind)
             warnings.append(left_behind)
-        receipt = Receipt(
-            source, column, before=before, ledger=after, found=found, subjects=asked, is_check=options.check
-        )
+        receipt = Receipt(source, column, found, before=before, after=after, subjects=asked, is_check=options.check)
         findings = receipt.findings()
         findings.warnings += warnings
         if options.check:

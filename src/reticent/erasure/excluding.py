@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from reticent.core.errors import InputError
 from reticent.core.messages import Message, Option
-from reticent.erasure.finding import LedgerMatches, find, ids_of
+from reticent.erasure.finding import find, ids_of
 from reticent.erasure.ledger import Ledger
 from reticent.erasure.options import EraseSection
 from reticent.tables.ids import exact_ids
@@ -38,7 +38,9 @@ def erased_in(table: Table, options: EraseSection, person: str | None, ledger: L
     if near:
         notes.append(Message("near_misses_left_out", ids=near))
     if not own.any() and not ledger.of_column(column).batches:
-        _need_nobody(column, elsewhere)
+        for name, other in elsewhere.items():
+            if count := len(other.erased):
+                raise InputError("ledger_is_of_other_column", column=column, other=name, people=count)
     if not rows.any():
         notes.append(Message("nobody_to_leave_out", people=len(ledger.people), table=table.origin.name))
     if person:
@@ -55,9 +57,3 @@ def erased_in(table: Table, options: EraseSection, person: str | None, ledger: L
     why = Message("ids_may_be_renamed", ids=suspects)
     doubts = replace(found, near=[], renamed=[], others={}, unsure={}).doubts(ledger, column)
     return ErasedRows(rows, [*doubts, why] if suspects else doubts, notes, renamed, why)
-
-
-def _need_nobody(column: str, elsewhere: dict[str, LedgerMatches]) -> None:
-    for name, other in elsewhere.items():
-        if count := len(other.erased):
-            raise InputError("ledger_is_of_other_column", column=column, other=name, people=count)

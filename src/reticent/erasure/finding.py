@@ -33,12 +33,9 @@ class LedgerMatches:
     rows: NDArray[np.bool_]  # those of erased people
     near: list[str]  # ids that stay, though they are much like an erased one
     renamed: list[str]  # ids that stay, though only a prefix tells them from an erased one
-    others: dict[str, "LedgerMatches"] = field(
-        default_factory=dict
-    )  # in the ledger's other columns; `rows` has theirs too
-    unsure: dict[str, "LedgerMatches"] = field(
-        default_factory=dict
-    )  # the same, where a match may be chance; `rows` has not
+    # In the ledger's other columns. `rows` includes the `others`, but not the `unsure`, which may match by chance.
+    others: dict[str, "LedgerMatches"] = field(default_factory=dict)
+    unsure: dict[str, "LedgerMatches"] = field(default_factory=dict)
     unsearched: list[Message] = field(default_factory=list)  # why some of those could not be searched
 
     @property
@@ -80,8 +77,8 @@ class LedgerMatches:
 
 def ids_of(table: Table, column: str, texts: pl.Series | None = None) -> pl.Series:
     """In their normal form. Where SPSS or Stata shows a label for each id, the id is the code beneath."""
-    texts, known = table.text(column) if texts is None else texts, table.declared.get(column)
-    if known and known.labels and known.kind is Kind.CATEGORY:
+    texts, known = table.text(column) if texts is None else texts, table.declared_for(column)
+    if known.labels and known.kind is Kind.CATEGORY:
         texts = texts.replace({label: str(code) for code, label in known.labels.items()})
     return normal_ids(texts) if table.cells(column).dtype.is_numeric() else exact_ids(texts)
 
@@ -122,11 +119,10 @@ def _in_column(table: Table, column: str, ledger: Ledger) -> LedgerMatches:
     distinct = ids.filter(ids != "").unique()
     _need_comparable(table, column, distinct, subject)
     people, recorded = with_hashes(distinct, ledger.key, subject), pl.Series(ledger.people, dtype=pl.String).implode()
-    if (known := table.declared.get(column)) and known.is_zero_padded:  # an entry may hold the number alone
+    if table.declared_for(column).is_zero_padded:  # an entry may hold the number alone
         bare = hashes(unpadded(distinct), ledger.key, subject)
-        people = people.with_columns(
-            hash=bare.zip_with(bare.is_in(recorded) & ~people["hash"].is_in(recorded), people["hash"])
-        )
+        is_held_bare = bare.is_in(recorded) & ~people["hash"].is_in(recorded)
+        people = people.with_columns(hash=bare.zip_with(is_held_bare, people["hash"]))
     people = people.with_columns(is_erased=pl.col("hash").is_in(recorded))
     is_near = people["likeness"].is_in(pl.Series(ledger.likenesses, dtype=pl.String).implode())
     if distinct.str.contains(r"\.000$").all():  # these are decimals after all, unless every id is a whole thousand

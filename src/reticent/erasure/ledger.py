@@ -77,8 +77,8 @@ def open_ledger(path: Path, key_path: Path, may_be_new: bool) -> Ledger:
     if not os.path.lexists(path):
         if not may_be_new:
             raise InputError("no_ledger", path=path)
-        key = open_key(key_path)
-        check_targets({Option("key"): key.path} if key.is_new else {}, [], overwrite=False)
+        if (key := open_key(key_path)).is_new:
+            check_targets({Option("key"): key.path}, [], overwrite=False)
         return Ledger(path, key, is_new=True)
     if not key_path.exists():
         raise InputError("no_ledger_key", key=key_path, path=path)

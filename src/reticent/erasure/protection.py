@@ -61,11 +61,8 @@ class Erasure(Protection[EraseSection]):
         if known and ("ledger" not in evidence.given or dates[:1] == known[:1]):
             lost = (Counter(known) - Counter(dates)).total()
             checks.append(none_allowed("ledger", lost, "The ledger still has every entry that it had then"))
-        later = [
-            batch
-            for place, batch in enumerate(self.ledger.batches)
-            if batch.date >= evidence.record["made"] and known[place : place + 1] != [batch.date]
-        ]
+        added = [batch for place, batch in enumerate(self.ledger.batches) if known[place : place + 1] != [batch.date]]
+        later = [batch for batch in added if batch.date >= evidence.record["made"]]
         present = since = evidence.share.figures["erased_since"] = sum(len(batch.people) for batch in later)
         if evidence.is_original:
             present = int((self.erased.rows | self.erased.renamed)[evidence.originals].sum())
@@ -74,10 +71,9 @@ class Erasure(Protection[EraseSection]):
         if later:
             what = "The table and the model are" if evidence.share.manifest["model"] else "The table is"
             advice = "Withdraw the release, and make it again." if present else "None of them was found in it."
-            date = later[-1].date[:10]
-            evidence.warnings.append(
-                Message("release_predates_erasure", what=what, people=since, date=date, advice=advice)
-            )
+            last = later[-1].date[:10]
+            predates = Message("release_predates_erasure", what=what, people=since, date=last, advice=advice)
+            evidence.warnings.append(predates)
         promise = "No released row has an id that is in the ledger, or much like one"
         return [*checks, none_allowed("erasure", present, promise)]
 

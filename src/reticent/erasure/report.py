@@ -1,5 +1,6 @@
 """What `erase` tells its user."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -37,16 +38,18 @@ _LIMITS = [
 class Receipt:
     table: Table
     column: str
-    before: Ledger
-    ledger: Ledger
     found: LedgerMatches
+    before: Ledger
+    after: Ledger
     subjects: pl.DataFrame  # as `LedgerMatches.people`, without `is_erased`
     is_check: bool
 
     def findings(self) -> Findings:
-        rows, people, recorded = int(self.found.rows.sum()), self.found.count, len(self.ledger.people)
-        added = 0 if self.is_check else recorded - len(self.before.people)
-        figures: dict[str, Any] = {
+        rows, people = int(self.found.rows.sum()), self.found.count
+        ledger = self.before if self.is_check else self.after
+        recorded = len(ledger.people)
+        added = recorded - len(self.before.people)
+        figures = {
             "rows": len(self.table) if self.is_check else len(self.table) - rows,
             "found_rows": rows,
             "found_people": people,
@@ -54,18 +57,16 @@ class Receipt:
             "unmatched": self.unmatched,
             "near_misses": self.found.near,
             "recorded": added,
-            "ledger_people": len(self.before.people) + added,
+            "ledger_people": recorded,
         }
         grid = Grid(["Id", "Note"], [[one["id"], one["hint"] or ""] for one in self.unmatched[:_LISTED]])
         sections = [Section("Ids that matched nothing", [grid])] if self.unmatched else []
-        tiles = {
-            "Rows found" if self.is_check else "Rows removed": rows,
-            "People found": people,
-            "People in the ledger": figures["ledger_people"],
-        }
+        rows_label = "Rows found" if self.is_check else "Rows removed"
+        tiles = {rows_label: rows, "People found": people, "People in the ledger": recorded}
         if self.subjects.height and not self.is_check:
             tiles["Newly recorded"] = added
-        is_clear = not self.unmatched and not self.found.doubts(self.before, self.column)
+        doubts = self.found.doubts(self.before, self.column)
+        is_clear = not self.unmatched and not doubts
         return Findings(
             verb="erase",
             title="Erasure check" if self.is_check else "Erasure receipt",
@@ -76,11 +77,11 @@ class Receipt:
             tiles=[Tile(label, f"{count:,}") for label, count in tiles.items()],
             checking="The figure counts the rows, cells or people that break the promise.",
             figures=figures,
-            warnings=self._warnings(),
+            warnings=[*doubts, *self._warnings()],
             reading=reading_summary(self.table, with_types=False),
             limits=[_STILL_IN_INPUT, *_LIMITS] if rows and not self.is_check else _LIMITS,
             summary=sections,
-            sections=lambda: [*sections, self._history()],
+            sections=lambda: [*sections, _history(ledger)],
         )
 
     def _verdict(self, rows: int, people: int) -> str:
@@ -111,7 +112,7 @@ class Receipt:
     def unmatched(self) -> list[dict[str, Any]]:
         people = self.found.people
         missed = self.subjects.filter(~pl.col("hash").is_in(people["hash"].implode()))
-        if (known := self.table.declared.get(self.column)) and known.is_zero_padded:
+        if self.table.declared_for(self.column).is_zero_padded:
             missed = missed.filter(~unpadded(missed["id"]).is_in(unpadded(people["id"]).implode()))
         alike = people.filter(~pl.col("is_erased") & pl.col("likeness").is_in(missed["likeness"].implode()))
         near, earlier = dict(alike.select("likeness", "id").rows()), set(self.before.people)
@@ -147,20 +148,18 @@ class Receipt:
         series = None if part.pandas is None else part.pandas.series[name]
         return list(leaves(part.cells(name), part.text(name).unique(), series).values())
 
-    def _warnings(self) -> list[Message]:
-        warnings = self.found.doubts(self.before, self.column)
+    def _warnings(self) -> Iterator[Message]:
         if self.unmatched and not self.is_check:
-            warnings.append(Message("subjects_unmatched", unmatched=len(self.unmatched), subjects=self.subjects.height))
+            yield Message("subjects_unmatched", unmatched=len(self.unmatched), subjects=self.subjects.height)
         removed = pl.DataFrame({"id": self.found.ids, "text": self.table.text(self.column)}).filter(self.found.rows)
         if (twins := removed.unique().filter(pl.len().over("id") > 1).sort("id", "text")).height:
-            warnings.append(Message("ids_counted_as_one", ids=twins["text"].to_list()))
+            yield Message("ids_counted_as_one", ids=twins["text"].to_list())
         if mentions := self._in_other_columns(self.found.erased, ~self.found.rows):
-            warnings.append(Message("erased_ids_in_other_columns", columns=list(mentions)))
+            yield Message("erased_ids_in_other_columns", columns=list(mentions))
         if self.before.is_new and not self.is_check:
-            warnings.append(Message("new_ledger", path=self.ledger.path, key=self.ledger.key.path))
-        return warnings
+            yield Message("new_ledger", path=self.after.path, key=self.after.key.path)
 
-    def _history(self) -> Section:
-        batches = (self.before if self.is_check else self.ledger).batches[-_LISTED:]
-        rows = [[batch.date.replace("T", " ")[:-4], batch.column, f"{len(batch.people):,}"] for batch in batches]
-        return Section("The ledger's latest entries", [Grid(["Recorded (UTC)", "Ids from", "People"], rows, (2,))])
+
+def _history(ledger: Ledger) -> Section:
+    rows = [[one.date.replace("T", " ")[:-4], one.column, f"{len(one.people):,}"] for one in ledger.batches[-_LISTED:]]
+    return Section("The ledger's latest entries", [Grid(["Recorded (UTC)", "Ids from", "People"], rows, (2,))])

@@ -14,7 +14,7 @@ from reticent.core.messages import Label, Message, Option
 from reticent.core.options import invalid_option
 from reticent.erasure.finding import ROUNDED, ids_of
 from reticent.tables import names
-from reticent.tables.files import is_delimited, read_table
+from reticent.tables.files import is_delimited, is_path, read_table
 from reticent.tables.formats.encoding import decode
 from reticent.tables.identifying_words import WHO
 from reticent.tables.ids import THOUSANDS, exact_ids, unpadded
@@ -37,7 +37,7 @@ def read_subjects(given: Any, table: Table, column: str) -> tuple[pl.Series, lis
         return pl.Series(dtype=pl.String), []
     known = ids_of(table, column)
     name: Label = SUBJECTS
-    if isinstance(given, str) or hasattr(given, "__fspath__"):
+    if is_path(given):
         path = as_path(SUBJECTS, given)
         texts, name = _from_file(path, table, column, known), path.name
     elif hasattr(given, "columns"):
@@ -61,7 +61,7 @@ def read_subjects(given: Any, table: Table, column: str) -> tuple[pl.Series, lis
 
 def other_spellings(ids: pl.Series, table: Table, column: str) -> pl.Series:
     """Where a format pads ids with zeros, exports and tokens of the table may have them with the zeros or without."""
-    if not ((declared := table.declared.get(column)) and declared.is_zero_padded):
+    if not table.declared_for(column).is_zero_padded:
         return ids.clear()
     known, bare = ids_of(table, column), unpadded(ids)
     return pl.concat([bare, known.filter(unpadded(known).is_in(bare.implode())).unique()])
