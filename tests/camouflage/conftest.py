@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from reticent.camouflage import assembly, disguise
+from reticent.camouflage import assembly, disguise, task
 from reticent.core.randomness import generator
 
 
@@ -16,4 +16,4 @@ def seeded_keys(request, monkeypatch):
     if "fresh_keys" not in request.fixturenames:
         rng = random.Random(request.node.name)
         monkeypatch.setattr(disguise, "KeySecrets", lambda: assembly.KeySecrets(rng.randbytes(32), rng.randbytes(32)))
-        monkeypatch.setattr(disguise, "generator", lambda seed: generator(seed or 0))
+        monkeypatch.setattr(task, "generator", lambda seed: generator(seed or 0))
