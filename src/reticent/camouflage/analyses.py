@@ -24,6 +24,20 @@ class FeatureMatrix:
     points: Floats
     spreads: Floats
 
+    @classmethod
+    def of(cls, columns: Iterable[Floats], rows: int, count: int) -> "FeatureMatrix":
+        """From columns with NaN for a gap. Even values near the largest float don't overflow."""
+        points, sizes = np.zeros((rows, count), order="F"), np.full(count, -np.inf)
+        for place, values in enumerate(columns):
+            known = ~np.isnan(values)
+            if known.any() and values[known].min() < values[known].max():
+                largest = np.abs(values[known]).max()
+                points[known, place] = (scaled := values[known] / largest) - scaled.mean()
+                if spread := points[:, place].std():
+                    points[:, place] /= spread
+                    sizes[place] = np.log(largest) + np.log(spread)
+        return cls(points, np.exp(sizes - sizes.max()) if np.isfinite(sizes).any() else np.zeros(count))
+
     def __len__(self) -> int:
         return len(self.points)
 
@@ -49,20 +63,6 @@ class FeatureMatrix:
         if view == "dropped" and len(varied := self.varied) > 1:
             weights[varied[self.correlations().sum(axis=0).argmin()]] = 0
         return weights / (weights.max() or 1)
-
-
-def standardise(columns: Iterable[Floats], rows: int, count: int) -> FeatureMatrix:
-    """From columns with NaN for a gap. Even values near the largest float don't overflow."""
-    points, sizes = np.zeros((rows, count), order="F"), np.full(count, -np.inf)
-    for place, values in enumerate(columns):
-        known = ~np.isnan(values)
-        if known.any() and values[known].min() < values[known].max():
-            largest = np.abs(values[known]).max()
-            points[known, place] = (scaled := values[known] / largest) - scaled.mean()
-            if spread := points[:, place].std():
-                points[:, place] /= spread
-                sizes[place] = np.log(largest) + np.log(spread)
-    return FeatureMatrix(points, np.exp(sizes - sizes.max()) if np.isfinite(sizes).any() else np.zeros(count))
 
 
 @dataclass(frozen=True)

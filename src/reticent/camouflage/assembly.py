@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +19,12 @@ from reticent.tables.spellings import patches_between, plain, text_digest
 from reticent.tables.table import Table, Taken
 
 
-def _fresh() -> bytes:
-    return AESGCM.generate_key(256)
-
-
 @dataclass(frozen=True)
 class KeySecrets:
     """Independent of each other, and of any seed."""
 
-    outer: bytes = field(default_factory=_fresh, repr=False)
-    inner: bytes = field(default_factory=_fresh, repr=False)
+    outer: bytes = field(default_factory=partial(AESGCM.generate_key, 256), repr=False)
+    inner: bytes = field(default_factory=partial(AESGCM.generate_key, 256), repr=False)
 
 
 @dataclass(frozen=True)
@@ -80,13 +77,13 @@ def make_keys(
     """`seen` is the release as it reads back, so that the keys also undo whatever its format changed."""
     run, there = secrets.token_hex(16), dict(zip(made.table.names, seen.names, strict=True))
     plains = {name: plain(seen.text(there[name])) for name in task.passed}
-    dialect = seen.origin.dialect
+    reading = {}
+    if dialect := seen.origin.dialect:
+        reading = {"encoding": dialect.encoding, "separator": dialect.separator, "header": 1 + dialect.sep_line}
     outer = {
         "secret": keys.outer.hex(),
         "rows": len(task.table),
-        "reading": {"encoding": dialect.encoding, "separator": dialect.separator, "header": 1 + dialect.sep_line}
-        if dialect
-        else {},
+        "reading": reading,
         "columns": [{"name": there[name]} | _outer_column(name, made, plains) for name in made.table.names],
         "order": [name for name in task.table.names if name not in task.dropped],
     }

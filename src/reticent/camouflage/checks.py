@@ -5,16 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from reticent.camouflage.analyses import (
-    CENTROID,
-    PARTNER,
-    ROUTINE,
-    Analysis,
-    FeatureMatrix,
-    ari,
-    rate_of_change,
-    standardise,
-)
+from reticent.camouflage.analyses import CENTROID, PARTNER, ROUTINE, Analysis, FeatureMatrix, ari, rate_of_change
 from reticent.camouflage.decoys import recovered
 from reticent.camouflage.forms import exact_text
 from reticent.camouflage.key_files import KeyFile
@@ -22,7 +13,7 @@ from reticent.camouflage.steps import Floats, Ints
 from reticent.camouflage.task import DisguiseTask
 from reticent.camouflage.undoing import RecognisedRelease, original_rows, original_table, original_text, recognise
 from reticent.core.errors import InputError
-from reticent.core.findings import Check
+from reticent.core.findings import Check, none_allowed
 from reticent.core.words import percent
 from reticent.outcome.readback import Cells
 from reticent.tables.table import Table
@@ -36,6 +27,7 @@ class PhaseClusters:
 
     matrix: FeatureMatrix
     labels: dict[Analysis, Ints]
+    main: Analysis  # the one that the report shows
 
 
 @dataclass(frozen=True)
@@ -57,7 +49,7 @@ def evaluate(task: DisguiseTask, outer: KeyFile, inner: KeyFile, cells: Cells) -
     try:
         release = recognise(cells.table, outer)
     except InputError:
-        return Check("restores", 0, len(task.table) * len(task.table.names), False, _ROUND_TRIP)
+        return none_allowed("restores", len(task.table) * len(task.table.names), _ROUND_TRIP)
     restored = original_table(release, inner, original_text(release, inner))
     wrong = sum(int((exact_text(restored, n) != exact_text(task.table, n)).sum()) for n in task.table.names)
     wrong += restored.names != task.table.names
@@ -67,13 +59,13 @@ def evaluate(task: DisguiseTask, outer: KeyFile, inner: KeyFile, cells: Cells) -
     invalid = sum(_invalid_values(task, name, values, release) for name, values in real.items())
     changed = {name: _share_moved(task.values(name), values) for name, values in real.items()}
     names = [there for name, there in zip(cells, cells.table.names, strict=True) if name not in task.passed]
-    whole = standardise((_floats(cells.table, name)[rows] for name in names), len(rows), len(names))
+    whole = FeatureMatrix.of((_floats(cells.table, name)[rows] for name in names), len(rows), len(names))
     released = _phase(task, whole, ROUTINE)
-    perturbed = _phase(task, standardise(real.values(), len(rows), len(real)), PARTNER)
+    perturbed = _phase(task, FeatureMatrix.of(real.values(), len(rows), len(real)), PARTNER)
     checks = [
         *_clustering_checks(task, perturbed, released),
-        Check("values", 0, invalid, not invalid, "Values keep their column's range and decimals, and gaps stay gaps."),
-        Check("restores", 0, wrong, not wrong, _ROUND_TRIP),
+        none_allowed("values", invalid, "Values keep their column's range and decimals, and gaps stay gaps."),
+        none_allowed("restores", wrong, _ROUND_TRIP),
     ]
     return DisguiseEvaluation(checks, perturbed, released, changed, restored)
 
@@ -100,9 +92,8 @@ def _share_moved(before: Floats, after: Floats) -> float:
 
 
 def _phase(task: DisguiseTask, matrix: FeatureMatrix, analyses: list[Analysis]) -> PhaseClusters:
-    if task.options.method == "single":
-        analyses = [*analyses, CENTROID]
-    return PhaseClusters(matrix, {analysis: task.labels(analysis, matrix) for analysis in analyses})
+    main = CENTROID if task.options.method == "single" else analyses[0]
+    return PhaseClusters(matrix, {one: task.labels(one, matrix) for one in dict.fromkeys([*analyses, main])}, main)
 
 
 def _clustering_checks(task: DisguiseTask, perturbed: PhaseClusters, released: PhaseClusters) -> list[Check]:

@@ -1,6 +1,7 @@
 """The verb `disguise`."""
 
 import os
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
@@ -13,16 +14,17 @@ from reticent.camouflage.checks import DisguiseEvaluation, evaluate, verify
 from reticent.camouflage.decoys import best_decoys
 from reticent.camouflage.file_edits import as_it_was, is_original
 from reticent.camouflage.forms import losing_their_type, plainly_written
-from reticent.camouflage.key_files import LAYERS, KeyFile, new_passphrase, sealed, unsealed
+from reticent.camouflage.key_files import LAYERS, Layer, new_passphrase, sealed, unsealed
 from reticent.camouflage.noise import keyed_numbers
 from reticent.camouflage.options import DisguiseOptions
 from reticent.camouflage.perturbing import Perturbation, strongest
-from reticent.camouflage.report import describe, failed
+from reticent.camouflage.report import describe
 from reticent.camouflage.single import first_phase, second_phase
 from reticent.camouflage.task import DisguiseTask, ScaledColumn, define_task
 from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.files import PathLike, Pending, private_folder
+from reticent.core.findings import Findings
 from reticent.core.messages import Message
 from reticent.core.verbs import verb
 from reticent.outcome.delivery import Release, destination, need_promises_kept
@@ -93,17 +95,14 @@ def disguise(
         del perturbed, added, made, pair
         found = evaluate(task, outer, inner, seen.cells)
         if isinstance(found, DisguiseEvaluation):
-            findings = describe(task, found, figures | {"same_bytes": _has_same_bytes(found, inner)})
+            form = inner.content["file"]
+            figures["same_bytes"] = is_original(form, as_it_was(form, plainly_written(found.restored)))
+            findings = describe(task, found, figures)
         else:
-            findings = failed(task, found)
+            findings = Findings("disguise", "Disguised table", task.table.origin.name, "", "bad", checks=[found])
         findings.figures["locked"] = [layer for layer in LAYERS if passphrases[layer]]
         findings.details += [f"{layer}.key is locked by its passphrase." for layer in findings.figures["locked"]]
-        findings.warnings += [
-            *seen.warnings,
-            *_index_warnings(options.table),
-            *_type_warnings(task, seen.cells.table),
-            *_key_warnings(folder, where.output, passphrases["outer"], passphrases["inner"]),
-        ]
+        findings.warnings += [*seen.warnings, *_warnings(task, seen.cells.table, passphrases)]
         need_promises_kept(findings)
         with private_folder(folder):
             where.deliver(findings, seen.content, beside=list(files.values()))
@@ -128,32 +127,18 @@ def _both_phases(task: DisguiseTask, secrets: KeySecrets) -> tuple[Perturbation,
     return perturbed, [noise], width
 
 
-def _has_same_bytes(found: DisguiseEvaluation, inner: KeyFile) -> bool:
-    file = inner.content["file"]
-    return is_original(file, as_it_was(file, plainly_written(found.restored)))
-
-
-def _type_warnings(task: DisguiseTask, seen: Table) -> list[Message]:
+def _warnings(task: DisguiseTask, seen: Table, passphrases: dict[Layer, str]) -> Iterator[Message]:
     """`seen` is the release as it reads back. Where it holds a column in its own type, that type comes back."""
-    there = seen.frame.schema
+    options, there = task.options, seen.frame.schema
+    index: Any = getattr(options.table, "index", None)
+    if hasattr(index, "names") and (index.names != [None] or index.tolist() != list(range(len(index)))):
+        yield Message("index_not_restored")
     passed = [name for name in task.passed if there.get(name) != task.table.cells(name).dtype]
-    names = losing_their_type(task.table, [*task.dropped, *passed])
-    return [Message("keys_lose_type", columns=names)] if names else []
-
-
-def _index_warnings(table: Any) -> list[Message]:
-    index: Any = getattr(table, "index", None)
-    if not hasattr(index, "names") or (index.names == [None] and index.tolist() == list(range(len(index)))):
-        return []
-    return [Message("index_not_restored")]
-
-
-def _key_warnings(folder: Path, output: Path | None, outer: str, inner: str) -> list[Message]:
-    warnings = []
-    if output and os.path.realpath(output.parent) == os.path.realpath(folder):
-        warnings.append(Message("keys_beside_output", name=output.name))
-    if outer and not inner:
-        warnings.append(Message("inner_key_unlocked"))
-    if outer and outer == inner:
-        warnings.append(Message("same_passphrase_for_both_keys"))
-    return warnings
+    if names := losing_their_type(task.table, [*task.dropped, *passed]):
+        yield Message("keys_lose_type", columns=names)
+    if options.output and os.path.realpath(options.output.parent) == os.path.realpath(options.keys):
+        yield Message("keys_beside_output", name=options.output.name)
+    if passphrases["outer"] and not passphrases["inner"]:
+        yield Message("inner_key_unlocked")
+    if passphrases["outer"] and passphrases["outer"] == passphrases["inner"]:
+        yield Message("same_passphrase_for_both_keys")

@@ -56,9 +56,8 @@ def stored(text: pl.Series, form: dict[str, Any]) -> pl.Series:
     """The cells that `column_form` saw, as far as it could describe them."""
     if clock := form.get("clock"):
         spelling = "%Y-%m-%d" if text.str.len_bytes().max() == 10 else "%Y-%m-%d %H:%M:%S%.f"
-        times = text.str.to_datetime(
-            spelling + "%:z" if clock["zone"] else spelling, time_unit=clock["unit"], strict=False
-        )
+        spelling += "%:z" if clock["zone"] else ""
+        times = text.str.to_datetime(spelling, time_unit=clock["unit"], strict=False)
         times = times.dt.convert_time_zone(clock["zone"]) if clock["zone"] else times
         if (as_text(times) == text).all():
             return times
@@ -116,21 +115,13 @@ def column_form(table: Table, name: str) -> dict[str, Any]:
 
 
 def declared_in(form: dict[str, Any]) -> Declared:
-    known: Any = dict(form.get("declared", {}))
-    if not known:
-        return Declared()
+    known = dict(form["declared"])
     if "period_format" in known:  # its name in the keys of version 0.1.0
         known["display_format"] = known.pop("period_format")
-    return Declared(
-        **known
-        | {
-            "kind": known["kind"] and Kind(known["kind"]),
-            "order": tuple(known["order"]),
-            "gaps": tuple(known["gaps"]),
-            "labels": dict(known["labels"]),
-            "missing_ranges": tuple(map(tuple, known["missing_ranges"])),
-        }
-    )
+    known["kind"] = known["kind"] and Kind(known["kind"])
+    known["order"], known["gaps"], known["labels"] = tuple(known["order"]), tuple(known["gaps"]), dict(known["labels"])
+    known["missing_ranges"] = tuple(map(tuple, known["missing_ranges"]))
+    return Declared(**known)
 
 
 def holds(cells: pl.Series, text: pl.Series, form: dict[str, Any]) -> bool:

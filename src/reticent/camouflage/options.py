@@ -33,29 +33,23 @@ class DisguiseSection(Options):
     """What `disguise` and a plan both take."""
 
     columns: Columns = option("The columns of numbers whose clusters are the secret.")
-    clusters: Annotated[Whole, option("The number of clusters that an analyst would ask for.", ge=2, le=100)]
+    clusters: Whole = option("The number of clusters that an analyst would ask for.", ge=2, le=100)
     max_ari: Share = option("The most that a routine analysis may recover.", 0.45, heading=_DECOYS)
     min_ari: Share = option("The least that k-means must recover after the outer key.", 0.8, heading=_DECOYS)
     decoys: Whole | None = option(
-        "The number of decoy columns. The default is three for each real one, or more.",
-        None,
-        ge=1,
-        le=5000,
-        heading=_DECOYS,
+        "The number of decoys. The default is three or more for each real column.", None, ge=1, le=5000, heading=_DECOYS
     )
 
 
 class DisguiseOptions(DisguiseSection, TableOptions):
     method: Literal["decoys", "single"] = option("single is the paper's one noise column.", "decoys")
     decoy_names: Texts = option("A name for each new column. The real columns then keep theirs.", None, metavar="NAMES")
-    r: Annotated[
-        Number, option("The first strength, and the factor by which it shrinks.", gt=0, le=1, heading=_SINGLE)
-    ] = 0.5
+    r: Number = option("The first strength, and the factor by which it shrinks.", 0.5, gt=0, le=1, heading=_SINGLE)
     q: Number | None = option(
         "The first width of the noise column. The default is the range of all values.", None, gt=0, heading=_SINGLE
     )
-    tt: Annotated[Whole, option("The attempts in each phase.", ge=1, heading=_SINGLE)] = 10
-    tr1: Annotated[Number, option("The share that RC' must be under.", gt=0, le=1, heading=_SINGLE)] = 0.05
+    tt: Whole = option("The attempts in each phase.", 10, ge=1, heading=_SINGLE)
+    tr1: Number = option("The share that RC' must be under.", 0.05, gt=0, le=1, heading=_SINGLE)
     tr2: Share = option("The share that RC'' must be over.", 0.5, heading=_SINGLE)
     drop: Columns = option("Leave these out. The inner key holds them.", None)
     keep: Keep = None

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from reticent.camouflage.analyses import PARTNER, SAMPLES, ari, k_means_from, sample_of
+from reticent.camouflage.analyses import PARTNER, SAMPLES, FeatureMatrix, ari, k_means_from, sample_of
 from reticent.camouflage.noise import NoiseBlocks, blocks_for, keyed_draws
+from reticent.camouflage.steps import Ints
 from reticent.camouflage.task import DisguiseTask, ScaledColumn, matrix_of
 from reticent.core import progress
 
@@ -31,42 +32,32 @@ def perturb(task: DisguiseTask, secret: bytes, strength: float) -> Perturbation:
 
 def strongest(task: DisguiseTask, secret: bytes) -> Perturbation:
     """The first strength that keeps the clusters with a margin; failing that, the last one tried."""
-    screen, least, failures = _SampleScreen(task, secret), task.options.min_ari, 0
+    rows, failures = sample_of(len(task.table), SAMPLES["k-means"], task.seed), 0
+    draws = [keyed_draws(secret, task.table.names.index(name), len(task.table))[rows] for name in task.real]
     for strength in _LADDER:
         progress.current().step(f"Perturbing at a strength of {strength:.3f}")
-        if strength < _LADDER[-3] * 1.01 or screen.stays(strength, least):
+        if strength < _LADDER[-3] * 1.01 or _sample_keeps(task, strength, rows, draws):
             found = perturb(task, secret, strength)
             # Where k-means has near-equal answers, it seldom keeps a margin at any strength.
-            if _keeps(task, found, least, failures < _STRICT_TRIES):
+            if _keeps(task, matrix_of(found.columns), with_margin=failures < _STRICT_TRIES):
                 break
             failures += 1
     return found
 
 
-def _keeps(task: DisguiseTask, perturbed: Perturbation, least: float, with_margin: bool) -> bool:
-    matrix = matrix_of(perturbed.columns)
-    return all(
-        ari(task.truth(analysis), task.labels(analysis, matrix))
-        >= least + (1 - least) * _MARGINS[analysis.view] * with_margin
-        for analysis in PARTNER
-    )
+def _is_enough(task: DisguiseTask, score: float, view: str, with_margin: bool = True) -> bool:
+    least = task.options.min_ari
+    return score >= (least + (1 - least) * _MARGINS[view] if with_margin else least)
 
 
-class _SampleScreen:
+def _keeps(task: DisguiseTask, matrix: FeatureMatrix, with_margin: bool) -> bool:
+    scores = ((ari(task.truth(analysis), task.labels(analysis, matrix)), analysis.view) for analysis in PARTNER)
+    return all(_is_enough(task, score, view, with_margin) for score, view in scores)
+
+
+def _sample_keeps(task: DisguiseTask, strength: float, rows: Ints, draws: list[Ints]) -> bool:
     """A quick screen: on a sample of the rows, whether k-means stays with the true clusters if it starts from them."""
-
-    def __init__(self, task: DisguiseTask, secret: bytes) -> None:
-        self.task, self.rows = task, sample_of(len(task.table), SAMPLES["k-means"], task.seed)
-        places = [task.table.names.index(name) for name in task.real]
-        self.draws = [keyed_draws(secret, place, len(task.table))[self.rows] for place in places]
-
-    def stays(self, strength: float, least: float) -> bool:
-        pairs = zip(self.task.real.values(), self.draws, strict=True)
-        matrix = matrix_of(
-            [replace(r, steps=blocks_for(r.steps, strength).turned(r.steps[self.rows], draws)) for r, draws in pairs]
-        )
-        truths = {analysis.view: self.task.truth(analysis)[self.rows] for analysis in PARTNER}
-        return all(
-            ari(truth, k_means_from(truth, matrix, view)) >= least + _MARGINS[view] * (1 - least)
-            for view, truth in truths.items()
-        )
+    pairs = zip(task.real.values(), draws, strict=True)
+    matrix = matrix_of([replace(r, steps=blocks_for(r.steps, strength).turned(r.steps[rows], own)) for r, own in pairs])
+    truths = {analysis.view: task.truth(analysis)[rows] for analysis in PARTNER}
+    return all(_is_enough(task, ari(truth, k_means_from(truth, matrix, view)), view) for view, truth in truths.items())

@@ -6,7 +6,7 @@ The work is imported late: SciPy and scikit-learn take a second, which a plan wi
 import shutil
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from reticent.camouflage.options import DisguiseOptions, DisguiseSection
 from reticent.core.errors import InputError
@@ -17,6 +17,7 @@ from reticent.outcome.result import findings_in, release_in
 from reticent.plans.context import PlanContext
 from reticent.plans.protection import Protection, Stage
 from reticent.plans.records import Draft, Evidence, ManifestPart, ReportPart, texts_of
+from reticent.tables.table import Table
 
 _ALTERED = ("altered", "Altered numbers. Ask the sender before you analyse them.")
 
@@ -46,15 +47,16 @@ class Disguise(Protection[DisguiseSection]):
             if self.plan.columns[name] not in ("other", "keep"):
                 raise InputError("disguise_undoes_role", column=name, role=quoted(self.plan.columns[name]))
 
+    def _arguments(self, table: Table) -> dict[str, Any]:
+        others = [name for name in table.names if name not in self.options.columns]
+        return {**self.plan[self.section], "keys": self.keys, "keep": others, "seed": self.seed}
+
     def apply(self, draft: Draft) -> None:
         from reticent.camouflage.disguise import disguise
 
         shutil.rmtree(self.keys, ignore_errors=True)  # of an earlier attempt, which nobody has seen
-        others = [name for name in draft.table.names if name not in self.options.columns]
-        output, asked = self.context.folder / "share" / self.plan.table_name, self.plan[self.section]
-        result = disguise(
-            draft.table, keys=self.keys, output=output, keep=others, seed=self.seed, overwrite=True, **asked
-        )
+        output = self.context.folder / "share" / self.plan.table_name
+        result = disguise(draft.table, output=output, overwrite=True, **self._arguments(draft.table))
         draft.table, self.findings = release_in(result).table, findings_in(result)
 
     def unpack(self, evidence: Evidence) -> list[Check]:
@@ -71,10 +73,8 @@ class Disguise(Protection[DisguiseSection]):
         release = recognise(shared, outer)
         beneath = original_table(release, inner, original_text(release, inner))
         beneath = replace(beneath, reading=replace(self.context.table.reading, kinds={}))
-        others = [name for name in beneath.names if name not in columns]
-        given = {"table": None, "keys": self.keys, "keep": others, "seed": self.seed}
-        task = define_task(beneath, DisguiseOptions.checked({**self.plan[self.section], **given}))
-        ours = {found.name: name for name, found in release.real.items() if name in others}
+        task = define_task(beneath, DisguiseOptions.checked({"table": None, **self._arguments(beneath)}))
+        ours = {found.name: name for name, found in release.real.items() if name not in columns}
         with threadpool_limits(1):
             checks = verify(task, outer, inner, Cells({ours.get(n, n): shared.text(n) for n in shared.names}, shared))
         rows = original_rows(inner, len(shared))

@@ -1,21 +1,12 @@
 """What `disguise` tells its user."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from reticent.camouflage.analyses import (
-    CENTROID,
-    K_MEANS,
-    PARTNER,
-    ROUTINE,
-    Analysis,
-    ari,
-    matched,
-    overlap,
-    rate_of_change,
-)
+from reticent.camouflage.analyses import K_MEANS, PARTNER, ROUTINE, Analysis, ari, matched, overlap, rate_of_change
 from reticent.camouflage.checks import DisguiseEvaluation, PhaseClusters
 from reticent.camouflage.decoys import recovered
 from reticent.camouflage.leaks import MOST_BLOCKS, determined, share_linked, telling_columns
@@ -45,15 +36,10 @@ _DETERMINED = {
 }
 
 
-def failed(task: DisguiseTask, check: Check) -> Findings:
-    return Findings("disguise", "Disguised table", task.table.origin.name, "", "bad", checks=[check])
-
-
 def describe(task: DisguiseTask, found: DisguiseEvaluation, made: dict[str, Any]) -> Findings:
     """`made` has the figures that only the making knows: the strength, the decoys, q and whether the bytes return."""
     is_default = task.options.method == "decoys"
-    main = K_MEANS if is_default else CENTROID
-    truth, telling = task.truth(main), telling_columns(task)
+    truth, telling = task.truth(found.released.main), telling_columns(task)
     figures = {
         "rows": len(task.table),
         "method": task.options.method,
@@ -61,8 +47,8 @@ def describe(task: DisguiseTask, found: DisguiseEvaluation, made: dict[str, Any]
         "sizes": np.bincount(truth).tolist(),
         **made,
         "changed": float(np.mean(list(found.changed.values()))),
-        "outer": _agreement(task, found.perturbed, _partners(main)),
-        "released": _agreement(task, found.released, main),
+        "outer": _agreement(task, found.perturbed),
+        "released": _agreement(task, found.released),
         "linked": share_linked(task, found.perturbed.matrix),
         "determined": determined(task, found.released.matrix),
         "disguised": list(task.real),
@@ -76,7 +62,7 @@ def describe(task: DisguiseTask, found: DisguiseEvaluation, made: dict[str, Any]
         subject=task.table.origin.name,
         verdict=_verdict(task, figures, routine),
         tone="good" if is_default and not figures["telling"] else "neutral",
-        details=_details(task, figures),
+        details=list(_details(task, figures)),
         tiles=_tiles(figures, routine),
         checks=found.checks,
         checking="Each promise was tested on the finished table as it reads back, with the keys as they load from "
@@ -87,22 +73,19 @@ def describe(task: DisguiseTask, found: DisguiseEvaluation, made: dict[str, Any]
         warnings=_warnings(task, found, figures, telling, routine),
         reading=reading_summary(task.table),
         limits=_LIMITS,
-        summary=[] if is_default else [Section("Overlap of the clusters", _overlaps(task, found, main))],
-        sections=partial(_sections, task, found, figures, main),
+        summary=[] if is_default else [Section("Overlap of the clusters", _overlaps(task, found))],
+        sections=partial(_sections, task, found, figures),
     )
 
 
-def _partners(main: Analysis) -> Analysis:
-    return PARTNER[0] if main == K_MEANS else main
-
-
-def _agreement(task: DisguiseTask, phase: PhaseClusters, main: Analysis) -> dict[str, Any]:
+def _agreement(task: DisguiseTask, phase: PhaseClusters) -> dict[str, Any]:
     def scores(analysis: Analysis) -> dict[str, float]:
         labels = phase.labels[analysis]
         return {"ari": recovered(task, analysis, labels), "rc": rate_of_change(task.truth(analysis), labels)}
 
     analyses = [{"method": analysis.method, "view": analysis.view} | scores(analysis) for analysis in phase.labels]
-    return scores(main) | {"overlap": overlap(task.truth(main), phase.labels[main]).tolist(), "analyses": analyses}
+    shared = overlap(task.truth(phase.main), phase.labels[phase.main])
+    return scores(phase.main) | {"overlap": shared.tolist(), "analyses": analyses}
 
 
 def _score(value: float) -> str:
@@ -112,44 +95,32 @@ def _score(value: float) -> str:
 def _verdict(task: DisguiseTask, figures: dict[str, Any], routine: float) -> str:
     columns = f"{counted(len(task.real), 'column')} and {counted(figures['decoys'], 'decoy')}"
     if figures["method"] == "single":
-        return (
-            f"Centroid linkage of the {columns} moves {percent(figures['released']['rc'])} of rows to another cluster."
-        )
+        moved = percent(figures["released"]["rc"])
+        return f"Centroid linkage of the {columns} moves {moved} of rows to another cluster."
     verdict = f"A routine clustering of the {columns} agrees with the true clusters by at most {_score(routine)} of 1"
     return verdict + (f", but {listed(figures['telling'], most=3)} can give them away." if figures["telling"] else ".")
 
 
-def _details(task: DisguiseTask, figures: dict[str, Any]) -> list[str | Message]:
-    details: list[str | Message] = [
-        f"A determined analyst recovers up to {_score(max(figures['determined'].values()))}, and "
-        f"{percent(figures['linked'])} of rows are nearest to their own original.",
-        "outer.key removes the decoys, for a partner. With inner.key as well, restore gives the original back"
-        + (", byte for byte." if figures["same_bytes"] else ", cell for cell."),
-    ]
+def _details(task: DisguiseTask, figures: dict[str, Any]) -> Iterator[str]:
+    most, linked = _score(max(figures["determined"].values())), percent(figures["linked"])
+    yield f"A determined analyst recovers up to {most}, and {linked} of rows are nearest to their own original."
+    original = "the original back, " + ("byte for byte" if figures["same_bytes"] else "cell for cell")
+    yield f"outer.key removes the decoys, for a partner. With inner.key as well, restore gives {original}."
     if task.passed:
-        details.append(f"Passed on unchanged: {listed(task.passed)}.")
+        yield f"Passed on unchanged: {listed(task.passed)}."
     if task.dropped:
-        details.append(f"Left out of the release, and kept in inner.key: {listed(task.dropped)}.")
-    return details
+        yield f"Left out of the release, and kept in inner.key: {listed(task.dropped)}."
 
 
 def _tiles(figures: dict[str, Any], routine: float) -> list[Tile]:
     outer, released = figures["outer"], figures["released"]
     if figures["method"] == "single":
-        tiles = [
-            Tile("RC'', the release", percent(released["rc"]), id="rc_released"),
-            Tile("RC', after the outer key", percent(outer["rc"]), id="rc_outer"),
-        ]
+        shown = {"RC'', the release": percent(released["rc"]), "RC', after the outer key": percent(outer["rc"])}
     else:
-        tiles = [
-            Tile("ARI of the release, at most", _score(routine), id="ari_released"),
-            Tile("ARI after the outer key", _score(min(entry["ari"] for entry in outer["analyses"])), id="ari_outer"),
-        ]
-    return [
-        *tiles,
-        Tile("Values moved", percent(figures["changed"])),
-        Tile("Strength r'", f"{figures['strength']:.3g}"),
-    ]
+        least = min(entry["ari"] for entry in outer["analyses"])
+        shown = {"ARI of the release, at most": _score(routine), "ARI after the outer key": _score(least)}
+    shown |= {"Values moved": percent(figures["changed"]), "Strength r'": f"{figures['strength']:.3g}"}
+    return [Tile(label, value) for label, value in shown.items()]
 
 
 def _remedy(task: DisguiseTask, checks: list[Check], figures: dict[str, Any]) -> str:
@@ -199,18 +170,19 @@ def _warnings(
     return warnings
 
 
-def _overlaps(task: DisguiseTask, found: DisguiseEvaluation, main: Analysis) -> list[str | Grid]:
+def _overlaps(task: DisguiseTask, found: DisguiseEvaluation) -> list[str | Grid]:
+    outer, released = found.perturbed, found.released
     return [
-        f"After the outer key (phase I), by {main.name}:",
-        overlap_grid(task.truth(_partners(main)), found.perturbed.labels[_partners(main)], "Found"),
+        f"After the outer key (phase I), by {outer.main.name}:",
+        overlap_grid(task.truth(outer.main), outer.labels[outer.main], "Found"),
         "In the release (phase II):",
-        overlap_grid(task.truth(main), found.released.labels[main], "False"),
+        overlap_grid(task.truth(released.main), released.labels[released.main], "False"),
     ]
 
 
-def _sections(task: DisguiseTask, found: DisguiseEvaluation, figures: dict[str, Any], main: Analysis) -> list[Section]:
-    truth = task.truth(_partners(main))
-    false, kept = matched(truth, found.released.labels[main]), matched(truth, found.perturbed.labels[_partners(main)])
+def _sections(task: DisguiseTask, found: DisguiseEvaluation, figures: dict[str, Any]) -> list[Section]:
+    truth = task.truth(found.perturbed.main)
+    false, kept = (matched(truth, phase.labels[phase.main]) for phase in (found.released, found.perturbed))
     plots = [
         scatter("The original, with its true clusters", task.matrix, truth, "True"),
         scatter("The release, with the clusters found there", found.released.matrix, false, "False"),
@@ -222,26 +194,19 @@ def _sections(task: DisguiseTask, found: DisguiseEvaluation, figures: dict[str, 
         for title, phase in (("I, after the outer key", "outer"), ("II, the release", "released"))
         for entry in figures[phase]["analyses"]
     ]
-    attacks = [[_DETERMINED[name], _score(score)] for name, score in figures["determined"].items()]
+    phases = Grid(["Phase", "Analysis", "ARI", "RC"], scores, (2, 3))
+    compared = (
+        f"Each analysis asks for {task.options.clusters} clusters, and is compared with the same analysis of the "
+        f"original. The {len(ROUTINE)} forms of k-means and Ward are the routine ones."
+    )
+    linked = (
+        f"For {percent(figures['linked'])} of rows, the nearest original in the real columns is their own. Someone "
+        "who has the originals and finds the real columns can link those rows."
+    )
+    recoveries = [[_DETERMINED[name], _score(score)] for name, score in figures["determined"].items()]
+    attacks = Grid(["A determined analyst, with k-means", "ARI"], recoveries, (1,))
     return [
         Section("True and false clusters", plots, id="clusters"),
-        Section(
-            "Each phase against the original",
-            [
-                f"Each analysis asks for {task.options.clusters} clusters, and is compared with the same analysis of "
-                f"the original. The {len(ROUTINE)} forms of k-means and Ward are the routine ones.",
-                Grid(["Phase", "Analysis", "ARI", "RC"], scores, (2, 3)),
-                *_overlaps(task, found, main),
-            ],
-            id="phases",
-        ),
-        Section(
-            "What still gets through",
-            [
-                f"For {percent(figures['linked'])} of rows, the nearest original in the real columns is their own. "
-                "Someone who has the originals and finds the real columns can link those rows.",
-                Grid(["A determined analyst, with k-means", "ARI"], attacks, (1,)),
-            ],
-            id="leaks",
-        ),
+        Section("Each phase against the original", [compared, phases, *_overlaps(task, found)]),
+        Section("What still gets through", [linked, attacks], id="leaks"),
     ]

@@ -13,14 +13,14 @@ from reticent.camouflage.undoing import RecognisedRelease, original_table, origi
 from reticent.core import progress
 from reticent.core.errors import InputError
 from reticent.core.files import PathLike, as_path
-from reticent.core.findings import Check, Findings, Tile, collecting_file_warnings, warn_of_file
+from reticent.core.findings import Check, Findings, Tile, collecting_file_warnings, none_allowed, warn_of_file
 from reticent.core.messages import Option
 from reticent.core.verbs import verb
 from reticent.core.words import counted
 from reticent.outcome.delivery import Release, destination
 from reticent.outcome.readback import Cells
 from reticent.outcome.result import Result
-from reticent.tables.files import is_delimited, read_table
+from reticent.tables.files import is_delimited, is_path, read_table
 from reticent.tables.options import EDITION, ReadOptions, checked
 from reticent.tables.spellings import text_digest
 from reticent.tables.table import Table
@@ -66,7 +66,7 @@ def restore(
     else:
         texts = original_text(found, inner)
         wrong = sum(text_digest(texts[c["name"]]) != c["digest"] for c in inner.content["columns"])
-        checks = [Check("original", 0, wrong, not wrong, "Every column has the digest of the original's text.")]
+        checks = [none_allowed("original", wrong, "Every column has the digest of the original's text.")]
         restored = original_table(found, inner, texts)
     release = Release(restored, partial(_verify, restored, checks), False, partial(as_it_was, file))
     seen, checks = release.checked(where.output)
@@ -91,7 +91,7 @@ def _open_keys(paths: list[Path]) -> tuple[KeyFile, KeyFile | None]:
 def _read_release(given: Any, outer: KeyFile, reading: ReadOptions) -> RecognisedRelease:
     """As it was written. Failing that, as it seems to be: it may have been saved again with another separator."""
     attempts = [reading]
-    if isinstance(given, str) or hasattr(given, "__fspath__"):
+    if is_path(given):
         path = as_path("The table", given)
         if not path.is_file():
             read_table(path, reading)  # which says what is wrong
@@ -113,12 +113,12 @@ def _read_release(given: Any, outer: KeyFile, reading: ReadOptions) -> Recognise
 
 def _verify(restored: Table, earlier: list[Check], cells: Cells) -> list[Check]:
     wrong = sum(int((cells[name] != restored.text(name)).sum()) for name in restored.names)
-    promise = "Every cell reads back from the output as it was restored."
-    return [*earlier, Check("written", 0, wrong, not wrong, promise)]
+    return [*earlier, none_allowed("written", wrong, "Every cell reads back from the output as it was restored.")]
 
 
 def _describe(found: RecognisedRelease, restored: Table, inner: KeyFile | None, same_bytes: bool) -> Findings:
-    decoys = len(found.table.names) - len(found.real)
+    rows, decoys = len(restored), len(found.table.names) - len(found.real)
+    level = "perturbed" if inner is None else "original"
     if inner is None:
         verdict = f"{counted(decoys, 'decoy column')} removed: the table has its real columns again."
         details = [
@@ -136,17 +136,9 @@ def _describe(found: RecognisedRelease, restored: Table, inner: KeyFile | None, 
         verdict=verdict,
         tone="good",
         details=list(details),
-        tiles=[
-            Tile("Rows", f"{len(restored):,}"),
-            Tile("Columns", f"{len(restored.names):,}", f"{len(found.table.names):,}"),
-        ],
+        tiles=[Tile("Rows", f"{rows:,}"), Tile("Columns", f"{len(restored.names):,}", f"{len(found.table.names):,}")],
         checking="The release matched the digests in the outer key. The figure counts what differs.",
         remedy="Write CSV or Parquet, which hold any cell.",
-        figures={
-            "rows": len(restored),
-            "decoys": decoys,
-            "restored": "perturbed" if inner is None else "original",
-            "same_bytes": same_bytes,
-        },
+        figures={"rows": rows, "decoys": decoys, "restored": level, "same_bytes": same_bytes},
         limits=[limit],
     )

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from reticent.camouflage.analyses import Analysis, FeatureMatrix, standardise
+from reticent.camouflage.analyses import Analysis, FeatureMatrix
 from reticent.camouflage.forms import type_name
 from reticent.camouflage.options import DisguiseOptions
 from reticent.camouflage.steps import (
@@ -58,7 +58,7 @@ class DisguiseTask:
 
     @cached_property
     def matrix(self) -> FeatureMatrix:
-        return standardise(map(self.values, self.real), len(self.table), len(self.real))
+        return FeatureMatrix.of(map(self.values, self.real), len(self.table), len(self.real))
 
     def labels(self, analysis: Analysis, matrix: FeatureMatrix) -> Ints:
         return analysis.labels(matrix, self.options.clusters, self.seed)
@@ -71,7 +71,7 @@ class DisguiseTask:
 
 
 def matrix_of(columns: list[ScaledColumn]) -> FeatureMatrix:
-    return standardise((column.values for column in columns), len(columns[0].steps.counts), len(columns))
+    return FeatureMatrix.of((column.values for column in columns), len(columns[0].steps.counts), len(columns))
 
 
 def define_task(table: Table, options: DisguiseOptions) -> DisguiseTask:
@@ -104,7 +104,9 @@ def _as_numbers(table: Table, names: list[str]) -> Table:
         try:
             kind = table.column(name).kind
         except InputError as error:
-            cause = error.values["problem"] if error.id == "cell_does_not_fit_type" else str(error).rstrip(".")
+            cause = error.message
+            if error.id == "cell_does_not_fit_type":  # its advice is about an option that the user did not give
+                cause = Message("cell_is_no_number", problem=error.values["problem"])
             raise InputError("disguised_column_not_numeric", column=name, cause=cause) from None
         if kind is not Kind.NUMBER:
             raise InputError("disguised_column_not_numeric", column=name, cause=Message("typed_as_other", kind=kind))

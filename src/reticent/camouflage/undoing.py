@@ -37,12 +37,9 @@ class RecognisedRelease:
     real: dict[str, ReleasedColumn]
 
 
-def content_of(table: Table, name: str, scale: Scale | None) -> tuple[StepCounts | pl.Series | None, str]:
-    """A column of a release in the form that no format changes, and the digest of that."""
-    if scale is None:
-        return (text := plain(table.text(name))), text_digest(text)
-    steps = scale.read(table.text(name))
-    return steps, "" if steps is None else steps_digest(steps)
+def _digest(content: StepCounts | pl.Series) -> str:
+    """Of a column of a release, in the form that no format changes."""
+    return steps_digest(content) if isinstance(content, StepCounts) else text_digest(content)
 
 
 def recognise(table: Table, outer: KeyFile) -> RecognisedRelease:
@@ -56,8 +53,8 @@ def recognise(table: Table, outer: KeyFile) -> RecognisedRelease:
     real, edited = {}, []
     for name, column in zip(names, columns, strict=True):
         scale = column["scale"] and Scale(**column["scale"])
-        content, digest = content_of(table, name, scale)
-        if content is None or digest != column["digest"]:
+        content = scale.read(table.text(name)) if scale else plain(table.text(name))
+        if content is None or column["digest"] != _digest(content):
             edited.append(name)
         elif column["was"] is not None:
             real[column["was"]] = ReleasedColumn(name, content, scale)
@@ -139,12 +136,8 @@ def original_table(release: RecognisedRelease, inner: KeyFile, texts: dict[str, 
 def _pandas(table: Table, given: PandasColumns, taken: dict[str, str], rows: Ints, forms: Any) -> PandasColumns:
     frame = typed_frame(table)
     held = PandasColumns({name: given.series[there] for name, there in taken.items()}, {})
-    series = held.rebuilt({name: Taken(rows) if name in taken else frame[name] for name in table.names}).series
-    recast = {name: form["pandas_type"] for name, form in forms.items() if "pandas_type" in form and name not in taken}
-    return PandasColumns(
-        {
-            name: cells.astype(recast[name], errors="ignore") if name in recast else cells
-            for name, cells in series.items()
-        },
-        {name: form.get("pandas_label", name) for name, form in forms.items()},
-    )
+    series = dict(held.rebuilt({name: Taken(rows) if name in taken else frame[name] for name in table.names}).series)
+    for name, form in forms.items():
+        if "pandas_type" in form and name not in taken:
+            series[name] = series[name].astype(form["pandas_type"], errors="ignore")
+    return PandasColumns(series, {name: form.get("pandas_label", name) for name, form in forms.items()})
