@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from reticent.core.errors import InputError, PromiseError
-from reticent.core.findings import Check
+from reticent.core.findings import Check, none_allowed
 from reticent.core.messages import Message
 from reticent.core.words import joined, percent
 from reticent.hiding.edits import OriginalTable
@@ -70,10 +70,10 @@ def assess(source: OriginalTable, goal: HidingGoal, frozen: dict[str, pl.Series]
     release = _in_original_terms(source, cells)
     exposures, model = exposures_in(_views(release, source.data, cells, source.target), [release], goal)
     hiding = hiding_checks(goal, exposures)
-    checks = hiding[: None if goal.level == "prediction" else 1]
+    checks = [check for check in hiding if goal.level == "prediction" or check.name == "rule"]
     if frozen:
         changed = sum(int((cells[name] != text).sum()) for name, text in frozen.items())
-        checks.append(Check("frozen", 0, changed, not changed, "No cell of a frozen column has changed."))
+        checks.append(none_allowed("frozen", changed, "No cell of a frozen column has changed."))
     return HidingAssessment(release, model, exposures, hiding=hiding, checks=checks)
 
 
@@ -158,13 +158,13 @@ def _recoded(old: Feature, values: Floats, new: Feature) -> Floats:
     if old.kind == new.kind != "category":
         return values
     levels, codes = np.unique(values, return_inverse=True)
-    texts = [
-        None if level != level else old.values[int(level)] if old.kind == "category" else str(old.bound(level))
-        for level in levels
-    ]
     places = {loose(text): place for place, text in enumerate(new.values)}
     places |= {text: place for place, text in enumerate(new.values)}
-    return np.array([np.nan if text is None else _value(text, new, places) for text in texts], np.float64)[codes]
+    recoded = np.full(len(levels), np.nan)
+    for place, level in enumerate(levels[~np.isnan(levels)]):  # a gap sorts last
+        text = old.values[int(level)] if old.kind == "category" else str(old.bound(level))
+        recoded[place] = _value(text, new, places)
+    return recoded[codes]
 
 
 def _value(text: str, feature: Feature, places: dict[str, int]) -> float:

@@ -10,9 +10,8 @@ import numpy as np
 
 from reticent.learners.dataset import Dataset
 from reticent.learners.kernels.arrays import Floats, Ints
+from reticent.tables.changes import Change
 from reticent.tables.table import Table, Taken
-
-Change = tuple[int, str, str, str]  # the input's row, counted from 1, the column, and the text before and after
 
 
 def as_cells(data: Dataset) -> Floats:
@@ -40,8 +39,8 @@ class OriginalTable:
 
     def edited(self, cells: Floats, order: Ints) -> Table:
         """`cells` has the labelled rows as they come in `order`, a shuffle of all the table's rows."""
-        places, own = self._labelled(order)
-        changed, parts = differing(cells, as_cells(self.data)[:, own]), {}
+        places = np.flatnonzero(np.isin(order, self.rows))
+        changed, parts = differing(cells, as_cells(self.data)[:, np.searchsorted(self.rows, order[places])]), {}
         for column, name in enumerate(self.names):
             parts[name] = order.copy()
             parts[name][places[changed[column]]] = self._donors(column, cells[column, changed[column]])
@@ -52,11 +51,7 @@ class OriginalTable:
 
     def in_order(self, order: Ints) -> Ints:
         """The dataset's rows as they come in a shuffle of the table's."""
-        return self._labelled(order)[1]
-
-    def _labelled(self, order: Ints) -> tuple[Ints, Ints]:
-        places = np.flatnonzero(np.isin(order, self.rows))
-        return places, np.searchsorted(self.rows, order[places])
+        return np.searchsorted(self.rows, order[np.isin(order, self.rows)])
 
     def _donors(self, column: int, values: Floats) -> Ints:
         own = self.data.values[column] if column < len(self.data.values) else self.data.labels

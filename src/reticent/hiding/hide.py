@@ -99,7 +99,12 @@ def hide(
                 break
         if not options.makes_new_rows:
             outcome.changes, outcome.origins = changed_cells(source.table, release, order), source.in_order(order)
-        findings = describe(outcome, [*_warnings(task), *seen.warnings])
+        findings = describe(outcome)
+        findings.warnings += reading_warnings(source.table, source.names)
+        if unlabelled := len(source.table) - len(source.rows):
+            fate = "unlabelled_rows_left_out" if options.makes_new_rows else "unlabelled_rows_kept"
+            findings.warnings.append(Message(fate, rows=unlabelled, target=source.target))
+        findings.warnings += seen.warnings
         if not findings.ok:
             where.write(findings)
             details = " ".join(map(str, findings.details))
@@ -133,12 +138,3 @@ def _releases(task: HidingTask, order: Ints, rng: np.random.Generator) -> Iterat
     else:
         cells, gains = ldh(source.data, task.model, task.goal.secrets, task.is_free, method == "ldh-strong")
         yield source.edited(cells[:, shuffle], order), gains
-
-
-def _warnings(task: HidingTask) -> list[Message]:
-    source = task.source
-    warnings = reading_warnings(source.table, source.names)
-    if unlabelled := len(source.table) - len(source.rows):
-        fate = "unlabelled_rows_left_out" if task.options.makes_new_rows else "unlabelled_rows_kept"
-        warnings.append(Message(fate, rows=unlabelled, target=source.target))
-    return warnings

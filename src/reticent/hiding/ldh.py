@@ -54,11 +54,10 @@ def ldh(
             if is_strong and other not in on_path:
                 cells[other, at_parent] = _true(data.features[other], data.values[other], at_parent)
         parents.append((secret, data.features[column].name, at_parent))
-    edited = as_dataset(data, cells)
-    return cells, [
-        NodeGains(s, name, gain_ratios(data.subset(rows)), gain_ratios(edited.subset(rows)))
-        for s, name, rows in parents
-    ]
+    edited, gains = as_dataset(data, cells), []
+    for secret, tested, rows in parents:
+        gains.append(NodeGains(secret, tested, gain_ratios(data.subset(rows)), gain_ratios(edited.subset(rows))))
+    return cells, gains
 
 
 def _leaf_of(secret: SensitiveRule, tree: Tree, data: Dataset) -> int:

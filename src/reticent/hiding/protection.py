@@ -28,6 +28,8 @@ from reticent.tables.changes import Change
 _MOST_REPAIRS, _REPAIRS_FOR_A_MARGIN, _REPAIRS_BY_REGROUPING = 11, 3, 2
 _MARGIN = 0.7  # of each limit: the recipient will draw other members than we did
 _LEARNING = "Learning from the release as its recipient would"
+_IF_NOT_HIDDEN = "Another seed may pass. Or let the target be edited if it is frozen, lower k, or hide a wider rule."
+_IF_PREDICTED = "Choose a model that can leave a small region out, such as xgboost, or share no model."
 
 
 class RuleHiding(Protection[HideSection]):
@@ -141,11 +143,7 @@ class RuleHiding(Protection[HideSection]):
     def report(self, draft: Draft, checked: Self, failed: set[str]) -> ReportPart:
         part = for_owner(self.context, self.task, draft, checked.exposures, checked.by_model)
         if any(name.startswith("hide:") for name in failed):
-            part.remedies.append(
-                "Another seed may pass. Or let the target be edited if it is frozen, lower k, or hide a wider rule."
-            )
+            part.remedies.append(_IF_NOT_HIDDEN)
         if "model:prediction" in failed:
-            part.remedies.append(
-                "Choose a model that can leave a small region out, such as xgboost, or share no model."
-            )
+            part.remedies.append(_IF_PREDICTED)
         return part

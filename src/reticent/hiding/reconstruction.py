@@ -20,14 +20,11 @@ from reticent.learners.trees.model import rules_of
 def reconstructed(task: HidingTask, rng: np.random.Generator) -> Floats:
     """New rows by the task's method, in an order that tells nothing."""
     data, secrets, rules = task.source.data, task.goal.secrets, rules_of(task.model.branches())
-    kept = {
-        rule
-        for rule in rules
-        if not any(is_the_same(rule, s, data.features, data.values) or is_part_of(rule, s, data) for s in secrets)
-    }
     if task.options.method == "rebuild":
         cells = reshuffled(data, rules, secrets, rng)
     else:
+        kept = {rule for rule in rules if not any(is_part_of(rule, secret, data) for secret in secrets)}
+        kept = {rule for rule in kept if not any(is_the_same(rule, s, data.features, data.values) for s in secrets)}
         cells = rcrh(data, rules, kept) if task.options.method == "rcrh" else natwichai(data, rules, kept, rng)
     return cells[:, secret_order(cells.shape[1], rng, data.values.tobytes() + cells.tobytes())]
 
@@ -37,10 +34,8 @@ def rcrh(data: Dataset, rules: Sequence[Rule], kept: set[Rule]) -> Floats:
 
     The paper's tree has a path for each kept rule. Its order of tests does not affect the rows, so it is not built.
     """
-    cells = as_cells(data)
-    return _joined(
-        [np.repeat(_filled(cells[:, right])[:, None], len(right), axis=1) for _, right in _capable(data, rules, kept)]
-    )
+    cells, rights = as_cells(data), [right for _, right in _capable(data, rules, kept)]
+    return _joined([np.repeat(_filled(cells[:, right])[:, None], len(right), axis=1) for right in rights])
 
 
 def natwichai(data: Dataset, rules: Sequence[Rule], kept: set[Rule], rng: np.random.Generator) -> Floats:
@@ -83,11 +78,8 @@ def _covers(data: Dataset, rules: Sequence[Rule]) -> Iterator[tuple[Rule, Mask]]
 
 def _capable(data: Dataset, rules: Sequence[Rule], kept: set[Rule]) -> list[tuple[Rule, Ints]]:
     """Each kept rule with the rows that it gets right, whose number is its capability. The most capable comes first."""
-    found = [
-        (rule, np.flatnonzero(rows & (data.labels == data.classes.index(rule.label))))
-        for rule, rows in _covers(data, rules)
-        if rule in kept
-    ]
+    covers = ((rule, rows) for rule, rows in _covers(data, rules) if rule in kept)
+    found = [(rule, np.flatnonzero(rows & (data.labels == data.classes.index(rule.label)))) for rule, rows in covers]
     return sorted((pair for pair in found if len(pair[1])), key=lambda pair: -len(pair[1]))
 
 

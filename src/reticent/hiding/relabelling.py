@@ -23,9 +23,8 @@ def relabellings(
     """`sources` has the table's row for each decoded one. The changes' former texts are left empty."""
     labels, changes, data = decoded[0].labels, [], task.source.data
     rng = np.random.default_rng(context.plan.seed_for(f"repair {context.repairs}"))
-    spellings = dict(
-        zip(data.labels.tolist(), context.table.text(context.target).gather(task.source.rows), strict=True)
-    )
+    texts = context.table.text(context.target).gather(task.source.rows)
+    spellings = dict(zip(data.labels.tolist(), texts, strict=True))
     shares = np.bincount(data.labels, minlength=len(data.classes)) / len(data)  # they settle a tie
     for secret in secrets:
         distances = np.mean([_distances(secret, one) for one in decoded], axis=0)

@@ -4,7 +4,6 @@ from typing import Any, Unpack
 
 from reticent.core import progress
 from reticent.core.files import PathLike
-from reticent.core.findings import Findings
 from reticent.core.jit import announcing_compiles
 from reticent.core.messages import Message, Option
 from reticent.core.verbs import verb
@@ -17,7 +16,6 @@ from reticent.outcome.result import Result
 from reticent.tables.files import read_table
 from reticent.tables.options import Names, ReadOptions
 from reticent.tables.reading_summary import reading_warnings
-from reticent.tables.table import Table
 
 
 @verb(RulesOptions)
@@ -48,20 +46,16 @@ def rules(
     options = RulesOptions.checked(locals())
     where = destination(None, options.report, options.overwrite, [options.table])
     with announcing_compiles():
-        findings = _findings(read_table(options.table, options.reading), options)
+        source = read_table(options.table, options.reading)
+        features, target, kept = rule_columns(source, options)
+        data, chosen = from_table(source, features, target), chosen_learner(options)
+        progress.current().step(f"Learning with {chosen.title}")
+        findings = describe(source, target, data, chosen, chosen.fit(data))
+        findings.warnings += reading_warnings(source, [*features, target])
+        for name, found in identifiers_among(source, [name for name in features if name not in kept]).items():
+            remedy = Option("drop", name)
+            findings.warnings.append(Message("rules_on_identifier", column=name, reason=found.reason, drop=remedy))
+        if unlabelled := len(source) - len(data):
+            findings.warnings.append(Message("unlabelled_rows_ignored", rows=unlabelled, target=target))
         where.write(findings)
     return Result(findings, where.inputs)
-
-
-def _findings(table: Table, options: RulesOptions) -> Findings:
-    features, target, kept = rule_columns(table, options)
-    data, learner = from_table(table, features, target), chosen_learner(options)
-    progress.current().step(f"Learning with {learner.title}")
-    findings = describe(table, target, data, learner, learner.fit(data))
-    findings.warnings += reading_warnings(table, [*features, target])
-    for name, found in identifiers_among(table, [name for name in features if name not in kept]).items():
-        drop = Option("drop", name)
-        findings.warnings.append(Message("rules_on_identifier", column=name, reason=found.reason, drop=drop))
-    if unlabelled := len(table) - len(data):
-        findings.warnings.append(Message("unlabelled_rows_ignored", rows=unlabelled, target=target))
-    return findings

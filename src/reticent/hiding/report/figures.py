@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from reticent.hiding.checks import HidingAssessment, RuleExposure, is_the_same, strength
-from reticent.hiding.edits import Change, as_cells
+from reticent.hiding.edits import as_cells
 from reticent.hiding.gains import gain_ratios, usability
 from reticent.hiding.ldh import NodeGains
 from reticent.hiding.report.rules import agreement
-from reticent.hiding.sensitive import is_part_of
+from reticent.hiding.sensitive import SensitiveRule, is_part_of
 from reticent.hiding.task import HidingTask
 from reticent.learners.dataset import Dataset
 from reticent.learners.kernels.arrays import Ints
 from reticent.learners.rule import Rule
 from reticent.learners.trees.model import Model, first_best, rules_of
+from reticent.tables.changes import Change
 
 
 @dataclass
@@ -43,9 +44,8 @@ class RuleChanges:
         self.lost, self.new = self.others - self.after, self.after - before
 
     def mark(self, rule: Rule) -> str:
-        return (
-            "secret" if rule in self.sensitive else "lost" if rule in self.lost else "new" if rule in self.new else ""
-        )
+        marked = {"secret": self.sensitive, "lost": self.lost, "new": self.new}
+        return next((mark for mark, rules in marked.items() if rule in rules), "")
 
 
 def figures_of(outcome: HidingOutcome, rules: RuleChanges) -> dict[str, Any]:
@@ -56,11 +56,8 @@ def figures_of(outcome: HidingOutcome, rules: RuleChanges) -> dict[str, Any]:
     def scores(model: Model) -> dict[str, Any]:
         predicted = first_best(model.beliefs(data.values))
         accuracy, kappa = agreement(data.labels, predicted)
-        return {
-            "accuracy": accuracy,
-            "kappa": kappa,
-            "accuracy_outside": float((predicted == data.labels)[outside].mean()) if outside.any() else None,
-        }
+        elsewhere = float((predicted == data.labels)[outside].mean()) if outside.any() else None
+        return {"accuracy": accuracy, "kappa": kappa, "accuracy_outside": elsewhere}
 
     relative, absolute = usability(gain_ratios(data), gain_ratios(seen.release))
     is_edited = outcome.changes is not None
@@ -88,7 +85,10 @@ def figures_of(outcome: HidingOutcome, rules: RuleChanges) -> dict[str, Any]:
             for node in outcome.gains
             for feature, was, now in zip(data.features, node.before, node.after, strict=True)
         ],
-        "rules": [_exposure_figures(exposure, data, seen.release) for exposure in seen.exposures],
+        "rules": [
+            {"id": secret.rule.id, **exposure_figures(one, data), "neighbours": _neighbours(secret, data, seen.release)}
+            for secret, one in zip(goal.secrets, seen.exposures, strict=True)
+        ],
     }
 
 
@@ -98,23 +98,18 @@ def _copied_rows(original: Dataset, release: Dataset) -> int:
     return sum(row.tobytes() in known for row in made)
 
 
-def _exposure_figures(exposure: RuleExposure, original: Dataset, release: Dataset) -> dict[str, Any]:
-    rule, label = exposure.secret.rule, exposure.secret.label
-    shorter = [Rule(rule.conditions[:n] + rule.conditions[n + 1 :], rule.label) for n in range(len(rule.conditions))]
+def exposure_figures(exposure: RuleExposure, original: Dataset) -> dict[str, Any]:
+    rule = exposure.secret.rule
+    entry = {"text": rule.text, "learned": exposure.is_learned, "predicted": dict(exposure.predicted)}
+    before = strength(rule.conditions, exposure.secret.label, original)
+    return {**entry, **asdict(exposure.strength), "before": asdict(before)}
 
-    def both(each: Rule) -> dict[str, Any]:
-        now, before = (asdict(strength(each.conditions, label, data)) for data in (release, original))
-        return {**now, "before": before}
 
-    neighbours = [
-        {"text": each.text, "without": str(gone), **both(each)}
-        for each, gone in zip(shorter, rule.conditions, strict=True)
-    ]
-    return {
-        "id": rule.id,
-        "text": rule.text,
-        "learned": exposure.is_learned,
-        "predicted": exposure.predicted,
-        **both(rule),
-        "neighbours": neighbours,
-    }
+def _neighbours(secret: SensitiveRule, original: Dataset, release: Dataset) -> list[dict[str, Any]]:
+    """The rule without each of its conditions in turn."""
+    conditions, found = secret.rule.conditions, []
+    for place, gone in enumerate(conditions):
+        wider = Rule(conditions[:place] + conditions[place + 1 :], secret.rule.label)
+        now, before = (asdict(strength(wider.conditions, secret.label, data)) for data in (release, original))
+        found.append({"text": wider.text, "without": str(gone), **now, "before": before})
+    return found

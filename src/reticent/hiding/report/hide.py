@@ -13,6 +13,7 @@ from reticent.hiding.report.comparison import marked_outline
 from reticent.hiding.report.figures import HidingOutcome, RuleChanges, figures_of
 from reticent.hiding.sensitive import HidingGoal
 from reticent.learners.dataset import Dataset
+from reticent.learners.trees.choice import TITLES
 from reticent.tables.reading_summary import reading_summary
 
 _CHECKING = (
@@ -29,23 +30,23 @@ _LIMITS = [
 _MOST_GAINS = 15
 
 
-def describe(outcome: HidingOutcome, warnings: list[Message]) -> Findings:
+def describe(outcome: HidingOutcome) -> Findings:
     task, seen = outcome.task, outcome.assessment
     data, goal, rules = task.source.data, task.goal, RuleChanges(task, seen.model)
     figures, traces = figures_of(outcome, rules), regathered(outcome)
     details: list[str | Message]
     if seen.passes:
         unpromised = [Message("not_promised_at_level", leftover=leftover) for leftover in leftovers(outcome)]
-        warnings = [*unpromised, *traces, *caveats(outcome, figures), *warnings]
+        warnings = [*unpromised, *traces, *caveats(outcome, figures)]
         verdict, details = _verdict(goal, rules.was_learned), [_alterations(figures)]
         if unpromised or traces:
             details.insert(0, "But a recipient may still find what it says. See the warnings.")
     else:
-        verdict, details = "The rules could not be hidden within the limits.", failure(outcome)
+        verdict, details, warnings = "The rules could not be hidden within the limits.", failure(outcome), []
     is_gone = all(check.passed for check in seen.hiding) and not traces
     hidden = Section(
         "The hidden rules" if seen.passes else "The nearest attempt",
-        [*(f"{s.rule.id}: {s.rule.text}" for s in goal.secrets), _secrets_grid(figures["rules"], goal)],
+        [*(f"{s.rule.id}: {s.rule.text}" for s in goal.secrets), secrets_grid(figures["rules"], "id")],
     )
     gains = [_gain_section(node, data) for node in outcome.gains]
     return Findings(
@@ -110,9 +111,10 @@ def _change(entry: dict[str, Any]) -> list[str]:
     ]
 
 
-def _secrets_grid(rules: list[dict[str, Any]], goal: HidingGoal) -> Grid:
-    header = ["Rule", "Rows", "Confidence", "Lift", *(f"Predicted by {each.title}" for each in goal.against)]
-    rows = [[rule["id"], *_change(rule), *map(percent, rule["predicted"].values())] for rule in rules]
+def secrets_grid(rules: list[dict[str, Any]], named_by: str) -> Grid:
+    learners = [TITLES.get(name, "the model") for name in rules[0]["predicted"]]
+    header = ["Rule", "Rows", "Confidence", "Lift", *(f"Predicted by {name}" for name in learners)]
+    rows = [[rule[named_by], *_change(rule), *map(percent, rule["predicted"].values())] for rule in rules]
     return Grid(header, rows, range(1, len(header)))
 
 

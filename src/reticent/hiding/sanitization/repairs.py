@@ -32,25 +32,24 @@ class RuleRepairer:
 
     def repair(self, cells: Floats, new: Model) -> None:
         if not isinstance(self.old, Tree) or not isinstance(new, Tree):
-            return self._relabel(cells, np.arange(cells.shape[1]), new)
-        if not (departures := self._departures(new)):
-            return None
-        own, rival = departures[self.rng.integers(len(departures))]
-        rows = self.old.rows_at(own, cells)
-        if len(rows) and new.routes.links[rival, BRANCHES] and self.rng.random() < 0.85:
-            return self._weaken(cells, rows, new, rival)
-        return self._relabel(cells, rows, None)
+            self._relabel(cells, np.arange(cells.shape[1]), new)
+        elif departures := self._departures(self.old, new):
+            own, rival = departures[self.rng.integers(len(departures))]
+            rows, link = self.old.rows_at(own, cells), new.routes.links[rival]
+            if len(rows) and link[BRANCHES] and self.rng.random() < 0.85 and self.is_free[link[COLUMN]]:
+                self._weaken(cells, rows, new, rival)
+            else:
+                self._relabel(cells, rows)
 
-    def _departures(self, new: Tree) -> list[tuple[int, int]]:
+    def _departures(self, old: Tree, new: Tree) -> list[tuple[int, int]]:
         """The topmost pairs of an old node and a new one that differ."""
-        assert isinstance(self.old, Tree)
         links, found, waiting = new.routes.links.tolist(), [], [(0, 0)]
-        labels = first_best(self.old.routes.beliefs), first_best(new.routes.beliefs)
+        labels = first_best(old.routes.beliefs), first_best(new.routes.beliefs)
         while waiting:
             own, other = waiting.pop()
             count = links[other][BRANCHES]
             is_relabelled = not count and labels[0][own] != labels[1][other]
-            if is_relabelled or test_at(self.old, self.links, own) != test_at(new, links, other):
+            if is_relabelled or test_at(old, self.links, own) != test_at(new, links, other):
                 found.append((own, other))
             else:
                 waiting += [(self.links[own][FIRST] + b, links[other][FIRST] + b) for b in range(count)]
@@ -63,13 +62,11 @@ class RuleRepairer:
         """Move rows from the branches in which their class is too common to those in which it is too rare."""
         link, routes = new.routes.links[node], new.routes
         column, branches = link[COLUMN], np.full(len(rows), -1)
-        if not self.is_free[column]:
-            return self._relabel(cells, rows, None)
         for branch in range(link[BRANCHES]):
             branches[step_at(link, routes.pool, routes.thresholds[node], branch).takes(cells[column, rows])] = branch
         rows, branches = rows[branches >= 0], branches[branches >= 0]
         if not len(rows):
-            return None
+            return
         labels, counts = cells[-1, rows].astype(np.int64), np.zeros((link[BRANCHES], len(new.classes)))
         np.add.at(counts, (branches, labels), 1)
         odds = np.log((counts + 0.5) / (np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(rows) + 0.5))
@@ -83,9 +80,8 @@ class RuleRepairer:
         stays = np.flatnonzero(before == self.marker.beliefs(moved))
         chosen = stays[np.sort(np.unique(movers[stays], return_index=True)[1])][: self._amount(len(rows) / 12)]
         cells[column, movers[chosen]] = values[chosen]
-        return None
 
-    def _relabel(self, cells: Floats, rows: Ints, new: Model | None) -> None:
+    def _relabel(self, cells: Floats, rows: Ints, new: Model | None = None) -> None:
         """Give some rows the class that the old model has for them. With `new`, only where that model disagrees."""
         if not self.is_free[-1] or not len(rows):
             return
