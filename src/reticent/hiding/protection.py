@@ -90,7 +90,7 @@ class RuleHiding(Protection[HideSection]):
         failing, self.suspects = self.suspects, ()
         if not failing:
             margin = _MARGIN if context.is_blurred and context.repairs < _REPAIRS_FOR_A_MARGIN else 1.0
-            by_model = predicted_by([train() for train in draft.trial_models], self.task)
+            by_model = predicted_by([train(draft) for train in context.trial_models], self.task)
             failing = self._failing(exposures_after(self.task, decoded), by_model, margin)
         if not failing:
             return False

@@ -104,6 +104,7 @@ class Hardening(Protection[HardenSection]):
     def __init__(self, context: PlanContext) -> None:
         super().__init__(context)
         self.path, self.tightening, context.is_blurred = context.folder / "share" / _MODEL, 1.0, True
+        context.trial_models.append(lambda draft: self._rows_of(draft).trial_model())
 
     @classmethod
     def resolved(cls, keys: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -128,9 +129,6 @@ class Hardening(Protection[HardenSection]):
 
     def _rows_of(self, draft: Draft) -> "ReleasedRows":
         return self._rows(texts_of(draft.table), draft.sources, self.context.is_held[draft.sources])
-
-    def preview(self, draft: Draft) -> None:
-        draft.trial_models.append(lambda: self._rows_of(draft).trial_model())
 
     def apply(self, draft: Draft) -> None:
         hardened = self._rows_of(draft).hardened(self.tightening)

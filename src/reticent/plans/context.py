@@ -11,6 +11,7 @@ import polars as pl
 
 from reticent.learners.splits import Ints, folds
 from reticent.plans.plan import Plan
+from reticent.plans.records import Draft, Predictor
 from reticent.tables.changes import Change, without
 from reticent.tables.hierarchies import Hierarchy
 from reticent.tables.identifying import DIRECT, suspicion
@@ -37,6 +38,7 @@ class PlanContext:
     hierarchies: Callable[[], dict[str, Hierarchy]] = dict  # to decode the labels in the cells
     k: int = 0  # a value that fewer rows have is hidden by the groups
     record: dict[str, Any] = field(default_factory=dict)  # entries for the owner's record, which its `check` gets back
+    trial_models: list[Callable[[Draft], Predictor]] = field(default_factory=list)  # what a shared model would learn
     is_blurred: bool = False  # what a recipient learns depends on their own draws, or on a model's
 
     @cached_property

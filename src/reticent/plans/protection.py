@@ -85,9 +85,6 @@ class Protection(ABC, Generic[S]):
         """Those with the role "other" that its `validate` has searched for identifying values."""
         return []
 
-    def preview(self, draft: Draft) -> None:
-        """Before the repairs, offer what a later `apply` will add: see `Draft.trial_models`."""
-
     def repair(self, draft: Draft) -> bool:
         """Look at the draft after the stage GROUP. If that has undone its work, mend it, and ask for a new draft."""
         return False

@@ -33,7 +33,6 @@ class Draft:
     is_shuffled: bool = False  # and its identifiers are dropped or pseudonymized
     plain: Table | None = None  # the table as it was before the stage RECODE
     encoder: Any = None  # turns the original's rows into the columns that stand in for the replaced ones
-    trial_models: list[Callable[[], Predictor]] = field(default_factory=list)  # each trains one, to show what it learns
     regroup: Callable[[], None] | None = None  # has the next draft drawn with other groups
     private_files: dict[str, bytes] = field(default_factory=dict)
     record: dict[str, Any] = field(default_factory=dict)  # the owner's, once the files are written

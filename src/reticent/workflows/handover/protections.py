@@ -24,6 +24,11 @@ class Protections:
     def at(self, *stages: Stage) -> list[Protection[Any]]:
         return [protection for protection in self.all if protection.stage in stages]
 
+    @property
+    def people_first(self) -> list[Protection[Any]]:
+        """The order for checks and reports, in which who a row is matters most."""
+        return sorted(self.all, key=lambda protection: protection.stage is not Stage.GROUP)
+
     def each(self, work: Callable[[Protection[Any]], T], some: list[Protection[Any]] | None = None) -> list[T]:
         results = []
         for protection in self.all if some is None else some:

@@ -68,15 +68,13 @@ def describe(protections: Protections, draft: Draft, found: WholeCheck, accuracy
 
 
 def _parts(protections: Protections, draft: Draft, found: WholeCheck) -> list[ReportPart]:
-    """Who a row is matters most, so that comes first."""
-
     def part_of(protection: Protection[Any]) -> ReportPart:
         part = protection.report(draft, found.checker_of(protection), found.failed)
         part.warnings = [warning.as_worded_now() for warning in part.warnings]
         return part
 
     context = protections.context
-    parts = protections.each(part_of, sorted(protections.all, key=lambda each: each.stage is not Stage.GROUP))
+    parts = protections.each(part_of, protections.people_first)
     if not protections.at(Stage.GROUP):
         warnings = reading_warnings(context.original, [], context.plan.having("other", "keep"))
         warnings = [warning.as_worded_now() for warning in warnings]

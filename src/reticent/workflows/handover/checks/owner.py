@@ -19,7 +19,7 @@ from reticent.workflows.handover.protections import Protections
 
 
 def check_against_original(protections: Protections, evidence: Evidence) -> list[Check]:
-    context, bound = protections.context, [each for each in protections.all if each.needs_original]
+    context, bound = protections.context, [each for each in protections.people_first if each.needs_original]
     progress.current().step("Checking the release against the original")
     evidence.edited, evidence.sources = context.edited(evidence.changes), context.rows.searchsorted(evidence.originals)
     unpacked = protections.each(lambda protection: protection.unpack(evidence), bound[::-1])

@@ -1,5 +1,6 @@
 """Apply a plan's protections to its table in the order of their stages, and repair what a later one has undone."""
 
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -53,11 +54,10 @@ def prepare(protections: Protections) -> None:
 
 def drafted(protections: Protections) -> Draft:
     """A draft with every protection applied."""
-    while True:
-        draft = _grouped(protections)
-        if not _is_repaired(protections, draft):
-            break
+    draft = _grouped(protections)
+    while any(protections.each(methodcaller("repair", draft))):
         protections.context.repairs += 1
+        draft = _grouped(protections)
     protections.each(lambda protection: protection.apply(draft), protections.at(Stage.RECODE, Stage.ATTACH))
     return draft
 
@@ -73,11 +73,6 @@ def _grouped(protections: Protections) -> Draft:
         _shuffle(draft, protections)
     draft.plain = draft.table
     return draft
-
-
-def _is_repaired(protections: Protections, draft: Draft) -> bool:
-    protections.each(lambda protection: protection.preview(draft))
-    return any(protections.each(lambda protection: protection.repair(draft)))
 
 
 def _shuffle(draft: Draft, protections: Protections) -> None:
