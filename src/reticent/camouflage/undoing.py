@@ -16,7 +16,8 @@ from reticent.core.messages import Message
 from reticent.tables.frames import PandasColumns
 from reticent.tables.options import EDITION, Reading
 from reticent.tables.spellings import patched, plain, text_digest
-from reticent.tables.table import Dialect, Origin, Table, Taken
+from reticent.tables.stored import Dialect, Origin
+from reticent.tables.table import Table, Taken
 from reticent.tables.typed import typed_frame
 
 

@@ -183,12 +183,12 @@ class Options(BaseModel):
 
     @classmethod
     def checked(cls, arguments: Mapping[str, Any]) -> Self:
-        """From a verb's `locals()`, or any such mapping. None stands for the default."""
+        """From a verb's `locals()`, or any such mapping. None stands for the default, but for false in a switch."""
         arguments = {**arguments, **arguments.get("reading", {})}
         given = {
             name: arguments[name]
             for name, field in cls.model_fields.items()
-            if name in arguments and (arguments[name] is not None or field.is_required())
+            if name in arguments and (arguments[name] is not None or field.is_required() or field.default is True)
         }
         try:
             return cls(**given)

@@ -18,7 +18,8 @@ from reticent.tables.persons import owners_of, repeating_people
 from reticent.tables.reading_summary import reading_summary, reading_warnings
 from reticent.tables.roles import need_one_role_each
 from reticent.tables.stacking import stacked
-from reticent.tables.table import Origin, Table
+from reticent.tables.stored import Origin
+from reticent.tables.table import Table
 
 _LEAST_PEOPLE = 20
 _IMBALANCE = 4  # the largest class over the smallest, from which accuracy says little

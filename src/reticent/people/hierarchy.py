@@ -23,7 +23,8 @@ from reticent.tables.files import read_table
 from reticent.tables.interpret import tidy
 from reticent.tables.options import ReadOptions
 from reticent.tables.reading_summary import reading_summary, reading_warnings
-from reticent.tables.table import Dialect, Origin, Table
+from reticent.tables.stored import Dialect, Origin
+from reticent.tables.table import Table
 
 _SHOWN = 12
 

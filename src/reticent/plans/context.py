@@ -16,7 +16,8 @@ from reticent.tables.changes import Change, without
 from reticent.tables.hierarchies import Hierarchy
 from reticent.tables.identifying import DIRECT, suspicion
 from reticent.tables.persons import owners_of
-from reticent.tables.table import Dialect, Table, Taken
+from reticent.tables.stored import Dialect
+from reticent.tables.table import Table, Taken
 
 _FOLDS = 5  # one of them is held out
 

@@ -24,7 +24,8 @@ from reticent.tables.formats.records import SEPARATORS
 from reticent.tables.formats.written import Written
 from reticent.tables.frames import from_frame
 from reticent.tables.options import EDITION, Reading, ReadOptions, checked
-from reticent.tables.table import Dialect, Origin, Table
+from reticent.tables.stored import Dialect, Origin
+from reticent.tables.table import Table
 
 _TEXT = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": ",", ".data": ",", ".test": ",", ".dat": ","}
 _WITH_MISSING_CODES = (".sav", ".zsav", ".dta")

@@ -12,7 +12,8 @@ from reticent.tables.formats.layout import renaming, unique_names
 from reticent.tables.nested import inner_types
 from reticent.tables.options import Reading
 from reticent.tables.plain_types import with_plain_types
-from reticent.tables.table import Origin, Table, Taken
+from reticent.tables.stored import Origin
+from reticent.tables.table import Table, Taken
 from reticent.tables.typed import typed_frame
 
 

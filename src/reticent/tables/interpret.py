@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -17,9 +16,7 @@ from reticent.tables.declared import Declared
 from reticent.tables.nested import inner_types, leaves
 from reticent.tables.numbers import NOT_A_QUANTITY, read_numbers
 from reticent.tables.options import Kind
-
-if TYPE_CHECKING:
-    from reticent.tables.table import Table
+from reticent.tables.stored import StoredTable
 
 GAPS = ("", "?", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "Null", "NaN", "\\N", "<NA>")
 # Among numbers and dates these are gaps too. Among words they may be words.
@@ -60,7 +57,7 @@ def _share(flags: pl.Series) -> float:
 class Interpreter:
     """Reads the columns of one table. It holds the table because one column's numbers can settle another's."""
 
-    def __init__(self, table: "Table") -> None:
+    def __init__(self, table: StoredTable) -> None:
         self.table = table
         self.reading = table.reading
 
@@ -93,7 +90,12 @@ class Interpreter:
     def _inner_columns(self, name: str, values: pl.Series) -> tuple[Column, ...]:
         series = None if self.table.pandas is None else self.table.pandas.series[name]
         fields = leaves(self.table.cells(name), values, series)
-        return tuple(self.table.of_one_column(key or name, texts).column(key or name) for key, texts in fields.items())
+        return tuple(self._on_its_own(key or name, texts) for key, texts in fields.items())
+
+    def _on_its_own(self, name: str, texts: pl.Series) -> Column:
+        """Other texts, read with this table's options."""
+        origin, reading = replace(self.table.origin, lines=None), replace(self.reading, kinds={})
+        return Interpreter(StoredTable(pl.DataFrame({name: texts}), origin, reading)).column(name)
 
     def _unseen(self, name: str, texts: pl.Series, declared: Declared) -> tuple[str, ...]:
         listed = [*declared.labels.values(), *declared.order]

@@ -16,7 +16,8 @@ from reticent.tables.folders import data_files, need_plain_folder
 from reticent.tables.formats import parquet
 from reticent.tables.numbers import NOT_A_QUANTITY
 from reticent.tables.options import Reading, ReadOptions, checked
-from reticent.tables.table import Origin, Table
+from reticent.tables.stored import Origin
+from reticent.tables.table import Table
 
 MOST_ROWS, MOST_BYTES = 400_000, 36_000_000  # of a piece: about 700 MB of a worker's memory at the worst step
 _HEAD_BYTES, _HEAD_ROWS = 2_000_000, 20_000

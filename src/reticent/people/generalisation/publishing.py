@@ -25,7 +25,8 @@ from reticent.people.report.anonymize import describe
 from reticent.people.report.network import add_network
 from reticent.people.task import Task
 from reticent.tables.files import render
-from reticent.tables.table import Origin, Table, Taken
+from reticent.tables.stored import Origin
+from reticent.tables.table import Table, Taken
 from reticent.tables.tokens import tokens
 
 Parts = dict[str, Taken | pl.Series]

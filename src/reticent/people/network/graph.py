@@ -18,7 +18,8 @@ from reticent.tables.files import is_delimited, read_table
 from reticent.tables.formats.encoding import decode
 from reticent.tables.ids import column_ids, normal_ids
 from reticent.tables.numbers import spell_numbers
-from reticent.tables.table import Origin, Table
+from reticent.tables.stored import Origin
+from reticent.tables.table import Table
 
 _END_NAMES = [("source", "target"), ("from", "to"), ("src", "dst"), ("node1", "node2"), ("id1", "id2")]
 

@@ -17,7 +17,8 @@ from reticent.tables.formats.java_dates import ISO_PATTERN, has_short_year, pars
 from reticent.tables.formats.layout import renaming, unique_names
 from reticent.tables.numbers import PLAIN
 from reticent.tables.options import Kind, Reading
-from reticent.tables.table import Origin, Table
+from reticent.tables.stored import Origin
+from reticent.tables.table import Table
 from reticent.tables.texts import as_text
 
 # Commas count as white space, as they do for Weka. A lone quote is one that is never closed.

@@ -17,7 +17,8 @@ from reticent.tables.formats.layout import SAMPLE, Layout, Record, find_layout, 
 from reticent.tables.formats.records import SEPARATORS, declared_separator, find_separator, is_padded, read_records
 from reticent.tables.formats.survey_headers import questions
 from reticent.tables.options import Reading
-from reticent.tables.table import Dialect, Origin, Table
+from reticent.tables.stored import Dialect, Origin
+from reticent.tables.table import Table
 
 _BATCH_CELLS = 500_000
 _LINE_END = re.compile(rb"\r\n|\n|\r")

@@ -12,7 +12,8 @@ from reticent.core.parallel import by_column
 from reticent.tables.formats.written import Written, without_empty_rows
 from reticent.tables.numbers import PLAIN, read_numbers
 from reticent.tables.options import Kind, Reading
-from reticent.tables.table import Dialect, Table
+from reticent.tables.stored import Dialect
+from reticent.tables.table import Table
 
 _PIECE_CELLS = 1_000_000
 _ODD_START = "^[ \ufeff]"

@@ -29,7 +29,8 @@ from reticent.tables.formats.stats_dates import to_clock
 from reticent.tables.formats.survey_headers import questions
 from reticent.tables.interpret import GAPS
 from reticent.tables.options import Kind, Reading
-from reticent.tables.table import Origin, Table
+from reticent.tables.stored import Origin
+from reticent.tables.table import Table
 
 _FORMAT_PART = re.compile(r'"[^"]*"|\\.|\[[^\]]*\]|[_*].|.')
 # Built-in formats of East Asian and Thai locales, which a workbook names by number alone and openpyxl does not know.

@@ -16,7 +16,7 @@ from reticent.tables import names
 from reticent.tables.formats.survey_headers import count_label_rows
 from reticent.tables.interpret import GAPS
 from reticent.tables.options import Reading
-from reticent.tables.table import Origin
+from reticent.tables.stored import Origin
 
 SAMPLE = 250  # the records that the layout is judged on
 _MOST_TITLES = 50

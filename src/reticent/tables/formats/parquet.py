@@ -15,7 +15,8 @@ from reticent.tables import limits
 from reticent.tables.formats.written import Written
 from reticent.tables.options import EDITION, Reading
 from reticent.tables.plain_types import is_infinite, with_plain_types
-from reticent.tables.table import Origin, Table
+from reticent.tables.stored import Origin
+from reticent.tables.table import Table
 from reticent.tables.typed import typed_frame
 
 # Without these, Polars panics at a time zone such as +05:30, and at a database's intervals.

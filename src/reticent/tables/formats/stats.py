@@ -15,7 +15,8 @@ from reticent.tables import limits
 from reticent.tables.declared import Declared
 from reticent.tables.formats import stats_dates
 from reticent.tables.options import Kind, Reading
-from reticent.tables.table import Origin, Table
+from reticent.tables.stored import Origin
+from reticent.tables.table import Table
 from reticent.tables.texts import as_text
 
 PROGRAMS = {"sav": "SPSS", "zsav": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xpt": "SAS"}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from reticent.tables.table import Origin
+from reticent.tables.stored import Origin
 
 _IMPORT_ID = re.compile(r"""\{\s*['"]ImportId['"]""")  # Qualtrics
 _ADDRESS = re.compile(r"\S+@\S+")

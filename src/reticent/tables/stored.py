@@ -1,0 +1,100 @@
+"""A table's cells as they were stored, and where they came from. `Table` adds what they mean."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from reticent.core.messages import Message
+from reticent.tables.dates import SPREADSHEET_DAY_ZERO
+from reticent.tables.declared import Declared
+from reticent.tables.options import Reading
+from reticent.tables.texts import as_text
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a delimited file is written."""
+
+    separator: str = ","
+    padded: bool = False  # a space follows each separator
+    encoding: str = "utf-8"
+    bom: bool = False
+    line_end: str = "\n"
+    final_line_end: bool = True
+    quoting: str = "minimal"  # or "all", or "text": all but numbers and gaps
+    sep_line: bool = False
+    has_header: bool = True
+    quoted_header: bool = False  # every name has quotes, whatever the cells have
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a table came from, and what the reader made of it."""
+
+    name: str
+    how: Sequence[str] = ()
+    warnings: Sequence[Message] = ()
+    path: Path | None = None
+    is_typed: bool = True  # false if the format holds text alone
+    dialect: Dialect | None = None
+    headings: Mapping[str, str] = field(default_factory=dict)  # names as written, where they had to be mended
+    lines: Sequence[int] | NDArray[np.int64] | None = None  # of each row
+    line_word: str = "line"
+    index: Sequence[str] = ()  # columns that were a pandas index
+    stored_bytes: int = 0  # the size of the file, packed if it is, which the limits go by
+    day_zero: date = SPREADSHEET_DAY_ZERO  # from which the file's program counts days
+    has_hidden_rows: bool = False
+    has_header: bool = True  # in the file. The dialect's, which is for writing, also counts names that the user gave
+    skipped_titles: Sequence[str] = ()  # the cells above the header that were left out
+    label_rows: Sequence[Sequence[str]] = ()  # a survey tool's further header rows, with a cell for each column
+    writes_label_rows: bool = False  # only in a table that goes back to its owner
+
+    def place(self, row: int) -> str:
+        return f"row {row + 1}" if self.lines is None else f"{self.line_word} {self.lines[row]}"
+
+    def where(self, row: int) -> str:
+        return f"{self.name}, {self.place(row)}"
+
+    def cell(self, row: int, column: str, value: str) -> Message:
+        return Message("cell_in_column", where=self.where(row), value=value, column=column)
+
+
+@dataclass(frozen=True)
+class StoredTable:
+    frame: pl.DataFrame  # the cells as stored
+    origin: Origin
+    reading: Reading = field(default_factory=Reading)
+    declared: Mapping[str, Declared] = field(default_factory=dict)
+    pandas: Any = None  # the same columns as the caller's pandas frame held them
+    _cache: dict[tuple[str, str], Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    @property
+    def names(self) -> list[str]:
+        return self.frame.columns
+
+    def cells(self, name: str) -> pl.Series:
+        """A column as stored, under a plain name: Polars would take a name such as ^a.*$ for a pattern."""
+        return self.frame.get_column(name).alias("cells")
+
+    def text(self, name: str) -> pl.Series:
+        """The exact text of a column's cells."""
+        return self._cached("text", name, lambda: as_text(self.cells(name)))
+
+    def declared_for(self, name: str) -> Declared:
+        return self.declared.get(name, Declared())
+
+    def _cached(self, what: str, name: str, make: Callable[[], T]) -> T:
+        if (what, name) not in self._cache:
+            self._cache[what, name] = make()
+        return cast(T, self._cache[what, name])
