@@ -17,7 +17,7 @@ from reticent.grouping.guided import guided
 from reticent.grouping.network import network_of
 from reticent.grouping.rewiring import rewire
 from reticent.grouping.space import Ordered, summarise
-from reticent.people.generalisation import publishing
+from reticent.people import publishing
 
 QUASI = ["age", "job"]
 

@@ -11,8 +11,8 @@ from support import people, write_rows
 
 import reticent
 import reticent.outcome.readback
-import reticent.people.generalisation.publishing as verb
 import reticent.people.generalisation.search
+import reticent.people.publishing as verb
 import reticent.people.task
 from reticent.people.generalisation.cells import Groups
 from reticent.tables.files import read_table, render

@@ -121,7 +121,7 @@ def _scaled(table: Table, column: Column) -> ScaledColumn:
     scale, steps = fit_steps(np.asarray(column.values.to_numpy(), float), decimals_of(column.known), digits)
     if stored.is_numeric():
         return ScaledColumn(replace(scale, shown=int(stored.is_float())), steps, type_name(stored))
-    return ScaledColumn(spelt_like(scale, steps, column.text, "comma" in column.style), steps, "text")
+    return ScaledColumn(spelt_like(scale, steps, column.text, column.notation.decimal == ","), steps, "text")
 
 
 def _decoy_names(table: Table, options: DisguiseOptions) -> list[str]:

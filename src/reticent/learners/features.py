@@ -22,7 +22,6 @@ from reticent.tables.table import Table
 MOST_CATEGORIES = 64
 LEAST_ROWS = 5  # a rarer value is not named in the model, where it would point to its rows
 _DAY = 86_400e6  # microseconds
-_ORDERS = {"day first": "dmy", "month first": "mdy", "year first": "ymd"}
 
 
 def column_specs(table: Table, names: Sequence[str]) -> list[dict[str, Any]]:
@@ -30,10 +29,10 @@ def column_specs(table: Table, names: Sequence[str]) -> list[dict[str, Any]]:
     specs = []
     for column in (table.column(name).settled() for name in names):
         marks = {*column.lexicon.filter(pl.col("value").is_null())["text"], *(table.reading.missing or ())}
-        order = next((order for words, order in _ORDERS.items() if words in column.style), table.reading.date_order)
+        order = column.notation.date_order or table.reading.date_order
         kind = column.kind.value if column.is_ordered else "category"
         gaps = sorted({mark.strip() for mark in marks} - {""})
-        decimal = "," if "decimal comma" in column.style else "."
+        decimal = column.notation.decimal
         specs.append({"name": column.name, "kind": kind, "gaps": gaps, "decimal": decimal, "date_order": order})
     return specs
 

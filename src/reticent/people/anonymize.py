@@ -9,12 +9,12 @@ from reticent.core.randomness import generator
 from reticent.core.verbs import verb
 from reticent.outcome.delivery import Destination, companion, destination, need_promises_kept
 from reticent.outcome.result import Result
-from reticent.people.columns.disclosures import refuse_disclosures
-from reticent.people.generalisation.publishing import published
+from reticent.people.checks.disclosures import refuse_disclosures
 from reticent.people.generalisation.search import find_groups
 from reticent.people.measures.sensitive import asked_models
 from reticent.people.network.masked import EDGES, GRAPHML, GROUPS
 from reticent.people.options import AnonymizeOptions
+from reticent.people.publishing import published
 from reticent.people.report.sweep import compare
 from reticent.people.task import assign_roles, define_task, guard_passed_columns
 from reticent.tables.files import read_table

@@ -9,14 +9,14 @@ import numpy as np
 
 from reticent.core.errors import InputError
 from reticent.core.findings import Check, Findings
+from reticent.people.checks.disclosures import refuse_disclosures
 from reticent.people.checks.release import groups_in, verify
 from reticent.people.checks.share import count_in_share
-from reticent.people.columns.disclosures import refuse_disclosures
-from reticent.people.generalisation.publishing import published
 from reticent.people.generalisation.search import find_groups
 from reticent.people.measures.exposure import Exposure, Ints
 from reticent.people.measures.sensitive import ValueDistribution
 from reticent.people.options import AnonymizeOptions, AnonymizeSection
+from reticent.people.publishing import published
 from reticent.people.report.release import for_owner, for_recipient
 from reticent.people.task import Task, assign_roles, define_task, guard_passed_columns
 from reticent.plans.context import PlanContext

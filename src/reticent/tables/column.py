@@ -16,6 +16,16 @@ from reticent.tables.options import Kind
 
 
 @dataclass(frozen=True)
+class Notation:
+    """How a column's numbers or dates are written."""
+
+    words: str = ""  # for the user, if they are not written plainly
+    decimal: str = "."
+    has_unit: bool = False
+    date_order: str | None = None
+
+
+@dataclass(frozen=True)
 class Column:
     name: str
     kind: Kind
@@ -23,7 +33,7 @@ class Column:
     lexicon: pl.DataFrame  # each distinct `text` with its `rows` and its `value`, which is null for a gap
     precision: Precision = "day"
     order: tuple[str, ...] = ()  # of the values, if the file declares one
-    style: str = ""  # how its numbers or dates are written, if not plainly
+    notation: Notation = field(default_factory=Notation)
     doubt: Message | None = None  # why its values can't be trusted, though equal texts are still equal values
     warnings: list[Message] = field(default_factory=list)
     declared: Declared = field(default_factory=Declared)

@@ -9,7 +9,7 @@ from reticent.core.errors import InputError
 from reticent.core.messages import Message, Option
 from reticent.tables import names
 from reticent.tables.cells import holds_published_cells
-from reticent.tables.column import Column
+from reticent.tables.column import Column, Notation
 from reticent.tables.date_forms import LONE_YEAR
 from reticent.tables.dates import SPREADSHEET_DAY_ZERO, SPSS_DAY_ZERO, STATA_DAY_ZERO, counted_days, read_dates
 from reticent.tables.declared import Declared
@@ -147,7 +147,8 @@ class Interpreter:
             warnings.append(Message("numbers_may_be_dates", column=column.name, as_dates=as_dates))
         styles = ["a decimal comma"] if mark == "," else []
         styles += [f"the unit {unit}" for unit in numbers.units]
-        read = replace(column, style=" and ".join(styles), doubt=doubt, warnings=warnings)
+        notation = Notation(" and ".join(styles), decimal=mark, has_unit=bool(numbers.units))
+        read = replace(column, notation=notation, doubt=doubt, warnings=warnings)
         return self._typed(read, Kind.NUMBER, numbers.under(mark))
 
     def _settle_mark(self, column: Column, example: str) -> tuple[str, Message | None, list[Message]]:
@@ -192,10 +193,12 @@ class Interpreter:
             values = values.fill_null(read_dates(texts, other_order, compact, self.reading.edition).values)
         if dates.short_years:
             warnings.append(Message("two_digit_years", column=column.name))
-        style = "" if doubt else _DATE_STYLES.get(dates.order, "")
+        order = dates.order if dates.order in _DATE_STYLES and not doubt else None
+        style = _DATE_STYLES[order] if order else ""
         if dates.precision == "zoned":
             style = " and ".join(filter(None, [style, "times moved to UTC"]))
-        read = replace(column, precision=dates.precision, style=style, doubt=doubt, warnings=warnings)
+        notation = Notation(style, date_order=order)
+        read = replace(column, precision=dates.precision, notation=notation, doubt=doubt, warnings=warnings)
         return self._typed(read, Kind.DATE, values)
 
     def _look_like_dates(self, sample: pl.Series, compact: bool) -> bool:
@@ -229,7 +232,8 @@ class Interpreter:
             return None
         elif day_zero == SPSS_DAY_ZERO:  # numbers this small came to SPSS from a spreadsheet
             day_zero = SPREADSHEET_DAY_ZERO
-        read = replace(column, style=f"days counted from {day_zero}", precision="time" if (days % 1).sum() else "day")
+        notation = Notation(f"days counted from {day_zero}")
+        read = replace(column, notation=notation, precision="time" if (days % 1).sum() else "day")
         return self._typed(read, Kind.DATE, counted_days(days, day_zero))
 
     def _typed(self, column: Column, kind: Kind, values: pl.Series) -> Column | None:

@@ -26,8 +26,8 @@ def reading_summary(table: Table, with_types: bool = True) -> str:
     kinds = Counter(column.kind for column in columns)
     contents = ", ".join(f"{_PLURALS[kind]}: {kinds[kind]:,}" for kind in Kind if kinds[kind])
     parts = [f"{counted(len(table), 'row')}, {counted(len(columns), 'column')} ({contents})", *table.origin.how[1:]]
-    for style in dict.fromkeys(column.style for column in columns if column.style):
-        parts.append(f"{listed([column.name for column in columns if column.style == style], most=3)} with {style}")
+    for style in filter(None, dict.fromkeys(column.notation.words for column in columns)):
+        parts.append(f"{listed([c.name for c in columns if c.notation.words == style], most=3)} with {style}")
     marks = {text.strip() for column in columns for text in column.lexicon.filter(pl.col("value").is_null())["text"]}
     if marks:
         blank = "'?'" if table.origin.how[0] == "ARFF" else "by empty cells"

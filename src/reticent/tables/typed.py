@@ -33,7 +33,8 @@ def _typed(table: Table, name: str) -> pl.Series:
         return stored
     column = table.column(name)
     # With a decimal comma, 1.234 is a thousand and more, which is not what a cast would make of it.
-    if column.is_ordered and not table.declared_for(name).is_text and not column.doubt and "comma" not in column.style:
+    is_plain = not column.doubt and column.notation.decimal == "."
+    if column.is_ordered and is_plain and not table.declared_for(name).is_text:
         typed = as_typed(column.text.set(column.values.is_null(), None))
         if typed.dtype != pl.String:
             return typed

@@ -7,7 +7,7 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.messages import Option
-from reticent.tables.column import Column
+from reticent.tables.column import Column, Notation
 from reticent.tables.dates import spell_dates
 from reticent.tables.interpret import tidy
 from reticent.tables.options import Kind
@@ -48,12 +48,12 @@ def coarsen(column: Column, policy: Policy) -> Column:
     value, texts = old["value"], old["text"]
     if policy.rule == "year":
         value = value.dt.year().cast(pl.Float64)
-        text, column = value.cast(pl.Int64).cast(pl.String), replace(column, kind=Kind.NUMBER, style="")
+        text, column = value.cast(pl.Int64).cast(pl.String), replace(column, kind=Kind.NUMBER, notation=Notation())
     elif policy.rule == "month":
         value = value.zip_with(known_to(value)[0], value.dt.truncate("1mo"))  # a lone year gains no month
-        text, column = spell_dates(value, "month"), replace(column, precision="month", style="")
+        text, column = spell_dates(value, "month"), replace(column, precision="month", notation=Notation())
     elif policy.rule == "top":
-        cap = policy.amount.replace(".", ",") if "comma" in column.style else policy.amount
+        cap = policy.amount.replace(".", column.notation.decimal)
         text = texts.set((value >= float(policy.amount)).fill_null(False), cap)
         value = value.clip(upper_bound=float(policy.amount))
     else:
@@ -61,7 +61,7 @@ def coarsen(column: Column, policy: Policy) -> Column:
         value = whole.str.slice(0, int(policy.amount))
         longest = int(whole.str.len_chars().drop_nulls().to_numpy().max(initial=0))
         text = value.str.pad_end(longest, "*")
-        column = replace(column, kind=Kind.CODE, doubt=None, order=(), style="")
+        column = replace(column, kind=Kind.CODE, doubt=None, order=(), notation=Notation())
     text = text.fill_null(texts)
     by_text = old.with_columns(text=text, value=value).group_by("text", maintain_order=True)
     lexicon = by_text.agg(pl.col("rows").sum(), pl.col("value").first())

@@ -10,8 +10,8 @@ from reticent.core.messages import Message
 from reticent.core.words import counted, joined, listed, percent, quoted
 from reticent.outcome.readback import Cells, ReadBack
 from reticent.people.checks.cells import Verdicts, judge
+from reticent.people.checks.disclosures import disclosure_warnings
 from reticent.people.checks.release import groups_in
-from reticent.people.columns.disclosures import disclosure_warnings
 from reticent.people.measures.exposure import Exposure, Ints, combine, text_codes
 from reticent.people.measures.sensitive import ValueDistribution
 from reticent.people.report.distributions import distribution

@@ -14,14 +14,14 @@ from reticent.core.files import check_targets, commit
 from reticent.core.findings import Check, Findings, none_allowed, warn_of_file
 from reticent.core.messages import Option
 from reticent.outcome.delivery import Destination, need_promises_kept
+from reticent.people.checks.disclosures import refuse_disclosures
 from reticent.people.checks.release import k_check
-from reticent.people.columns.disclosures import refuse_disclosures
 from reticent.people.measures.exposure import Ints
 from reticent.people.measures.sensitive import ValueDistribution, need_reachable, part_of_whole
 from reticent.people.options import AnonymizeOptions
-from reticent.people.report.sharded import describe_release
 from reticent.people.sharded.counting import count_groups, worst_check
 from reticent.people.sharded.joining import join_parts, need_place
+from reticent.people.sharded.report import describe_release
 from reticent.people.sharded.routing import router_for
 from reticent.people.sharded.spill import discard, spill_folder
 from reticent.people.sharded.stages import Job, Routed

@@ -13,8 +13,8 @@ from reticent.core.messages import Message
 from reticent.core.randomness import secret_order
 from reticent.outcome.readback import Cells, read_back
 from reticent.people.checks.release import judged, verify
-from reticent.people.generalisation.publishing import generalised
 from reticent.people.generalisation.search import find_groups
+from reticent.people.publishing import generalised
 from reticent.people.sharded.counting import send_tallies
 from reticent.people.sharded.routing import Router
 from reticent.people.sharded.spill import SpillFile, put, receive, send

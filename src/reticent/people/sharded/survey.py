@@ -19,7 +19,6 @@ from reticent.tables.pieces import Piece, Source
 from reticent.tables.table import Table
 
 _SAMPLE, _LEAST_SAMPLE, _MOST_SHARE = 100_000, 50, 0.1
-_ORDERS = {"day first": "dmy", "month first": "mdy", "year first": "ymd"}
 
 
 def pinned(source: Source, names: Sequence[str]) -> Source:
@@ -28,12 +27,12 @@ def pinned(source: Source, names: Sequence[str]) -> Source:
     if doubt := next((column.doubt for column in columns if column.doubt), None):
         raise InputError("first_rows_in_doubt", doubt=doubt)
     guessed = [column.name for column in columns if column.kind is Kind.NUMBER and column.name not in reading.kinds]
-    styles = " ".join(column.style for column in columns)
+    marks, orders = {c.notation.decimal for c in columns}, {c.notation.date_order for c in columns}
     reading = replace(
         reading,
         kinds={column.name: column.kind for column in columns} | dict(reading.kinds),
-        decimal=reading.decimal or ("," if "decimal comma" in styles else "."),
-        date_order=reading.date_order or next((order for words, order in _ORDERS.items() if words in styles), None),
+        decimal=reading.decimal or ("," if "," in marks else "."),
+        date_order=reading.date_order or min(filter(None, orders), default=None),
     )
     # A column with a given type no longer warns of it.
     warn_of_file(warning for column in columns for warning in column.warnings)

@@ -27,7 +27,7 @@ def _attribute(column: Column, declared: Declared) -> tuple[str, pl.Series]:
     """The type to declare, and each row's token; null for a gap."""
     text = column.text.set(column.values.is_null(), None)
     if not column.doubt and not declared.is_text:
-        if column.kind is Kind.NUMBER and "unit" not in column.style:
+        if column.kind is Kind.NUMBER and not column.notation.has_unit:
             spelt = pick(column.spell(column.known), column.codes)
             as_given = text.str.contains(PLAIN).fill_null(True) & (text.cast(pl.Float64, strict=False) == column.values)
             return "numeric", text.zip_with(as_given.fill_null(False), spelt)
