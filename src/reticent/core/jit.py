@@ -5,32 +5,37 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba import extending, types
+from numba.core import cgutils, event
 
 from reticent.core import progress
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
 
-# Compiled code here never allocates, so it can run without reference counting. That count is an atomic operation per
-# array per call, and would take longer than the arithmetic.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+# Numba does not document `no_cfunc_wrapper` and `no_cpython_wrapper`. They only save time in the first compile.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _is_announcing = ContextVar("announcing", default=False)
 
 
+def _cached(decorator: Callable[..., Any], function: Callable[..., Any]) -> Any:
+    try:
+        return decorator(cache=True)(function)
+    except RuntimeError:  # no folder to cache in: compile on every run
+        return decorator(cache=False)(function)
+
+
 def kernel(function: F) -> F:
-    """Compile a function that Python calls. It releases the GIL, and its caller allocates every array."""
+    """Compile a function that Python calls. It releases the GIL."""
     # Numba notices edits to a kernel's own file only. It names its cache after this, so edits beside it count too.
     sources = sorted(Path(function.__code__.co_filename).parent.glob("*.py"))
     function.__qualname__ += f"_{zlib.crc32(b''.join(path.read_bytes() for path in sources)):08x}"
-    try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # no folder to cache in: compile on every run
-        return cast(F, numba.njit(**_OPTIONS)(function))
+    return cast(F, _cached(partial(numba.njit, **_OPTIONS), function))
 
 
 def helper(function: F) -> F:
@@ -50,15 +55,51 @@ def pasted(function: F) -> F:
 
 @cache
 def _callback(function: Callable[..., Any], signature: str) -> Any:
-    try:
-        return numba.cfunc(signature, cache=True, error_model="numpy")(function)
-    except RuntimeError:
-        return numba.cfunc(signature, error_model="numpy")(function)
+    return _cached(partial(numba.cfunc, signature, error_model="numpy"), function)
 
 
 def address_of(function: Callable[..., Any], signature: str) -> int:
     """Compile a function that kernels call through a pointer. The code stays for the life of the process."""
     return int(_callback(function, signature).address)
+
+
+class _BorrowedArray(types.Array):  # type: ignore[misc]
+    def copy(self, *args: Any, **changes: Any) -> Any:
+        """Numba derives the type of a row or a slice with this."""
+        return _borrowed_type(super().copy(*args, **changes))
+
+
+@extending.register_model(_BorrowedArray)
+class _BorrowedArrayModel(extending.models.StructModel):  # type: ignore[misc]
+    """The fields of any array. Only `meminfo` differs: as a bare pointer, it has no count for Numba to keep."""
+
+    def __init__(self, manager: Any, array: Any) -> None:
+        sizes = types.UniTuple(types.intp, array.ndim)
+        header = {"meminfo": types.voidptr, "parent": types.pyobject, "nitems": types.intp, "itemsize": types.intp}
+        fields = {**header, "data": types.CPointer(array.dtype), "shape": sizes, "strides": sizes}
+        super().__init__(manager, array, list(fields.items()))
+
+
+def _borrowed_type(kind: Any) -> Any:
+    if isinstance(kind, types.Array):
+        return _BorrowedArray(kind.dtype, kind.ndim, kind.layout, not kind.mutable, f"borrowed {kind}", kind.aligned)
+    if isinstance(kind, types.BaseTuple):
+        return types.BaseTuple.from_types(list(map(_borrowed_type, kind)), getattr(kind, "instance_class", None))
+    return kind
+
+
+def _borrowed_code(_: Any, arguments: Any) -> Any:
+    def disown(builder: Any, kind: Any, value: Any) -> Any:
+        if isinstance(kind, types.Array):  # so that a count is harmless, should Numba widen this to a plain array
+            return builder.insert_value(value, cgutils.get_null_value(value.type.elements[0]), 0)
+        for place, member in enumerate(kind if isinstance(kind, types.BaseTuple) else ()):
+            value = builder.insert_value(value, disown(builder, member, builder.extract_value(value, place)), place)
+        return value
+
+    return _borrowed_type(arguments)(arguments), lambda _context, builder, _, args: disown(builder, arguments, args[0])
+
+
+borrowed: Callable[[T], T] = extending.intrinsic(_borrowed_code)
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reticent.core.jit import kernel, pasted
+from reticent.core.jit import borrowed, kernel, pasted
 from reticent.grouping.demands import Tallies
 from reticent.grouping.moves import dissolve, eject, exchange, found
 from reticent.grouping.space import Floats, Ints, Space, Units, cost
@@ -53,6 +53,7 @@ def _run(
     last_heat: float,
     rises: Floats,
 ) -> None:
+    space, state, tallies = borrowed((space, state, tallies))
     count, groups = len(state.units), fill_groups(space, state, tallies)
     for unit in range(count):
         _find_near(space, state, groups, unit, rises)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.core.jit import helper, kernel, pasted
+from reticent.core.jit import borrowed, helper, kernel, pasted
 from reticent.grouping.demands import NONE, Demands, Tallies, kind_of, lack, retally
 from reticent.grouping.network import Network
 from reticent.grouping.space import Ints, Space, Units, cost, join
@@ -134,6 +134,7 @@ def _share_out(space: Space, work: Work, network: Network, tallies: Tallies | No
 
 @kernel
 def _grow(space: Space, work: Work, network: Network, tallies: Tallies | None, k: int) -> None:
+    space, work, network, tallies = borrowed((space, work, network, tallies))
     count = left = len(work.units)
     group, step, failures = NONE + 1, 0, 0
     while failures < _FAILURES:

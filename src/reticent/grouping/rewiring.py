@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reticent.core.jit import helper, inlined, kernel, pasted
+from reticent.core.jit import borrowed, helper, inlined, kernel, pasted
 from reticent.grouping.demands import NONE, Tallies, may_swap
 from reticent.grouping.moves import allowance
 from reticent.grouping.network import Network
@@ -183,6 +183,7 @@ def _run(
     first_heat: float,
     last_heat: float,
 ) -> None:
+    space, state, tallies, network, counts = borrowed((space, state, tallies, network, counts))
     fill_groups(space, state, tallies)
     while state.counters[WORK] < budget:
         heat = first_heat + (last_heat - first_heat) * state.counters[WORK] / budget

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.core.jit import helper, kernel
+from reticent.core.jit import borrowed, helper, kernel
 from reticent.learners.kernels.arrays import (
     AMONG,
     BRANCHES,
@@ -46,6 +46,7 @@ def grow(
     columns: Columns, weights: Floats, settings: Settings, nodes: Nodes, scratch: Scratch, work: Work
 ) -> tuple[int, int]:
     """Grow on the rows whose weight is above 0. Gives the nodes made, or OUT_OF_ROOM, and the length of the pool."""
+    columns, weights, nodes, scratch, work = borrowed((columns, weights, nodes, scratch, work))
     links, plans, width = nodes.links, work.plans, 2 + len(columns.ordered)
     root = width * 0  # a literal 0 would have each helper compiled for it, and then again for other numbers
     _new_node(nodes, plans, root, root - 1)

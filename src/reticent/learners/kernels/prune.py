@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.core.jit import helper, kernel
+from reticent.core.jit import borrowed, helper, kernel
 from reticent.learners.kernels.arrays import (
     BRANCHES,
     COLUMN,
@@ -67,6 +67,7 @@ def prune(
     errors: Floats,
 ) -> bool:  # fmt: skip
     """False if `walk` ran out of room."""
+    columns, nodes, walk, trial = borrowed((columns, nodes, walk, trial))
     links, spans, count = nodes.links, walk.spans, len(columns.classes)
     for row in range(count):
         walk.rows[row], walk.weights[row] = row, 1.0
