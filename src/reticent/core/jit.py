@@ -1,4 +1,7 @@
-"""Compile kernels with Numba, cache them, and say when a first compile makes the user wait."""
+"""Compile kernels with Numba, cache them, and say when a first compile makes the user wait.
+
+With NUMBA_DISABLE_JIT=1 they run as plain Python, with the same results, so that a debugger can step through them.
+"""
 
 import zlib
 from collections.abc import Callable, Iterator
@@ -20,6 +23,7 @@ T = TypeVar("T")
 
 # Numba does not document `no_cfunc_wrapper` and `no_cpython_wrapper`. They only save time in the first compile.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+CALLBACKS: dict[int, Callable[..., Any]] = {}  # by address
 _is_announcing = ContextVar("announcing", default=False)
 
 
@@ -53,14 +57,20 @@ def pasted(function: F) -> F:
     return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
 
 
+def compiled_as(code: Callable[..., Any]) -> Callable[[F], F]:
+    """Kernels run the LLVM instructions from `code`, a Numba intrinsic, in place of the function. Both must agree."""
+    return lambda function: function if numba.config.DISABLE_JIT else cast(F, extending.intrinsic(code))
+
+
 @cache
-def _callback(function: Callable[..., Any], signature: str) -> Any:
-    return _cached(partial(numba.cfunc, signature, error_model="numpy"), function)
-
-
 def address_of(function: Callable[..., Any], signature: str) -> int:
     """Compile a function that kernels call through a pointer. The code stays for the life of the process."""
-    return int(_callback(function, signature).address)
+    if numba.config.DISABLE_JIT:
+        CALLBACKS[id(function)] = function
+        return id(function)
+    compiled = _cached(partial(numba.cfunc, signature, error_model="numpy"), function)
+    CALLBACKS[compiled.address] = compiled
+    return int(compiled.address)
 
 
 class _BorrowedArray(types.Array):  # type: ignore[misc]
@@ -99,7 +109,13 @@ def _borrowed_code(_: Any, arguments: Any) -> Any:
     return _borrowed_type(arguments)(arguments), lambda _context, builder, _, args: disown(builder, arguments, args[0])
 
 
-borrowed: Callable[[T], T] = extending.intrinsic(_borrowed_code)
+@compiled_as(_borrowed_code)
+def borrowed(arguments: T) -> T:
+    """A kernel's arguments, with arrays that are not reference counted. The kernel's caller keeps them alive.
+
+    Counting is an atomic operation per array in each call of a helper, and would take longer than the arithmetic.
+    """
+    return arguments
 
 
 @kernel

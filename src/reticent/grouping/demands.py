@@ -13,11 +13,9 @@ import numpy as np
 import polars as pl
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from reticent.core.jit import helper, inlined, kernel
+from reticent.core.jit import CALLBACKS, compiled_as, helper, inlined, kernel
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -52,8 +50,8 @@ class Tallies(NamedTuple):
     starts: Ints  # for each view, where each unit's entries begin
     codes: Ints
     weights: Floats
-    calls: Ints  # for each demand its view, its address, and where its parameters begin
-    parameters: Floats
+    calls: Ints  # for each demand, its view and its address
+    parameters: Floats  # a row for each demand
     held_counts: Ints  # for each group and view. The last group is one to work in
     held_codes: Ints
     held_weights: Floats
@@ -65,9 +63,9 @@ class Demands:
         self.starts = np.stack([at + v.units.searchsorted(np.arange(count + 1)) for at, v in zip(offsets, views)])  # noqa: B905
         self.codes = np.concatenate([view.codes for view in views]).astype(np.int64)
         self.weights = np.concatenate([view.weights for view in views]).astype(np.float64)
-        begins = np.cumsum([0, *(len(demand.parameters) for demand in demands)])
-        self.calls = np.array([(d.view, d.address, at) for d, at in zip(demands, begins, strict=False)], np.int64)
-        self.parameters = np.concatenate([demand.parameters for demand in demands]).astype(np.float64)
+        self.calls = np.array([(demand.view, demand.address) for demand in demands], np.int64)
+        width = max(len(demand.parameters) for demand in demands)
+        self.parameters = np.array([np.pad(d.parameters, (0, width - len(d.parameters))) for d in demands], np.float64)
         self.values = int(self.codes.max()) + 1
         self.most_entries = int(np.diff(self.starts).max())
         self.kinds = _kinds(count, views)
@@ -112,35 +110,30 @@ def _kinds(count: int, views: Sequence[View]) -> Ints:
     return pl.DataFrame(columns, orient="col").to_struct().rank("dense").to_numpy().astype(np.int64) - 1
 
 
-def _call(_: Any, address: Any, codes: Any, weights: Any, view: Any, count: Any, parameters: Any, at: Any) -> Any:
-    """Call a demand on the last group's row of `codes` and `weights` for the view."""
-
-    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        def pointer(kind: Any, array: Any, *indices: Any) -> Any:
-            made = context.make_array(kind)(context, builder, array)
-            if kind.ndim > 1:
-                last = builder.sub(builder.extract_value(made.shape, 0), args[3].type(1))
-                indices = (last, *indices, args[3].type(0))
-            return cgutils.get_item_pointer(context, builder, kind, made, indices)
-
-        given = [pointer(codes, args[1], args[3]), pointer(weights, args[2], args[3]), args[4]]
-        given.append(pointer(parameters, args[5], args[6]))
+def _call_code(_: Any, address: Any, codes: Any, weights: Any, count: Any, parameters: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        given = [
+            context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
+            for kind, value in zip(signature.args[1:], args[1:], strict=True)
+        ]
         function = ir.FunctionType(ir.DoubleType(), [argument.type for argument in given])
         return builder.call(builder.inttoptr(args[0], function.as_pointer()), given)
 
-    return types.float64(address, codes, weights, types.intp, count, parameters, at), generate
+    return types.float64(address, codes, weights, count, parameters), generate
 
 
-_call_demand = intrinsic(_call)
+@compiled_as(_call_code)
+def _call(address: int, codes: Ints, weights: Floats, count: int, parameters: Floats) -> Any:
+    return CALLBACKS[address](codes, weights, count, parameters)
 
 
 @inlined
 def _judge(t: Tallies) -> float:
-    total = 0.0
+    total, last = 0.0, len(t.held_counts) - 1
     for demand in range(len(t.calls)):
-        view, address, at = t.calls[demand, 0], t.calls[demand, 1], t.calls[demand, 2]
-        count = t.held_counts[len(t.held_counts) - 1, view]
-        total += _call_demand(address, t.held_codes, t.held_weights, view, count, t.parameters, at)
+        view, address = t.calls[demand, 0], t.calls[demand, 1]
+        codes, weights, count = t.held_codes[last, view], t.held_weights[last, view], t.held_counts[last, view]
+        total += _call(address, codes, weights, count, t.parameters[demand])
     return total
 
 

@@ -34,7 +34,7 @@ def _add_up_counts(
     mask = len(held) - 1
     for axis in range(points.shape[1]):
         for row in range(len(points)):
-            slot = (points[row, axis] * 0x9E3779B1 >> 32) & mask
+            slot = (np.int64(points[row, axis]) * 0x9E3779B1 >> 32) & mask
             while counts[slot] and held[slot] != points[row, axis]:
                 slot = (slot + 1) & mask
             held[slot], slots[row] = points[row, axis], slot

@@ -6,10 +6,15 @@ depends on the processor. These run eight lanes at a time and add in one fixed o
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from reticent.core.jit import compiled_as
+
+Singles = NDArray[np.float32]
 
 LANES = 8
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -32,9 +37,7 @@ def _larger(builder: Any, first: Any, second: Any, index: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", x, y), x, y)
 
 
-def _joint_span(_: Any, boxes: Any, a: Any, b: Any, weights: Any) -> Any:
-    """The sum over axes of weight * min(1, extent) for the box around rows `a` and `b` of `boxes`."""
-
+def _joint_span_code(_: Any, boxes: Any, a: Any, b: Any, weights: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         first, _ = _vectors(context, builder, boxes, args[0], args[1])
         second, _ = _vectors(context, builder, boxes, args[0], args[2])
@@ -46,9 +49,8 @@ def _joint_span(_: Any, boxes: Any, a: Any, b: Any, weights: Any) -> Any:
             minus_low = _larger(builder, first, second, builder.add(loop.index, count))
             extent = builder.fadd(high, minus_low)
             capped = builder.select(builder.fcmp_ordered("<", extent, one), extent, one)
-            builder.store(
-                builder.fadd(builder.load(total), builder.fmul(capped, _load(builder, scale, loop.index))), total
-            )
+            weighted = builder.fmul(capped, _load(builder, scale, loop.index))
+            builder.store(builder.fadd(builder.load(total), weighted), total)
         folded = builder.load(total)
         for half in (4, 2, 1):
             partners = ir.VectorType(ir.IntType(32), LANES)([lane ^ half for lane in range(LANES)])
@@ -58,9 +60,17 @@ def _joint_span(_: Any, boxes: Any, a: Any, b: Any, weights: Any) -> Any:
     return types.float32(boxes, types.intp, types.intp, weights), generate
 
 
-def _store_larger(_: Any, boxes: Any, target: Any, a: Any, b: Any) -> Any:
-    """Set row `target` of `boxes` to the lane-by-lane maximum of rows `a` and `b`."""
+@compiled_as(_joint_span_code)
+def joint_span(boxes: Singles, a: int, b: int, weights: Singles) -> Any:
+    """The sum over axes of weight * min(1, extent) for the box around rows `a` and `b` of `boxes`."""
+    high, minus_low = np.maximum(boxes[a], boxes[b]).reshape(2, -1)
+    total = (np.minimum(high + minus_low, 1) * weights).reshape(-1, LANES).sum(axis=0)
+    for half in (4, 2, 1):
+        total = total[:half] + total[half:]
+    return total[0]
 
+
+def _store_larger_code(_: Any, boxes: Any, target: Any, a: Any, b: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         out, count = _vectors(context, builder, boxes, args[0], args[1])
         first, _ = _vectors(context, builder, boxes, args[0], args[2])
@@ -72,11 +82,11 @@ def _store_larger(_: Any, boxes: Any, target: Any, a: Any, b: Any) -> Any:
     return types.void(boxes, types.intp, types.intp, types.intp), generate
 
 
-def _count_bits(_: Any, word: Any) -> Any:
-    """The number of set bits in a 64-bit word."""
-    return types.int64(word), lambda _context, builder, _signature, args: builder.ctpop(args[0])
+@compiled_as(_store_larger_code)
+def store_larger(boxes: Singles, target: int, a: int, b: int) -> None:
+    boxes[target] = np.maximum(boxes[a], boxes[b])
 
 
-joint_span = intrinsic(_joint_span)
-store_larger = intrinsic(_store_larger)
-count_bits = intrinsic(_count_bits)
+@compiled_as(lambda _, word: (types.int64(word), lambda _context, builder, _signature, args: builder.ctpop(args[0])))
+def count_bits(word: int) -> int:
+    return (int(word) % 2**64).bit_count()

@@ -49,7 +49,8 @@ def new_state(units: Units, chosen: Ints, labels: Ints, k: int, near: int, seed:
 @inlined
 def below(state: State, count: int) -> int:
     """A random whole number under `count`. Each block has its own stream, so threads don't affect the result."""
-    state.counters[RANDOM] = state.counters[RANDOM] * 6364136223846793005 + 1442695040888963407
+    # This is meant to overflow. As plain Python, `*` and `+` would warn of that.
+    state.counters[RANDOM] = np.add(np.multiply(state.counters[RANDOM], 6364136223846793005), 1442695040888963407)
     return ((state.counters[RANDOM] >> 33) & 0x7FFFFFFF) * count >> 31  # type: ignore[no-any-return]
 
 
