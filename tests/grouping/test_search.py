@@ -9,6 +9,7 @@ from reticent.grouping.greedy import common_first, greedy
 from reticent.grouping.search import EFFORTS, refined, sangreea
 from reticent.grouping.space import Ordered, Tree, Unordered, summarise
 from reticent.grouping.split import split
+from reticent.grouping.state import Schedule
 
 
 def mixed(count, seed):
@@ -89,7 +90,7 @@ def test_annealing_and_splitting_keep_k_and_know_their_true_loss(k, with_people)
     units = summarise(attributes, owners)
     everyone = np.arange(len(units))
     start, start_loss = greedy(units, everyone, k)
-    annealed = anneal(units, everyone, start, k, 2000, (0.2, 0.0), seed=1)
+    annealed = anneal(units, everyone, start, k, Schedule(2000 * len(units), 0.2, 0.0), seed=1)
     assert annealed[1] < start_loss
     for labels, loss in (annealed, split(units, everyone, k, 3)):
         assert np.unique(labels, return_counts=True)[1].min() >= k

@@ -6,22 +6,17 @@ from reticent.core.jit import borrowed, kernel, pasted
 from reticent.grouping.demands import Tallies
 from reticent.grouping.moves import dissolve, eject, exchange, found
 from reticent.grouping.space import Floats, Ints, Space, Units, cost
-from reticent.grouping.state import WORK, State, below, fill_groups, new_state
+from reticent.grouping.state import WORK, Schedule, State, below, fill_groups, new_state, temperature_now
 
 _NEAR = 12  # the groups that each unit keeps in view
 _COMPOUND_SHARE = 0.6  # of the work, for the moves of several steps
 
 
-def anneal(
-    units: Units, chosen: Ints, labels: Ints, k: int, work: int, heats: tuple[float, float], seed: int
-) -> tuple[Ints, float]:
-    """New labels for the `chosen` units, whose groups are numbered from 0, and their summed loss.
-
-    `work` is the operations for each unit. The heat falls from the first of `heats` to the second.
-    """
+def anneal(units: Units, chosen: Ints, labels: Ints, k: int, schedule: Schedule, seed: int) -> tuple[Ints, float]:
+    """New labels for the `chosen` units, whose groups are numbered from 0, and their summed loss."""
     state, tallies = new_state(units, chosen, labels, k, _NEAR, seed)
     space = units.block(chosen, spare=len(chosen) + len(state.groups) + 2)
-    _run(space, state, tallies, int(k), work * len(chosen), heats[0], heats[1], np.zeros(_NEAR))
+    _run(space, state, tallies, schedule, np.zeros(_NEAR))
     return state.units["group"].copy(), float(np.sum(state.groups["rows"] * state.groups["cost"]))
 
 
@@ -43,31 +38,23 @@ def _find_near(space: Space, state: State, groups: int, unit: int, rises: Floats
 
 
 @kernel
-def _run(
-    space: Space,
-    state: State,
-    tallies: Tallies | None,
-    k: int,
-    budget: int,
-    first_heat: float,
-    last_heat: float,
-    rises: Floats,
-) -> None:
+def _run(space: Space, state: State, tallies: Tallies | None, schedule: Schedule, rises: Floats) -> None:
     space, state, tallies = borrowed((space, state, tallies))
     count, groups = len(state.units), fill_groups(space, state, tallies)
     for unit in range(count):
         _find_near(space, state, groups, unit, rises)
 
+    k, budget = state.k, schedule.work
     regrouping = 3 * k**0.3  # a whole group's move shifts more loss than one unit's, so it gets more heat
     compound_work = 0
     while state.counters[WORK] < budget:
-        heat = first_heat + (last_heat - first_heat) * state.counters[WORK] / budget
+        heat = temperature_now(state, schedule)
         for unit in range(count):
             loss = state.groups[state.units[unit]["group"]]["cost"]
             state.counters[WORK] += 1
             # Mostly the units that hold their group's range open.
             if loss > 0 and (state.units[unit]["cost_without"] < loss or below(state, 5) == 0):
-                exchange(space, state, tallies, k, unit, heat)
+                exchange(space, state, tallies, unit, heat)
             if state.counters[WORK] >= budget:
                 break
         while compound_work < _COMPOUND_SHARE * state.counters[WORK] and state.counters[WORK] < budget:
@@ -77,10 +64,10 @@ def _run(
             state.counters[WORK] += 4
             if choice == 0 and record["size"] > k and k * k < budget:
                 if record["cost"] > 0:
-                    found(space, state, tallies, k, unit, heat * regrouping)
+                    found(space, state, tallies, unit, heat * regrouping)
             elif record["cost"] > 0:
                 if choice < 2:
                     dissolve(space, state, tallies, group, heat * regrouping)
                 else:
-                    eject(space, state, tallies, k, unit, heat)
+                    eject(space, state, tallies, unit, heat)
             compound_work += state.counters[WORK] - before

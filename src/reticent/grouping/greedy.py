@@ -15,7 +15,7 @@ def greedy(units: Units, chosen: Ints, k: int) -> tuple[Ints, float]:
     count = len(chosen)
     labels, group_rows = np.full(count, -1, np.int64), np.zeros(count // k, np.int64)
     space = units.block(chosen, spare=count // k)
-    return labels, _grow(space, units.rows[chosen], int(k), labels, np.arange(count), np.zeros(count), group_rows)
+    return labels, _grow(space, units.rows[chosen], int(k), labels, np.arange(count), group_rows)
 
 
 def common_first(units: Units, chosen: Ints) -> Ints:
@@ -47,8 +47,9 @@ def _add_up_counts(
 
 
 @kernel
-def _grow(space: Space, rows: Ints, k: int, labels: Ints, free: Ints, floors: Floats, group_rows: Ints) -> float:
+def _grow(space: Space, rows: Ints, k: int, labels: Ints, free: Ints, group_rows: Ints) -> float:
     count = left = len(labels)
+    floors = np.empty(count)
     for group in range(len(group_rows)):
         box, kept, pick = count + group, 0, 0
         for place in range(left):

@@ -27,6 +27,7 @@ _MOST_VALUES = 512  # in one group's tally
 class Work(NamedTuple):
     units: NDArray[Any]
     groups: NDArray[Any]
+    network: Network
     chosen: Ints
     places: Ints  # in `chosen`, of every unit of the table; -1 for the others
     free: Ints
@@ -37,25 +38,25 @@ class Work(NamedTuple):
 def guided(units: Units, chosen: Ints, k: int, demands: Demands | None, network: Network) -> Ints:
     """Number the groups of the `chosen` units from 0. Those that no group can take within the demands get -1."""
     count, most = len(chosen), len(chosen) // k + 1
-    records, places = np.zeros(count, _UNIT), np.full(len(units) * (network.alpha < 1), -1, np.int64)
+    records, places = np.zeros(count, _UNIT), np.zeros(0, np.int64)
     records["label"], records["rows"] = _FREE, units.rows[chosen]
     records["degree"] = network.starts[chosen + 1] - network.starts[chosen]
-    if len(places):
+    if network.alpha < 1:
+        places = np.full(len(units), -1, np.int64)
         places[chosen] = np.arange(count)
-    work = Work(
-        records, np.zeros(most, _GROUP), chosen, places, np.arange(count), np.arange(count), np.zeros(most, np.int64)
-    )
+    groups, common = np.zeros(most, _GROUP), np.zeros(most, np.int64)
+    work = Work(records, groups, network, chosen, places, np.arange(count), np.arange(count), common)
     tallies = demands.tallies(chosen, most, max(_MOST_VALUES, 4 * k)) if demands else None
-    _grow(units.block(chosen, spare=most + 1), work, network, tallies, int(k))
+    _grow(units.block(chosen, spare=most + 1), work, tallies, int(k))
     return np.asarray(np.maximum(records["label"], -1))
 
 
 @helper
-def _share(work: Work, network: Network, unit: int, change: int) -> None:
+def _share(work: Work, unit: int, change: int) -> None:
     """Count, for each unit within two steps, its paths to this one: by group if `change` is 0, or else by unit."""
+    network, node = work.network, work.chosen[unit]
     if network.alpha == 1:
         return
-    node = work.chosen[unit]
     for edge in range(network.starts[node], network.starts[node + 1]):
         middle = network.neighbours[edge]
         for onward in range(network.starts[middle], network.starts[middle + 1]):
@@ -80,10 +81,10 @@ def _enrol(space: Space, work: Work, tallies: Tallies | None, group: int, unit: 
 
 @pasted
 def _next_member(
-    space: Space, work: Work, network: Network, tallies: Tallies | None, group: int, left: int, step: int
+    space: Space, work: Work, tallies: Tallies | None, group: int, left: int, step: int
 ) -> tuple[int, float]:
     """The cheapest unit that brings the group nearer its demands, with rank 0. Failing that, the least harmful."""
-    box, record = len(work.units) + group, work.groups[group]
+    box, record, network = len(work.units) + group, work.groups[group], work.network
     now, floor = lack(tallies, group, NONE, NONE), network.alpha * cost(space, box, box)
     scale = (1 - network.alpha) / max(len(network.starts) - 3, 1) / record["size"]
     pick, best_rank, best = NONE, np.inf, np.inf
@@ -113,12 +114,12 @@ def _next_member(
 
 
 @pasted
-def _share_out(space: Space, work: Work, network: Network, tallies: Tallies | None, groups: int, unit: int) -> bool:
+def _share_out(space: Space, work: Work, tallies: Tallies | None, groups: int, unit: int) -> bool:
     """Add a unit to the group whose loss it raises least, among those that still pass."""
-    record, home, best = work.units[unit], NONE, np.inf
+    record, network, home, best = work.units[unit], work.network, NONE, np.inf
     for group in range(groups):
         work.common[group] = 0
-    _share(work, network, unit, NONE + 1)
+    _share(work, unit, NONE + 1)
     scale = (1 - network.alpha) / max(len(network.starts) - 3, 1)
     for group in range(groups):
         box, held = len(work.units) + group, work.groups[group]
@@ -133,8 +134,8 @@ def _share_out(space: Space, work: Work, network: Network, tallies: Tallies | No
 
 
 @kernel
-def _grow(space: Space, work: Work, network: Network, tallies: Tallies | None, k: int) -> None:
-    space, work, network, tallies = borrowed((space, work, network, tallies))
+def _grow(space: Space, work: Work, tallies: Tallies | None, k: int) -> None:
+    space, work, tallies = borrowed((space, work, tallies))
     count = left = len(work.units)
     group, step, failures = NONE + 1, 0, 0
     while failures < _FAILURES:
@@ -154,9 +155,9 @@ def _grow(space: Space, work: Work, network: Network, tallies: Tallies | None, k
             _enrol(space, work, tallies, group, pick)
             if record["size"] >= k and lack(tallies, group, NONE, NONE) == 0:
                 break
-            _share(work, network, pick, -NONE)
+            _share(work, pick, -NONE)
             step += 1
-            pick, rank = _next_member(space, work, network, tallies, group, left, step)
+            pick, rank = _next_member(space, work, tallies, group, left, step)
             stalls += rank > 0
         if record["size"] >= k and lack(tallies, group, NONE, NONE) == 0:
             group += 1
@@ -172,5 +173,5 @@ def _grow(space: Space, work: Work, network: Network, tallies: Tallies | None, k
     while is_moving:  # one unit can make room for another
         is_moving = False
         for unit in range(count):
-            if work.units[unit]["label"] < 0 and _share_out(space, work, network, tallies, group, unit):
+            if work.units[unit]["label"] < 0 and _share_out(space, work, tallies, group, unit):
                 is_moving = True

@@ -29,8 +29,8 @@ def allowance(state: State, scale: float) -> float:
 
 
 @pasted
-def exchange(space: Space, state: State, tallies: Tallies | None, k: int, unit: int, heat: float) -> None:
-    count, mover = len(state.units), state.units[unit]
+def exchange(space: Space, state: State, tallies: Tallies | None, unit: int, heat: float) -> None:
+    count, mover, k = len(state.units), state.units[unit], state.k
     choice = below(state, below(state, state.near.shape[1]) + 1)  # the nearer, the likelier
     source, target = mover["group"], state.units[state.near[unit, choice]]["group"]
     state.counters[WORK] += 4
@@ -57,9 +57,8 @@ def exchange(space: Space, state: State, tallies: Tallies | None, k: int, unit: 
                 after += (new["rows"] - more) * cost(space, count + other, unit)
                 if after < best and may_swap(tallies, source, unit, target, other):
                     best, goes, comes = after, True, other
-    if (
-        not goes and new["size"] > k and old["size"] < state.members.shape[1] - 1
-    ):  # spare units drift to where they will be of use
+    # Spare units drift to where they will be of use.
+    if not goes and new["size"] > k and old["size"] < state.members.shape[1] - 1:
         other = state.members[target, place]
         after = (old["rows"] + state.units[other]["rows"]) * cost(space, 2 * count + source, other)
         after += (new["rows"] - state.units[other]["rows"]) * state.units[other]["cost_without"]
@@ -91,12 +90,12 @@ def _best_home(space: Space, state: State, tallies: Tallies | None, unit: int) -
 
 
 @helper
-def _fill(space: Space, state: State, tallies: Tallies | None, k: int, group: int, unwanted: int, first: int) -> float:
+def _fill(space: Space, state: State, tallies: Tallies | None, group: int, unwanted: int, first: int) -> float:
     """Make `group` pass, and each group that this leaves short in turn. Gives the rise in loss, or infinity.
 
     Units come from the group `first` and from those near the members. `unwanted` is the kind that has just left.
     """
-    count, width = len(state.units), state.near.shape[1]
+    count, width, k = len(state.units), state.near.shape[1], state.k
     total, links, short = 0.0, 0, lack(tallies, group, NONE, NONE)
     while state.groups[group]["size"] < k or short > 0:
         needy = state.groups[group]
@@ -149,7 +148,7 @@ def _fill(space: Space, state: State, tallies: Tallies | None, k: int, group: in
 
 
 @pasted
-def eject(space: Space, state: State, tallies: Tallies | None, k: int, unit: int, heat: float) -> None:
+def eject(space: Space, state: State, tallies: Tallies | None, unit: int, heat: float) -> None:
     mover = state.units[unit]
     source = mover["group"]
     old = state.groups[source]
@@ -157,7 +156,7 @@ def eject(space: Space, state: State, tallies: Tallies | None, k: int, unit: int
     target, rise = _best_home(space, state, tallies, unit)
     if rise + (old["rows"] - mover["rows"]) * mover["cost_without"] - old["rows"] * old["cost"] < room:
         room -= shift(space, state, tallies, unit, target)
-        settle(space, state, tallies, _fill(space, state, tallies, k, source, mover["kind"], target) < room)
+        settle(space, state, tallies, _fill(space, state, tallies, source, mover["kind"], target) < room)
 
 
 @pasted
@@ -174,7 +173,7 @@ def dissolve(space: Space, state: State, tallies: Tallies | None, group: int, he
 
 
 @pasted
-def found(space: Space, state: State, tallies: Tallies | None, k: int, seed: int, heat: float) -> None:
+def found(space: Space, state: State, tallies: Tallies | None, seed: int, heat: float) -> None:
     """`seed`'s group must have more than k."""
     source, group = state.units[seed]["group"], len(state.groups) - 1
     while group >= 0 and state.groups[group]["size"]:
@@ -182,4 +181,4 @@ def found(space: Space, state: State, tallies: Tallies | None, k: int, seed: int
     if group < 0 or lack(tallies, source, NONE, seed) > 0:
         return
     room = allowance(state, heat * state.groups[source]["cost"]) - shift(space, state, tallies, seed, group)
-    settle(space, state, tallies, _fill(space, state, tallies, k, group, NONE, source) < room)
+    settle(space, state, tallies, _fill(space, state, tallies, group, NONE, source) < room)

@@ -1,5 +1,7 @@
 """Put a network's nodes into groups of at least k, by the best method that we have."""
 
+from functools import partial
+
 import numpy as np
 
 from reticent.core import progress
@@ -9,6 +11,7 @@ from reticent.grouping.network import Network, structural_loss
 from reticent.grouping.rewiring import rewire
 from reticent.grouping.search import Effort, refined, sangreea
 from reticent.grouping.space import Ints, Units
+from reticent.grouping.state import Schedule
 
 _WORK = 25_000  # edges to visit, for each operation that the effort gives a unit of a table
 _USUAL_EDGES = 20_000
@@ -28,18 +31,18 @@ def refined_network(
         work = int(_WORK * effort.rounds * effort.work * min(size**0.7, size**0.4) / _STAGES)
         streams = rng.spawn(len(starts))
 
-        def stage(place: int, work: int, heats: tuple[float, float]) -> tuple[float, Ints]:
-            labels, loss = rewire(units, starts[place], k, network, work, heats, streams[place])
+        def stage(place: int, schedule: Schedule) -> tuple[float, Ints]:
+            labels, loss = rewire(units, starts[place], k, network, schedule, streams[place])
             return network.alpha * loss / len(units) + (1 - network.alpha) * structural_loss(network, labels), labels
 
         # A large graph gets little work for each node, and would not recover from much heat.
         heats = np.linspace(_FIRST_HEAT / max(size, 1), 0, _STAGES)[[*range(_STAGES), -1]]
-        results = [stage(place, 0, (0.0, 0.0)) for place in range(len(starts))]
+        results = [stage(place, Schedule(0, 0.0, 0.0)) for place in range(len(starts))]
         best = min(results, key=lambda result: result[0])
         for done in range(_STAGES):
             progress.current().step("Fitting the groups to the network", done / _STAGES)
-            span = heats[done], heats[done + 1]
-            results = in_threads(lambda place, span=span: stage(place, work, span), range(len(starts)), jobs)  # type: ignore[misc]
+            run = partial(stage, schedule=Schedule(work, heats[done], heats[done + 1]))
+            results = in_threads(run, range(len(starts)), jobs)
             starts[:] = [labels for _, labels in results]
             best = min([best, *results], key=lambda result: result[0])
     return best[1]

@@ -13,10 +13,11 @@ from reticent.grouping.demands import NONE, Tallies, may_swap
 from reticent.grouping.moves import allowance
 from reticent.grouping.network import Network
 from reticent.grouping.space import Floats, Ints, Space, Units, cost
-from reticent.grouping.state import WORK, State, below, fill_groups, new_state, settle, shift
+from reticent.grouping.state import WORK, Schedule, State, below, fill_groups, new_state, settle, shift, temperature_now
 
 _ORDERS = 4  # of the rows, whose neighbours are the units near in their attributes
-_OLD, _NEW, _MOVER, _OTHER = range(4)  # whose edges to each group are counted in a column of `Counts.edges`
+# Whose edges to each group are counted in a column of `Counts.edges`. NumPy's integers, for the reason given at NONE.
+_OLD, _NEW, _MOVER, _OTHER = np.arange(4)
 _HEAT = 0.05  # for the structure, against the attributes': a swap changes far less of it
 
 
@@ -26,16 +27,16 @@ class Counts(NamedTuple):
     edges: Ints
 
 
+class GroupEdges(NamedTuple):
+    size: int
+    inside: int  # the edges between its own members
+    outside: float  # the sum of e^2 / size over the groups that the move leaves alone
+
+
 def rewire(
-    units: Units,
-    labels: Ints,
-    k: int,
-    network: Network,
-    work: int,
-    heats: tuple[float, float],
-    rng: np.random.Generator,
+    units: Units, labels: Ints, k: int, network: Network, schedule: Schedule, rng: np.random.Generator
 ) -> tuple[Ints, float]:
-    """New labels, and their summed generalisation loss. `work` is the edges to visit in all."""
+    """New labels, and their summed generalisation loss. The work is counted in edges visited."""
     everyone = np.arange(len(units))
     state, tallies = new_state(units, everyone, labels, k, 2 * _ORDERS, int(rng.integers(2**62)))
     for turn in range(_ORDERS):
@@ -44,7 +45,7 @@ def rewire(
     sizes = np.bincount(labels)
     counts = Counts(labels.copy(), 1 / sizes, np.zeros((len(sizes), 4), np.int64))
     space = units.block(everyone, spare=len(units) + len(state.groups) + 2)
-    _run(space, state, tallies, network, counts, int(k), int(work), heats[0], heats[1])
+    _run(space, state, tallies, network, counts, schedule)
     return counts.labels, float(np.sum(state.groups["rows"] * state.groups["cost"]))
 
 
@@ -80,10 +81,11 @@ def _clear(network: Network, counts: Counts, unit: int, column: int) -> None:
 
 
 @inlined
-def _gain(first: float, second: float, inside_first: int, inside_second: int, among: int, a: int, b: int) -> float:
-    """The sum of e^2/p over the blocks of two groups of sizes a and b, which have `among` edges in and between them."""
-    inside = 2 * inside_first**2 / (a * (a - 1)) + 2 * inside_second**2 / (b * (b - 1))
-    return first / a + second / b + inside + (among - inside_first - inside_second) ** 2 / (a * b)
+def _gain(first: GroupEdges, second: GroupEdges, among: int) -> float:
+    """The sum of e^2/p over the blocks of two groups, which have `among` edges in and between them."""
+    a, b, between = first.size, second.size, among - first.inside - second.inside
+    inside = 2 * first.inside**2 / (a * (a - 1)) + 2 * second.inside**2 / (b * (b - 1))
+    return first.outside / a + second.outside / b + inside + between**2 / (a * b)
 
 
 @pasted
@@ -102,17 +104,9 @@ def _partner(state: State, network: Network, unit: int) -> int:
 
 
 @pasted
-def _try(
-    space: Space,
-    state: State,
-    tallies: Tallies | None,
-    network: Network,
-    counts: Counts,
-    k: int,
-    unit: int,
-    heat: float,
-) -> None:
-    """Move a unit to a partner's group, or swap it with the member of that group for which that pays best."""
+def _try(space: Space, state: State, tallies: Tallies | None, network: Network, counts: Counts, heat: float) -> None:
+    """Move a random unit to a partner's group, or swap it with the member of that group for which that pays best."""
+    unit = below(state, len(state.units))
     count, source, target = len(state.units), counts.labels[unit], counts.labels[_partner(state, network, unit)]
     state.counters[WORK] += 10
     if source == target:
@@ -121,45 +115,46 @@ def _try(
     a, b, alpha, price = old["size"], new["size"], network.alpha, 8 * (1 - network.alpha) / (count - 1)
     first = second = 0.0
     for place in range(a):
-        first += _count(network, counts, state.members[source, place], NONE + 1 + _OLD, source, target)
+        first += _count(network, counts, state.members[source, place], _OLD, source, target)
     for place in range(b):
-        second += _count(network, counts, state.members[target, place], NONE + 1 + _NEW, source, target)
-    own = _count(network, counts, unit, NONE + 1 + _MOVER, source, target)
+        second += _count(network, counts, state.members[target, place], _NEW, source, target)
+    own = _count(network, counts, unit, _MOVER, source, target)
     with_old, with_new, _ = _products(network, counts, unit, source, target)
     inside_old, inside_new = edges[source, _OLD] // 2, edges[target, _NEW] // 2
     among = inside_old + inside_new + edges[target, _OLD]
-    gain = _gain(first, second, inside_old, inside_new, among, a, b)
+    gain = _gain(GroupEdges(a, inside_old, first), GroupEdges(b, inside_new, second), among)
     best = alpha * (a * old["cost"] + b * new["cost"]) - price * gain
     best += allowance(state, heat * (alpha * (old["cost"] + new["cost"]) / 2 + _HEAT * price * gain / (a + b)))
 
     first, second = first - 2 * with_old + own, second + 2 * with_new + own  # from here on, with the unit moved
     inside_old, inside_new = inside_old - edges[source, _MOVER], inside_new + edges[target, _MOVER]
     goes, comes = False, NONE
-    if a > k and b < state.members.shape[1] - 1:
+    if a > state.k and b < state.members.shape[1] - 1:
         after = alpha * ((a - 1) * state.units[unit]["cost_without"] + (b + 1) * cost(space, 2 * count + target, unit))
-        after -= price * _gain(first, second, inside_old, inside_new, among, a - 1, b + 1)
+        after -= price * _gain(GroupEdges(a - 1, inside_old, first), GroupEdges(b + 1, inside_new, second), among)
         if after < best and may_swap(tallies, source, unit, target, NONE):
             best, goes = after, True
     for place in range(b):
         other = state.members[target, place]
-        theirs = _count(network, counts, other, NONE + 1 + _OTHER, source, target)
+        theirs = _count(network, counts, other, _OTHER, source, target)
         with_old, with_new, with_mover = _products(network, counts, other, source, target)
         linked = 0
         for edge in range(network.starts[other], network.starts[other + 1]):
             linked += network.neighbours[edge] == unit
         theirs -= 2 * with_mover
         to_old, to_new = edges[source, _OTHER] - linked, edges[target, _OTHER] + linked
-        _clear(network, counts, other, NONE + 1 + _OTHER)
-        swapped = first + 2 * with_old + theirs, second - 2 * with_new + theirs
+        _clear(network, counts, other, _OTHER)
+        old_after = GroupEdges(a, inside_old + to_old, first + 2 * with_old + theirs)
+        new_after = GroupEdges(b, inside_new - to_new, second - 2 * with_new + theirs)
         after = alpha * (a * cost(space, count + unit, other) + b * cost(space, count + other, unit))
-        after -= price * _gain(swapped[0], swapped[1], inside_old + to_old, inside_new - to_new, among, a, b)
+        after -= price * _gain(old_after, new_after, among)
         if after < best and may_swap(tallies, source, unit, target, other):
             best, goes, comes = after, True, other
 
-    _clear(network, counts, unit, NONE + 1 + _MOVER)
+    _clear(network, counts, unit, _MOVER)
     for place in range(a + b):
         member = state.members[source, place] if place < a else state.members[target, place - a]
-        _clear(network, counts, member, NONE + 1 + (_OLD if place < a else _NEW))
+        _clear(network, counts, member, _OLD if place < a else _NEW)
         state.counters[WORK] += 4 + network.starts[member + 1] - network.starts[member]
     if goes:
         shift(space, state, tallies, unit, target)
@@ -173,18 +168,9 @@ def _try(
 
 @kernel
 def _run(
-    space: Space,
-    state: State,
-    tallies: Tallies | None,
-    network: Network,
-    counts: Counts,
-    k: int,
-    budget: int,
-    first_heat: float,
-    last_heat: float,
+    space: Space, state: State, tallies: Tallies | None, network: Network, counts: Counts, schedule: Schedule
 ) -> None:
     space, state, tallies, network, counts = borrowed((space, state, tallies, network, counts))
     fill_groups(space, state, tallies)
-    while state.counters[WORK] < budget:
-        heat = first_heat + (last_heat - first_heat) * state.counters[WORK] / budget
-        _try(space, state, tallies, network, counts, k, below(state, len(state.units)), heat)
+    while state.counters[WORK] < schedule.work:
+        _try(space, state, tallies, network, counts, temperature_now(state, schedule))

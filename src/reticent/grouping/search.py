@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from reticent.grouping.mixed_blocks import completed, mixed_cut
 from reticent.grouping.network import Network, no_network
 from reticent.grouping.space import Ints, Units
 from reticent.grouping.split import split
+from reticent.grouping.state import Schedule
 
 _PAPER_BLOCK = 16_384
 _GUIDED_BLOCK = 8_192
@@ -48,11 +48,11 @@ EFFORTS = {
 
 def sangreea(units: Units, k: int, rng: np.random.Generator, jobs: int | None, network: Network | None = None) -> Ints:
     """Each unit's group, by the paper's method."""
+    search = _BlockSearch(units, k, rng, jobs)
     with announcing_compiles():
         if units.demands or network:
-            return _guided_start(units, k, _GUIDED_BLOCK, network, rng, jobs)
-        everyone = np.arange(len(units))
-        return _in_blocks(units, everyone, k, _PAPER_BLOCK, lambda chosen: greedy(units, chosen, k)[0], rng, jobs)
+            return search.guided_start(_GUIDED_BLOCK, network)
+        return search.start(np.arange(len(units)), _PAPER_BLOCK, lambda chosen: greedy(units, chosen, k)[0])
 
 
 def refined(units: Units, k: int, effort: Effort, rng: np.random.Generator, jobs: int | None) -> Ints:
@@ -60,20 +60,21 @@ def refined(units: Units, k: int, effort: Effort, rng: np.random.Generator, jobs
     crowd = np.zeros(len(units), bool) if units.demands else _crowds(units, k)
     active = np.flatnonzero(~crowd)
     rounds = max(1, round(effort.rounds * min(4.0, (_USUAL_UNITS / len(active)) ** 0.5)))
-    rounds *= len(units) <= effort.most_units
-    rounds = max(rounds, _LEAST_ROUNDS_WITH_DEMANDS) if units.demands else rounds
+    if len(units) > effort.most_units:
+        rounds = 0
+    if units.demands:
+        rounds = max(rounds, _LEAST_ROUNDS_WITH_DEMANDS)
+    search = _BlockSearch(units, k, rng, jobs)
     heats = np.append(np.geomspace(effort.first_heat, effort.last_heat, rounds), 0.0)
     with announcing_compiles():
         if units.demands:
-            labels = _guided_start(units, k, _START_BLOCK, None, rng, jobs)
+            labels = search.guided_start(_START_BLOCK, None)
         else:
-            labels = _in_blocks(
-                units, active, k, _START_BLOCK if rounds else _ONLY_BLOCK, partial(_start, units, k), rng, jobs
-            )
+            labels = search.start(active, _START_BLOCK if rounds else _ONLY_BLOCK, search.greedy_or_split)
         best, least = labels, np.inf
         for done in range(rounds):
             progress.current().step("Improving the groups", done / rounds)
-            labels, loss = _round(units, active, labels, k, effort, (heats[done], heats[done + 1]), rng, jobs)
+            labels, loss = search.anneal_round(active, labels, effort, (heats[done], heats[done + 1]))
             if loss < least:
                 best, least = labels, loss
             if least == 0:
@@ -92,77 +93,67 @@ def _crowds(units: Units, k: int) -> np.ndarray:
     return crowd
 
 
-def _start(units: Units, k: int, chosen: Ints) -> Ints:
-    """The greedy grouping of one block, or a top-down one if that is better. It can be with few axes and a large k."""
-    order = common_first(units, chosen)
-    starts = [greedy(units, chosen[order], k)]
-    if k >= _LEAST_K_TO_SPLIT and units.points.shape[1] <= _MOST_AXES_TO_SPLIT:
-        starts += [split(units, chosen[order], k, dimensions) for dimensions in (2.5, 4, 8)]
-    return min(starts, key=lambda start: start[1])[0][np.argsort(order)]
+@dataclass(frozen=True)
+class _BlockSearch:
+    """The steps of the search. Each cuts the table into blocks, and works on those side by side."""
 
+    units: Units
+    k: int
+    rng: np.random.Generator
+    jobs: int | None
 
-def _guided_start(
-    units: Units, k: int, size: int, network: Network | None, rng: np.random.Generator, jobs: int | None
-) -> Ints:
-    """Greedy groups that keep to the demands and weigh the network, if there are any."""
-    progress.current().step("Forming groups")
-    everyone, demands, size = np.arange(len(units)), units.demands, max(size, 8 * k)
-    network = network or no_network(len(units))
-    if demands:
-        blocks = mixed_cut(units, demands, everyone, size, k, rng)
-    else:
-        blocks = cut(units.points, everyone, units.point_weights, size, k, rng)
-    blocks = [rng.permutation(block) for block in blocks]
+    def start(self, active: Ints, size: int, group: Callable[[Ints], Ints]) -> Ints:
+        """Apply `group` to blocks of the `active` units."""
+        blocks = self._shuffled_blocks(active, max(size, 8 * self.k))
+        return _merged(blocks, in_threads(lambda block: group(active[block]), blocks, self.jobs))
 
-    def group(task: tuple[Ints, np.random.Generator]) -> Ints:
-        block, stream = task
-        if len(block) > size:  # even its halves fail the demands
-            return np.zeros(len(block), np.int64)
-        labels = guided(units, block, k, demands, network)
-        return completed(units, demands, block, labels, k, stream) if demands else labels
+    def greedy_or_split(self, chosen: Ints) -> Ints:
+        """One block's greedy groups, or top-down ones if those are better. They can be with few axes and a large k."""
+        order = common_first(self.units, chosen)
+        starts = [greedy(self.units, chosen[order], self.k)]
+        if self.k >= _LEAST_K_TO_SPLIT and self.units.points.shape[1] <= _MOST_AXES_TO_SPLIT:
+            starts += [split(self.units, chosen[order], self.k, dimensions) for dimensions in (2.5, 4, 8)]
+        return min(starts, key=lambda start: start[1])[0][np.argsort(order)]
 
-    return _merged(blocks, in_threads(group, zip(blocks, rng.spawn(len(blocks)), strict=True), jobs))
+    def guided_start(self, size: int, network: Network | None) -> Ints:
+        """Greedy groups that keep to the demands and weigh the network, if there are any."""
+        units, demands, size = self.units, self.units.demands, max(size, 8 * self.k)
+        network = network or no_network(len(units))
+        blocks = self._shuffled_blocks(np.arange(len(units)), size)
 
+        def group(task: tuple[Ints, np.random.Generator]) -> Ints:
+            block, stream = task
+            if len(block) > size:  # even its halves fail the demands
+                return np.zeros(len(block), np.int64)
+            labels = guided(units, block, self.k, demands, network)
+            return completed(units, demands, block, labels, self.k, stream) if demands else labels
 
-def _in_blocks(
-    units: Units,
-    active: Ints,
-    k: int,
-    size: int,
-    group: Callable[[Ints], Ints],
-    rng: np.random.Generator,
-    jobs: int | None,
-) -> Ints:
-    """Apply `group` to blocks of the `active` units, each in random order."""
-    progress.current().step("Forming groups")
-    blocks = [rng.permutation(b) for b in cut(units.points, active, units.point_weights, max(size, 8 * k), k, rng)]
-    return _merged(blocks, in_threads(lambda block: group(active[block]), blocks, jobs))
+        return _merged(blocks, in_threads(group, zip(blocks, self.rng.spawn(len(blocks)), strict=True), self.jobs))
 
+    def _shuffled_blocks(self, active: Ints, size: int) -> list[Ints]:
+        progress.current().step("Forming groups")
+        if self.units.demands:
+            blocks = mixed_cut(self.units, self.units.demands, active, size, self.k, self.rng)
+        else:
+            blocks = cut(self.units.points, active, self.units.point_weights, size, self.k, self.rng)
+        return [self.rng.permutation(block) for block in blocks]
 
-def _round(
-    units: Units,
-    active: Ints,
-    labels: Ints,
-    k: int,
-    effort: Effort,
-    heats: tuple[float, float],
-    rng: np.random.Generator,
-    jobs: int | None,
-) -> tuple[Ints, float]:
-    """Deal whole groups into fresh blocks, each by the place of a random member, and anneal each block."""
-    by_group = np.argsort(labels, kind="stable")
-    sizes = np.bincount(labels)
-    starts = np.cumsum(sizes) - sizes
-    places = units.points[active[by_group[starts + rng.integers(sizes)]]]
-    most = min(effort.block_groups, max(len(sizes) * 2 // 3, 64))  # two blocks at least, for two cores
-    blocks, tasks = [], []
-    for groups in cut(places, np.arange(len(places)), units.point_weights, most, 2, rng):
-        local = np.repeat(np.arange(len(groups)), sizes[groups])
-        within = np.arange(len(local)) - (np.cumsum(sizes[groups]) - sizes[groups])[local]
-        blocks.append(by_group[starts[groups][local] + within])
-        tasks.append((active[blocks[-1]], local, int(rng.integers(2**62))))
-    results = in_threads(lambda task: anneal(units, task[0], task[1], k, effort.work, heats, task[2]), tasks, jobs)
-    return _merged(blocks, [local for local, _ in results]), sum(loss for _, loss in results)
+    def anneal_round(self, active: Ints, labels: Ints, effort: Effort, span: tuple[float, float]) -> tuple[Ints, float]:
+        """Deal whole groups into fresh blocks, each by the place of a random member, and anneal each block."""
+        by_group = np.argsort(labels, kind="stable")
+        sizes = np.bincount(labels)
+        starts = np.cumsum(sizes) - sizes
+        places = self.units.points[active[by_group[starts + self.rng.integers(sizes)]]]
+        most = min(effort.block_groups, max(len(sizes) * 2 // 3, 64))  # two blocks at least, for two cores
+        blocks, tasks = [], []
+        for groups in cut(places, np.arange(len(places)), self.units.point_weights, most, 2, self.rng):
+            local = np.repeat(np.arange(len(groups)), sizes[groups])
+            within = np.arange(len(local)) - (np.cumsum(sizes[groups]) - sizes[groups])[local]
+            blocks.append(by_group[starts[groups][local] + within])
+            schedule = Schedule(effort.work * len(local), *span)
+            tasks.append((active[blocks[-1]], local, self.k, schedule, int(self.rng.integers(2**62))))
+        results = in_threads(lambda task: anneal(self.units, *task), tasks, self.jobs)
+        return _merged(blocks, [local for local, _ in results]), sum(loss for _, loss in results)
 
 
 def _merged(blocks: list[Ints], block_labels: list[Ints]) -> Ints:

@@ -5,7 +5,6 @@ that, and tidy cuts are the better start.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from reticent.core.jit import kernel
 from reticent.grouping.space import Floats, Ints, Space, Units, cost, join
@@ -21,25 +20,15 @@ def split(units: Units, chosen: Ints, k: int, dimensions: float) -> tuple[Ints, 
     by_all = np.lexsort(points.T)  # ties on an axis fall so that equal rows stay together
     orders = np.stack([by_all[np.argsort(values[by_all], kind="stable")] for values in points.T])
     shrink = np.maximum(np.arange(count + 1) // k, 1) ** (-1 / dimensions)
-    labels, ends, spare = (np.zeros(count, np.int64) for _ in range(3))
-    space = units.block(chosen, spare=2)
-    return labels, _cut(space, units.rows[chosen], int(k), orders, shrink, labels, ends, spare, np.zeros(count))
+    labels = np.zeros(count, np.int64)
+    return labels, _cut(units.block(chosen, spare=2), units.rows[chosen], int(k), orders, shrink, labels)
 
 
 @kernel
-def _cut(
-    space: Space,
-    rows: Ints,
-    k: int,
-    orders: NDArray[np.intp],
-    shrink: Floats,
-    labels: Ints,
-    ends: Ints,
-    spare: Ints,
-    lefts: Floats,
-) -> float:
+def _cut(space: Space, rows: Ints, k: int, orders: Ints, shrink: Floats, labels: Ints) -> float:
     """Each part is the same stretch of every row of `orders`. `ends` is a stack of where the waiting parts end."""
     count = box = len(labels)
+    ends, spare, lefts = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count)
     start, waiting, group, total = 0, 1, 0, 0.0
     ends[0] = count
     while waiting:

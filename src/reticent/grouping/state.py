@@ -26,6 +26,15 @@ class State(NamedTuple):
     near: Ints  # for each unit, a member of each group that it would fit well
     log: Ints  # the unit and its old group, for each step of the move under way
     counters: Ints
+    k: int
+
+
+class Schedule(NamedTuple):
+    """The temperature falls in a straight line while the work is done."""
+
+    work: int  # in operations
+    first_temperature: float
+    last_temperature: float
 
 
 def new_state(units: Units, chosen: Ints, labels: Ints, k: int, near: int, seed: int) -> tuple[State, Tallies | None]:
@@ -42,6 +51,7 @@ def new_state(units: Units, chosen: Ints, labels: Ints, k: int, near: int, seed:
         np.zeros((len(labels), near), np.int64),
         np.zeros((largest + LONGEST_CHAIN + 2, 2), np.int64),
         np.array([seed, 0, 0], np.int64),
+        int(k),
     )
     return state, units.demands.tallies(chosen, most, largest + 1) if units.demands else None
 
@@ -52,6 +62,12 @@ def below(state: State, count: int) -> int:
     # This is meant to overflow. As plain Python, `*` and `+` would warn of that.
     state.counters[RANDOM] = np.add(np.multiply(state.counters[RANDOM], 6364136223846793005), 1442695040888963407)
     return ((state.counters[RANDOM] >> 33) & 0x7FFFFFFF) * count >> 31  # type: ignore[no-any-return]
+
+
+@inlined
+def temperature_now(state: State, schedule: Schedule) -> float:
+    first, last = schedule.first_temperature, schedule.last_temperature
+    return first + (last - first) * state.counters[WORK] / schedule.work  # type: ignore[no-any-return]
 
 
 @helper
