@@ -4,21 +4,21 @@ import math
 
 from reticent.core.jit import helper, inlined
 from reticent.learners.kernels.arrays import SMALL, Floats, total_and_most
+from reticent.learners.kernels.search import Settings
 
 SLACK = 0.1 + SMALL  # the simpler tree wins even if it is this many errors worse
 
 
 @helper
-def expected_errors(counts: Floats, node: int, confidence: float, z: float) -> float:
-    """`z` is the normal deviate that a share `confidence` lies above."""
+def expected_errors(counts: Floats, node: int, settings: Settings) -> float:
     total, most = total_and_most(counts, node)
     if total < SMALL:
         return 0.0
     wrong = total - most
     if wrong >= 1:
-        return wrong + _margin(total, wrong, z)
-    spotless = total * (1 - math.pow(confidence, 1 / total))
-    return wrong + spotless + wrong * (_margin(total, 1.0, z) - spotless)
+        return wrong + _margin(total, wrong, settings.z)
+    spotless = total * (1 - math.pow(settings.confidence, 1 / total))
+    return wrong + spotless + wrong * (_margin(total, 1.0, settings.z) - spotless)
 
 
 @inlined

@@ -25,7 +25,7 @@ from reticent.learners.kernels.arrays import (
     total_and_most,
 )
 from reticent.learners.kernels.estimate import SLACK, expected_errors
-from reticent.learners.kernels.search import BOOSTING, ROW, Scratch, Settings, choose_test, x_log_x
+from reticent.learners.kernels.search import BOOSTING, ROW, Scratch, Segment, Settings, choose_test, x_log_x
 
 OUT_OF_ROOM = -1
 # The fields of `plans`, for each node.
@@ -60,20 +60,18 @@ def grow(
         used -= size * width
         if pooled + len(scratch.values) > len(nodes.pool):
             return OUT_OF_ROOM, 0
-        if (
-            size > 0
-            and _may_split(nodes.counts, node, settings)
-            and choose_test(columns, settings, scratch, nodes, node, pooled, work.stack, work.weights, used, size)
-        ):
+        segment = Segment(node, work.stack, work.weights, used, size)
+        may_split = size > 0 and _may_split(nodes.counts, node, settings)
+        if may_split and choose_test(columns, settings, scratch, nodes, segment, pooled):
             if made + links[node, BRANCHES] > len(links):
                 return OUT_OF_ROOM, 0
             links[node, FIRST], made = made, made + links[node, BRANCHES]
             pooled = links[node, END] if links[node, TEST] == AMONG else pooled
-            _weigh_children(columns, nodes, work, node, used, size)
+            _weigh_children(columns, nodes, work, segment)
             if settings.is_stump:
                 break
-            plans[node, WAITING] = _queue_children(nodes, settings, scratch, work, node, waiting)
-            used = _deal(nodes, work, node, used, size, width, waiting)
+            plans[node, WAITING] = _queue_children(nodes, settings, work, node, waiting)
+            used = _deal(nodes, work, segment, width, waiting)
             if used < 0:
                 return OUT_OF_ROOM, 0
             waiting += plans[node, WAITING]
@@ -117,8 +115,9 @@ def _load(columns: Columns, weights: Floats, nodes: Nodes, work: Work) -> int:
 
 
 @helper
-def _weigh_children(columns: Columns, nodes: Nodes, work: Work, node: int, start: int, size: int) -> None:
+def _weigh_children(columns: Columns, nodes: Nodes, work: Work, segment: Segment) -> None:
     """Their counts and sizes. A row with a gap goes to each, in proportion to the weight of the known rows."""
+    node, stack, weights, start, size = segment
     links, counts, plans = nodes.links, nodes.counts, work.plans
     first, codes = links[node, FIRST], columns.codes[links[node, COLUMN]]
     children = range(first, first + links[node, BRANCHES])
@@ -126,13 +125,13 @@ def _weigh_children(columns: Columns, nodes: Nodes, work: Work, node: int, start
         _new_node(nodes, plans, child, node)
     known, gaps = 0.0, 0
     for place in range(start, start + size):
-        row = work.stack[place]
+        row = stack[place]
         work.child_of[row] = branch = branch_of(links, nodes.pool, node, codes[row])
         if branch < 0:
             gaps += 1
         else:
-            counts[first + branch, columns.classes[row]] += work.weights[place + size]
-            known += work.weights[place + size]
+            counts[first + branch, columns.classes[row]] += weights[place + size]
+            known += weights[place + size]
             plans[first + branch, SIZE] += 1
     for child in children:
         nodes.shares[child] = total_and_most(counts, child)[0] / known
@@ -146,7 +145,7 @@ def _weigh_children(columns: Columns, nodes: Nodes, work: Work, node: int, start
 
 
 @helper
-def _queue_children(nodes: Nodes, settings: Settings, scratch: Scratch, work: Work, node: int, waiting: int) -> int:
+def _queue_children(nodes: Nodes, settings: Settings, work: Work, node: int, waiting: int) -> int:
     """Put the children to be opened on `pending`, and give their number. PART opens the lowest entropy first."""
     first, pending, count = nodes.links[node, FIRST], work.pending, 0
     for child in range(first + nodes.links[node, BRANCHES] - 1, first - 1, -1):
@@ -155,9 +154,9 @@ def _queue_children(nodes: Nodes, settings: Settings, scratch: Scratch, work: Wo
         if is_live or (settings.is_partial and total >= settings.least - SMALL):
             place, count = waiting + count, count + 1
             if settings.is_partial:
-                entropy = x_log_x(scratch.x_log_x, total, False)
+                entropy = x_log_x(total)
                 for label in range(nodes.counts.shape[1]):
-                    entropy -= x_log_x(scratch.x_log_x, nodes.counts[child, label], False)
+                    entropy -= x_log_x(nodes.counts[child, label])
                 nodes.gains[child] = entropy / total
                 while place > waiting and nodes.gains[pending[place - 1]] < nodes.gains[child] - SMALL:
                     pending[place], place = pending[place - 1], place - 1
@@ -166,9 +165,10 @@ def _queue_children(nodes: Nodes, settings: Settings, scratch: Scratch, work: Wo
 
 
 @helper
-def _deal(nodes: Nodes, work: Work, node: int, start: int, size: int, width: int, waiting: int) -> int:
+def _deal(nodes: Nodes, work: Work, segment: Segment, width: int, waiting: int) -> int:
     """Build the queued children's segments above the node's, and move them down over it. Gives the new top."""
-    stack, weights, plans, child_of = work.stack, work.weights, work.plans, work.child_of
+    node, stack, weights, start, size = segment
+    plans, child_of = work.plans, work.child_of
     first, queued = nodes.links[node, FIRST], work.pending[waiting : waiting + plans[node, WAITING]]
     base = end = start + size * width
     for child in queued:
@@ -212,8 +212,8 @@ def _prune_upwards(nodes: Nodes, settings: Settings, plans: Ints, node: int) -> 
             break
         below = 0.0
         for child in range(links[node, FIRST], links[node, FIRST] + links[node, BRANCHES]):
-            below += expected_errors(nodes.counts, child, settings.confidence, settings.z)
-        if expected_errors(nodes.counts, node, settings.confidence, settings.z) > below + SLACK:
+            below += expected_errors(nodes.counts, child, settings)
+        if expected_errors(nodes.counts, node, settings) > below + SLACK:
             return False
         links[node, TEST], links[node, BRANCHES] = LEAF, 0
     return True

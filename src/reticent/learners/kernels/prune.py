@@ -1,6 +1,6 @@
 """C4.5's pruning: bottom up, a subtree gives way to a leaf or to its heaviest branch where that should err no more."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ from reticent.learners.kernels.arrays import (
     total_and_most,
 )
 from reticent.learners.kernels.estimate import SLACK, expected_errors
+from reticent.learners.kernels.search import Settings
 
 # The fields of `spans`. A node's rows lie from START to STOP, sorted by branch, those with a gap from GAPS on.
 # Its known rows lie from FROM to TO among its parent's. The places from FREE on are unused. NEXT is the branch to
@@ -38,21 +39,14 @@ class Walk(NamedTuple):
     weights: Floats
     spans: Ints
     path: Ints
-
-
-class Trial(NamedTuple):
-    """What the nodes would hold if a branch were raised. The counts are all 0 between trials."""
-
-    counts: Floats
-    shares: Floats
-    touched: Ints
+    reached: Ints  # the leaves that the rows have come to
 
 
 @kernel
-def collapse(nodes: Nodes, made: int, errors: Floats) -> None:
+def collapse(nodes: Nodes) -> None:
     """Make a leaf of each subtree that saves no training errors. A child always comes after its parent."""
-    links = nodes.links
-    for node in range(made - 1, -1, -1):
+    links, errors = nodes.links, np.empty(len(nodes.links))
+    for node in range(len(links) - 1, -1, -1):
         total, most = total_and_most(nodes.counts, node)
         errors[node] = 0.0 if links[node, BRANCHES] else total - most
         for child in range(links[node, FIRST], links[node, FIRST] + links[node, BRANCHES]):
@@ -62,23 +56,23 @@ def collapse(nodes: Nodes, made: int, errors: Floats) -> None:
 
 
 @kernel
-def prune(
-    columns: Columns, has_gaps: NDArray[np.bool_], nodes: Nodes, confidence: float, z: float, walk: Walk, trial: Trial,
-    errors: Floats,
-) -> bool:  # fmt: skip
-    """False if `walk` ran out of room."""
+def prune(columns: Columns, has_gaps: NDArray[Any], nodes: Nodes, settings: Settings, walk: Walk, trial: Nodes) -> bool:
+    """False if `walk` ran out of room.
+
+    `trial` is the same tree with counts and shares of its own, to try raising a branch. Its counts rest at 0.
+    """
     columns, nodes, walk, trial = borrowed((columns, nodes, walk, trial))
-    links, spans, count = nodes.links, walk.spans, len(columns.classes)
+    links, spans, count, errors = nodes.links, walk.spans, len(columns.classes), np.empty(len(nodes.links))
     for row in range(count):
         walk.rows[row], walk.weights[row] = row, 1.0
     spans[0, _START], spans[0, _STOP], spans[0, _FREE], spans[0, _NEXT] = 0, count, count, -1
     depth, walk.path[0] = count * 0, 0  # not a literal: see grow
     while depth >= 0:
-        depth = _next_finished(columns, links, nodes.pool, nodes.counts, nodes.shares, walk, depth)
+        depth = _next_finished(columns, nodes, walk, depth)
         if depth == _OUT_OF_ROOM:
             return False
         node = walk.path[depth]
-        as_leaf = errors[node] = expected_errors(nodes.counts, node, confidence, z)
+        as_leaf = errors[node] = expected_errors(nodes.counts, node, settings)
         spans[node, _MEETS_GAPS] = 0
         if links[node, TEST] != LEAF:
             as_tree, heaviest, most = 0.0, links[node, FIRST], 0.0
@@ -90,12 +84,11 @@ def prune(
                     heaviest, most = child, weight
             raised = as_leaf
             if links[heaviest, TEST] != LEAF:
+                walk.path[depth + 1] = heaviest
                 if spans[heaviest, _MEETS_GAPS] or spans[node, _GAPS] < spans[node, _STOP]:
-                    raised = _with_all_rows(columns, nodes, confidence, z, walk, trial, depth, heaviest)
+                    raised = _with_all_rows(columns, trial, settings, walk, depth)
                 else:
-                    raised = errors[heaviest] + _from_the_others(
-                        columns, nodes, confidence, z, walk, trial, node, heaviest
-                    )
+                    raised = errors[heaviest] + _from_the_others(columns, nodes, trial, settings, walk, depth)
                 if raised < -1:
                     return False
             if as_leaf < min(as_tree, raised) + SLACK:
@@ -112,11 +105,10 @@ def prune(
 
 
 @helper
-def _next_finished(
-    columns: Columns, links: Ints, pool: Ints, counts: Floats, shares: Floats, walk: Walk, depth: int
-) -> int:
+def _next_finished(columns: Columns, nodes: Nodes, walk: Walk, depth: int) -> int:
     """Go on from path[depth] to the next node whose children have all been visited, and give its depth."""
     rows, weights, spans = walk.rows, walk.weights, walk.spans
+    links, counts, shares = nodes.links, nodes.counts, nodes.shares
     while True:
         node = walk.path[depth]
         start, stop, free = spans[node, _START], spans[node, _STOP], spans[node, _FREE]
@@ -128,7 +120,7 @@ def _next_finished(
             for place in range(start, stop):
                 counts[node, columns.classes[rows[place]]] += weights[place]
             if links[node, TEST] != LEAF:
-                _sort_by_branch(columns, links, pool, shares, walk, node)
+                _sort_by_branch(columns, nodes, walk, node)
             spans[node, _NEXT] = 0
         if spans[node, _NEXT] == links[node, BRANCHES]:
             return depth
@@ -148,9 +140,9 @@ def _next_finished(
 
 
 @helper
-def _sort_by_branch(columns: Columns, links: Ints, pool: Ints, shares: Floats, walk: Walk, node: int) -> None:
+def _sort_by_branch(columns: Columns, nodes: Nodes, walk: Walk, node: int) -> None:
     """A counting sort through the free space. It also gives each child its share of the known weight."""
-    rows, weights, spans = walk.rows, walk.weights, walk.spans
+    rows, weights, spans, links, shares = walk.rows, walk.weights, walk.spans, nodes.links, nodes.shares
     start, stop, free = spans[node, _START], spans[node, _STOP], spans[node, _FREE]
     first, codes, size, known = links[node, FIRST], columns.codes[links[node, COLUMN]], stop - start, 0.0
     children = range(first, first + links[node, BRANCHES])
@@ -158,7 +150,7 @@ def _sort_by_branch(columns: Columns, links: Ints, pool: Ints, shares: Floats, w
         spans[child, _TO], shares[child] = 0, 0.0
     for place in range(size):
         row, weight = rows[start + place], weights[start + place]
-        branch = branch_of(links, pool, node, codes[row])
+        branch = branch_of(links, nodes.pool, node, codes[row])
         rows[free + place], weights[free + place], rows[free + size + place] = row, weight, branch
         if branch >= 0:
             spans[first + branch, _TO] += 1
@@ -179,32 +171,29 @@ def _sort_by_branch(columns: Columns, links: Ints, pool: Ints, shares: Floats, w
 
 
 @helper
-def _with_all_rows(
-    columns: Columns, nodes: Nodes, confidence: float, z: float, walk: Walk, trial: Trial, top: int, branch: int
-) -> float:
-    """The errors expected of a branch if it got all of its parent's rows. The shares for gaps change with them."""
-    spans, node, errors = walk.spans, walk.path[top], 0.0
+def _with_all_rows(columns: Columns, trial: Nodes, settings: Settings, walk: Walk, top: int) -> float:
+    """The errors expected of the branch path[top + 1] with all of its parent's rows. Its shares for gaps change too."""
+    spans, node, branch, errors = walk.spans, walk.path[top], walk.path[top + 1], 0.0
     spans[branch, _START], spans[branch, _STOP] = spans[node, _START], spans[node, _STOP]
     spans[branch, _FREE], spans[branch, _NEXT] = spans[node, _FREE], -1
-    depth, walk.path[top + 1] = top + 1, branch
+    depth = top + 1
     while depth > top:
-        depth = _next_finished(columns, nodes.links, nodes.pool, trial.counts, trial.shares, walk, depth)
+        depth = _next_finished(columns, trial, walk, depth)
         if depth == _OUT_OF_ROOM:
             return _OUT_OF_ROOM
         node, depth = walk.path[depth], depth - 1
-        if nodes.links[node, TEST] == LEAF:
-            errors += expected_errors(trial.counts, node, confidence, z)
+        if trial.links[node, TEST] == LEAF:
+            errors += expected_errors(trial.counts, node, settings)
         for label in range(trial.counts.shape[1]):
             trial.counts[node, label] = 0.0
     return errors
 
 
 @helper
-def _from_the_others(
-    columns: Columns, nodes: Nodes, confidence: float, z: float, walk: Walk, trial: Trial, node: int, branch: int
-) -> float:
-    """The errors that its siblings' rows would add to a branch. Without gaps, its own rows stay where they are."""
-    links, spans, touched, added = nodes.links, walk.spans, 0, 0.0
+def _from_the_others(columns: Columns, nodes: Nodes, trial: Nodes, settings: Settings, walk: Walk, top: int) -> float:
+    """The errors that its siblings' rows would add to the branch path[top + 1]. Without gaps, its own rows stay put."""
+    node, branch = walk.path[top], walk.path[top + 1]
+    links, spans, reached, added = nodes.links, walk.spans, 0, 0.0
     for side in range(2):
         low, high = (spans[branch, _TO], spans[node, _STOP]) if side else (spans[node, _START], spans[branch, _FROM])
         for place in range(low, high):
@@ -212,12 +201,12 @@ def _from_the_others(
             while links[leaf, TEST] != LEAF:
                 leaf = links[leaf, FIRST] + branch_of(links, nodes.pool, leaf, columns.codes[links[leaf, COLUMN], row])
             if total_and_most(trial.counts, leaf)[0] == 0 and walk.weights[place] > 0:
-                trial.touched[touched], touched = leaf, touched + 1
+                walk.reached[reached], reached = leaf, reached + 1
             trial.counts[leaf, columns.classes[row]] += walk.weights[place]
-    for leaf in trial.touched[:touched]:
+    for leaf in walk.reached[:reached]:
         for label in range(trial.counts.shape[1]):
             trial.counts[leaf, label] += nodes.counts[leaf, label]
-        added += expected_errors(trial.counts, leaf, confidence, z) - expected_errors(nodes.counts, leaf, confidence, z)
+        added += expected_errors(trial.counts, leaf, settings) - expected_errors(nodes.counts, leaf, settings)
         for label in range(trial.counts.shape[1]):
             trial.counts[leaf, label] = 0.0
     return added

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from reticent.core.jit import kernel
 from reticent.learners.kernels.arrays import (
     AMONG,
@@ -31,15 +33,13 @@ class Routes(NamedTuple):
 
 
 @kernel
-def route(
-    tree: Routes, values: Floats, classes: Ints, spreads: bool, out: Floats, waiting: Ints, weights: Floats
-) -> None:
+def route(tree: Routes, values: Floats, classes: Ints, spreads: bool, out: Floats) -> None:
     """Add up in `out` each row's beliefs or, if `classes` are given, the weight of each class that reaches each node.
 
     `values` has a row for each column: a number, a category's code (-1 if it is new), or NaN for a gap. A row that a
     test can't place goes down every branch in proportion if `spreads`, and otherwise no further.
     """
-    links = tree.links
+    links, waiting, weights = tree.links, np.empty(len(tree.links), np.int64), np.empty(len(tree.links))
     for row in range(values.shape[1]):
         node, weight, count = 0, 1.0, 0
         while True:
@@ -62,8 +62,8 @@ def route(
             if branch >= 0:
                 node = links[node, FIRST] + branch
                 continue
-            for child in range(links[node, FIRST], links[node, FIRST] + links[node, BRANCHES] * spreads):
-                if tree.shares[child] > SMALL:
+            for child in range(links[node, FIRST], links[node, FIRST] + links[node, BRANCHES]):
+                if spreads and tree.shares[child] > SMALL:
                     waiting[count], weights[count], count = child, weight * tree.shares[child], count + 1
             if not count:
                 break

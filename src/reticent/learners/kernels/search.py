@@ -42,7 +42,7 @@ class Settings(NamedTuple):
     is_partial: bool = False  # PART's tree, which is pruned as it grows and stops early
     is_stump: bool = False
     confidence: float = 0.25
-    z: float = 0.0
+    z: float = 0.0  # the normal deviate that a share `confidence` lies above
 
 
 class Scratch(NamedTuple):
@@ -56,65 +56,92 @@ class Scratch(NamedTuple):
     in_average: NDArray[np.bool_]  # whether a column's gain counts in C4.5's average
 
 
+class Segment(NamedTuple):
+    node: int
+    stack: Ints
+    weights: Floats  # the same memory as `stack`
+    start: int
+    size: int  # the number of rows
+
+
+class Scoring(NamedTuple):
+    """How the tests at one node are scored."""
+
+    criterion: int
+    total: float  # the node's weight
+    is_whole: bool  # whether each of its rows weighs 1, so that `table` has every x log x
+    table: Floats
+
+
+class CutSearch(NamedTuple):
+    count: int  # of the bins
+    known: float  # their weight
+    before: float  # their impurity
+    least: float  # the weight that each side must have
+    slack: float  # by which a cut must beat an earlier one
+    gap: float  # if above 0, the levels on the two sides must differ by more than this
+
+
 @inlined
-def x_log_x(table: Floats, weight: float, is_whole: bool) -> float:
-    if is_whole:
-        return float(table[np.uint32(weight)])
+def x_log_x(weight: float) -> float:
     return 0.0 if weight < SMALL else weight * math.log(weight) * _LOG2_E
 
 
 @inlined
-def _impurity(criterion: int, total: float, terms: float, table: Floats, is_whole: bool) -> float:
+def _x_log_x(scoring: Scoring, weight: float) -> float:
+    return float(scoring.table[np.uint32(weight)]) if scoring.is_whole else x_log_x(weight)
+
+
+@inlined
+def _impurity(scoring: Scoring, total: float, terms: float) -> float:
     """Of one side, times its weight. `terms` is the sum of `_term` over the classes."""
-    if criterion == ENTROPY:
-        return x_log_x(table, total, is_whole) - terms
-    if criterion == GINI:
+    if scoring.criterion == ENTROPY:
+        return _x_log_x(scoring, total) - terms
+    if scoring.criterion == GINI:
         return total - terms / total if total > 0 else 0.0
     # With two classes, (a + 1)(b + 1) follows from a + b and the sum of their squares.
     return 2 * math.sqrt(max((total * total - terms) / 2, 0.0) + total + 1) - total
 
 
 @inlined
-def _term(criterion: int, weight: float, table: Floats, is_whole: bool) -> float:
-    return x_log_x(table, weight, is_whole) if criterion == ENTROPY else weight * weight
+def _term(scoring: Scoring, weight: float) -> float:
+    return _x_log_x(scoring, weight) if scoring.criterion == ENTROPY else weight * weight
 
 
 @inlined
-def _two_sides(criterion: int, sides: Floats, left: float, known: float, table: Floats, is_whole: bool) -> float:
+def _two_sides(scoring: Scoring, sides: Floats, left: float, known: float) -> float:
     near = far = 0.0
     for label in range(sides.shape[1]):
-        near += _term(criterion, sides[1, label], table, is_whole)
-        far += _term(criterion, sides[0, label] - sides[1, label], table, is_whole)
-    return _impurity(criterion, left, near, table, is_whole) + _impurity(criterion, known - left, far, table, is_whole)
+        near += _term(scoring, sides[1, label])
+        far += _term(scoring, sides[0, label] - sides[1, label])
+    return _impurity(scoring, left, near) + _impurity(scoring, known - left, far)
 
 
 @helper
-def _tally_slots(columns: Columns, scratch: Scratch, stack: Ints, weights: Floats, start: int, size: int) -> None:
+def _tally_slots(columns: Columns, scratch: Scratch, segment: Segment) -> None:
     """All the columns of few values in one pass. Column by column, each addition would wait for the one before."""
-    slots, tallies = columns.slots, scratch.tallies
+    slots, tallies, start, size = columns.slots, scratch.tallies, segment.start, segment.size
     for label in range(tallies.shape[0]):
         for slot in range(tallies.shape[1]):
             tallies[label, slot] = 0.0
     for place in range(start, start + size):
-        row, weight = np.uint32(stack[np.uint64(place)]), weights[np.uint64(place + size)]
+        row, weight = np.uint32(segment.stack[np.uint64(place)]), segment.weights[np.uint64(place + size)]
         own = tallies[np.uint32(columns.classes[row])]
         for each in range(slots.shape[1]):
             own[slots[row, each]] += weight
 
 
 @helper
-def _fill_bins(
-    columns: Columns, scratch: Scratch, stack: Ints, start: int, size: int, column: int, is_whole: bool
-) -> int:
+def _fill_bins(columns: Columns, scratch: Scratch, segment: Segment, column: int, is_whole: bool) -> int:
     """In the order of the values, along with the known weight of each class. Gives the number of bins."""
     bins, values, classes, weight_of = scratch.bins, scratch.values, columns.classes, scratch.weight_of
-    count, labels = 0, bins.shape[1]
+    count, labels, size = 0, bins.shape[1], segment.size
     if columns.lists[column] >= 0:
         for place in range(min(size, columns.sizes[column])):
             for label in range(labels):
                 bins[place, label] = 0.0
-        last, first = -1, start + (2 + columns.lists[column]) * size
-        for entry in stack[first : first + size]:
+        last, first = -1, segment.start + (2 + columns.lists[column]) * size
+        for entry in segment.stack[first : first + size]:
             code, row = entry >> 32, np.uint32(entry & ROW)
             if code >= 0:
                 count, last = count + (code != last), code
@@ -137,18 +164,13 @@ def _fill_bins(
 
 
 @helper
-def _best_cut(
-    scratch: Scratch, count: int, levels: Floats, gap: float, criterion: int, known: float, least: float, before: float,
-    slack: float, is_whole: bool,
-) -> tuple[float, int, int, float]:  # fmt: skip
-    """The fall in impurity, the last bin on the left, the number of cuts allowed, and the weight on the left.
-
-    With a `gap` above 0, the `levels` on the two sides of a cut must differ by more than that.
-    """
-    bins, values, sides, table = scratch.bins, scratch.values, scratch.sides, scratch.x_log_x
-    best, at, allowed, left, best_left = _NONE if criterion == BOOSTING else 0.0, -1, 0, 0.0, 0.0
-    if criterion == ENTROPY and is_whole and gap == 0 and sides.shape[1] == 2:
+def _best_cut(scratch: Scratch, scoring: Scoring, search: CutSearch, levels: Floats) -> tuple[float, int, int, float]:
+    """The fall in impurity, the last bin on the left, the number of cuts allowed, and the weight on the left."""
+    bins, values, sides = scratch.bins, scratch.values, scratch.sides
+    count, known, before, least, slack, gap = search
+    if scoring.criterion == ENTROPY and scoring.is_whole and gap == 0 and sides.shape[1] == 2:
         return _best_plain_cut(scratch, count, least, before, slack)
+    best, at, allowed, left, best_left = _NONE if scoring.criterion == BOOSTING else 0.0, -1, 0, 0.0, 0.0
     for label in range(sides.shape[1]):
         sides[1, label] = 0.0
     for place in range(count - 1):
@@ -157,12 +179,11 @@ def _best_cut(
             left += bins[place, label]
         if known - left < least - SMALL:
             break
-        if left < least - SMALL or (
-            gap > 0 and levels[np.uint32(values[place])] + gap >= levels[np.uint32(values[place + 1])]
-        ):
+        is_too_near = gap > 0 and levels[np.uint32(values[place])] + gap >= levels[np.uint32(values[place + 1])]
+        if left < least - SMALL or is_too_near:
             continue
         allowed += 1
-        gain = before - _two_sides(criterion, sides, left, known, table, is_whole)
+        gain = before - _two_sides(scoring, sides, left, known)
         if gain > best + slack:
             best, at, best_left = gain, place, left
     return best, at, allowed, best_left
@@ -212,25 +233,23 @@ def _sort_bins(scratch: Scratch, count: int, label: int) -> None:
 
 
 @inlined
-def _ratio(gain: float, branches: float, known: float, total: float, table: Floats, is_whole: bool) -> float:
+def _ratio(scoring: Scoring, gain: float, branches: float, known: float) -> float:
     """`branches` is the sum of x log x over their weights. The rows with a gap are one more branch."""
-    information = x_log_x(table, total, is_whole) - branches - x_log_x(table, total - known, is_whole)
-    return gain * total / information if information > SMALL else 0.0
+    information = _x_log_x(scoring, scoring.total) - branches - _x_log_x(scoring, scoring.total - known)
+    return gain * scoring.total / information if information > SMALL else 0.0
 
 
 @helper
-def _offer(
-    columns: Columns, settings: Settings, scratch: Scratch, column: int, count: int, total: float, is_whole: bool
-) -> None:
+def _offer(columns: Columns, settings: Settings, scratch: Scratch, scoring: Scoring, column: int, count: int) -> None:
     """Put the tallied column's best test into `offers`. Its gain is for each unit of the node's weight."""
-    criterion, least, offers = settings.criterion, settings.least, scratch.offers
-    bins, values, sides, table = scratch.bins, scratch.values, scratch.sides, scratch.x_log_x
+    criterion, least, total = settings.criterion, settings.least, scoring.total
+    bins, values, sides, offers = scratch.bins, scratch.values, scratch.sides, scratch.offers
     labels, levels = sides.shape[1], columns.levels[columns.starts[column] :]
     known = terms = 0.0
     for label in range(labels):
         known += sides[0, label]
-        terms += _term(criterion, sides[0, label], table, is_whole)
-    before = 0.0 if criterion == BOOSTING else _impurity(criterion, known, terms, table, is_whole)
+        terms += _term(scoring, sides[0, label])
+    before = 0.0 if criterion == BOOSTING else _impurity(scoring, known, terms)
     is_c45 = criterion == ENTROPY
     slack = total * (SMALL if is_c45 else 1e-12)
 
@@ -238,20 +257,16 @@ def _offer(
         side = 0.1 * known / labels
         if is_c45 and side > least + SMALL:
             least = min(side, 25.0)
+        gap = LEAST_GAP if is_c45 and columns.has_near_levels[column] else 0.0
+        search = CutSearch(count, known, before, least, slack, gap)
         for label in range(1 if columns.is_ordered[column] or labels == 2 else labels):
             if not columns.is_ordered[column]:
                 _sort_bins(scratch, count, label)
-            gap = LEAST_GAP if is_c45 and columns.has_near_levels[column] else 0.0
-            fall, at, allowed, left = _best_cut(
-                scratch, count, levels, gap, criterion, known, least, before, slack, is_whole
-            )
+            fall, at, allowed, left = _best_cut(scratch, scoring, search, levels)
             gain = (fall - (math.log2(allowed) if is_c45 and allowed else 0.0)) / total
             if at >= 0 and gain > offers[column, _GAIN] and (gain > SMALL or not is_c45):
-                branches = x_log_x(table, left, is_whole) + x_log_x(table, known - left, is_whole)
-                offers[column, _GAIN], offers[column, _RATIO] = (
-                    gain,
-                    _ratio(gain, branches, known, total, table, is_whole),
-                )
+                branches = _x_log_x(scoring, left) + _x_log_x(scoring, known - left)
+                offers[column, _GAIN], offers[column, _RATIO] = gain, _ratio(scoring, gain, branches, known)
                 if columns.is_ordered[column]:
                     offers[column, _LOW], offers[column, _HIGH] = values[at], values[at + 1]
                 else:
@@ -264,22 +279,22 @@ def _offer(
         for label in range(labels):
             sides[1, label] = bins[place, label]
             left += bins[place, label]
-            terms += _term(criterion, bins[place, label], table, is_whole)
+            terms += _term(scoring, bins[place, label])
         if not settings.is_binary:
             heavy += left >= least - SMALL
-            after += _impurity(criterion, left, terms, table, is_whole)
-            branches += x_log_x(table, left, is_whole)
+            after += _impurity(scoring, left, terms)
+            branches += _x_log_x(scoring, left)
         elif min(left, known - left) >= least - SMALL:
-            gain = (before - _two_sides(criterion, sides, left, known, table, is_whole)) / total
-            both = x_log_x(table, left, is_whole) + x_log_x(table, known - left, is_whole)
-            ratio = _ratio(gain, both, known, total, table, is_whole) if is_c45 else gain
+            gain = (before - _two_sides(scoring, sides, left, known)) / total
+            both = _x_log_x(scoring, left) + _x_log_x(scoring, known - left)
+            ratio = _ratio(scoring, gain, both, known) if is_c45 else gain
             if values[place] == 0 or ratio > offers[column, _RATIO] + slack / total:
                 offers[column, _GAIN], offers[column, _RATIO], offers[column, _LOW] = gain, ratio, values[place]
             elif is_c45 and offers[column, _GAIN] == _NONE:
                 offers[column, _GAIN] = 0.0  # useless, but it counts in the average
     if heavy >= 2:
         gain = (before - after) / total if (before - after) * known / total > SMALL else 0.0
-        offers[column, _GAIN], offers[column, _RATIO] = gain, _ratio(gain, branches, known, total, table, is_whole)
+        offers[column, _GAIN], offers[column, _RATIO] = gain, _ratio(scoring, gain, branches, known)
 
 
 @helper
@@ -304,24 +319,25 @@ def _winner(settings: Settings, scratch: Scratch) -> int:
 
 @helper
 def choose_test(
-    columns: Columns, settings: Settings, scratch: Scratch, nodes: Nodes, node: int, pooled: int, stack: Ints,
-    weights: Floats, start: int, size: int,
-) -> bool:  # fmt: skip
-    """Write the best test into the node, if there is one. A set goes into the pool at `pooled`.
+    columns: Columns, settings: Settings, scratch: Scratch, nodes: Nodes, segment: Segment, pooled: int
+) -> bool:
+    """Write the best test into the segment's node, if there is one. A set goes into the pool at `pooled`.
 
     A cut leaves the codes on its two sides in AT and END, for the learner to place its threshold between.
     """
+    node, stack, weights, start, size = segment
     total, is_whole, offers, links = 0.0, size < 2**31, scratch.offers, nodes.links
     for place in range(start, start + size):
         scratch.weight_of[stack[place]] = weights[place + size]
         total += weights[place + size]
         is_whole &= weights[place + size] == 1.0
-    _tally_slots(columns, scratch, stack, weights, start, size)
+    scoring = Scoring(settings.criterion, total, is_whole, scratch.x_log_x)
+    _tally_slots(columns, scratch, segment)
     for column in range(len(offers)):
         offers[column, _GAIN], offers[column, _RATIO] = _NONE, 0.0 if settings.criterion == ENTROPY else _NONE
-        count = _fill_bins(columns, scratch, stack, start, size, column, is_whole)
+        count = _fill_bins(columns, scratch, segment, column, is_whole)
         if count > 1:
-            _offer(columns, settings, scratch, column, count, total, is_whole)
+            _offer(columns, settings, scratch, scoring, column, count)
     column = _winner(settings, scratch)
     if column < 0:
         return False
@@ -336,7 +352,7 @@ def choose_test(
     else:
         nodes.pool[pooled], end = low, pooled + 1
         if settings.criterion == GINI:  # the lighter side is listed, so that a new value joins the heavier
-            count, end = _fill_bins(columns, scratch, stack, start, size, column, is_whole), pooled
+            count, end = _fill_bins(columns, scratch, segment, column, is_whole), pooled
             _sort_bins(scratch, count, low)
             for code in scratch.values[:high] if high > 0 else scratch.values[-high:count]:
                 place, end = end, end + 1
