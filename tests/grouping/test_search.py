@@ -7,7 +7,7 @@ from reticent.grouping.anneal import anneal
 from reticent.grouping.blocks import cut
 from reticent.grouping.greedy import common_first, greedy
 from reticent.grouping.search import EFFORTS, refined, sangreea
-from reticent.grouping.space import Ordered, Tree, Unordered, summarise
+from reticent.grouping.space import Hierarchical, Ordered, Unordered, summarise
 from reticent.grouping.split import split
 from reticent.grouping.state import Schedule
 
@@ -20,7 +20,7 @@ def mixed(count, seed):
     return [
         Ordered(places, 2.0),
         Ordered(rng.random(count)),
-        Tree([np.where(gaps, -1, leaves // size) for size in (1, 2, 6)], 0.5),
+        Hierarchical([np.where(gaps, -1, leaves // size) for size in (1, 2, 6)], 0.5),
         Unordered(rng.integers(-1, 5, count)),
         Unordered(rng.integers(-1, 2, count)),
         Unordered(rng.integers(0, 150, count)),
@@ -33,7 +33,7 @@ def naive_cost(attributes, rows):
         if isinstance(attribute, Ordered):
             gaps = np.isnan(attribute.places[rows])
             cost = 0 if gaps.all() else 1 if gaps.any() else np.ptp(attribute.places[rows])
-        elif isinstance(attribute, Tree):
+        elif isinstance(attribute, Hierarchical):
             cost = np.mean([len(set(nodes[rows])) > 1 for nodes in attribute.levels])
         else:
             values = set(attribute.codes[rows])

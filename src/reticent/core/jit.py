@@ -52,14 +52,14 @@ def inlined(function: F) -> F:
     return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 
-def pasted(function: F) -> F:
-    """Like `helper`, for a function with one caller. Compiled on its own, all that it calls would be compiled again."""
+def expanded(function: F) -> F:
+    """Like `helper`, but expanded in its one caller like a macro. On its own, all that it calls would compile twice."""
     return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
 
 
 def compiled_as(code: Callable[..., Any]) -> Callable[[F], F]:
     """Kernels run the LLVM instructions from `code`, a Numba intrinsic, in place of the function. Both must agree."""
-    return lambda function: function if numba.config.DISABLE_JIT else cast(F, extending.intrinsic(code))
+    return lambda function: function if numba.config.DISABLE_JIT else extending.intrinsic(code)
 
 
 @cache

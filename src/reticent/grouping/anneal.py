@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from reticent.core.jit import borrowed, kernel, pasted
+from reticent.core.jit import borrowed, expanded, kernel
 from reticent.grouping.demands import Tallies
-from reticent.grouping.moves import dissolve, eject, exchange, found
+from reticent.grouping.moves import dissolve, eject, exchange, new_group
 from reticent.grouping.space import Floats, Ints, Space, Units, cost
-from reticent.grouping.state import WORK, Schedule, State, below, fill_groups, new_state, temperature_now
+from reticent.grouping.state import WORK, Schedule, State, fill_groups, new_state, random_below, temperature_now
 
 _NEAR = 12  # the groups that each unit keeps in view
 _COMPOUND_SHARE = 0.6  # of the work, for the moves of several steps
@@ -20,7 +20,7 @@ def anneal(units: Units, chosen: Ints, labels: Ints, k: int, schedule: Schedule,
     return state.units["group"].copy(), float(np.sum(state.groups["rows"] * state.groups["cost"]))
 
 
-@pasted
+@expanded
 def _find_near(space: Space, state: State, groups: int, unit: int, rises: Floats) -> None:
     """Note the groups that the unit would widen least. It keeps a member of each, since groups come and go."""
     count, last = len(state.units), len(rises) - 1
@@ -34,7 +34,7 @@ def _find_near(space: Space, state: State, groups: int, unit: int, rises: Floats
                 rises[place], state.near[unit, place] = rises[place - 1], state.near[unit, place - 1]
                 place -= 1
             rises[place] = rise
-            state.near[unit, place] = state.members[group, below(state, state.groups[group]["size"])]
+            state.near[unit, place] = state.members[group, random_below(state, state.groups[group]["size"])]
 
 
 @kernel
@@ -45,29 +45,29 @@ def _run(space: Space, state: State, tallies: Tallies | None, schedule: Schedule
         _find_near(space, state, groups, unit, rises)
 
     k, budget = state.k, schedule.work
-    regrouping = 3 * k**0.3  # a whole group's move shifts more loss than one unit's, so it gets more heat
+    regrouping = 3 * k**0.3  # a whole group's move shifts more loss than one unit's, so it runs hotter
     compound_work = 0
     while state.counters[WORK] < budget:
-        heat = temperature_now(state, schedule)
+        temperature = temperature_now(state, schedule)
         for unit in range(count):
             loss = state.groups[state.units[unit]["group"]]["cost"]
             state.counters[WORK] += 1
             # Mostly the units that hold their group's range open.
-            if loss > 0 and (state.units[unit]["cost_without"] < loss or below(state, 5) == 0):
-                exchange(space, state, tallies, unit, heat)
+            if loss > 0 and (state.units[unit]["cost_without"] < loss or random_below(state, 5) == 0):
+                exchange(space, state, tallies, unit, temperature)
             if state.counters[WORK] >= budget:
                 break
         while compound_work < _COMPOUND_SHARE * state.counters[WORK] and state.counters[WORK] < budget:
-            before, unit, choice = state.counters[WORK], below(state, count), below(state, 10)
+            before, unit, choice = state.counters[WORK], random_below(state, count), random_below(state, 10)
             group = state.units[unit]["group"]
             record = state.groups[group]
             state.counters[WORK] += 4
             if choice == 0 and record["size"] > k and k * k < budget:
                 if record["cost"] > 0:
-                    found(space, state, tallies, unit, heat * regrouping)
+                    new_group(space, state, tallies, unit, temperature * regrouping)
             elif record["cost"] > 0:
                 if choice < 2:
-                    dissolve(space, state, tallies, group, heat * regrouping)
+                    dissolve(space, state, tallies, group, temperature * regrouping)
                 else:
-                    eject(space, state, tallies, unit, heat)
+                    eject(space, state, tallies, unit, temperature)
             compound_work += state.counters[WORK] - before

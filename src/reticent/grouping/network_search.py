@@ -8,14 +8,14 @@ from reticent.core import progress
 from reticent.core.jit import announcing_compiles
 from reticent.core.parallel import in_threads
 from reticent.grouping.network import Network, structural_loss
-from reticent.grouping.rewiring import rewire
+from reticent.grouping.network_anneal import anneal_network
 from reticent.grouping.search import Effort, refined, sangreea
 from reticent.grouping.space import Ints, Units
 from reticent.grouping.state import Schedule
 
 _WORK = 25_000  # edges to visit, for each operation that the effort gives a unit of a table
 _USUAL_EDGES = 20_000
-_STAGES, _FIRST_HEAT = 8, 0.3
+_STAGES, _FIRST_TEMPERATURE = 8, 0.3
 
 
 def refined_network(
@@ -32,16 +32,16 @@ def refined_network(
         streams = rng.spawn(len(starts))
 
         def stage(place: int, schedule: Schedule) -> tuple[float, Ints]:
-            labels, loss = rewire(units, starts[place], k, network, schedule, streams[place])
+            labels, loss = anneal_network(units, starts[place], k, network, schedule, streams[place])
             return network.alpha * loss / len(units) + (1 - network.alpha) * structural_loss(network, labels), labels
 
-        # A large graph gets little work for each node, and would not recover from much heat.
-        heats = np.linspace(_FIRST_HEAT / max(size, 1), 0, _STAGES)[[*range(_STAGES), -1]]
+        # A large graph gets little work for each node, and would not recover from a high temperature.
+        temperatures = np.linspace(_FIRST_TEMPERATURE / max(size, 1), 0, _STAGES)[[*range(_STAGES), -1]]
         results = [stage(place, Schedule(0, 0.0, 0.0)) for place in range(len(starts))]
         best = min(results, key=lambda result: result[0])
         for done in range(_STAGES):
             progress.current().step("Fitting the groups to the network", done / _STAGES)
-            run = partial(stage, schedule=Schedule(work, heats[done], heats[done + 1]))
+            run = partial(stage, schedule=Schedule(work, temperatures[done], temperatures[done + 1]))
             results = in_threads(run, range(len(starts)), jobs)
             starts[:] = [labels for _, labels in results]
             best = min([best, *results], key=lambda result: result[0])

@@ -10,8 +10,8 @@ from reticent.core.jit import announcing_compiles
 from reticent.core.parallel import in_threads
 from reticent.grouping.anneal import anneal
 from reticent.grouping.blocks import cut
+from reticent.grouping.constrained_greedy import constrained_greedy
 from reticent.grouping.greedy import common_first, greedy
-from reticent.grouping.guided import guided
 from reticent.grouping.mixed_blocks import completed, mixed_cut
 from reticent.grouping.network import Network, no_network
 from reticent.grouping.space import Ints, Units
@@ -19,7 +19,7 @@ from reticent.grouping.split import split
 from reticent.grouping.state import Schedule
 
 _PAPER_BLOCK = 16_384
-_GUIDED_BLOCK = 8_192
+_CONSTRAINED_BLOCK = 8_192
 _ONLY_BLOCK = 1_600  # where no annealing follows, and time is what counts
 _START_BLOCK = 4_096
 _LEAST_K_TO_SPLIT, _MOST_AXES_TO_SPLIT = 8, 6
@@ -34,13 +34,13 @@ class Effort:
     rounds: int
     work: int  # operations for each unit in each round
     block_groups: int
-    first_heat: float = 0.3
-    last_heat: float = 0.06
+    first_temperature: float = 0.3
+    last_temperature: float = 0.06
     most_units: float = np.inf  # above which the greedy start must do
 
 
 EFFORTS = {
-    "fast": Effort(rounds=1, work=150, block_groups=256, first_heat=0.1, most_units=200_000),
+    "fast": Effort(rounds=1, work=150, block_groups=256, first_temperature=0.1, most_units=200_000),
     "normal": Effort(rounds=10, work=600, block_groups=700),
     "best": Effort(rounds=38, work=1200, block_groups=1000),
 }
@@ -51,30 +51,30 @@ def sangreea(units: Units, k: int, rng: np.random.Generator, jobs: int | None, n
     search = _BlockSearch(units, k, rng, jobs)
     with announcing_compiles():
         if units.demands or network:
-            return search.guided_start(_GUIDED_BLOCK, network)
+            return search.constrained_start(_CONSTRAINED_BLOCK, network)
         return search.start(np.arange(len(units)), _PAPER_BLOCK, lambda chosen: greedy(units, chosen, k)[0])
 
 
 def refined(units: Units, k: int, effort: Effort, rng: np.random.Generator, jobs: int | None) -> Ints:
     """Each unit's group, by the best method that we have."""
-    crowd = np.zeros(len(units), bool) if units.demands else _crowds(units, k)
-    active = np.flatnonzero(~crowd)
+    surplus = np.zeros(len(units), bool) if units.demands else _surplus_duplicates(units, k)
+    active = np.flatnonzero(~surplus)
     rounds = max(1, round(effort.rounds * min(4.0, (_USUAL_UNITS / len(active)) ** 0.5)))
     if len(units) > effort.most_units:
         rounds = 0
     if units.demands:
         rounds = max(rounds, _LEAST_ROUNDS_WITH_DEMANDS)
     search = _BlockSearch(units, k, rng, jobs)
-    heats = np.append(np.geomspace(effort.first_heat, effort.last_heat, rounds), 0.0)
+    temperatures = np.append(np.geomspace(effort.first_temperature, effort.last_temperature, rounds), 0.0)
     with announcing_compiles():
         if units.demands:
-            labels = search.guided_start(_START_BLOCK, None)
+            labels = search.constrained_start(_START_BLOCK, None)
         else:
             labels = search.start(active, _START_BLOCK if rounds else _ONLY_BLOCK, search.greedy_or_split)
         best, least = labels, np.inf
         for done in range(rounds):
             progress.current().step("Improving the groups", done / rounds)
-            labels, loss = search.anneal_round(active, labels, effort, (heats[done], heats[done + 1]))
+            labels, loss = search.anneal_round(active, labels, effort, (temperatures[done], temperatures[done + 1]))
             if loss < least:
                 best, least = labels, loss
             if least == 0:
@@ -84,13 +84,13 @@ def refined(units: Units, k: int, effort: Effort, rng: np.random.Generator, jobs
     return _renumbered(everyone)
 
 
-def _crowds(units: Units, k: int) -> np.ndarray:
+def _surplus_duplicates(units: Units, k: int) -> np.ndarray:
     """The units that need no search: where many are equal, all but 2k of them form a group that loses nothing."""
     many = np.flatnonzero(np.bincount(units.kinds)[units.kinds] >= 3 * k)
     order = many[np.argsort(units.kinds[many], kind="stable")]
-    crowd, kinds = np.zeros(len(units), bool), units.kinds[order]
-    crowd[order[2 * k :]] = kinds[2 * k :] == kinds[: -2 * k]
-    return crowd
+    surplus, kinds = np.zeros(len(units), bool), units.kinds[order]
+    surplus[order[2 * k :]] = kinds[2 * k :] == kinds[: -2 * k]
+    return surplus
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class _BlockSearch:
             starts += [split(self.units, chosen[order], self.k, dimensions) for dimensions in (2.5, 4, 8)]
         return min(starts, key=lambda start: start[1])[0][np.argsort(order)]
 
-    def guided_start(self, size: int, network: Network | None) -> Ints:
+    def constrained_start(self, size: int, network: Network | None) -> Ints:
         """Greedy groups that keep to the demands and weigh the network, if there are any."""
         units, demands, size = self.units, self.units.demands, max(size, 8 * self.k)
         network = network or no_network(len(units))
@@ -125,7 +125,7 @@ class _BlockSearch:
             block, stream = task
             if len(block) > size:  # even its halves fail the demands
                 return np.zeros(len(block), np.int64)
-            labels = guided(units, block, self.k, demands, network)
+            labels = constrained_greedy(units, block, self.k, demands, network)
             return completed(units, demands, block, labels, self.k, stream) if demands else labels
 
         return _merged(blocks, in_threads(group, zip(blocks, self.rng.spawn(len(blocks)), strict=True), self.jobs))

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from reticent.core.jit import inlined
 from reticent.grouping.demands import Demands
-from reticent.grouping.lanes import LANES, count_bits, joint_span, store_larger
+from reticent.grouping.simd import LANES, count_bits, joint_span, store_larger
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -41,7 +41,7 @@ class Ordered:
 
 
 @dataclass(frozen=True)
-class Tree:
+class Hierarchical:
     """A column published as labels: each row's node (-1 for a gap) at every level below the root, leaves first."""
 
     levels: Sequence[Ints]
@@ -56,7 +56,7 @@ class Unordered:
     weight: float = 1.0
 
 
-Attribute = Ordered | Tree | Unordered
+Attribute = Ordered | Hierarchical | Unordered
 
 
 class Space(NamedTuple):
@@ -135,7 +135,7 @@ def summarise(attributes: Sequence[Attribute], owners: Ints | None = None, deman
         weight = attribute.weight / total
         if isinstance(attribute, Ordered):
             axes.append((np.nan_to_num(attribute.places, nan=_GAP), weight))
-        elif isinstance(attribute, Tree):
+        elif isinstance(attribute, Hierarchical):
             axes += [(nodes, weight / len(attribute.levels)) for nodes in attribute.levels]
         elif (last := int(attribute.codes.max())) < 2:  # any mix of two values costs 1
             axes.append((attribute.codes, weight))
@@ -149,7 +149,8 @@ def summarise(attributes: Sequence[Attribute], owners: Ints | None = None, deman
     for start in range(0, len(points), CACHED_ROWS):
         points[start : start + CACHED_ROWS] = np.stack([each[start : start + CACHED_ROWS] for each in coordinates]).T
     finest = [
-        a.places if isinstance(a, Ordered) else a.levels[0] if isinstance(a, Tree) else a.codes for a in attributes
+        a.places if isinstance(a, Ordered) else a.levels[0] if isinstance(a, Hierarchical) else a.codes
+        for a in attributes
     ]
     width = -(-len(axes) // LANES) * LANES
     words = [_bit_sets(codes) for codes, _, _ in sets]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.core.jit import helper, inlined, pasted
+from reticent.core.jit import expanded, helper, inlined
 from reticent.grouping.demands import NONE, Tallies, retally
 from reticent.grouping.space import Ints, Space, Units, cost, join
 
@@ -57,7 +57,7 @@ def new_state(units: Units, chosen: Ints, labels: Ints, k: int, near: int, seed:
 
 
 @inlined
-def below(state: State, count: int) -> int:
+def random_below(state: State, count: int) -> int:
     """A random whole number under `count`. Each block has its own stream, so threads don't affect the result."""
     # This is meant to overflow. As plain Python, `*` and `+` would warn of that.
     state.counters[RANDOM] = np.add(np.multiply(state.counters[RANDOM], 6364136223846793005), 1442695040888963407)
@@ -72,7 +72,7 @@ def temperature_now(state: State, schedule: Schedule) -> float:
 
 @helper
 def refresh(space: Space, state: State, group: int) -> None:
-    """Work out a group's summary from its members, and that of the group without each of them."""
+    """GreedyState out a group's summary from its members, and that of the group without each of them."""
     count, record = len(state.units), state.groups[group]
     box, after, empty = 2 * count + group, len(space.boxes) - 2, len(space.boxes) - 1
     join(space, box, empty, empty)
@@ -92,7 +92,7 @@ def refresh(space: Space, state: State, group: int) -> None:
     state.counters[WORK] += 3 * record["size"]
 
 
-@pasted
+@expanded
 def fill_groups(space: Space, state: State, tallies: Tallies | None) -> int:
     """List and sum up the members of each group, and count the groups."""
     groups = 0
@@ -122,7 +122,7 @@ def _relist(state: State, tallies: Tallies | None, unit: int, target: int) -> No
 
 
 @helper
-def shift(space: Space, state: State, tallies: Tallies | None, unit: int, target: int) -> float:
+def move_unit(space: Space, state: State, tallies: Tallies | None, unit: int, target: int) -> float:
     """Move a unit to another group, log that, and give the rise in loss. Both groups are left stale."""
     count, source = len(state.units), state.units[unit]["group"]
     old, new = state.groups[source], state.groups[target]
@@ -144,7 +144,7 @@ def shift(space: Space, state: State, tallies: Tallies | None, unit: int, target
 
 
 @helper
-def settle(space: Space, state: State, tallies: Tallies | None, keep: bool) -> None:
+def end_move(space: Space, state: State, tallies: Tallies | None, keep: bool) -> None:
     """End the move under way: keep its steps or take them back, and refresh the groups that it touched."""
     steps = state.counters[LOGGED]
     for back in range(steps):

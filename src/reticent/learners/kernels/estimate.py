@@ -17,8 +17,8 @@ def expected_errors(counts: Floats, node: int, settings: Settings) -> float:
     wrong = total - most
     if wrong >= 1:
         return wrong + _margin(total, wrong, settings.z)
-    spotless = total * (1 - math.pow(settings.confidence, 1 / total))
-    return wrong + spotless + wrong * (_margin(total, 1.0, settings.z) - spotless)
+    if_pure = total * (1 - math.pow(settings.confidence, 1 / total))
+    return wrong + if_pure + wrong * (_margin(total, 1.0, settings.z) - if_pure)
 
 
 @inlined

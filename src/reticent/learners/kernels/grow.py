@@ -33,7 +33,7 @@ SIZE, CURSOR, BEGIN, WAITING, IS_OPENED = range(5)
 PLAN_FIELDS = 5
 
 
-class Work(NamedTuple):
+class NodeStack(NamedTuple):
     stack: Ints
     weights: Floats  # the same memory as `stack`
     pending: Ints  # the nodes whose segments are on the stack, from the bottom up
@@ -43,7 +43,7 @@ class Work(NamedTuple):
 
 @kernel
 def grow(
-    columns: Columns, weights: Floats, settings: Settings, nodes: Nodes, scratch: Scratch, work: Work
+    columns: Columns, weights: Floats, settings: Settings, nodes: Nodes, scratch: Scratch, work: NodeStack
 ) -> tuple[int, int]:
     """Grow on the rows whose weight is above 0. Gives the nodes made, or OUT_OF_ROOM, and the length of the pool."""
     columns, weights, nodes, scratch, work = borrowed((columns, weights, nodes, scratch, work))
@@ -71,7 +71,7 @@ def grow(
             if settings.is_stump:
                 break
             plans[node, WAITING] = _queue_children(nodes, settings, work, node, waiting)
-            used = _deal(nodes, work, segment, width, waiting)
+            used = _partition(nodes, work, segment, width, waiting)
             if used < 0:
                 return OUT_OF_ROOM, 0
             waiting += plans[node, WAITING]
@@ -98,7 +98,7 @@ def _may_split(counts: Floats, node: int, settings: Settings) -> bool:
 
 
 @helper
-def _load(columns: Columns, weights: Floats, nodes: Nodes, work: Work) -> int:
+def _load(columns: Columns, weights: Floats, nodes: Nodes, work: NodeStack) -> int:
     stack, size = work.stack, 0
     for row in range(len(weights)):
         stack[size] = row
@@ -115,7 +115,7 @@ def _load(columns: Columns, weights: Floats, nodes: Nodes, work: Work) -> int:
 
 
 @helper
-def _weigh_children(columns: Columns, nodes: Nodes, work: Work, segment: Segment) -> None:
+def _weigh_children(columns: Columns, nodes: Nodes, work: NodeStack, segment: Segment) -> None:
     """Their counts and sizes. A row with a gap goes to each, in proportion to the weight of the known rows."""
     node, stack, weights, start, size = segment
     links, counts, plans = nodes.links, nodes.counts, work.plans
@@ -145,7 +145,7 @@ def _weigh_children(columns: Columns, nodes: Nodes, work: Work, segment: Segment
 
 
 @helper
-def _queue_children(nodes: Nodes, settings: Settings, work: Work, node: int, waiting: int) -> int:
+def _queue_children(nodes: Nodes, settings: Settings, work: NodeStack, node: int, waiting: int) -> int:
     """Put the children to be opened on `pending`, and give their number. PART opens the lowest entropy first."""
     first, pending, count = nodes.links[node, FIRST], work.pending, 0
     for child in range(first + nodes.links[node, BRANCHES] - 1, first - 1, -1):
@@ -165,7 +165,7 @@ def _queue_children(nodes: Nodes, settings: Settings, work: Work, node: int, wai
 
 
 @helper
-def _deal(nodes: Nodes, work: Work, segment: Segment, width: int, waiting: int) -> int:
+def _partition(nodes: Nodes, work: NodeStack, segment: Segment, width: int, waiting: int) -> int:
     """Build the queued children's segments above the node's, and move them down over it. Gives the new top."""
     node, stack, weights, start, size = segment
     plans, child_of = work.plans, work.child_of

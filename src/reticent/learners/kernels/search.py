@@ -51,7 +51,7 @@ class Scratch(NamedTuple):
     values: Ints  # the code of each bin
     bins: Floats  # the weight of each class in each bin
     sides: Floats  # the weight of each class: of the known rows, and of those left of a cut
-    offers: Floats  # each column's best test
+    candidates: Floats  # each column's best test
     x_log_x: Floats  # for whole numbers
     in_average: NDArray[np.bool_]  # whether a column's gain counts in C4.5's average
 
@@ -74,7 +74,7 @@ class Scoring(NamedTuple):
 
 
 class CutSearch(NamedTuple):
-    count: int  # of the bins
+    bins: int  # how many are in use
     known: float  # their weight
     before: float  # their impurity
     least: float  # the weight that each side must have
@@ -240,10 +240,12 @@ def _ratio(scoring: Scoring, gain: float, branches: float, known: float) -> floa
 
 
 @helper
-def _offer(columns: Columns, settings: Settings, scratch: Scratch, scoring: Scoring, column: int, count: int) -> None:
-    """Put the tallied column's best test into `offers`. Its gain is for each unit of the node's weight."""
+def _score_column(
+    columns: Columns, settings: Settings, scratch: Scratch, scoring: Scoring, column: int, count: int
+) -> None:
+    """Put the tallied column's best test into `candidates`. Its gain is for each unit of the node's weight."""
     criterion, least, total = settings.criterion, settings.least, scoring.total
-    bins, values, sides, offers = scratch.bins, scratch.values, scratch.sides, scratch.offers
+    bins, values, sides, best = scratch.bins, scratch.values, scratch.sides, scratch.candidates[column]
     labels, levels = sides.shape[1], columns.levels[columns.starts[column] :]
     known = terms = 0.0
     for label in range(labels):
@@ -264,13 +266,13 @@ def _offer(columns: Columns, settings: Settings, scratch: Scratch, scoring: Scor
                 _sort_bins(scratch, count, label)
             fall, at, allowed, left = _best_cut(scratch, scoring, search, levels)
             gain = (fall - (math.log2(allowed) if is_c45 and allowed else 0.0)) / total
-            if at >= 0 and gain > offers[column, _GAIN] and (gain > SMALL or not is_c45):
+            if at >= 0 and gain > best[_GAIN] and (gain > SMALL or not is_c45):
                 branches = _x_log_x(scoring, left) + _x_log_x(scoring, known - left)
-                offers[column, _GAIN], offers[column, _RATIO] = gain, _ratio(scoring, gain, branches, known)
+                best[_GAIN], best[_RATIO] = gain, _ratio(scoring, gain, branches, known)
                 if columns.is_ordered[column]:
-                    offers[column, _LOW], offers[column, _HIGH] = values[at], values[at + 1]
+                    best[_LOW], best[_HIGH] = values[at], values[at + 1]
                 else:
-                    offers[column, _LOW], offers[column, _HIGH] = label, at + 1 if 2 * left <= known else -(at + 1)
+                    best[_LOW], best[_HIGH] = label, at + 1 if 2 * left <= known else -(at + 1)
         return
 
     heavy, after, branches = 0, 0.0, 0.0
@@ -288,32 +290,32 @@ def _offer(columns: Columns, settings: Settings, scratch: Scratch, scoring: Scor
             gain = (before - _two_sides(scoring, sides, left, known)) / total
             both = _x_log_x(scoring, left) + _x_log_x(scoring, known - left)
             ratio = _ratio(scoring, gain, both, known) if is_c45 else gain
-            if values[place] == 0 or ratio > offers[column, _RATIO] + slack / total:
-                offers[column, _GAIN], offers[column, _RATIO], offers[column, _LOW] = gain, ratio, values[place]
-            elif is_c45 and offers[column, _GAIN] == _NONE:
-                offers[column, _GAIN] = 0.0  # useless, but it counts in the average
+            if values[place] == 0 or ratio > best[_RATIO] + slack / total:
+                best[_GAIN], best[_RATIO], best[_LOW] = gain, ratio, values[place]
+            elif is_c45 and best[_GAIN] == _NONE:
+                best[_GAIN] = 0.0  # useless, but it counts in the average
     if heavy >= 2:
         gain = (before - after) / total if (before - after) * known / total > SMALL else 0.0
-        offers[column, _GAIN], offers[column, _RATIO] = gain, _ratio(scoring, gain, branches, known)
+        best[_GAIN], best[_RATIO] = gain, _ratio(scoring, gain, branches, known)
 
 
 @helper
-def _winner(settings: Settings, scratch: Scratch) -> int:
+def _best_column(settings: Settings, scratch: Scratch) -> int:
     """For C4.5, the best ratio among the gains that are about average or better. Otherwise the best gain."""
-    offers, chosen = scratch.offers, -1
+    candidates, chosen = scratch.candidates, -1
     if settings.criterion != ENTROPY:
         best = 1e-9 if settings.criterion == GINI else _NONE
-        for column in range(len(offers)):
-            if offers[column, _GAIN] > best + 1e-12:
-                best, chosen = offers[column, _GAIN], column
+        for column in range(len(candidates)):
+            if candidates[column, _GAIN] > best + 1e-12:
+                best, chosen = candidates[column, _GAIN], column
         return chosen
     gains, count, best = 0.0, 0, 0.0
-    for column in range(len(offers)):
-        if offers[column, _GAIN] > _NONE and scratch.in_average[column]:
-            gains, count = gains + offers[column, _GAIN], count + 1
-    for column in range(len(offers) if count else 0):
-        if offers[column, _GAIN] >= gains / count - 1e-3 and offers[column, _RATIO] > best + SMALL:
-            best, chosen = offers[column, _RATIO], column
+    for column in range(len(candidates)):
+        if candidates[column, _GAIN] > _NONE and scratch.in_average[column]:
+            gains, count = gains + candidates[column, _GAIN], count + 1
+    for column in range(len(candidates) if count else 0):
+        if candidates[column, _GAIN] >= gains / count - 1e-3 and candidates[column, _RATIO] > best + SMALL:
+            best, chosen = candidates[column, _RATIO], column
     return chosen
 
 
@@ -326,23 +328,23 @@ def choose_test(
     A cut leaves the codes on its two sides in AT and END, for the learner to place its threshold between.
     """
     node, stack, weights, start, size = segment
-    total, is_whole, offers, links = 0.0, size < 2**31, scratch.offers, nodes.links
+    total, is_whole, candidates, links = 0.0, size < 2**31, scratch.candidates, nodes.links
     for place in range(start, start + size):
         scratch.weight_of[stack[place]] = weights[place + size]
         total += weights[place + size]
         is_whole &= weights[place + size] == 1.0
     scoring = Scoring(settings.criterion, total, is_whole, scratch.x_log_x)
     _tally_slots(columns, scratch, segment)
-    for column in range(len(offers)):
-        offers[column, _GAIN], offers[column, _RATIO] = _NONE, 0.0 if settings.criterion == ENTROPY else _NONE
+    for column in range(len(candidates)):
+        candidates[column, _GAIN], candidates[column, _RATIO] = _NONE, 0.0 if settings.criterion == ENTROPY else _NONE
         count = _fill_bins(columns, scratch, segment, column, is_whole)
         if count > 1:
-            _offer(columns, settings, scratch, scoring, column, count)
-    column = _winner(settings, scratch)
+            _score_column(columns, settings, scratch, scoring, column, count)
+    column = _best_column(settings, scratch)
     if column < 0:
         return False
-    low, high = int(offers[column, _LOW]), int(offers[column, _HIGH])
-    links[node, COLUMN], links[node, BRANCHES], nodes.gains[node] = column, 2, offers[column, _GAIN]
+    low, high = int(candidates[column, _LOW]), int(candidates[column, _HIGH])
+    links[node, COLUMN], links[node, BRANCHES], nodes.gains[node] = column, 2, candidates[column, _GAIN]
     if columns.is_ordered[column]:
         if settings.criterion == ENTROPY:
             low = _largest_not_above_midpoint(columns.levels[columns.starts[column] :], low, high)

@@ -4,24 +4,34 @@ With e edges among p pairs, a block loses 2e - 2e^2/p. The first part never chan
 gains in e^2/p. That takes one pass over the edges of the two groups at hand.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from reticent.core.jit import borrowed, helper, inlined, kernel, pasted
+from reticent.core.jit import borrowed, expanded, helper, inlined, kernel
 from reticent.grouping.demands import NONE, Tallies, may_swap
 from reticent.grouping.moves import allowance
 from reticent.grouping.network import Network
 from reticent.grouping.space import Floats, Ints, Space, Units, cost
-from reticent.grouping.state import WORK, Schedule, State, below, fill_groups, new_state, settle, shift, temperature_now
+from reticent.grouping.state import (
+    WORK,
+    Schedule,
+    State,
+    end_move,
+    fill_groups,
+    move_unit,
+    new_state,
+    random_below,
+    temperature_now,
+)
 
 _ORDERS = 4  # of the rows, whose neighbours are the units near in their attributes
-# Whose edges to each group are counted in a column of `Counts.edges`. NumPy's integers, for the reason given at NONE.
-_OLD, _NEW, _MOVER, _OTHER = np.arange(4)
-_HEAT = 0.05  # for the structure, against the attributes': a swap changes far less of it
+# The columns of `EdgeCounts.edges`: whose edges to each group they count. NumPy's integers, as with NONE.
+_OLD, _NEW, _MOVER, _OTHER = (cast(int, column) for column in np.arange(4))
+_COOLING = 0.05  # of the structure's temperature, against the attributes': a swap changes far less of it
 
 
-class Counts(NamedTuple):
+class EdgeCounts(NamedTuple):
     labels: Ints  # as in the state, but close together in memory
     inverses: Floats  # one over each group's size
     edges: Ints
@@ -33,7 +43,7 @@ class GroupEdges(NamedTuple):
     outside: float  # the sum of e^2 / size over the groups that the move leaves alone
 
 
-def rewire(
+def anneal_network(
     units: Units, labels: Ints, k: int, network: Network, schedule: Schedule, rng: np.random.Generator
 ) -> tuple[Ints, float]:
     """New labels, and their summed generalisation loss. The work is counted in edges visited."""
@@ -43,14 +53,14 @@ def rewire(
         order = np.lexsort([rng.random(len(units)), *rng.permutation(units.points.T)])
         state.near[order, 2 * turn], state.near[order, 2 * turn + 1] = np.roll(order, 1), np.roll(order, -1)
     sizes = np.bincount(labels)
-    counts = Counts(labels.copy(), 1 / sizes, np.zeros((len(sizes), 4), np.int64))
+    counts = EdgeCounts(labels.copy(), 1 / sizes, np.zeros((len(sizes), 4), np.int64))
     space = units.block(everyone, spare=len(units) + len(state.groups) + 2)
     _run(space, state, tallies, network, counts, schedule)
     return counts.labels, float(np.sum(state.groups["rows"] * state.groups["cost"]))
 
 
 @helper
-def _count(network: Network, counts: Counts, unit: int, column: int, old: int, new: int) -> float:
+def _count(network: Network, counts: EdgeCounts, unit: int, column: int, old: int, new: int) -> float:
     """Add a unit's edges to a column. Gives the rise in the sum of e^2 / size over the groups but `old` and `new`."""
     rise = 0.0
     for edge in range(network.starts[unit], network.starts[unit + 1]):
@@ -62,7 +72,7 @@ def _count(network: Network, counts: Counts, unit: int, column: int, old: int, n
 
 
 @helper
-def _products(network: Network, counts: Counts, unit: int, old: int, new: int) -> tuple[float, float, float]:
+def _products(network: Network, counts: EdgeCounts, unit: int, old: int, new: int) -> tuple[float, float, float]:
     """The products of a unit's edges with the first three columns, over the other groups and by their sizes."""
     with_old = with_new = with_mover = 0.0
     for edge in range(network.starts[unit], network.starts[unit + 1]):
@@ -75,7 +85,7 @@ def _products(network: Network, counts: Counts, unit: int, old: int, new: int) -
 
 
 @helper
-def _clear(network: Network, counts: Counts, unit: int, column: int) -> None:
+def _clear(network: Network, counts: EdgeCounts, unit: int, column: int) -> None:
     for edge in range(network.starts[unit], network.starts[unit + 1]):
         counts.edges[counts.labels[network.neighbours[edge]], column] = 0
 
@@ -88,25 +98,26 @@ def _gain(first: GroupEdges, second: GroupEdges, among: int) -> float:
     return first.outside / a + second.outside / b + inside + between**2 / (a * b)
 
 
-@pasted
+@expanded
 def _partner(state: State, network: Network, unit: int) -> int:
     """A unit that is near in its attributes, a neighbour's neighbour, or any."""
-    choice, other = below(state, 8), unit
+    choice, other = random_below(state, 8), unit
     if choice == 0:
-        return below(state, len(state.units))
+        return random_below(state, len(state.units))
     if choice < 2 + 4 * network.alpha or network.starts[unit] == network.starts[unit + 1]:
-        return state.near[unit, below(state, state.near.shape[1])]  # type: ignore[no-any-return]
+        return state.near[unit, random_below(state, state.near.shape[1])]  # type: ignore[no-any-return]
     for _ in range(1 if choice == 7 else 2):
-        other = network.neighbours[
-            network.starts[other] + below(state, network.starts[other + 1] - network.starts[other])
-        ]
+        degree = network.starts[other + 1] - network.starts[other]
+        other = network.neighbours[network.starts[other] + random_below(state, degree)]
     return other
 
 
-@pasted
-def _try(space: Space, state: State, tallies: Tallies | None, network: Network, counts: Counts, heat: float) -> None:
+@expanded
+def _move_or_swap(
+    space: Space, state: State, tallies: Tallies | None, network: Network, counts: EdgeCounts, temperature: float
+) -> None:
     """Move a random unit to a partner's group, or swap it with the member of that group for which that pays best."""
-    unit = below(state, len(state.units))
+    unit = random_below(state, len(state.units))
     count, source, target = len(state.units), counts.labels[unit], counts.labels[_partner(state, network, unit)]
     state.counters[WORK] += 10
     if source == target:
@@ -124,7 +135,8 @@ def _try(space: Space, state: State, tallies: Tallies | None, network: Network, 
     among = inside_old + inside_new + edges[target, _OLD]
     gain = _gain(GroupEdges(a, inside_old, first), GroupEdges(b, inside_new, second), among)
     best = alpha * (a * old["cost"] + b * new["cost"]) - price * gain
-    best += allowance(state, heat * (alpha * (old["cost"] + new["cost"]) / 2 + _HEAT * price * gain / (a + b)))
+    scale = alpha * (old["cost"] + new["cost"]) / 2 + _COOLING * price * gain / (a + b)
+    best += allowance(state, temperature * scale)
 
     first, second = first - 2 * with_old + own, second + 2 * with_new + own  # from here on, with the unit moved
     inside_old, inside_new = inside_old - edges[source, _MOVER], inside_new + edges[target, _MOVER]
@@ -157,20 +169,20 @@ def _try(space: Space, state: State, tallies: Tallies | None, network: Network, 
         _clear(network, counts, member, _OLD if place < a else _NEW)
         state.counters[WORK] += 4 + network.starts[member + 1] - network.starts[member]
     if goes:
-        shift(space, state, tallies, unit, target)
+        move_unit(space, state, tallies, unit, target)
         counts.labels[unit] = target
         if comes >= 0:
-            shift(space, state, tallies, comes, source)
+            move_unit(space, state, tallies, comes, source)
             counts.labels[comes] = source
-        settle(space, state, tallies, goes)
+        end_move(space, state, tallies, goes)
         counts.inverses[source], counts.inverses[target] = 1 / old["size"], 1 / new["size"]
 
 
 @kernel
 def _run(
-    space: Space, state: State, tallies: Tallies | None, network: Network, counts: Counts, schedule: Schedule
+    space: Space, state: State, tallies: Tallies | None, network: Network, counts: EdgeCounts, schedule: Schedule
 ) -> None:
     space, state, tallies, network, counts = borrowed((space, state, tallies, network, counts))
     fill_groups(space, state, tallies)
     while state.counters[WORK] < schedule.work:
-        _try(space, state, tallies, network, counts, temperature_now(state, schedule))
+        _move_or_swap(space, state, tallies, network, counts, temperature_now(state, schedule))
