@@ -3,13 +3,12 @@
 import numpy as np
 import pytest
 
-from reticent.grouping.anneal import anneal
+from reticent.grouping.anneal import Schedule, anneal
 from reticent.grouping.blocks import cut
 from reticent.grouping.greedy import common_first, greedy
 from reticent.grouping.search import EFFORTS, refined, sangreea
 from reticent.grouping.space import Hierarchical, Ordered, Unordered, summarise
 from reticent.grouping.split import split
-from reticent.grouping.state import Schedule
 
 
 def mixed(count, seed):

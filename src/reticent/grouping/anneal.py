@@ -1,15 +1,25 @@
 """Improve one block's groups by simulated annealing. Effort is counted in operations, never in seconds."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from reticent.core.jit import borrowed, expanded, kernel
+from reticent.core.jit import borrowed, expanded, inlined, kernel
 from reticent.grouping.demands import Tallies
 from reticent.grouping.moves import dissolve, eject, exchange, new_group
 from reticent.grouping.space import Floats, Ints, Space, Units, cost
-from reticent.grouping.state import WORK, Schedule, State, fill_groups, new_state, random_below, temperature_now
+from reticent.grouping.state import WORK, State, fill_groups, new_state, random_below
 
 _NEAR = 12  # the groups that each unit keeps in view
 _COMPOUND_SHARE = 0.6  # of the work, for the moves of several steps
+
+
+class Schedule(NamedTuple):
+    """The temperature falls in a straight line while the work is done."""
+
+    work: int  # in operations
+    first_temperature: float
+    last_temperature: float
 
 
 def anneal(units: Units, chosen: Ints, labels: Ints, k: int, schedule: Schedule, seed: int) -> tuple[Ints, float]:
@@ -20,12 +30,17 @@ def anneal(units: Units, chosen: Ints, labels: Ints, k: int, schedule: Schedule,
     return state.units["group"].copy(), float(np.sum(state.groups["rows"] * state.groups["cost"]))
 
 
+@inlined
+def temperature_now(state: State, schedule: Schedule) -> float:
+    first, last = schedule.first_temperature, schedule.last_temperature
+    return first + (last - first) * state.counters[WORK] / schedule.work  # type: ignore[no-any-return]
+
+
 @expanded
 def _find_near(space: Space, state: State, groups: int, unit: int, rises: Floats) -> None:
     """Note the groups that the unit would widen least. It keeps a member of each, since groups come and go."""
     count, last = len(state.units), len(rises) - 1
-    for place in range(last + 1):
-        rises[place], state.near[unit, place] = np.inf, unit
+    rises[:], state.near[unit] = np.inf, unit
     for group in range(groups):
         rise = cost(space, 2 * count + group, unit) - state.groups[group]["cost"]
         if rise < rises[last] and group != state.units[unit]["group"]:

@@ -10,12 +10,8 @@ from reticent.grouping.demands import NONE, Demands, Tallies, kind_of, lack, ret
 from reticent.grouping.network import Network
 from reticent.grouping.space import Ints, Space, Units, cost, join
 
-_UNIT = np.dtype(
-    [
-        *((name, "i8") for name in ("label", "rows", "degree", "shared")),
-        *((name, "f8") for name in ("floor", "rank")),  # `rank` and `asked` are a memo, by sensitive kind
-        ("asked", "i8"),
-    ]
+_UNIT = np.dtype(  # `asked` and `rank` are a memo, by sensitive kind
+    [(name, "i8") for name in ("label", "rows", "degree", "shared", "asked")] + [("floor", "f8"), ("rank", "f8")]
 )
 _GROUP = np.dtype([(name, "i8") for name in ("size", "rows", "degrees")])
 _FREE, _LEFT = -1, -2
@@ -117,8 +113,7 @@ def _next_member(
 def _place_leftover(space: Space, state: GreedyState, tallies: Tallies | None, groups: int, unit: int) -> bool:
     """Add a unit to the group whose loss it raises least, among those that still pass."""
     record, network, target, best = state.units[unit], state.network, NONE, np.inf
-    for group in range(groups):
-        state.common[group] = 0
+    state.common[:groups] = 0
     _count_paths(state, unit, NONE + 1)
     scale = (1 - network.alpha) / max(len(network.starts) - 3, 1)
     for group in range(groups):

@@ -103,10 +103,8 @@ def _kinds(count: int, views: Sequence[View]) -> Ints:
     for view in views:
         codes = np.full(count, -1.0)
         codes[view.units] = view.codes
-        columns.append(
-            np.where(np.bincount(view.units, minlength=count) > 1, codes + np.arange(1, count + 1) / (count + 1), codes)
-        )
-        columns.append(np.bincount(view.units, view.weights, count))
+        apart = np.where(np.bincount(view.units, minlength=count) > 1, np.arange(1, count + 1) / (count + 1), 0)
+        columns += [codes + apart, np.bincount(view.units, view.weights, count)]
     return pl.DataFrame(columns, orient="col").to_struct().rank("dense").to_numpy().astype(np.int64) - 1
 
 

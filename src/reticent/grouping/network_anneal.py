@@ -9,21 +9,12 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from reticent.core.jit import borrowed, expanded, helper, inlined, kernel
+from reticent.grouping.anneal import Schedule, temperature_now
 from reticent.grouping.demands import NONE, Tallies, may_swap
 from reticent.grouping.moves import allowance
 from reticent.grouping.network import Network
 from reticent.grouping.space import Floats, Ints, Space, Units, cost
-from reticent.grouping.state import (
-    WORK,
-    Schedule,
-    State,
-    end_move,
-    fill_groups,
-    move_unit,
-    new_state,
-    random_below,
-    temperature_now,
-)
+from reticent.grouping.state import WORK, State, end_move, fill_groups, move_unit, new_state, random_below
 
 _ORDERS = 4  # of the rows, whose neighbours are the units near in their attributes
 # The columns of `EdgeCounts.edges`: whose edges to each group they count. NumPy's integers, as with NONE.
@@ -32,6 +23,7 @@ _COOLING = 0.05  # of the structure's temperature, against the attributes': a sw
 
 
 class EdgeCounts(NamedTuple):
+    network: Network
     labels: Ints  # as in the state, but close together in memory
     inverses: Floats  # one over each group's size
     edges: Ints
@@ -53,16 +45,16 @@ def anneal_network(
         order = np.lexsort([rng.random(len(units)), *rng.permutation(units.points.T)])
         state.near[order, 2 * turn], state.near[order, 2 * turn + 1] = np.roll(order, 1), np.roll(order, -1)
     sizes = np.bincount(labels)
-    counts = EdgeCounts(labels.copy(), 1 / sizes, np.zeros((len(sizes), 4), np.int64))
+    counts = EdgeCounts(network, labels.copy(), 1 / sizes, np.zeros((len(sizes), 4), np.int64))
     space = units.block(everyone, spare=len(units) + len(state.groups) + 2)
-    _run(space, state, tallies, network, counts, schedule)
+    _run(space, state, tallies, counts, schedule)
     return counts.labels, float(np.sum(state.groups["rows"] * state.groups["cost"]))
 
 
 @helper
-def _count(network: Network, counts: EdgeCounts, unit: int, column: int, old: int, new: int) -> float:
+def _count(counts: EdgeCounts, unit: int, column: int, old: int, new: int) -> float:
     """Add a unit's edges to a column. Gives the rise in the sum of e^2 / size over the groups but `old` and `new`."""
-    rise = 0.0
+    rise, network = 0.0, counts.network
     for edge in range(network.starts[unit], network.starts[unit + 1]):
         group = counts.labels[network.neighbours[edge]]
         if group != old and group != new:
@@ -72,9 +64,9 @@ def _count(network: Network, counts: EdgeCounts, unit: int, column: int, old: in
 
 
 @helper
-def _products(network: Network, counts: EdgeCounts, unit: int, old: int, new: int) -> tuple[float, float, float]:
+def _products(counts: EdgeCounts, unit: int, old: int, new: int) -> tuple[float, float, float]:
     """The products of a unit's edges with the first three columns, over the other groups and by their sizes."""
-    with_old = with_new = with_mover = 0.0
+    with_old, with_new, with_mover, network = 0.0, 0.0, 0.0, counts.network
     for edge in range(network.starts[unit], network.starts[unit + 1]):
         group = counts.labels[network.neighbours[edge]]
         if group != old and group != new:
@@ -85,9 +77,9 @@ def _products(network: Network, counts: EdgeCounts, unit: int, old: int, new: in
 
 
 @helper
-def _clear(network: Network, counts: EdgeCounts, unit: int, column: int) -> None:
-    for edge in range(network.starts[unit], network.starts[unit + 1]):
-        counts.edges[counts.labels[network.neighbours[edge]], column] = 0
+def _clear(counts: EdgeCounts, unit: int, column: int) -> None:
+    for edge in range(counts.network.starts[unit], counts.network.starts[unit + 1]):
+        counts.edges[counts.labels[counts.network.neighbours[edge]], column] = 0
 
 
 @inlined
@@ -113,11 +105,9 @@ def _partner(state: State, network: Network, unit: int) -> int:
 
 
 @expanded
-def _move_or_swap(
-    space: Space, state: State, tallies: Tallies | None, network: Network, counts: EdgeCounts, temperature: float
-) -> None:
+def _move_or_swap(space: Space, state: State, tallies: Tallies | None, counts: EdgeCounts, temperature: float) -> None:
     """Move a random unit to a partner's group, or swap it with the member of that group for which that pays best."""
-    unit = random_below(state, len(state.units))
+    unit, network = random_below(state, len(state.units)), counts.network
     count, source, target = len(state.units), counts.labels[unit], counts.labels[_partner(state, network, unit)]
     state.counters[WORK] += 10
     if source == target:
@@ -126,11 +116,11 @@ def _move_or_swap(
     a, b, alpha, price = old["size"], new["size"], network.alpha, 8 * (1 - network.alpha) / (count - 1)
     first = second = 0.0
     for place in range(a):
-        first += _count(network, counts, state.members[source, place], _OLD, source, target)
+        first += _count(counts, state.members[source, place], _OLD, source, target)
     for place in range(b):
-        second += _count(network, counts, state.members[target, place], _NEW, source, target)
-    own = _count(network, counts, unit, _MOVER, source, target)
-    with_old, with_new, _ = _products(network, counts, unit, source, target)
+        second += _count(counts, state.members[target, place], _NEW, source, target)
+    own = _count(counts, unit, _MOVER, source, target)
+    with_old, with_new, _ = _products(counts, unit, source, target)
     inside_old, inside_new = edges[source, _OLD] // 2, edges[target, _NEW] // 2
     among = inside_old + inside_new + edges[target, _OLD]
     gain = _gain(GroupEdges(a, inside_old, first), GroupEdges(b, inside_new, second), among)
@@ -148,14 +138,14 @@ def _move_or_swap(
             best, goes = after, True
     for place in range(b):
         other = state.members[target, place]
-        theirs = _count(network, counts, other, _OTHER, source, target)
-        with_old, with_new, with_mover = _products(network, counts, other, source, target)
+        theirs = _count(counts, other, _OTHER, source, target)
+        with_old, with_new, with_mover = _products(counts, other, source, target)
         linked = 0
         for edge in range(network.starts[other], network.starts[other + 1]):
             linked += network.neighbours[edge] == unit
         theirs -= 2 * with_mover
         to_old, to_new = edges[source, _OTHER] - linked, edges[target, _OTHER] + linked
-        _clear(network, counts, other, _OTHER)
+        _clear(counts, other, _OTHER)
         old_after = GroupEdges(a, inside_old + to_old, first + 2 * with_old + theirs)
         new_after = GroupEdges(b, inside_new - to_new, second - 2 * with_new + theirs)
         after = alpha * (a * cost(space, count + unit, other) + b * cost(space, count + other, unit))
@@ -163,10 +153,10 @@ def _move_or_swap(
         if after < best and may_swap(tallies, source, unit, target, other):
             best, goes, comes = after, True, other
 
-    _clear(network, counts, unit, _MOVER)
+    _clear(counts, unit, _MOVER)
     for place in range(a + b):
         member = state.members[source, place] if place < a else state.members[target, place - a]
-        _clear(network, counts, member, _OLD if place < a else _NEW)
+        _clear(counts, member, _OLD if place < a else _NEW)
         state.counters[WORK] += 4 + network.starts[member + 1] - network.starts[member]
     if goes:
         move_unit(space, state, tallies, unit, target)
@@ -179,10 +169,8 @@ def _move_or_swap(
 
 
 @kernel
-def _run(
-    space: Space, state: State, tallies: Tallies | None, network: Network, counts: EdgeCounts, schedule: Schedule
-) -> None:
-    space, state, tallies, network, counts = borrowed((space, state, tallies, network, counts))
+def _run(space: Space, state: State, tallies: Tallies | None, counts: EdgeCounts, schedule: Schedule) -> None:
+    space, state, tallies, counts = borrowed((space, state, tallies, counts))
     fill_groups(space, state, tallies)
     while state.counters[WORK] < schedule.work:
-        _move_or_swap(space, state, tallies, network, counts, temperature_now(state, schedule))
+        _move_or_swap(space, state, tallies, counts, temperature_now(state, schedule))

@@ -8,7 +8,7 @@ import numpy as np
 from reticent.core import progress
 from reticent.core.jit import announcing_compiles
 from reticent.core.parallel import in_threads
-from reticent.grouping.anneal import anneal
+from reticent.grouping.anneal import Schedule, anneal
 from reticent.grouping.blocks import cut
 from reticent.grouping.constrained_greedy import constrained_greedy
 from reticent.grouping.greedy import common_first, greedy
@@ -16,7 +16,6 @@ from reticent.grouping.mixed_blocks import completed, mixed_cut
 from reticent.grouping.network import Network, no_network
 from reticent.grouping.space import Ints, Units
 from reticent.grouping.split import split
-from reticent.grouping.state import Schedule
 
 _PAPER_BLOCK = 16_384
 _CONSTRAINED_BLOCK = 8_192

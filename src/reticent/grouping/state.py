@@ -29,14 +29,6 @@ class State(NamedTuple):
     k: int
 
 
-class Schedule(NamedTuple):
-    """The temperature falls in a straight line while the work is done."""
-
-    work: int  # in operations
-    first_temperature: float
-    last_temperature: float
-
-
 def new_state(units: Units, chosen: Ints, labels: Ints, k: int, near: int, seed: int) -> tuple[State, Tallies | None]:
     records = np.zeros(len(labels), UNIT)
     records["group"], records["rows"], records["kind"] = labels, units.rows[chosen], units.kinds[chosen]
@@ -62,12 +54,6 @@ def random_below(state: State, count: int) -> int:
     # This is meant to overflow. As plain Python, `*` and `+` would warn of that.
     state.counters[RANDOM] = np.add(np.multiply(state.counters[RANDOM], 6364136223846793005), 1442695040888963407)
     return ((state.counters[RANDOM] >> 33) & 0x7FFFFFFF) * count >> 31  # type: ignore[no-any-return]
-
-
-@inlined
-def temperature_now(state: State, schedule: Schedule) -> float:
-    first, last = schedule.first_temperature, schedule.last_temperature
-    return first + (last - first) * state.counters[WORK] / schedule.work  # type: ignore[no-any-return]
 
 
 @helper
