@@ -1,11 +1,9 @@
-"""The arrays that the kernels work on, and the test at a node."""
+"""The arrays that the kernels work on."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-
-from reticent.core.jit import inlined
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -42,37 +40,3 @@ class Nodes(NamedTuple):
     shares: Floats  # of the rows with a gap at the parent's test, the part that comes here
     gains: Floats
     pool: Ints  # the sorted codes of every AMONG test
-
-
-@inlined
-def is_among(pool: Ints, low: int, high: int, code: int) -> bool:
-    end = high
-    while low < high:
-        middle = (low + high) >> 1
-        if pool[middle] < code:
-            low = middle + 1
-        else:
-            high = middle
-    return bool(low < end and pool[low] == code)
-
-
-@inlined
-def branch_of(links: Ints, pool: Ints, node: int, code: int) -> int:
-    """-1 for a gap."""
-    if code < 0:
-        return -1
-    if links[node, TEST] == CUT:
-        return 1 if code > links[node, AT] else 0
-    if links[node, TEST] == EACH:
-        return code
-    return 0 if is_among(pool, links[node, AT], links[node, END], code) else 1
-
-
-@inlined
-def total_and_most(counts: Floats, node: int) -> tuple[float, float]:
-    """A node's weight, and that of its heaviest class."""
-    total = most = 0.0
-    for label in range(counts.shape[1]):
-        total += counts[node, label]
-        most = max(most, counts[node, label])
-    return total, most

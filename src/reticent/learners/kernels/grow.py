@@ -6,25 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reticent.core.jit import borrowed, helper, kernel
-from reticent.learners.kernels.arrays import (
-    AMONG,
-    BRANCHES,
-    COLUMN,
-    END,
-    FIELDS,
-    FIRST,
-    LEAF,
-    PARENT,
-    SMALL,
-    TEST,
-    Columns,
-    Floats,
-    Ints,
-    Nodes,
-    branch_of,
-    total_and_most,
-)
-from reticent.learners.kernels.estimate import SLACK, expected_errors
+from reticent.learners.kernels.arrays import BRANCHES, COLUMN, FIRST, PARENT, SMALL, Columns, Floats, Ints, Nodes
+from reticent.learners.kernels.node import SLACK, branch_of, children, expected_errors, make_leaf, total_and_most
 from reticent.learners.kernels.search import BOOSTING, ROW, Scratch, Segment, Settings, choose_test, x_log_x
 
 OUT_OF_ROOM = -1
@@ -61,12 +44,12 @@ def grow(
         if pooled + len(scratch.values) > len(nodes.pool):
             return OUT_OF_ROOM, 0
         segment = Segment(node, work.stack, work.weights, used, size)
-        may_split = size > 0 and _may_split(nodes.counts, node, settings)
-        if may_split and choose_test(columns, settings, scratch, nodes, segment, pooled):
+        if size > 0 and _may_split(nodes.counts, node, settings):
+            pooled += choose_test(columns, settings, scratch, nodes, segment, pooled)
+        if links[node, BRANCHES]:
             if made + links[node, BRANCHES] > len(links):
                 return OUT_OF_ROOM, 0
             links[node, FIRST], made = made, made + links[node, BRANCHES]
-            pooled = links[node, END] if links[node, TEST] == AMONG else pooled
             _weigh_children(columns, nodes, work, segment)
             if settings.is_stump:
                 break
@@ -82,12 +65,7 @@ def grow(
 
 @helper
 def _new_node(nodes: Nodes, plans: Ints, node: int, parent: int) -> None:
-    for field in range(FIELDS):
-        nodes.links[node, field] = 0
-    for field in range(PLAN_FIELDS):
-        plans[node, field] = 0
-    for label in range(nodes.counts.shape[1]):
-        nodes.counts[node, label] = 0.0
+    nodes.links[node], plans[node], nodes.counts[node] = 0, 0, 0.0
     nodes.links[node, PARENT], nodes.shares[node], nodes.gains[node] = parent, 1.0, 0.0
 
 
@@ -120,8 +98,7 @@ def _weigh_children(columns: Columns, nodes: Nodes, work: NodeStack, segment: Se
     node, stack, weights, start, size = segment
     links, counts, plans = nodes.links, nodes.counts, work.plans
     first, codes = links[node, FIRST], columns.codes[links[node, COLUMN]]
-    children = range(first, first + links[node, BRANCHES])
-    for child in children:
+    for child in children(links, node):
         _new_node(nodes, plans, child, node)
     known, gaps = 0.0, 0
     for place in range(start, start + size):
@@ -133,14 +110,14 @@ def _weigh_children(columns: Columns, nodes: Nodes, work: NodeStack, segment: Se
             counts[first + branch, columns.classes[row]] += weights[place + size]
             known += weights[place + size]
             plans[first + branch, SIZE] += 1
-    for child in children:
+    for child in children(links, node):
         nodes.shares[child] = total_and_most(counts, child)[0] / known
         plans[child, SIZE] += gaps * (nodes.shares[child] > SMALL)
     for label in range(counts.shape[1] if gaps else 0):
         lost = counts[node, label]
-        for child in children:
+        for child in children(links, node):
             lost -= counts[child, label]
-        for child in children:
+        for child in children(links, node):
             counts[child, label] += lost * nodes.shares[child] * (lost > 1e-10)
 
 
@@ -178,7 +155,7 @@ def _partition(nodes: Nodes, work: NodeStack, segment: Segment, width: int, wait
     for part in range(width if end > base else 0):
         if part == 1:  # the weights went with the rows
             continue
-        for child in range(first, first + nodes.links[node, BRANCHES]):
+        for child in children(nodes.links, node):
             plans[child, CURSOR] = plans[child, BEGIN] + part * plans[child, SIZE] if plans[child, SIZE] else end
         for place in range(start + part * size, start + (part + 1) * size):
             entry = stack[np.uint64(place)]
@@ -211,9 +188,9 @@ def _prune_upwards(nodes: Nodes, settings: Settings, plans: Ints, node: int) -> 
         if plans[node, WAITING] > 0:
             break
         below = 0.0
-        for child in range(links[node, FIRST], links[node, FIRST] + links[node, BRANCHES]):
+        for child in children(links, node):
             below += expected_errors(nodes.counts, child, settings)
         if expected_errors(nodes.counts, node, settings) > below + SLACK:
             return False
-        links[node, TEST], links[node, BRANCHES] = LEAF, 0
+        make_leaf(links, node)
     return True

@@ -6,22 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reticent.core.jit import borrowed, helper, kernel
-from reticent.learners.kernels.arrays import (
-    BRANCHES,
-    COLUMN,
-    END,
-    FIRST,
-    LEAF,
-    SMALL,
-    TEST,
-    Columns,
-    Floats,
-    Ints,
-    Nodes,
-    branch_of,
-    total_and_most,
-)
-from reticent.learners.kernels.estimate import SLACK, expected_errors
+from reticent.learners.kernels.arrays import COLUMN, END, FIRST, LEAF, SMALL, TEST, Columns, Floats, Ints, Nodes
+from reticent.learners.kernels.node import SLACK, branch_of, children, expected_errors, make_leaf, total_and_most
 from reticent.learners.kernels.search import Settings
 
 # The fields of `spans`. A node's rows lie from START to STOP, sorted by branch, those with a gap from GAPS on.
@@ -48,11 +34,11 @@ def collapse(nodes: Nodes) -> None:
     links, errors = nodes.links, np.empty(len(nodes.links))
     for node in range(len(links) - 1, -1, -1):
         total, most = total_and_most(nodes.counts, node)
-        errors[node] = 0.0 if links[node, BRANCHES] else total - most
-        for child in range(links[node, FIRST], links[node, FIRST] + links[node, BRANCHES]):
+        errors[node] = total - most if links[node, TEST] == LEAF else 0.0
+        for child in children(links, node):
             errors[node] += errors[child]
         if errors[node] >= total - most - 1e-3:
-            links[node, TEST], links[node, BRANCHES] = LEAF, 0
+            make_leaf(links, node)
 
 
 @kernel
@@ -76,7 +62,7 @@ def prune(columns: Columns, has_gaps: NDArray[Any], nodes: Nodes, settings: Sett
         spans[node, _MEETS_GAPS] = 0
         if links[node, TEST] != LEAF:
             as_tree, heaviest, most = 0.0, links[node, FIRST], 0.0
-            for child in range(links[node, FIRST], links[node, FIRST] + links[node, BRANCHES]):
+            for child in children(links, node):
                 as_tree += errors[child]
                 spans[node, _MEETS_GAPS] |= spans[child, _MEETS_GAPS] | has_gaps[links[node, COLUMN]]
                 weight = total_and_most(nodes.counts, child)[0]
@@ -92,7 +78,8 @@ def prune(columns: Columns, has_gaps: NDArray[Any], nodes: Nodes, settings: Sett
                 if raised < -1:
                     return False
             if as_leaf < min(as_tree, raised) + SLACK:
-                links[node, TEST], links[node, BRANCHES], spans[node, _MEETS_GAPS] = LEAF, 0, 0
+                make_leaf(links, node)
+                spans[node, _MEETS_GAPS] = 0
             elif raised < as_tree + SLACK:
                 for field in range(END + 1):
                     links[node, field] = links[heaviest, field]
@@ -115,14 +102,13 @@ def _next_finished(columns: Columns, nodes: Nodes, walk: Walk, depth: int) -> in
         if free + 2 * (stop - start) > len(rows):
             return _OUT_OF_ROOM
         if spans[node, _NEXT] < 0:
-            for label in range(counts.shape[1]):
-                counts[node, label] = 0.0
+            counts[node] = 0.0
             for place in range(start, stop):
                 counts[node, columns.classes[rows[place]]] += weights[place]
             if links[node, TEST] != LEAF:
                 _sort_by_branch(columns, nodes, walk, node)
             spans[node, _NEXT] = 0
-        if spans[node, _NEXT] == links[node, BRANCHES]:
+        if spans[node, _NEXT] == len(children(links, node)):
             return depth
         child = links[node, FIRST] + spans[node, _NEXT]
         spans[node, _NEXT] += 1
@@ -145,8 +131,7 @@ def _sort_by_branch(columns: Columns, nodes: Nodes, walk: Walk, node: int) -> No
     rows, weights, spans, links, shares = walk.rows, walk.weights, walk.spans, nodes.links, nodes.shares
     start, stop, free = spans[node, _START], spans[node, _STOP], spans[node, _FREE]
     first, codes, size, known = links[node, FIRST], columns.codes[links[node, COLUMN]], stop - start, 0.0
-    children = range(first, first + links[node, BRANCHES])
-    for child in children:
+    for child in children(links, node):
         spans[child, _TO], shares[child] = 0, 0.0
     for place in range(size):
         row, weight = rows[start + place], weights[start + place]
@@ -156,9 +141,9 @@ def _sort_by_branch(columns: Columns, nodes: Nodes, walk: Walk, node: int) -> No
             spans[first + branch, _TO] += 1
             shares[first + branch] += weight
             known += weight
-    for child in children:
+    for child in children(links, node):
         spans[child, _FROM], spans[child, _TO], start = start, start, start + spans[child, _TO]
-        shares[child] = shares[child] / known if known > SMALL else 1 / len(children)
+        shares[child] = shares[child] / known if known > SMALL else 1 / len(children(links, node))
     spans[node, _GAPS] = start
     for place in range(free, free + size):
         branch = rows[place + size]
@@ -184,8 +169,7 @@ def _with_all_rows(columns: Columns, trial: Nodes, settings: Settings, walk: Wal
         node, depth = walk.path[depth], depth - 1
         if trial.links[node, TEST] == LEAF:
             errors += expected_errors(trial.counts, node, settings)
-        for label in range(trial.counts.shape[1]):
-            trial.counts[node, label] = 0.0
+        trial.counts[node] = 0.0
     return errors
 
 
@@ -207,6 +191,5 @@ def _from_the_others(columns: Columns, nodes: Nodes, trial: Nodes, settings: Set
         for label in range(trial.counts.shape[1]):
             trial.counts[leaf, label] += nodes.counts[leaf, label]
         added += expected_errors(trial.counts, leaf, settings) - expected_errors(nodes.counts, leaf, settings)
-        for label in range(trial.counts.shape[1]):
-            trial.counts[leaf, label] = 0.0
+        trial.counts[leaf] = 0.0
     return added

@@ -5,23 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from reticent.core.jit import kernel
-from reticent.learners.kernels.arrays import (
-    AMONG,
-    AT,
-    BRANCHES,
-    COLUMN,
-    CUT,
-    EACH,
-    END,
-    FIRST,
-    KNOWN,
-    LEAF,
-    SMALL,
-    TEST,
-    Floats,
-    Ints,
-    is_among,
-)
+from reticent.learners.kernels.arrays import AMONG, COLUMN, CUT, EACH, FIRST, KNOWN, LEAF, SMALL, TEST, Floats, Ints
+from reticent.learners.kernels.node import children, is_among
 
 
 class Routes(NamedTuple):
@@ -56,13 +41,13 @@ def route(tree: Routes, values: Floats, classes: Ints, spreads: bool, out: Float
                 elif test == CUT:
                     branch = 1 if value > tree.thresholds[node] else 0
                 elif test == AMONG:
-                    branch = 0 if is_among(tree.pool, links[node, AT], links[node, END], int(value)) else 1
+                    branch = 0 if is_among(links, tree.pool, node, int(value)) else 1
                 else:
                     branch = int(value) if test == EACH else 0
             if branch >= 0:
                 node = links[node, FIRST] + branch
                 continue
-            for child in range(links[node, FIRST], links[node, FIRST] + links[node, BRANCHES]):
+            for child in children(links, node):
                 if spreads and tree.shares[child] > SMALL:
                     waiting[count], weights[count], count = child, weight * tree.shares[child], count + 1
             if not count:

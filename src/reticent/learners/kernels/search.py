@@ -121,9 +121,7 @@ def _two_sides(scoring: Scoring, sides: Floats, left: float, known: float) -> fl
 def _tally_slots(columns: Columns, scratch: Scratch, segment: Segment) -> None:
     """All the columns of few values in one pass. Column by column, each addition would wait for the one before."""
     slots, tallies, start, size = columns.slots, scratch.tallies, segment.start, segment.size
-    for label in range(tallies.shape[0]):
-        for slot in range(tallies.shape[1]):
-            tallies[label, slot] = 0.0
+    tallies[:] = 0.0
     for place in range(start, start + size):
         row, weight = np.uint32(segment.stack[np.uint64(place)]), segment.weights[np.uint64(place + size)]
         own = tallies[np.uint32(columns.classes[row])]
@@ -137,9 +135,7 @@ def _fill_bins(columns: Columns, scratch: Scratch, segment: Segment, column: int
     bins, values, classes, weight_of = scratch.bins, scratch.values, columns.classes, scratch.weight_of
     count, labels, size = 0, bins.shape[1], segment.size
     if columns.lists[column] >= 0:
-        for place in range(min(size, columns.sizes[column])):
-            for label in range(labels):
-                bins[place, label] = 0.0
+        bins[: min(size, columns.sizes[column])] = 0.0
         last, first = -1, segment.start + (2 + columns.lists[column]) * size
         for entry in segment.stack[first : first + size]:
             code, row = entry >> 32, np.uint32(entry & ROW)
@@ -169,10 +165,9 @@ def _best_cut(scratch: Scratch, scoring: Scoring, search: CutSearch, levels: Flo
     bins, values, sides = scratch.bins, scratch.values, scratch.sides
     count, known, before, least, slack, gap = search
     if scoring.criterion == ENTROPY and scoring.is_whole and gap == 0 and sides.shape[1] == 2:
-        return _best_plain_cut(scratch, count, least, before, slack)
+        return _best_plain_cut(scratch, search)
     best, at, allowed, left, best_left = _NONE if scoring.criterion == BOOSTING else 0.0, -1, 0, 0.0, 0.0
-    for label in range(sides.shape[1]):
-        sides[1, label] = 0.0
+    sides[1] = 0.0
     for place in range(count - 1):
         for label in range(sides.shape[1]):
             sides[1, label] += bins[place, label]
@@ -190,10 +185,9 @@ def _best_cut(scratch: Scratch, scoring: Scoring, search: CutSearch, levels: Flo
 
 
 @inlined
-def _best_plain_cut(
-    scratch: Scratch, count: int, least: float, before: float, slack: float
-) -> tuple[float, int, int, float]:
+def _best_plain_cut(scratch: Scratch, search: CutSearch) -> tuple[float, int, int, float]:
     """The same for the commonest case, two classes of whole rows, with every count in a register."""
+    count, _, before, least, slack, _ = search
     bins, table, fewest = scratch.bins, scratch.x_log_x, math.ceil(least - SMALL)
     firsts, seconds = int(scratch.sides[0, 0]), int(scratch.sides[0, 1])
     best, at, allowed, best_left, first, second = 0.0, -1, 0, 0, 0, 0
@@ -322,10 +316,10 @@ def _best_column(settings: Settings, scratch: Scratch) -> int:
 @helper
 def choose_test(
     columns: Columns, settings: Settings, scratch: Scratch, nodes: Nodes, segment: Segment, pooled: int
-) -> bool:
-    """Write the best test into the segment's node, if there is one. A set goes into the pool at `pooled`.
+) -> int:
+    """Write the best test into the segment's node, if there is one. Gives how many codes it adds to the pool.
 
-    A cut leaves the codes on its two sides in AT and END, for the learner to place its threshold between.
+    A set goes in at `pooled`. A cut leaves the codes on its two sides in AT and END, for the learner's threshold.
     """
     node, stack, weights, start, size = segment
     total, is_whole, candidates, links = 0.0, size < 2**31, scratch.candidates, nodes.links
@@ -342,7 +336,7 @@ def choose_test(
             _score_column(columns, settings, scratch, scoring, column, count)
     column = _best_column(settings, scratch)
     if column < 0:
-        return False
+        return 0
     low, high = int(candidates[column, _LOW]), int(candidates[column, _HIGH])
     links[node, COLUMN], links[node, BRANCHES], nodes.gains[node] = column, 2, candidates[column, _GAIN]
     if columns.is_ordered[column]:
@@ -362,7 +356,8 @@ def choose_test(
                     nodes.pool[place], place = nodes.pool[place - 1], place - 1
                 nodes.pool[place] = code
         links[node, TEST], links[node, AT], links[node, END] = AMONG, pooled, end
-    return True
+        return end - pooled
+    return 0
 
 
 @inlined
