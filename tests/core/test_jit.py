@@ -2,10 +2,11 @@ import importlib.util
 from pathlib import Path
 
 import numba
+import numpy as np
 import pytest
 
 from reticent.core import progress
-from reticent.core.jit import announcing_compiles
+from reticent.core.jit import announcing_compiles, borrowed, helper
 from reticent.core.parallel import in_threads
 
 
@@ -32,3 +33,19 @@ def test_a_kernel_runs_where_no_cache_can_be_written(monkeypatch):
 
     monkeypatch.setattr(numba.core.dispatcher.Dispatcher, "enable_caching", refuse)
     assert fresh_kernel()(4) == 8
+
+
+def test_helpers_count_no_references_to_borrowed_arrays():
+    @helper
+    def tail(arrays):
+        return arrays[0][1:]
+
+    @numba.njit
+    def fill_tails(first, second):
+        tail((first,))[:] = 1
+        tail(borrowed((second,)))[:] = 2
+
+    first, second = np.zeros(3), np.zeros(3)
+    fill_tails(first, second)
+    assert (first.tolist(), second.tolist()) == ([0, 1, 1], [0, 2, 2])
+    assert ["call void @NRT_incref" in code for code in tail.inspect_llvm().values()] == [True, False]
