@@ -35,7 +35,7 @@ def _cached(decorator: Callable[..., Any], function: Callable[..., Any]) -> Any:
 
 
 def kernel(function: F) -> F:
-    """Compile a function that Python calls. It releases the GIL."""
+    """Compile a function that Python calls. It releases the GIL, and its caller allocates every array."""
     # Numba notices edits to a kernel's own file only. It names its cache after this, so edits beside it count too.
     sources = sorted(Path(function.__code__.co_filename).parent.glob("*.py"))
     function.__qualname__ += f"_{zlib.crc32(b''.join(path.read_bytes() for path in sources)):08x}"
@@ -80,14 +80,10 @@ class _BorrowedArray(types.Array):  # type: ignore[misc]
 
 
 @extending.register_model(_BorrowedArray)
-class _BorrowedArrayModel(extending.models.StructModel):  # type: ignore[misc]
-    """The fields of any array. Only `meminfo` differs: as a bare pointer, it has no count for Numba to keep."""
-
-    def __init__(self, manager: Any, array: Any) -> None:
-        sizes = types.UniTuple(types.intp, array.ndim)
-        header = {"meminfo": types.voidptr, "parent": types.pyobject, "nitems": types.intp, "itemsize": types.intp}
-        fields = {**header, "data": types.CPointer(array.dtype), "shape": sizes, "strides": sizes}
-        super().__init__(manager, array, list(fields.items()))
+class _BorrowedArrayModel(extending.models.ArrayModel):  # type: ignore[misc]
+    def traverse(self, builder: Any) -> list[Any]:
+        """The fields in which Numba looks for references to count."""
+        return []
 
 
 def _borrowed_type(kind: Any) -> Any:
@@ -99,14 +95,17 @@ def _borrowed_type(kind: Any) -> Any:
 
 
 def _borrowed_code(_: Any, arguments: Any) -> Any:
-    def disown(builder: Any, kind: Any, value: Any) -> Any:
-        if isinstance(kind, types.Array):  # so that a count is harmless, should Numba widen this to a plain array
-            return builder.insert_value(value, cgutils.get_null_value(value.type.elements[0]), 0)
-        for place, member in enumerate(kind if isinstance(kind, types.BaseTuple) else ()):
-            value = builder.insert_value(value, disown(builder, member, builder.extract_value(value, place)), place)
+    def disown(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+        if isinstance(kind, types.Array):  # with no owner, a count that Numba does attempt is harmless
+            array = cgutils.create_struct_proxy(kind)(context, builder, value)
+            array.meminfo = cgutils.get_null_value(array.meminfo.type)
+            return array._getvalue()
+        for at, member in enumerate(kind if isinstance(kind, types.BaseTuple) else ()):
+            value = builder.insert_value(value, disown(context, builder, member, builder.extract_value(value, at)), at)
         return value
 
-    return _borrowed_type(arguments)(arguments), lambda _context, builder, _, args: disown(builder, arguments, args[0])
+    signature = _borrowed_type(arguments)(arguments)
+    return signature, lambda context, builder, _, args: disown(context, builder, arguments, args[0])
 
 
 @compiled_as(_borrowed_code)
