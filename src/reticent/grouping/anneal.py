@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reticent.core.jit import borrowed, expanded, inlined, kernel
+from reticent.core.jit import borrowed, expanded, kernel
 from reticent.grouping.demands import Tallies
 from reticent.grouping.moves import dissolve, eject, exchange, new_group
 from reticent.grouping.space import Floats, Ints, Space, Units, cost
@@ -30,7 +30,7 @@ def anneal(units: Units, chosen: Ints, labels: Ints, k: int, schedule: Schedule,
     return state.units["group"].copy(), float(np.sum(state.groups["rows"] * state.groups["cost"]))
 
 
-@inlined
+@expanded
 def temperature_now(state: State, schedule: Schedule) -> float:
     first, last = schedule.first_temperature, schedule.last_temperature
     return first + (last - first) * state.counters[WORK] / schedule.work  # type: ignore[no-any-return]
@@ -55,11 +55,10 @@ def _find_near(space: Space, state: State, groups: int, unit: int, rises: Floats
 @kernel
 def _run(space: Space, state: State, tallies: Tallies | None, schedule: Schedule, rises: Floats) -> None:
     space, state, tallies = borrowed((space, state, tallies))
-    count, groups = len(state.units), fill_groups(space, state, tallies)
+    count, k, budget, groups = len(state.units), state.k, schedule.work, fill_groups(space, state, tallies)
     for unit in range(count):
         _find_near(space, state, groups, unit, rises)
 
-    k, budget = state.k, schedule.work
     regrouping = 3 * k**0.3  # a whole group's move shifts more loss than one unit's, so it runs hotter
     compound_work = 0
     while state.counters[WORK] < budget:
@@ -77,11 +76,10 @@ def _run(space: Space, state: State, tallies: Tallies | None, schedule: Schedule
             group = state.units[unit]["group"]
             record = state.groups[group]
             state.counters[WORK] += 4
-            if choice == 0 and record["size"] > k and k * k < budget:
-                if record["cost"] > 0:
+            if record["cost"] > 0:
+                if choice == 0 and record["size"] > k and k * k < budget:
                     new_group(space, state, tallies, unit, temperature * regrouping)
-            elif record["cost"] > 0:
-                if choice < 2:
+                elif choice < 2:
                     dissolve(space, state, tallies, group, temperature * regrouping)
                 else:
                     eject(space, state, tallies, unit, temperature)

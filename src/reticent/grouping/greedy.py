@@ -13,9 +13,8 @@ def greedy(units: Units, chosen: Ints, k: int) -> tuple[Ints, float]:
     The first unit that is still free starts the next group, and the first of equally good candidates joins it.
     """
     count = len(chosen)
-    labels, group_rows = np.full(count, -1, np.int64), np.zeros(count // k, np.int64)
-    space = units.block(chosen, spare=count // k)
-    return labels, _grow(space, units.rows[chosen], int(k), labels, np.arange(count), group_rows)
+    labels, rows = np.full(count, -1, np.int64), np.pad(units.rows[chosen], (0, count // k))  # then each group's
+    return labels, _grow(units.block(chosen, spare=count // k), rows, int(k), labels, np.arange(count), np.zeros(count))
 
 
 def common_first(units: Units, chosen: Ints) -> Ints:
@@ -47,9 +46,9 @@ def _add_up_counts(
 
 
 @kernel
-def _grow(space: Space, rows: Ints, k: int, labels: Ints, free: Ints, group_rows: Ints) -> float:
+def _grow(space: Space, rows: Ints, k: int, labels: Ints, free: Ints, floors: Floats) -> float:
     count = left = len(labels)
-    floors = np.empty(count)
+    group_rows = rows[count:]
     for group in range(len(group_rows)):
         box, kept, pick = count + group, 0, 0
         for place in range(left):

@@ -20,10 +20,6 @@ def network_of(count: int, ends: Ints, alpha: float) -> Network:
     return Network(sources[order].searchsorted(np.arange(count + 1)), targets[order], float(alpha))
 
 
-def no_network(count: int) -> Network:
-    return Network(np.zeros(count + 1, np.int64), np.zeros(0, np.int64), 1.0)
-
-
 def structural_loss(network: Network, labels: Ints) -> float:
     """NSIL."""
     sizes = np.bincount(labels)

@@ -13,7 +13,7 @@ from reticent.grouping.blocks import cut
 from reticent.grouping.constrained_greedy import constrained_greedy
 from reticent.grouping.greedy import common_first, greedy
 from reticent.grouping.mixed_blocks import completed, mixed_cut
-from reticent.grouping.network import Network, no_network
+from reticent.grouping.network import Network, network_of
 from reticent.grouping.space import Ints, Units
 from reticent.grouping.split import split
 
@@ -117,7 +117,7 @@ class _BlockSearch:
     def constrained_start(self, size: int, network: Network | None) -> Ints:
         """Greedy groups that keep to the demands and weigh the network, if there are any."""
         units, demands, size = self.units, self.units.demands, max(size, 8 * self.k)
-        network = network or no_network(len(units))
+        network = network or network_of(len(units), np.zeros((0, 2), np.int64), alpha=1)
         blocks = self._shuffled_blocks(np.arange(len(units)), size)
 
         def group(task: tuple[Ints, np.random.Generator]) -> Ints:

@@ -4,10 +4,20 @@ The greedy method leaves scattered rows for its last groups. With few columns an
 that, and tidy cuts are the better start.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from reticent.core.jit import kernel
 from reticent.grouping.space import Floats, Ints, Space, Units, cost, join
+
+
+class SplitState(NamedTuple):
+    orders: Ints  # a row for each axis. Each part is the same stretch of every row
+    labels: Ints
+    ends: Ints  # a stack of where the waiting parts end
+    spare: Ints
+    lefts: Floats
 
 
 def split(units: Units, chosen: Ints, k: int, dimensions: float) -> tuple[Ints, float]:
@@ -20,15 +30,15 @@ def split(units: Units, chosen: Ints, k: int, dimensions: float) -> tuple[Ints, 
     by_all = np.lexsort(points.T)  # ties on an axis fall so that equal rows stay together
     orders = np.stack([by_all[np.argsort(values[by_all], kind="stable")] for values in points.T])
     shrink = np.maximum(np.arange(count + 1) // k, 1) ** (-1 / dimensions)
-    labels = np.zeros(count, np.int64)
-    return labels, _cut(units.block(chosen, spare=2), units.rows[chosen], int(k), orders, shrink, labels)
+    labels, ends, spare = (np.zeros(count, np.int64) for _ in range(3))
+    parts = SplitState(orders, labels, ends, spare, np.zeros(count))
+    return labels, _cut(units.block(chosen, spare=2), units.rows[chosen], int(k), shrink, parts)
 
 
 @kernel
-def _cut(space: Space, rows: Ints, k: int, orders: Ints, shrink: Floats, labels: Ints) -> float:
-    """Each part is the same stretch of every row of `orders`. `ends` is a stack of where the waiting parts end."""
+def _cut(space: Space, rows: Ints, k: int, shrink: Floats, parts: SplitState) -> float:
+    orders, labels, ends, spare, lefts = parts
     count = box = len(labels)
-    ends, spare, lefts = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count)
     start, waiting, group, total = 0, 1, 0, 0.0
     ends[0] = count
     while waiting:

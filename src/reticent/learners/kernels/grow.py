@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.core.jit import borrowed, helper, kernel
+from reticent.core.jit import borrowed, expanded, helper, kernel
 from reticent.learners.kernels.arrays import BRANCHES, COLUMN, FIRST, PARENT, SMALL, Columns, Floats, Ints, Nodes
 from reticent.learners.kernels.node import SLACK, branch_of, children, expected_errors, make_leaf, total_and_most
 from reticent.learners.kernels.search import BOOSTING, ROW, Scratch, Segment, Settings, choose_test, x_log_x
@@ -178,7 +178,7 @@ def _partition(nodes: Nodes, work: NodeStack, segment: Segment, width: int, wait
     return start + end - base
 
 
-@helper
+@expanded
 def _prune_upwards(nodes: Nodes, settings: Settings, plans: Ints, node: int) -> bool:
     """After a leaf of a partial tree: try each parent whose children are now all leaves. False if one stays."""
     links = nodes.links

@@ -2,10 +2,9 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
-from reticent.core.jit import borrowed, helper, kernel
+from reticent.core.jit import borrowed, expanded, helper, kernel
 from reticent.learners.kernels.arrays import COLUMN, END, FIRST, LEAF, SMALL, TEST, Columns, Floats, Ints, Nodes
 from reticent.learners.kernels.node import SLACK, branch_of, children, expected_errors, make_leaf, total_and_most
 from reticent.learners.kernels.search import Settings
@@ -26,12 +25,13 @@ class Walk(NamedTuple):
     spans: Ints
     path: Ints
     reached: Ints  # the leaves that the rows have come to
+    errors: Floats  # expected of each finished subtree
 
 
 @kernel
-def collapse(nodes: Nodes) -> None:
+def collapse(nodes: Nodes, errors: Floats) -> None:
     """Make a leaf of each subtree that saves no training errors. A child always comes after its parent."""
-    links, errors = nodes.links, np.empty(len(nodes.links))
+    links = nodes.links
     for node in range(len(links) - 1, -1, -1):
         total, most = total_and_most(nodes.counts, node)
         errors[node] = total - most if links[node, TEST] == LEAF else 0.0
@@ -48,7 +48,7 @@ def prune(columns: Columns, has_gaps: NDArray[Any], nodes: Nodes, settings: Sett
     `trial` is the same tree with counts and shares of its own, to try raising a branch. Its counts rest at 0.
     """
     columns, nodes, walk, trial = borrowed((columns, nodes, walk, trial))
-    links, spans, count, errors = nodes.links, walk.spans, len(columns.classes), np.empty(len(nodes.links))
+    links, spans, count, errors = nodes.links, walk.spans, len(columns.classes), walk.errors
     for row in range(count):
         walk.rows[row], walk.weights[row] = row, 1.0
     spans[0, _START], spans[0, _STOP], spans[0, _FREE], spans[0, _NEXT] = 0, count, count, -1
@@ -125,7 +125,7 @@ def _next_finished(columns: Columns, nodes: Nodes, walk: Walk, depth: int) -> in
         walk.path[depth] = child
 
 
-@helper
+@expanded
 def _sort_by_branch(columns: Columns, nodes: Nodes, walk: Walk, node: int) -> None:
     """A counting sort through the free space. It also gives each child its share of the known weight."""
     rows, weights, spans, links, shares = walk.rows, walk.weights, walk.spans, nodes.links, nodes.shares
@@ -155,7 +155,7 @@ def _sort_by_branch(columns: Columns, nodes: Nodes, walk: Walk, node: int) -> No
         rows[at], weights[at] = rows[place], weights[place]
 
 
-@helper
+@expanded
 def _with_all_rows(columns: Columns, trial: Nodes, settings: Settings, walk: Walk, top: int) -> float:
     """The errors expected of the branch path[top + 1] with all of its parent's rows. Its shares for gaps change too."""
     spans, node, branch, errors = walk.spans, walk.path[top], walk.path[top + 1], 0.0

@@ -1,12 +1,15 @@
 """Send new rows down a finished tree."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reticent.core.jit import kernel
 from reticent.learners.kernels.arrays import AMONG, COLUMN, CUT, EACH, FIRST, KNOWN, LEAF, SMALL, TEST, Floats, Ints
 from reticent.learners.kernels.node import children, is_among
+
+VISIT = np.dtype([("node", "i8"), ("weight", "f8")])  # of `waiting`, which has room for every node
 
 
 class Routes(NamedTuple):
@@ -18,13 +21,13 @@ class Routes(NamedTuple):
 
 
 @kernel
-def route(tree: Routes, values: Floats, classes: Ints, spreads: bool, out: Floats) -> None:
+def route(tree: Routes, values: Floats, classes: Ints, spreads: bool, out: Floats, waiting: NDArray[Any]) -> None:
     """Add up in `out` each row's beliefs or, if `classes` are given, the weight of each class that reaches each node.
 
     `values` has a row for each column: a number, a category's code (-1 if it is new), or NaN for a gap. A row that a
     test can't place goes down every branch in proportion if `spreads`, and otherwise no further.
     """
-    links, waiting, weights = tree.links, np.empty(len(tree.links), np.int64), np.empty(len(tree.links))
+    links = tree.links
     for row in range(values.shape[1]):
         node, weight, count = 0, 1.0, 0
         while True:
@@ -49,8 +52,9 @@ def route(tree: Routes, values: Floats, classes: Ints, spreads: bool, out: Float
                 continue
             for child in children(links, node):
                 if spreads and tree.shares[child] > SMALL:
-                    waiting[count], weights[count], count = child, weight * tree.shares[child], count + 1
+                    waiting[count]["node"], waiting[count]["weight"] = child, weight * tree.shares[child]
+                    count += 1
             if not count:
                 break
             count -= 1
-            node, weight = waiting[count], weights[count]
+            node, weight = waiting[count]["node"], waiting[count]["weight"]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.core.jit import helper, inlined
+from reticent.core.jit import expanded, helper, inlined
 from reticent.learners.kernels.arrays import (
     AMONG,
     AT,
@@ -184,7 +184,7 @@ def _best_cut(scratch: Scratch, scoring: Scoring, search: CutSearch, levels: Flo
     return best, at, allowed, best_left
 
 
-@inlined
+@expanded
 def _best_plain_cut(scratch: Scratch, search: CutSearch) -> tuple[float, int, int, float]:
     """The same for the commonest case, two classes of whole rows, with every count in a register."""
     count, _, before, least, slack, _ = search
@@ -313,7 +313,7 @@ def _best_column(settings: Settings, scratch: Scratch) -> int:
     return chosen
 
 
-@helper
+@expanded
 def choose_test(
     columns: Columns, settings: Settings, scratch: Scratch, nodes: Nodes, segment: Segment, pooled: int
 ) -> int:
@@ -360,7 +360,7 @@ def choose_test(
     return 0
 
 
-@inlined
+@expanded
 def _largest_not_above_midpoint(levels: Floats, low: int, high: int) -> int:
     bound = levels[low] / 2 + levels[high] / 2 + SMALL
     while high - low > 1:
