@@ -13,9 +13,10 @@ from support import as_json, loss_of, people, read_rows, smallest_group, write_r
 
 import reticent
 from reticent import InputError, PromiseError
-from reticent.grouping.guided import guided
+from reticent.grouping.anneal import Schedule
+from reticent.grouping.constrained_greedy import constrained_greedy
 from reticent.grouping.network import network_of
-from reticent.grouping.rewiring import rewire
+from reticent.grouping.network_anneal import anneal_network
 from reticent.grouping.space import Ordered, summarise
 from reticent.people import publishing
 
@@ -97,7 +98,9 @@ def test_the_greedy_kernel_is_the_papers_algorithm(alpha):
     def apart(node, group):
         return np.mean([len((near[node] ^ near[other]) - {node, other}) / (count - 2) for other in group])
 
-    labels = guided(summarise([Ordered(places)]), np.arange(count), 5, None, network_of(count, np.array(edges), alpha))
+    labels = constrained_greedy(
+        summarise([Ordered(places)]), np.arange(count), 5, None, network_of(count, np.array(edges), alpha)
+    )
     free, groups = list(range(count)), []
     while len(free) >= 5:
         groups.append(group := [free.pop(0)])
@@ -113,7 +116,7 @@ def test_the_greedy_kernel_is_the_papers_algorithm(alpha):
     assert [sorted(group) for group in groups] == [np.flatnonzero(labels == label).tolist() for label in range(6)]
 
 
-def test_without_heat_rewiring_ends_where_no_swap_or_move_helps():
+def test_at_zero_temperature_annealing_ends_where_no_swap_or_move_helps():
     count, rng = 20, np.random.default_rng(0)
     places, edges = rng.random(count), society(count)[1]
 
@@ -122,7 +125,9 @@ def test_without_heat_rewiring_ends_where_no_swap_or_move_helps():
         return 0.2 * spans + 0.8 * nsil(dict(enumerate(labels)), edges)
 
     network = network_of(count, np.array(edges), 0.2)
-    labels, _ = rewire(summarise([Ordered(places)]), np.arange(count) % 5, 3, network, 2_000_000, (0.0, 0.0), rng)
+    labels, _ = anneal_network(
+        summarise([Ordered(places)]), np.arange(count) % 5, 3, network, Schedule(2_000_000, 0.0, 0.0), rng
+    )
     least = loss(labels) - 1e-7
     for a in range(count):
         for b in range(count):

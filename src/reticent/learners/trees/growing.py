@@ -7,7 +7,7 @@ import numpy as np
 from reticent.core.jit import announcing_compiles
 from reticent.learners.dataset import Dataset
 from reticent.learners.kernels.arrays import FIELDS, Floats, Nodes
-from reticent.learners.kernels.grow import OUT_OF_ROOM, PLAN_FIELDS, Work, grow
+from reticent.learners.kernels.grow import OUT_OF_ROOM, PLAN_FIELDS, NodeStack, grow
 from reticent.learners.kernels.search import ENTROPY, Scratch, Settings
 
 
@@ -51,7 +51,7 @@ class Grower:
         )
         stack = np.empty(factor * 3 * (rows + 8) * (2 + len(self.columns.ordered)), np.int64)
         plans = np.empty((most, PLAN_FIELDS), np.int64)
-        self.work = Work(stack, stack.view(np.float64), np.empty(most, np.int64), plans, np.empty(rows, np.int32))
+        self.work = NodeStack(stack, stack.view(np.float64), np.empty(most, np.int64), plans, np.empty(rows, np.int32))
 
     def grow(self, weights: Floats | None = None) -> Nodes:
         weights = np.ones(len(self.columns.classes)) if weights is None else weights

@@ -23,7 +23,7 @@ from reticent.learners.kernels.arrays import (
     Ints,
     Nodes,
 )
-from reticent.learners.kernels.route import Routes, route
+from reticent.learners.kernels.route import VISIT, Routes, route
 from reticent.learners.rule import measured
 from reticent.learners.trees.model import Branch, PathConditions, Step, first_best, step_text
 
@@ -44,9 +44,9 @@ class Tree:
         return self._route(data.values, data.labels, spreads, len(self.counts))
 
     def _route(self, values: Floats, labels: Ints, spreads: bool, count: int) -> Floats:
-        out, size = np.zeros((count, len(self.classes))), len(self.counts)
+        out = np.zeros((count, len(self.classes)))
         with announcing_compiles():
-            route(self.routes, values, labels, spreads, out, np.empty(size, np.int64), np.empty(size))
+            route(self.routes, values, labels, spreads, out, np.empty(len(self.counts), VISIT))
         return out
 
     def steps_to(self, node: int) -> list[Step]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reticent.grouping.space import Attribute, Ordered, Tree, Unordered
+from reticent.grouping.space import Attribute, Hierarchical, Ordered, Unordered
 from reticent.people.measures.exposure import Ints, combine
 from reticent.tables.cells import ANY, plain_cells, range_cells, set_cells
 from reticent.tables.column import Column, pick
@@ -22,7 +22,7 @@ def attribute(column: Column, hierarchy: Hierarchy | None, weight: float) -> Att
         return Ordered(np.append(places, np.nan)[column.codes], weight)
     if hierarchy:
         levels: list[Any] = [np.append(nodes, -1).astype(np.int32) for nodes in _levels(column, hierarchy)]
-        return Tree([nodes[column.codes] for nodes in levels], weight)
+        return Hierarchical([nodes[column.codes] for nodes in levels], weight)
     return Unordered(column.codes, weight)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from reticent.grouping.blocks import SAMPLE, best_border
-from reticent.grouping.space import Floats, Ints, Ordered, Tree
+from reticent.grouping.space import Floats, Hierarchical, Ints, Ordered
 from reticent.people.generalisation.cells import attribute
 from reticent.people.task import Task
 
@@ -28,7 +28,7 @@ def _axes(task: Task) -> tuple[list[Any], Floats]:
         found = attribute(column, task.hierarchies.get(column.name), task.weights[column.name])
         if isinstance(found, Ordered):
             own, weight = [np.nan_to_num(found.places, nan=-2)], found.weight
-        elif isinstance(found, Tree):
+        elif isinstance(found, Hierarchical):
             own, weight = list(found.levels), found.weight / len(found.levels)
         else:
             own, weight = [found.codes], found.weight / max(len(column.known) - 1, 1)
