@@ -11,7 +11,7 @@ from reticent.core.messages import Message
 from reticent.core.verbs import verb
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
-from reticent.people.columns.suggest import Suggestion, as_released, generalised_columns, suggest_roles
+from reticent.people.suggest import Suggestion, as_released, generalised_columns, suggest_roles
 from reticent.people.options import RiskOptions
 from reticent.people.report.risk import add_suggestions, add_unprotected, describe_table
 from reticent.people.task import roles_for_risk

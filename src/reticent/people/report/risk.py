@@ -7,7 +7,7 @@ import numpy as np
 from reticent.core.findings import Chart, Command, Findings, Grid, Section, Tile
 from reticent.core.messages import Message
 from reticent.core.words import counted, listed, percent
-from reticent.people.columns.suggest import Suggestion, generalised_columns, next_command
+from reticent.people.suggest import Suggestion, generalised_columns, next_command
 from reticent.people.measures.exposure import Exposure, Ints, combine, text_codes, without_each
 from reticent.people.measures.lookalikes import counting_warnings
 from reticent.people.measures.sensitive import ValueDistribution

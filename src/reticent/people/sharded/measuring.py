@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reticent.core.cluster import connected, spread
 from reticent.core.findings import Findings
-from reticent.people.columns.suggest import generalised_columns
+from reticent.people.suggest import generalised_columns
 from reticent.people.options import RiskOptions
 from reticent.people.sharded.counting import count_groups, send_tallies
 from reticent.people.sharded.report import describe_risk

@@ -9,7 +9,7 @@ from reticent.core.findings import Check, Findings, Section, Tile
 from reticent.core.messages import Message
 from reticent.core.words import counted, joined, listed, percent
 from reticent.people.checks.disclosures import identifying_value_warnings
-from reticent.people.columns.implied import undoing_warnings
+from reticent.people.checks.implied import undoing_warnings
 from reticent.people.measures.exposure import bands
 from reticent.people.measures.lookalikes import counting_warnings
 from reticent.people.report.anonymize import release_findings, warn_of_heavy_loss

@@ -17,7 +17,7 @@ from reticent.core.verbs import verb
 from reticent.core.words import command_path, counted, printable
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
-from reticent.people.columns.suggest import Suggestion, suggest_roles
+from reticent.people.suggest import Suggestion, suggest_roles
 from reticent.tables.files import read_table
 from reticent.tables.identifying import suspicion
 from reticent.tables.options import Kind, Names, ReadOptions, items, settings
