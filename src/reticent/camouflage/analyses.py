@@ -11,7 +11,7 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 
-from reticent.camouflage.steps import Floats, Ints
+from reticent.core.arrays import Floats, Ints
 
 SAMPLES = {"k-means": 20_000, "ward": 3_000, "centroid": 3_000}
 _CHUNK, _WORK = 50_000, 20_000_000

@@ -13,8 +13,9 @@ from reticent.camouflage.forms import column_form, exact_text, file_form, typed
 from reticent.camouflage.key_files import KeyFile
 from reticent.camouflage.noise import keyed_numbers, keyed_order
 from reticent.camouflage.perturbing import Perturbation
-from reticent.camouflage.steps import Ints, steps_digest
+from reticent.camouflage.steps import steps_digest
 from reticent.camouflage.task import DisguiseTask, ScaledColumn
+from reticent.core.arrays import Ints
 from reticent.tables.spellings import patches_between, plain, text_digest
 from reticent.tables.table import Table, Taken
 

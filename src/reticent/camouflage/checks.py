@@ -9,9 +9,9 @@ from reticent.camouflage.analyses import CENTROID, PARTNER, ROUTINE, Analysis, F
 from reticent.camouflage.decoys import recovered
 from reticent.camouflage.forms import exact_text
 from reticent.camouflage.key_files import KeyFile
-from reticent.camouflage.steps import Floats, Ints
 from reticent.camouflage.task import DisguiseTask
 from reticent.camouflage.undoing import RecognisedRelease, original_rows, original_table, original_text, recognise
+from reticent.core.arrays import Floats, Ints
 from reticent.core.errors import InputError
 from reticent.core.findings import Check, none_allowed
 from reticent.core.words import percent

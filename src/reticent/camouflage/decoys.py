@@ -10,9 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from reticent.camouflage.analyses import ROUTINE, Analysis, FeatureMatrix, ari
-from reticent.camouflage.steps import Floats, Ints, StepCounts
+from reticent.camouflage.steps import StepCounts
 from reticent.camouflage.task import DisguiseTask, ScaledColumn, matrix_of
 from reticent.core import progress
+from reticent.core.arrays import Floats, Ints
 
 _PER_COLUMN, _LEAST = 3, 6
 _SMALLER_FAMILY = 0.4  # of the decoys

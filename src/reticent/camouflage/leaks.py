@@ -6,8 +6,8 @@ from scipy.spatial.distance import squareform
 from sklearn.neighbors import NearestNeighbors
 
 from reticent.camouflage.analyses import ROUTINE, FeatureMatrix, ari, contingency, cut, sample_of
-from reticent.camouflage.steps import Ints
 from reticent.camouflage.task import DisguiseTask
+from reticent.core.arrays import Ints
 from reticent.tables.column import Column
 
 MOST_BLOCKS = 4

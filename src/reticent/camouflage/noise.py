@@ -9,7 +9,8 @@ import numpy as np
 from cryptography.hazmat.primitives import hashes, hmac
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from reticent.camouflage.steps import Ints, StepCounts
+from reticent.camouflage.steps import StepCounts
+from reticent.core.arrays import Ints
 
 PARTS = 2**16
 _SPREAD = 4  # standard deviations that a block spans at a strength of 1

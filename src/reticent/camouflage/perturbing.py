@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from reticent.camouflage.analyses import PARTNER, SAMPLES, FeatureMatrix, ari, k_means_from, sample_of
 from reticent.camouflage.noise import NoiseBlocks, blocks_for, keyed_draws
-from reticent.camouflage.steps import Ints
 from reticent.camouflage.task import DisguiseTask, ScaledColumn, matrix_of
 from reticent.core import progress
+from reticent.core.arrays import Ints
 
 _LADDER = [0.75**rung for rung in range(25)] + [3e-4, 1e-4, 1e-5, 1e-7, 1e-12]
 # Of the way from the limit to 1, since the partner's k-means will start from other rows than ours.

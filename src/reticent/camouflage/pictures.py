@@ -3,7 +3,7 @@
 import numpy as np
 
 from reticent.camouflage.analyses import FeatureMatrix, overlap, sample_of
-from reticent.camouflage.steps import Ints
+from reticent.core.arrays import Ints
 from reticent.core.findings import Axis, Grid, Plot, Trace
 
 _POINTS = 700

@@ -10,11 +10,10 @@ from decimal import Decimal
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+from reticent.core.arrays import Floats, Ints, Mask
+
+Flags = Mask
 
 DIGITS, SHORT_DIGITS = 14, 6  # what every format keeps of a 64-bit float and of a 32-bit one, with room to round
 _MOST_ZEROS = 30  # beyond which a number gets an exponent

@@ -9,17 +9,8 @@ import polars as pl
 from reticent.camouflage.analyses import Analysis, FeatureMatrix
 from reticent.camouflage.forms import type_name
 from reticent.camouflage.options import DisguiseOptions
-from reticent.camouflage.steps import (
-    DIGITS,
-    SHORT_DIGITS,
-    Floats,
-    Ints,
-    Scale,
-    StepCounts,
-    decimals_of,
-    fit_steps,
-    spelt_like,
-)
+from reticent.camouflage.steps import DIGITS, SHORT_DIGITS, Scale, StepCounts, decimals_of, fit_steps, spelt_like
+from reticent.core.arrays import Floats, Ints
 from reticent.core.errors import InputError
 from reticent.core.messages import Message, Option
 from reticent.core.randomness import generator

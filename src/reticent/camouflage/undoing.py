@@ -10,7 +10,8 @@ import polars as pl
 from reticent.camouflage.forms import declared_in, holds, stored
 from reticent.camouflage.key_files import KeyFile
 from reticent.camouflage.noise import NoiseBlocks, keyed_draws, keyed_order
-from reticent.camouflage.steps import Ints, Scale, StepCounts, steps_digest
+from reticent.camouflage.steps import Scale, StepCounts, steps_digest
+from reticent.core.arrays import Ints
 from reticent.core.errors import InputError
 from reticent.core.messages import Message
 from reticent.tables.frames import PandasColumns

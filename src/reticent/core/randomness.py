@@ -3,14 +3,15 @@
 import hashlib
 
 import numpy as np
-from numpy.typing import NDArray
+
+from reticent.core.arrays import Ints
 
 
 def generator(seed: int | None) -> np.random.Generator:
     return np.random.default_rng(seed)
 
 
-def secret_order(count: int, rng: np.random.Generator, secret: bytes) -> NDArray[np.int64]:
+def secret_order(count: int, rng: np.random.Generator, secret: bytes) -> Ints:
     """A shuffle of `count` rows that can't be undone by guessing a seed such as 1.
 
     It also depends on `secret`: data that the recipient does not get, and every choice that shapes the release, so

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Mask
 from reticent.core.errors import InputError
 from reticent.core.messages import Message, Option
 from reticent.erasure.finding import find, ids_of
@@ -17,10 +17,10 @@ from reticent.tables.table import Table
 
 @dataclass(frozen=True)
 class ErasedRows:
-    rows: NDArray[np.bool_]
+    rows: Mask
     doubts: list[Message]  # why someone may not have been found
     notes: list[Message]
-    renamed: NDArray[np.bool_]  # the rows that stay, and whose id is an erased one with another prefix
+    renamed: Mask  # the rows that stay, and whose id is an erased one with another prefix
     why_renamed: Message
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Mask
 from reticent.core.errors import InputError
 from reticent.core.messages import Message, Option
 from reticent.core.words import quoted
@@ -30,7 +30,7 @@ class LedgerMatches:
 
     ids: pl.Series  # of each row, in their normal form
     people: pl.DataFrame  # each distinct `id` with its `hash`, the `likeness` of its loose form, and if it `is_erased`
-    rows: NDArray[np.bool_]  # those of erased people
+    rows: Mask  # those of erased people
     near: list[str]  # ids that stay, though they are much like an erased one
     renamed: list[str]  # ids that stay, though only a prefix tells them from an erased one
     # In the ledger's other columns. `rows` includes the `others`, but not the `unsure`, which may match by chance.

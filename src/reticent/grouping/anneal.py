@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reticent.core.arrays import Floats, Ints
 from reticent.core.jit import borrowed, expanded, kernel
 from reticent.grouping.demands import Tallies
 from reticent.grouping.moves import dissolve, eject, exchange, new_group
-from reticent.grouping.space import Floats, Ints, Space, Units, cost
+from reticent.grouping.space import Space, Units, cost
 from reticent.grouping.state import WORK, State, fill_groups, new_state, random_below
 
 _NEAR = 12  # the groups that each unit keeps in view

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.grouping.space import CACHED_ROWS, Floats, Ints
+from reticent.core.arrays import Floats, Ints
+from reticent.grouping.space import CACHED_ROWS
 
 SAMPLE = 256
 

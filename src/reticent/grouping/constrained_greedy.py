@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.core.arrays import Ints
 from reticent.core.jit import borrowed, expanded, helper, kernel
 from reticent.grouping.demands import NONE, Demands, Tallies, kind_of, lack, retally
 from reticent.grouping.network import Network
-from reticent.grouping.space import Ints, Space, Units, cost, join
+from reticent.grouping.space import Space, Units, cost, join
 
 _UNIT = np.dtype(  # `asked` and `rank` are a memo, by sensitive kind
     [(name, "i8") for name in ("label", "rows", "degree", "shared", "asked")] + [("floor", "f8"), ("rank", "f8")]

@@ -13,12 +13,9 @@ import numpy as np
 import polars as pl
 from llvmlite import ir
 from numba import types
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Floats, Ints
 from reticent.core.jit import CALLBACKS, compiled_as, helper, inlined, kernel
-
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 NONE: Any = np.int64(-1)  # a plain -1 would make Numba compile each function that it reaches once more
 # The codes present, in rising order; their weights; how many there are; and the demand's own parameters.

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.core.arrays import Floats, Ints
 from reticent.core.jit import kernel
-from reticent.grouping.space import Floats, Ints, Space, Units, cost, join
+from reticent.grouping.space import Space, Units, cost, join
 
 
 def greedy(units: Units, chosen: Ints, k: int) -> tuple[Ints, float]:

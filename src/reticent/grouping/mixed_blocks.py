@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from reticent.core.arrays import Floats, Ints
 from reticent.grouping.blocks import SAMPLE, best_border
 from reticent.grouping.demands import Demands
-from reticent.grouping.space import Floats, Ints, Units
+from reticent.grouping.space import Units
 
 _MIXES = (0.25, 0.6, 1.0)
 _GOLDEN = 0.6180339887498949

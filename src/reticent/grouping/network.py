@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reticent.grouping.space import Ints
+from reticent.core.arrays import Ints
 
 
 class Network(NamedTuple):

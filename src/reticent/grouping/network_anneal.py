@@ -8,12 +8,13 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from reticent.core.arrays import Floats, Ints
 from reticent.core.jit import borrowed, expanded, helper, inlined, kernel
 from reticent.grouping.anneal import Schedule, temperature_now
 from reticent.grouping.demands import NONE, Tallies, may_swap
 from reticent.grouping.moves import allowance
 from reticent.grouping.network import Network
-from reticent.grouping.space import Floats, Ints, Space, Units, cost
+from reticent.grouping.space import Space, Units, cost
 from reticent.grouping.state import WORK, State, end_move, fill_groups, move_unit, new_state, random_below
 
 _ORDERS = 4  # of the rows, whose neighbours are the units near in their attributes

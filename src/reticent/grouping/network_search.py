@@ -5,13 +5,14 @@ from functools import partial
 import numpy as np
 
 from reticent.core import progress
+from reticent.core.arrays import Ints
 from reticent.core.jit import announcing_compiles
 from reticent.core.parallel import in_threads
 from reticent.grouping.anneal import Schedule
 from reticent.grouping.network import Network, structural_loss
 from reticent.grouping.network_anneal import anneal_network
 from reticent.grouping.search import Effort, refined, sangreea
-from reticent.grouping.space import Ints, Units
+from reticent.grouping.space import Units
 
 _WORK = 25_000  # edges to visit, for each operation that the effort gives a unit of a table
 _USUAL_EDGES = 20_000

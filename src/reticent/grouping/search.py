@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reticent.core import progress
+from reticent.core.arrays import Ints
 from reticent.core.jit import announcing_compiles
 from reticent.core.parallel import in_threads
 from reticent.grouping.anneal import Schedule, anneal
@@ -14,7 +15,7 @@ from reticent.grouping.constrained_greedy import constrained_greedy
 from reticent.grouping.greedy import common_first, greedy
 from reticent.grouping.mixed_blocks import completed, mixed_cut
 from reticent.grouping.network import Network, network_of
-from reticent.grouping.space import Ints, Units
+from reticent.grouping.space import Units
 from reticent.grouping.split import split
 
 _PAPER_BLOCK = 16_384

@@ -19,12 +19,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from reticent.core.arrays import Floats, Ints
 from reticent.core.jit import inlined
 from reticent.grouping.demands import Demands
 from reticent.grouping.simd import LANES, count_bits, joint_span, store_larger
-
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 _GAP = -2.0
 CACHED_ROWS = 4096
@@ -63,7 +61,7 @@ class Space(NamedTuple):
     """Summaries, one a row, with the prices of their parts."""
 
     boxes: NDArray[np.float32]
-    bits: NDArray[np.int64]
+    bits: Ints
     weights: NDArray[np.float32]  # of each axis
     set_ends: Ints  # the word after each set column's last
     set_steps: Floats  # the cost of one more member

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reticent.core.arrays import Floats, Ints
 from reticent.core.jit import kernel
-from reticent.grouping.space import Floats, Ints, Space, Units, cost, join
+from reticent.grouping.space import Space, Units, cost, join
 
 
 class SplitState(NamedTuple):

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.core.arrays import Ints
 from reticent.core.jit import expanded, helper, inlined
 from reticent.grouping.demands import NONE, Tallies, retally
-from reticent.grouping.space import Ints, Space, Units, cost, join
+from reticent.grouping.space import Space, Units, cost, join
 
 UNIT = np.dtype([("group", "i8"), ("rows", "i8"), ("kind", "i8"), ("cost_without", "f8")], align=True)
 GROUP = np.dtype([("size", "i8"), ("rows", "i8"), ("cost", "f8"), ("stale", "i8")], align=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from reticent.core.arrays import Floats
 from reticent.core.errors import InputError, PromiseError
 from reticent.core.findings import Check, none_allowed
 from reticent.core.messages import Message
@@ -13,7 +14,6 @@ from reticent.core.words import joined, percent
 from reticent.hiding.edits import OriginalTable
 from reticent.hiding.sensitive import MOST_PREDICTED, SAME_OVERLAP, HidingGoal, SensitiveRule, columns_of, meeting
 from reticent.learners.dataset import Dataset, Feature, from_table, microseconds, table_column
-from reticent.learners.kernels.arrays import Floats
 from reticent.learners.matching import Condition
 from reticent.learners.rule import Rule
 from reticent.learners.target import loose

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reticent.core.arrays import Floats, Ints
 from reticent.learners.dataset import Dataset
-from reticent.learners.kernels.arrays import Floats, Ints
 from reticent.tables.changes import Change
 from reticent.tables.table import Table, Taken
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import entr
 
+from reticent.core.arrays import Floats
 from reticent.learners.dataset import Dataset
-from reticent.learners.kernels.arrays import Floats
 
 
 def gain_ratios(data: Dataset) -> Floats:

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from reticent.core import progress
+from reticent.core.arrays import Ints
 from reticent.core.errors import InputError, PromiseError
 from reticent.core.files import PathLike, Pending, check_targets
 from reticent.core.jit import announcing_compiles
@@ -21,7 +22,6 @@ from reticent.hiding.reconstruction import reconstructed
 from reticent.hiding.report.figures import HidingOutcome
 from reticent.hiding.report.hide import describe
 from reticent.hiding.task import HidingTask, define_task
-from reticent.learners.kernels.arrays import Ints
 from reticent.learners.trees.choice import Learner
 from reticent.outcome.delivery import Release, destination
 from reticent.outcome.readback import read_back

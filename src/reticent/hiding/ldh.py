@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reticent.core.arrays import Floats, Ints, Mask
 from reticent.core.errors import InputError
 from reticent.hiding.edits import as_cells, as_dataset
 from reticent.hiding.gains import gain_ratios
-from reticent.hiding.sensitive import Mask, SensitiveRule, columns_of, meeting
+from reticent.hiding.sensitive import SensitiveRule, columns_of, meeting
 from reticent.learners.dataset import Dataset, Feature
-from reticent.learners.kernels.arrays import BRANCHES, COLUMN, FIRST, PARENT, Floats, Ints
+from reticent.learners.kernels.arrays import BRANCHES, COLUMN, FIRST, PARENT
 from reticent.learners.trees.model import Model, rules_of
 from reticent.learners.trees.tree import Tree
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from reticent.core.arrays import Floats, Ints, Mask
 from reticent.core.errors import InputError
 from reticent.core.randomness import secret_order
 from reticent.hiding.checks import is_the_same
 from reticent.hiding.edits import as_cells
-from reticent.hiding.sensitive import Mask, SensitiveRule, is_part_of, meeting
+from reticent.hiding.sensitive import SensitiveRule, is_part_of, meeting
 from reticent.hiding.task import HidingTask
 from reticent.learners.dataset import Dataset
-from reticent.learners.kernels.arrays import Floats, Ints
 from reticent.learners.matching import holds
 from reticent.learners.rule import Rule
 from reticent.learners.trees.model import rules_of

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from reticent.core.arrays import Floats, Ints
 from reticent.hiding.sensitive import SensitiveRule
 from reticent.hiding.task import HidingTask
 from reticent.learners.dataset import Dataset, microseconds
-from reticent.learners.kernels.arrays import Floats
 from reticent.learners.matching import holds
-from reticent.learners.splits import Ints
 from reticent.plans.context import PlanContext
 from reticent.tables.changes import Change
 

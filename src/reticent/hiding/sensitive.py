@@ -6,19 +6,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Floats, Ints, Mask
 from reticent.core.errors import InputError, suggestion
 from reticent.core.messages import Option
 from reticent.learners.dataset import Dataset, Feature
-from reticent.learners.kernels.arrays import Floats, Ints
 from reticent.learners.matching import Condition, holds
 from reticent.learners.rule import Rule
 from reticent.learners.target import loose
 from reticent.learners.trees.choice import Learner
 from reticent.tables.table import Table
-
-Mask = NDArray[np.bool_]
 
 SAME_OVERLAP = 0.9  # from which a rule of the same class and columns is the same rule, nudged
 MOST_PREDICTED = 0.5

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reticent.core import progress
+from reticent.core.arrays import Floats, Mask
 from reticent.core.messages import Option
 from reticent.hiding.edits import OriginalTable, as_cells
 from reticent.hiding.learning import chosen_learner, identifiers_among, rule_columns
 from reticent.hiding.options import HideOptions
 from reticent.hiding.sanitization.evaluation import EditEvaluator
 from reticent.hiding.sanitization.search import SanitizationSearch
-from reticent.hiding.sensitive import HidingGoal, Mask, find_secrets, ids_in
+from reticent.hiding.sensitive import HidingGoal, find_secrets, ids_in
 from reticent.learners.dataset import Dataset, from_table
-from reticent.learners.kernels.arrays import Floats
 from reticent.learners.trees.choice import Learner
 from reticent.learners.trees.model import Model, rules_of
 from reticent.tables.options import items

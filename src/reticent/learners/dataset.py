@@ -8,7 +8,8 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from reticent.learners.kernels.arrays import LEAST_GAP, Columns, Floats, Ints
+from reticent.core.arrays import Floats, Ints
+from reticent.learners.kernels.arrays import LEAST_GAP, Columns
 from reticent.learners.rule_text import plain_number
 from reticent.tables.options import Kind
 from reticent.tables.table import Table

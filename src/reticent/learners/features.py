@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from reticent.core.arrays import Floats, Ints
 from reticent.core.errors import InputError
 from reticent.learners.target import loose
 from reticent.tables.frames import from_frame
@@ -71,7 +72,7 @@ class RowEncoder(TransformerMixin, BaseEstimator):
             raise InputError("nothing_to_learn_from", rows=LEAST_ROWS)
         return self
 
-    def transform(self, X: Any) -> NDArray[np.float64]:
+    def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
         table = self._table(X)
         parts: list[NDArray[Any]] = []
@@ -116,7 +117,7 @@ def _texts(table: Table, spec: Mapping[str, Any]) -> pl.Series:
     return texts.set(texts.is_in(["", *spec["gaps"]]), None)
 
 
-def _codes(texts: pl.Series, categories: list[str]) -> NDArray[np.int64]:
+def _codes(texts: pl.Series, categories: list[str]) -> Ints:
     """Each text's place among the categories, or -1. Another reader may have made 2134 of 02134, or true of True."""
     exact = {value: place for place, value in enumerate(categories)}
     alike = {loose(value): place for place, value in enumerate(categories) if loose(value)[-1].isdigit()}
@@ -125,7 +126,7 @@ def _codes(texts: pl.Series, categories: list[str]) -> NDArray[np.int64]:
     return texts.replace_strict(seen, places, default=-1, return_dtype=pl.Int64).fill_null(-1).to_numpy()
 
 
-def _numbers(table: Table, spec: Mapping[str, Any]) -> NDArray[np.float64]:
+def _numbers(table: Table, spec: Mapping[str, Any]) -> Floats:
     name = table.find("The model", spec["name"])
     values = table.cells(name)
     if spec["kind"] == "number" and values.dtype.is_numeric():

@@ -8,12 +8,11 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Floats, Mask
 from reticent.core.errors import InputError, suggestion
 from reticent.learners.dataset import Feature, microseconds
 from reticent.learners.frames import frame_columns, read_column
-from reticent.learners.kernels.arrays import Floats
 from reticent.learners.rule_text import condition_text
 from reticent.learners.target import loose
 
@@ -59,7 +58,7 @@ def canonical(value: Value) -> Any:
     return float(value) + 0.0 if isinstance(value, int | float) else value
 
 
-def covered(conditions: Sequence[Condition], rows: Any) -> NDArray[np.bool_]:
+def covered(conditions: Sequence[Condition], rows: Any) -> Mask:
     columns = frame_columns(rows)
     meets = np.ones(len(rows), bool)
     for condition in conditions:
@@ -75,7 +74,7 @@ def covered(conditions: Sequence[Condition], rows: Any) -> NDArray[np.bool_]:
     return meets
 
 
-def holds(condition: Condition, feature: Feature, values: Floats) -> NDArray[np.bool_]:
+def holds(condition: Condition, feature: Feature, values: Floats) -> Mask:
     op, value, is_known = condition.op, condition.value, ~np.isnan(values)
     if value is None:
         return np.asarray(is_known == (op == "!="))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone, is_classifier
 
+from reticent.core.arrays import Ints
 from reticent.core.errors import InputError
 from reticent.core.messages import Message
 from reticent.core.words import quoted
@@ -18,7 +19,6 @@ from reticent.learners.labels import AnyLabels
 from reticent.learners.named import on_raw_rows
 from reticent.learners.plain_frames import plain_frame, with_categories
 from reticent.learners.recipes import Recipe, blaming, seeded, taken
-from reticent.learners.splits import Ints
 from reticent.learners.target import Target
 from reticent.tables.table import Table
 

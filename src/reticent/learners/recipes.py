@@ -12,13 +12,13 @@ import polars as pl
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
+from reticent.core.arrays import Ints
 from reticent.core.errors import InputError, ReticentError
 from reticent.core.messages import Label, Message
 from reticent.core.words import shortened
 from reticent.learners.features import column_specs, value_frame
 from reticent.learners.inspection import with_settings
 from reticent.learners.named import NAMED, on_raw_rows
-from reticent.learners.splits import Ints
 from reticent.learners.target import Target
 from reticent.tables.table import Table
 

@@ -7,9 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from reticent.core.arrays import Mask
 from reticent.learners import rule_text
 from reticent.learners.matching import Condition, canonical, covered
 
@@ -59,7 +57,7 @@ class Rule:
         lines = [json.dumps(canonical(self.label)), *sorted(condition._key for condition in self.conditions)]
         return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:10]
 
-    def covers(self, rows: Any) -> NDArray[np.bool_]:
+    def covers(self, rows: Any) -> Mask:
         """Which rows of a pandas or Polars frame meet the conditions."""
         return covered(self.conditions, rows)
 

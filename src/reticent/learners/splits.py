@@ -1,11 +1,8 @@
 """Random splits that keep the classes' shares, and keep each person's rows together."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from reticent.core.arrays import Ints, Mask
 
 
 def folds(codes: Ints, owners: Ints, count: int, rng: np.random.Generator) -> Ints:

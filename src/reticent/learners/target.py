@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.core.arrays import Ints
 from reticent.core.errors import InputError
 from reticent.core.messages import Message, Option
 from reticent.tables.column import Column
@@ -21,7 +22,7 @@ _MOST_FRACTIONAL_CLASSES = 10
 class Target:
     name: str
     classes: list[str]
-    codes: NDArray[np.int64]  # each row's place in `classes`
+    codes: Ints  # each row's place in `classes`
     labels: NDArray[Any]  # the classes as a user's model would hold them: whole numbers, booleans or text
 
     def places(self, labels: Sequence[Any]) -> list[int] | None:

@@ -9,8 +9,8 @@ from scipy.special import softmax
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.pipeline import Pipeline
 
+from reticent.core.arrays import Floats, Ints
 from reticent.learners.recipes import taken
-from reticent.learners.splits import Floats, Ints
 
 _CHUNK = 50_000
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import rankdata
 
-from reticent.learners.splits import Floats, Ints, Mask
+from reticent.core.arrays import Floats, Ints, Mask
 from reticent.membership.answers import Signal
 
 _TINY = 1e-9

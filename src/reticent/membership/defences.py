@@ -5,11 +5,11 @@ from typing import Any, get_args
 
 from sklearn.base import clone, is_classifier
 
+from reticent.core.arrays import Ints
 from reticent.learners.categories import KnownCategories
 from reticent.learners.features import LEAST_ROWS
 from reticent.learners.inspection import is_xgboost, parts, with_settings
 from reticent.learners.recipes import Recipe, taken
-from reticent.learners.splits import Ints
 from reticent.membership.choosing import encoded
 from reticent.membership.microaggregation import microaggregated
 from reticent.membership.options import Encoding

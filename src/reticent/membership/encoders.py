@@ -13,13 +13,15 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from reticent.core.arrays import Floats
+
 
 class _Encoder(TransformerMixin, BaseEstimator):
-    def _matrix(self, X: Any, reset: bool) -> NDArray[np.float64]:
+    def _matrix(self, X: Any, reset: bool) -> Floats:
         X = validate_data(self, X, reset=reset, dtype=np.float64, accept_sparse="csr", ensure_all_finite="allow-nan")
         return np.asarray(X.toarray() if issparse(X) else X)
 
-    def _centred(self, X: Any) -> NDArray[np.float64]:
+    def _centred(self, X: Any) -> Floats:
         """A gap counts as the mean."""
         check_is_fitted(self)
         return np.asarray(np.nan_to_num(self._matrix(X, reset=False) - self.means_))
@@ -31,7 +33,7 @@ class _Encoder(TransformerMixin, BaseEstimator):
         return tags
 
 
-def _means(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
+def _means(matrix: Floats) -> Floats:
     return np.asarray(np.nansum(matrix, axis=0) / np.maximum((~np.isnan(matrix)).sum(axis=0), 1))
 
 

@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator
 
+from reticent.core.arrays import Floats, Ints
 from reticent.learners.categories import listed_categories
 from reticent.learners.inspection import contents
-from reticent.learners.splits import Floats, Ints
 from reticent.membership.study import Study
 from reticent.tables.options import Kind
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from reticent.core import progress
+from reticent.core.arrays import Ints
 from reticent.core.jit import announcing_compiles
 from reticent.grouping.search import EFFORTS, refined
 from reticent.grouping.space import Attribute, Ordered, Unordered, summarise
 from reticent.learners.recipes import Recipe, taken_by_column
-from reticent.learners.splits import Ints
 from reticent.membership.study import Study
 from reticent.tables.column import Column
 

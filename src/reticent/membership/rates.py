@@ -9,7 +9,7 @@ from scipy.special import betainc, ndtri
 from scipy.stats import binom
 from sklearn.metrics import auc, roc_curve
 
-from reticent.learners.splits import Floats, Ints, Mask
+from reticent.core.arrays import Floats, Ints, Mask
 
 ALARMS, STRICT_ALARMS = 0.01, 0.001
 TAIL = 0.025  # the chance that the truth lies above an interval, or below it

@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 from sklearn.base import clone
 
+from reticent.core.arrays import Ints, Mask
 from reticent.core.errors import InputError
 from reticent.core.findings import Findings
 from reticent.learners.features import value_frame
 from reticent.learners.inspection import stores_rows
 from reticent.learners.named import model_list
 from reticent.learners.recipes import blaming, taken, without_warnings
-from reticent.learners.splits import Ints, Mask
 from reticent.membership.audit import audit
 from reticent.membership.choosing import recipe_for
 from reticent.membership.harden import harden

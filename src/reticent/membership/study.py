@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from reticent.core.arrays import Ints, Mask
 from reticent.core.errors import InputError
 from reticent.core.messages import Message, Option
 from reticent.core.words import counted
-from reticent.learners.splits import Ints, Mask, folds
+from reticent.learners.splits import folds
 from reticent.learners.target import Target, need_labels, read_target
 from reticent.membership.options import TrainingOptions
 from reticent.tables.files import read_table

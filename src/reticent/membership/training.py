@@ -8,11 +8,12 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier
 
+from reticent.core.arrays import Ints, Mask
 from reticent.core.cluster import is_connected, spread
 from reticent.core.messages import Message
 from reticent.learners.inspection import last_step, stores_rows
 from reticent.learners.recipes import Recipe, blaming, one_thread, one_thread_each, taken
-from reticent.learners.splits import Ints, Mask, halves
+from reticent.learners.splits import halves
 from reticent.membership.answers import ask, is_forest, predicted_codes
 from reticent.membership.footprint import Footprint, ModelAnswers, doubt_on_training_rows, footprint
 from reticent.membership.lookup import lookup_scores, stored_values

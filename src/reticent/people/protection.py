@@ -7,13 +7,14 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from reticent.core.arrays import Ints
 from reticent.core.errors import InputError
 from reticent.core.findings import Check, Findings
 from reticent.people.checks.disclosures import refuse_disclosures
 from reticent.people.checks.release import groups_in, verify
 from reticent.people.checks.share import count_in_share
 from reticent.people.generalisation.search import find_groups
-from reticent.people.measures.exposure import Exposure, Ints
+from reticent.people.measures.exposure import Exposure
 from reticent.people.measures.sensitive import ValueDistribution
 from reticent.people.options import AnonymizeOptions, AnonymizeSection
 from reticent.people.publishing import published

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from reticent.core import progress
+from reticent.core.arrays import Ints
 from reticent.core.findings import Check, Findings
 from reticent.core.parallel import by_column
 from reticent.core.randomness import secret_order
@@ -19,7 +20,6 @@ from reticent.people.checks.network import verify_network
 from reticent.people.checks.release import judged, verify
 from reticent.people.columns.one_hot import one_hot_families
 from reticent.people.generalisation.cells import Groups, rows_holding
-from reticent.people.measures.exposure import Ints
 from reticent.people.network.masked import EDGES, GRAPHML, GROUPS, graphml, mask
 from reticent.people.report.anonymize import describe
 from reticent.people.report.network import add_network

@@ -11,9 +11,9 @@ from reticent.core.messages import Message
 from reticent.core.verbs import verb
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
-from reticent.people.suggest import Suggestion, as_released, generalised_columns, suggest_roles
 from reticent.people.options import RiskOptions
 from reticent.people.report.risk import add_suggestions, add_unprotected, describe_table
+from reticent.people.suggest import Suggestion, as_released, generalised_columns, suggest_roles
 from reticent.people.task import roles_for_risk
 from reticent.tables.files import read_table
 from reticent.tables.memory import need_memory

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from reticent.core.arrays import Ints
 from reticent.core.errors import InputError
 from reticent.core.files import check_targets
 from reticent.core.keys import Key, open_key
 from reticent.core.messages import Message, Option
 from reticent.core.parallel import by_column
 from reticent.people.columns.coarsen import Policy, coarsen, parse_policy
-from reticent.people.measures.exposure import Ints
 from reticent.people.measures.lookalikes import counting_warnings
 from reticent.people.measures.sensitive import ValueDistribution, asked_models, need_reachable
 from reticent.people.network.graph import Graph, read_graph

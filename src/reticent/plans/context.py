@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reticent.learners.splits import Ints, folds
+from reticent.core.arrays import Ints
+from reticent.learners.splits import folds
 from reticent.plans.plan import Plan
 from reticent.plans.records import Draft, Predictor
 from reticent.tables.changes import Change, without

@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
+from reticent.core.arrays import Floats, Ints
 from reticent.core.errors import InputError
-from reticent.learners.splits import Ints
 from reticent.plans.context import PlanContext
 from reticent.tables.column import Column
-from reticent.tables.decoding import Floats, ends, members
+from reticent.tables.decoding import ends, members
 
 
 def middles(cells: pl.Series, column: Column) -> Floats:

@@ -4,13 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Ints, Mask
 from reticent.core.findings import Check, Section, Tile
 from reticent.core.messages import Message
-from reticent.learners.splits import Ints
 from reticent.outcome.readback import Cells
 from reticent.tables.changes import Change
 from reticent.tables.table import Table
@@ -56,7 +54,7 @@ class Evidence:
     share: Share
     record: dict[str, Any]
     originals: Ints  # the original's row in each place
-    is_held: NDArray[np.bool_]
+    is_held: Mask
     changes: list[Change]
     cells: Cells  # under our names. `unpack` takes the recodings off, and `check` gets them in our spelling
     is_original: bool  # whether the context's original is the table that was released

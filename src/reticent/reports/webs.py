@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Floats
 from reticent.core.findings import Web
 from reticent.core.words import printable
 
@@ -36,7 +36,7 @@ def web_figure(web: Web, width: float, colour: str) -> Figure:
     return figure
 
 
-def _layout(count: int, links: list[tuple[int, int, int]]) -> NDArray[np.float64]:
+def _layout(count: int, links: list[tuple[int, int, int]]) -> Floats:
     """Fruchterman and Reingold's springs, with a pull to the middle that keeps loose nodes in view."""
     pulls = np.zeros((count, count))
     for first, second, strength in links:

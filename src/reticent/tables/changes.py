@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Mask
 from reticent.tables.nested import inner_types
 from reticent.tables.table import Table, Taken
 
@@ -27,7 +27,7 @@ def read_changes(content: bytes) -> list[Change]:
     return [(int(row), column, before, after) for row, column, before, after in lines]
 
 
-def without(table: Table, gone: NDArray[np.bool_], given: Any = None) -> Table:
+def without(table: Table, gone: Mask, given: Any = None) -> Table:
     """The other rows. A list of a column's values, as ARFF and SPSS keep, loses those that only erased rows had."""
     rows, parts = np.flatnonzero(~gone), {}
     for name in table.names:

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Ints
 from reticent.core.errors import InputError
 from reticent.core.messages import Message
 from reticent.tables.dates import Precision, spell_dates
@@ -60,12 +60,12 @@ class Column:
         return pl.Series("value", sorted(values, key=lambda value: place.get(value, len(place))), pl.String)
 
     @cached_property
-    def codes(self) -> NDArray[np.int64]:
+    def codes(self) -> Ints:
         """Each row's position in `known`, or -1 for a gap."""
         texts = self.lexicon["text"]
         return self.codes_of(texts)[places_in(texts, self.text)] if len(texts) < 2**16 else self.codes_of(self.text)
 
-    def codes_of(self, text: pl.Series) -> NDArray[np.int64]:
+    def codes_of(self, text: pl.Series) -> Ints:
         positions = self.known.to_frame().with_row_index("code")
         coded = self.lexicon.join(positions, on="value", how="left").select("text", pl.col("code").cast(pl.Int64))
         rows = text.to_frame("text").join(coded, on="text", how="left", maintain_order="left")
@@ -90,12 +90,12 @@ class Column:
         return spell_dates(values, self.precision) if self.kind is Kind.DATE else values
 
 
-def pick(series: pl.Series, positions: NDArray[np.int64]) -> pl.Series:
+def pick(series: pl.Series, positions: Ints) -> pl.Series:
     """The items at `positions`, with a null for each -1."""
     return series.extend_constant(None, 1).gather(positions)
 
 
-def places_in(distinct: pl.Series, text: pl.Series) -> NDArray[np.int64]:
+def places_in(distinct: pl.Series, text: pl.Series) -> Ints:
     """Each text's place among the `distinct` ones, which hold them all."""
     if text.dtype == pl.String and len(distinct) < 2**16 and not distinct.has_nulls():
         return text.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64)

@@ -3,17 +3,14 @@
 import re
 from collections.abc import Sequence
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Floats
 from reticent.tables.cells import ANY
 from reticent.tables.column import Column
 from reticent.tables.hierarchies import Hierarchy
 from reticent.tables.interpret import GAPS, tidy
 from reticent.tables.options import Kind
-
-Floats = NDArray[np.float64]
 
 _MEMBER = re.compile(r"(?:\\.|[^\\|])+", re.DOTALL)
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Ints
 from reticent.core.errors import InputError
 from reticent.core.messages import Message
 from reticent.tables import names
@@ -23,7 +23,7 @@ _NOT_PEOPLE = names.vocabulary(
 )
 
 
-def owners_of(table: Table, person: str) -> NDArray[np.int64]:
+def owners_of(table: Table, person: str) -> Ints:
     """Each row's person, numbered from 0 in order of appearance."""
     ids = column_ids(table.column(person))
     ids = ids.set(ids.is_in(_NOBODY).fill_null(False), None)
@@ -61,9 +61,7 @@ def _share_distinct(table: Table, name: str) -> float:
     return normal_ids(known["text"]).n_unique() / int(known["rows"].sum())
 
 
-def with_values_of_people(
-    table: Table, columns: Sequence[str], owners: NDArray[np.int64]
-) -> tuple[Table, list[Message]]:
+def with_values_of_people(table: Table, columns: Sequence[str], owners: Ints) -> tuple[Table, list[Message]]:
     """Exports often give a person's age on their first row alone. A gap then takes their value from before or after it.
 
     A column that varies from one of a person's rows to the next keeps its gaps, unless it has so many that they must be

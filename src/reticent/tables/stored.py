@@ -6,10 +6,9 @@ from datetime import date
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Ints
 from reticent.core.messages import Message
 from reticent.tables.dates import SPREADSHEET_DAY_ZERO
 from reticent.tables.declared import Declared
@@ -46,7 +45,7 @@ class Origin:
     is_typed: bool = True  # false if the format holds text alone
     dialect: Dialect | None = None
     headings: Mapping[str, str] = field(default_factory=dict)  # names as written, where they had to be mended
-    lines: Sequence[int] | NDArray[np.int64] | None = None  # of each row
+    lines: Sequence[int] | Ints | None = None  # of each row
     line_word: str = "line"
     index: Sequence[str] = ()  # columns that were a pandas index
     stored_bytes: int = 0  # the size of the file, packed if it is, which the limits go by

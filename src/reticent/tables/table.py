@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Ints
 from reticent.core.errors import InputError, suggestion
 from reticent.core.messages import Label, Message
 from reticent.tables import names
@@ -22,7 +22,7 @@ from reticent.tables.texts import as_text, as_typed
 class Taken:
     """A column made of the source column's own cells, from these rows. It keeps its type."""
 
-    rows: NDArray[np.int64]
+    rows: Ints
     whole: bool = True  # every cell is there, so what the file declares of its values is true and no secret
 
 
@@ -105,7 +105,7 @@ class Table(StoredTable):
             declared[name] = known.without_gap_codes()
         return replace(self, frame=pl.DataFrame(cells), declared=declared)
 
-    def with_rows_from(self, donors: Mapping[str, NDArray[np.int64]]) -> "Table":
+    def with_rows_from(self, donors: Mapping[str, Ints]) -> "Table":
         """This table, in which some columns take each cell from the row that `donors` names."""
         every_row = np.arange(len(self))
         table = self.rebuilt({name: Taken(donors.get(name, every_row)) for name in self.names})

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from reticent.core.arrays import Ints
 from reticent.hiding.checks import HidingAssessment, RuleExposure, is_the_same, strength
 from reticent.hiding.edits import as_cells
 from reticent.hiding.gains import gain_ratios, usability
@@ -15,7 +16,6 @@ from reticent.hiding.report.rules import agreement
 from reticent.hiding.sensitive import SensitiveRule, is_part_of
 from reticent.hiding.task import HidingTask
 from reticent.learners.dataset import Dataset
-from reticent.learners.kernels.arrays import Ints
 from reticent.learners.rule import Rule
 from reticent.learners.trees.model import Model, first_best, rules_of
 from reticent.tables.changes import Change

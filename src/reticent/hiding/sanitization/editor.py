@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from reticent.hiding.sensitive import Mask, SensitiveRule, meeting
+from reticent.core.arrays import Floats, Ints, Mask
+from reticent.hiding.sensitive import SensitiveRule, meeting
 from reticent.learners.dataset import Dataset
-from reticent.learners.kernels.arrays import Floats, Ints
 from reticent.learners.matching import Condition
 
 _MOST_COMPARED = 24  # of the secret's rows, when looking for the rows nearest to them

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reticent.core.arrays import Floats
 from reticent.hiding.edits import as_dataset, differing
 from reticent.hiding.sanitization.costs import cost_of
 from reticent.hiding.sensitive import MOST_PREDICTED, SAME_OVERLAP, HidingGoal, columns_of, is_part_of, meeting
 from reticent.learners.dataset import Dataset
-from reticent.learners.kernels.arrays import AMONG, AT, BRANCHES, COLUMN, END, FIRST, TEST, Floats
+from reticent.learners.kernels.arrays import AMONG, AT, BRANCHES, COLUMN, END, FIRST, TEST
 from reticent.learners.matching import Condition
 from reticent.learners.rule import Rule
 from reticent.learners.trees.choice import Learner

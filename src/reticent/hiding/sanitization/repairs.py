@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reticent.core.arrays import Floats, Ints, Mask
 from reticent.hiding.sanitization.evaluation import EditEvaluator, test_at
-from reticent.hiding.sensitive import Mask, meeting
-from reticent.learners.kernels.arrays import BRANCHES, COLUMN, FIRST, Floats, Ints
+from reticent.hiding.sensitive import meeting
+from reticent.learners.kernels.arrays import BRANCHES, COLUMN, FIRST
 from reticent.learners.trees.model import Model, first_best
 from reticent.learners.trees.tree import Tree, step_at
 

@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from reticent.core import progress
+from reticent.core.arrays import Floats, Mask
 from reticent.hiding.edits import differing
 from reticent.hiding.sanitization.editor import RuleEditor
 from reticent.hiding.sanitization.evaluation import Attempt, EditEvaluator
 from reticent.hiding.sanitization.repairs import RuleRepairer
-from reticent.hiding.sensitive import Mask
-from reticent.learners.kernels.arrays import Floats
 
 EFFORTS = {"fast": 0.2, "normal": 1.0, "best": 5.0}
 _FITS, _LEAST_FITS, _LEAST_SECONDS, _MOST_SECONDS = 2500, 40, 6.0, 40.0

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
+from reticent.core.arrays import Floats, Ints, Mask
 
 SMALL = 1e-6  # weights and scores nearer than this are equal, and a tie goes to the first
 LEAST_GAP = 1e-5  # C4.5 never cuts between values nearer than this
@@ -24,14 +23,14 @@ class Columns(NamedTuple):
     codes: NDArray[np.int32]  # one row for each column
     classes: NDArray[np.int32]
     sizes: Ints  # the number of values of each column
-    is_ordered: NDArray[np.bool_]
+    is_ordered: Mask
     levels: Floats  # the ordered columns' values, one column after another
     starts: Ints  # where each column's levels begin
     lists: Ints  # for a column of many values, its row in `ordered`; otherwise -1
     ordered: Ints  # code << 32 | row, sorted
     first_slots: Ints  # for a column of few values, the slot of its code 0. The one before is for its gaps
     slots: NDArray[np.uint32]  # for each row, its slot in each such column
-    has_near_levels: NDArray[np.bool_]  # within LEAST_GAP of each other
+    has_near_levels: Mask  # within LEAST_GAP of each other
 
 
 class Nodes(NamedTuple):

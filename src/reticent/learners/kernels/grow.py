@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.core.arrays import Floats, Ints
 from reticent.core.jit import borrowed, expanded, helper, kernel
-from reticent.learners.kernels.arrays import BRANCHES, COLUMN, FIRST, PARENT, SMALL, Columns, Floats, Ints, Nodes
+from reticent.learners.kernels.arrays import BRANCHES, COLUMN, FIRST, PARENT, SMALL, Columns, Nodes
 from reticent.learners.kernels.node import SLACK, branch_of, children, expected_errors, make_leaf, total_and_most
 from reticent.learners.kernels.search import BOOSTING, ROW, Scratch, Segment, Settings, choose_test, x_log_x
 

@@ -2,8 +2,9 @@
 
 import math
 
+from reticent.core.arrays import Floats, Ints
 from reticent.core.jit import helper, inlined
-from reticent.learners.kernels.arrays import AT, BRANCHES, CUT, EACH, END, FIRST, LEAF, SMALL, TEST, Floats, Ints
+from reticent.learners.kernels.arrays import AT, BRANCHES, CUT, EACH, END, FIRST, LEAF, SMALL, TEST
 from reticent.learners.kernels.search import Settings
 
 SLACK = 0.1 + SMALL  # the simpler tree wins even if it is this many errors worse

@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from reticent.core.arrays import Floats, Ints
 from reticent.core.jit import borrowed, expanded, helper, kernel
-from reticent.learners.kernels.arrays import COLUMN, END, FIRST, LEAF, SMALL, TEST, Columns, Floats, Ints, Nodes
+from reticent.learners.kernels.arrays import COLUMN, END, FIRST, LEAF, SMALL, TEST, Columns, Nodes
 from reticent.learners.kernels.node import SLACK, branch_of, children, expected_errors, make_leaf, total_and_most
 from reticent.learners.kernels.search import Settings
 

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.core.arrays import Floats, Ints
 from reticent.core.jit import kernel
-from reticent.learners.kernels.arrays import AMONG, COLUMN, CUT, EACH, FIRST, KNOWN, LEAF, SMALL, TEST, Floats, Ints
+from reticent.learners.kernels.arrays import AMONG, COLUMN, CUT, EACH, FIRST, KNOWN, LEAF, SMALL, TEST
 from reticent.learners.kernels.node import children, is_among
 
 VISIT = np.dtype([("node", "i8"), ("weight", "f8")])  # of `waiting`, which has room for every node

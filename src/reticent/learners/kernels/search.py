@@ -8,8 +8,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Floats, Ints, Mask
 from reticent.core.jit import expanded, helper, inlined
 from reticent.learners.kernels.arrays import (
     AMONG,
@@ -23,8 +23,6 @@ from reticent.learners.kernels.arrays import (
     SMALL,
     TEST,
     Columns,
-    Floats,
-    Ints,
     Nodes,
 )
 
@@ -53,7 +51,7 @@ class Scratch(NamedTuple):
     sides: Floats  # the weight of each class: of the known rows, and of those left of a cut
     candidates: Floats  # each column's best test
     x_log_x: Floats  # for whole numbers
-    in_average: NDArray[np.bool_]  # whether a column's gain counts in C4.5's average
+    in_average: Mask  # whether a column's gain counts in C4.5's average
 
 
 class Segment(NamedTuple):

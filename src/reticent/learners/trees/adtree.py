@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from reticent.core.arrays import Floats, Ints
 from reticent.core.jit import announcing_compiles
 from reticent.learners.dataset import Dataset, Feature
-from reticent.learners.kernels.arrays import Floats, Ints
 from reticent.learners.kernels.search import BOOSTING, Settings
 from reticent.learners.rule import measured
 from reticent.learners.trees.growing import Grower

@@ -4,9 +4,10 @@ import heapq
 
 import numpy as np
 
+from reticent.core.arrays import Floats, Ints
 from reticent.core.jit import announcing_compiles
 from reticent.learners.dataset import Dataset
-from reticent.learners.kernels.arrays import BRANCHES, FIRST, LEAF, TEST, Floats, Ints, Nodes
+from reticent.learners.kernels.arrays import BRANCHES, FIRST, LEAF, TEST, Nodes
 from reticent.learners.kernels.route import Routes
 from reticent.learners.kernels.search import GINI, Settings
 from reticent.learners.splits import folds

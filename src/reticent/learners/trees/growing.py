@@ -4,9 +4,10 @@ from statistics import NormalDist
 
 import numpy as np
 
+from reticent.core.arrays import Floats
 from reticent.core.jit import announcing_compiles
 from reticent.learners.dataset import Dataset
-from reticent.learners.kernels.arrays import FIELDS, Floats, Nodes
+from reticent.learners.kernels.arrays import FIELDS, Nodes
 from reticent.learners.kernels.grow import OUT_OF_ROOM, PLAN_FIELDS, NodeStack, grow
 from reticent.learners.kernels.search import ENTROPY, Scratch, Settings
 

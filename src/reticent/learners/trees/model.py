@@ -7,8 +7,9 @@ from typing import Protocol
 
 import numpy as np
 
+from reticent.core.arrays import Floats, Ints
 from reticent.learners.dataset import Feature
-from reticent.learners.kernels.arrays import SMALL, Floats, Ints
+from reticent.learners.kernels.arrays import SMALL
 from reticent.learners.matching import Condition
 from reticent.learners.rule import Rule
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reticent.core.arrays import Floats, Ints
 from reticent.core.jit import announcing_compiles
 from reticent.learners.dataset import Dataset, Feature
-from reticent.learners.kernels.arrays import BRANCHES, FIRST, SMALL, Floats, Ints, Nodes
+from reticent.learners.kernels.arrays import BRANCHES, FIRST, SMALL, Nodes
 from reticent.learners.kernels.grow import IS_OPENED
 from reticent.learners.rule import measured
 from reticent.learners.trees.growing import Grower, by_gain_ratio

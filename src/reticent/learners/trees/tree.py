@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reticent.core.arrays import Floats, Ints
 from reticent.core.jit import announcing_compiles
 from reticent.learners.dataset import Dataset, Feature
 from reticent.learners.kernels.arrays import (
@@ -19,8 +20,6 @@ from reticent.learners.kernels.arrays import (
     PARENT,
     SMALL,
     TEST,
-    Floats,
-    Ints,
     Nodes,
 )
 from reticent.learners.kernels.route import VISIT, Routes, route

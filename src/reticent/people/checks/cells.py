@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Ints
 from reticent.tables.column import Column, pick, places_in
 from reticent.tables.hierarchies import Hierarchy
 from reticent.tables.options import Kind
@@ -42,9 +42,7 @@ class Verdicts:
         return int(self.pairs.filter(pl.col("cost") == 0)["rows"].sum()) / int(self.pairs["rows"].sum())
 
 
-def judge(
-    cells: pl.Series, groups: NDArray[np.int64], truth: NDArray[np.int64], column: Column, hierarchy: Hierarchy | None
-) -> Verdicts:
+def judge(cells: pl.Series, groups: Ints, truth: Ints, column: Column, hierarchy: Hierarchy | None) -> Verdicts:
     """For each row, `groups` has the place of its cell in `cells`, and `truth` the code of its true value."""
     distinct, width = cells.unique(), len(column.known) + 1
     keys = truth + 1
@@ -72,7 +70,7 @@ def plain_values(cells: pl.Series, column: Column) -> tuple[pl.Series, pl.Series
     return cells.replace_strict(known["text"], known["value"], default=None), is_plain
 
 
-def _judge_ordered(pairs: pl.DataFrame, distinct: pl.Series, which: NDArray[np.int64], column: Column) -> pl.DataFrame:
+def _judge_ordered(pairs: pl.DataFrame, distinct: pl.Series, which: Ints, column: Column) -> pl.DataFrame:
     ends = distinct.str.extract_groups(r"^\[([^ ]+), ([^ ]+)\]$").struct.unnest()
     bare = distinct.str.replace(r"^\\([\\*\[{])", "$1")
     lexicon = column.lexicon.filter(pl.col("text").is_in(bare.filter(ends.to_series().is_null()).implode()))

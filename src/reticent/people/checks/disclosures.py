@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from reticent.core.errors import InputError
 from reticent.core.messages import Message
 from reticent.people.checks.implied import undoing_warnings
-from reticent.people.suggest import KNOWABLE
 from reticent.people.measures.exposure import Exposure, combine
 from reticent.people.network.graph import holds_contacts
+from reticent.people.suggest import KNOWABLE
 from reticent.people.task import Task
 from reticent.tables import names
 from reticent.tables.column import Column

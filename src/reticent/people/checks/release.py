@@ -6,13 +6,14 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from reticent.core.arrays import Ints
 from reticent.core.findings import Check, none_allowed
 from reticent.core.parallel import by_column
 from reticent.core.words import quoted
 from reticent.outcome.readback import Cells
 from reticent.people.checks.cells import Verdicts, judge, plain_values
 from reticent.people.columns.coarsen import Policy
-from reticent.people.measures.exposure import Ints, combine, text_codes
+from reticent.people.measures.exposure import combine, text_codes
 from reticent.people.measures.sensitive import ValueDistribution
 from reticent.people.task import Task
 from reticent.tables.column import Column

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Mask
 from reticent.tables.column import Column
 
 _ON = ["1", "1.0", "true", "t", "yes", "y", "checked", "x"]
@@ -34,7 +34,7 @@ def one_hot_families(columns: Sequence[Column]) -> list[list[Column]]:
     return [[by_name[name] for name in family] for family in families]
 
 
-def _rows_switched_on(column: Column) -> NDArray[np.bool_] | None:
+def _rows_switched_on(column: Column) -> Mask | None:
     """None unless the column is a flag."""
     if not 1 <= len(column.known) <= 2:
         return None

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from reticent.core.arrays import Ints
 from reticent.grouping.space import Attribute, Hierarchical, Ordered, Unordered
-from reticent.people.measures.exposure import Ints, combine
+from reticent.people.measures.exposure import combine
 from reticent.tables.cells import ANY, plain_cells, range_cells, set_cells
 from reticent.tables.column import Column, pick
 from reticent.tables.hierarchies import Hierarchy

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from reticent.core.arrays import Ints
 from reticent.core.jit import address_of, announcing_compiles, warming_up
 from reticent.grouping.demands import SIGNATURE, Demand, Demands, View
 from reticent.grouping.network import network_of
 from reticent.grouping.search import EFFORTS, refined, sangreea
 from reticent.grouping.space import summarise
 from reticent.people.generalisation.cells import attribute
-from reticent.people.measures.exposure import Ints
 from reticent.people.measures.sensitive import ValueDistribution, part_of_whole
 from reticent.people.task import Task
 

@@ -8,11 +8,9 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Ints
 from reticent.tables.column import places_in
-
-Ints = NDArray[np.int64]
 
 _COUNTABLE = 2**23  # keys, up to which marking those present beats sorting them
 _BANDS = (1, 2, 3, 5, 10, 20, 50)

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from reticent.people.privacy.model import ROUNDING, Floats, PrivacyModel, Tally
+from reticent.core.arrays import Floats
+from reticent.people.privacy.model import ROUNDING, PrivacyModel, Tally
 
 
 class Distinct(PrivacyModel):

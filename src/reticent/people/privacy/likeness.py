@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from reticent.people.privacy.model import ROUNDING, Floats, PrivacyModel, Tally
+from reticent.core.arrays import Floats
+from reticent.people.privacy.model import ROUNDING, PrivacyModel, Tally
 
 
 class Likeness(PrivacyModel):

@@ -7,13 +7,10 @@ from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Floats, Ints
 from reticent.core.messages import Message, Option
-from reticent.people.measures.exposure import Ints
 from reticent.people.options import DemandOptions
-
-Floats = NDArray[np.float64]
 
 ROUNDING = 1e-9  # what the check forgives. The search forgives a tenth of it
 

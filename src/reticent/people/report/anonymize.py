@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from reticent.core.arrays import Ints
 from reticent.core.findings import Block, Chart, Check, Findings, Grid, Section, Tile
 from reticent.core.messages import Message
 from reticent.core.words import counted, joined, listed, percent, quoted
@@ -12,7 +13,7 @@ from reticent.outcome.readback import Cells, ReadBack
 from reticent.people.checks.cells import Verdicts, judge
 from reticent.people.checks.disclosures import disclosure_warnings
 from reticent.people.checks.release import groups_in
-from reticent.people.measures.exposure import Exposure, Ints, combine, text_codes
+from reticent.people.measures.exposure import Exposure, combine, text_codes
 from reticent.people.measures.sensitive import ValueDistribution
 from reticent.people.report.distributions import distribution
 from reticent.people.report.exposure import caveat_on_people, exposure_tiles, size_chart

@@ -4,15 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from reticent.core.arrays import Ints
 from reticent.core.findings import Chart, Command, Findings, Grid, Section, Tile
 from reticent.core.messages import Message
 from reticent.core.words import counted, listed, percent
-from reticent.people.suggest import Suggestion, generalised_columns, next_command
-from reticent.people.measures.exposure import Exposure, Ints, combine, text_codes, without_each
+from reticent.people.measures.exposure import Exposure, combine, text_codes, without_each
 from reticent.people.measures.lookalikes import counting_warnings
 from reticent.people.measures.sensitive import ValueDistribution
 from reticent.people.report.exposure import caveat_on_people, exposure_tiles, size_chart
 from reticent.people.report.sensitive import add_sensitive
+from reticent.people.suggest import Suggestion, generalised_columns, next_command
 from reticent.people.task import Roles
 from reticent.tables.column import Column
 from reticent.tables.identifying import suspicion

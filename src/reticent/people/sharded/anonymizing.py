@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from reticent.core.arrays import Ints
 from reticent.core.cluster import connected, spread
 from reticent.core.errors import InputError
 from reticent.core.files import check_targets, commit
@@ -16,7 +17,6 @@ from reticent.core.messages import Option
 from reticent.outcome.delivery import Destination, need_promises_kept
 from reticent.people.checks.disclosures import refuse_disclosures
 from reticent.people.checks.release import k_check
-from reticent.people.measures.exposure import Ints
 from reticent.people.measures.sensitive import ValueDistribution, need_reachable, part_of_whole
 from reticent.people.options import AnonymizeOptions
 from reticent.people.sharded.counting import count_groups, worst_check

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from reticent.core.arrays import Ints
 from reticent.core.cluster import spread
 from reticent.core.findings import Check
-from reticent.people.measures.exposure import Ints
 from reticent.people.measures.sensitive import part_of_whole
 from reticent.people.privacy import MODELS
 from reticent.people.privacy.model import PrivacyModel

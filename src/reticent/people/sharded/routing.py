@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from reticent.core.arrays import Floats, Ints
 from reticent.grouping.blocks import SAMPLE, best_border
-from reticent.grouping.space import Floats, Hierarchical, Ints, Ordered
+from reticent.grouping.space import Hierarchical, Ordered
 from reticent.people.generalisation.cells import attribute
 from reticent.people.task import Task
 

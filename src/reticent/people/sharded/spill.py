@@ -13,8 +13,8 @@ import numpy as np
 import polars as pl
 from filelock import FileLock, Timeout
 
+from reticent.core.arrays import Ints
 from reticent.core.errors import InputError
-from reticent.people.measures.exposure import Ints
 
 _PREFIX, _LOCK = ".reticent-spill-", "lock"
 

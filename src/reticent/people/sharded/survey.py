@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from reticent.core.arrays import Ints
 from reticent.core.cluster import spread
 from reticent.core.errors import InputError
 from reticent.core.findings import warn_of_file
 from reticent.people.columns.coarsen import Policy, coarsen
-from reticent.people.measures.exposure import Ints
 from reticent.people.task import Roles, guard_passed_columns
 from reticent.tables.column import Column
 from reticent.tables.options import Kind

@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from reticent.core.arrays import Floats, Ints
 from reticent.learners.features import LEAST_ROWS, MOST_CATEGORIES
-from reticent.learners.splits import Floats, Ints
 from reticent.tables.column import Column
 from reticent.tables.decoding import ends, members
 from reticent.tables.hierarchies import Hierarchy

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from reticent.core.arrays import Ints, Mask
 from reticent.core.errors import InputError
 from reticent.learners.features import LEAST_ROWS
-from reticent.learners.splits import Ints, Mask
 from reticent.tables.column import Column
 from reticent.workflows.impact.study import ImpactStudy
 

@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from reticent.core import progress
+from reticent.core.arrays import Ints
 from reticent.core.errors import InputError
 from reticent.core.messages import Message
 from reticent.core.words import quoted
-from reticent.learners.splits import Ints, folds
+from reticent.learners.splits import folds
 from reticent.tables import names
 from reticent.tables.decoding import ends, members
 from reticent.tables.files import read_table

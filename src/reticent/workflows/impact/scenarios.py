@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from reticent.core import progress
+from reticent.core.arrays import Ints, Mask
 from reticent.core.errors import InputError
 from reticent.core.findings import Findings
 from reticent.core.messages import Message, Option
 from reticent.erasure.finding import find
 from reticent.erasure.ledger import open_ledger
-from reticent.learners.splits import Ints, Mask
 from reticent.outcome.result import findings_in, release_in
 from reticent.people.anonymize import anonymize
 from reticent.tables.table import Table

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
+from reticent.core.arrays import Floats, Ints
 from reticent.core.cluster import spread
 from reticent.core.messages import Message
 from reticent.learners.recipes import blaming, one_thread, one_thread_each, without_warnings
-from reticent.learners.splits import Floats, Ints
 from reticent.workflows.impact.features import Matrix
 from reticent.workflows.impact.scenarios import Rows, Scenario
 from reticent.workflows.impact.study import ImpactStudy

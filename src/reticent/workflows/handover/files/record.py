@@ -4,12 +4,10 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from reticent.core.arrays import Ints, Mask
 from reticent.core.files import Pending, commit, read_bytes
-from reticent.learners.splits import Ints
 from reticent.tables.spellings import text_digest
 from reticent.tables.table import Table
 from reticent.workflows.handover.files.sealed import hashes_in, seal
@@ -24,11 +22,11 @@ def table_digest(table: Table) -> str:
     return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
 
-def rows_file(originals: Ints, is_held: NDArray[np.bool_]) -> bytes:
+def rows_file(originals: Ints, is_held: Mask) -> bytes:
     return pl.DataFrame({"row": originals + 1, "held_out": is_held}).write_csv().encode()
 
 
-def read_rows_file(private: Path) -> tuple[Ints, NDArray[np.bool_]]:
+def read_rows_file(private: Path) -> tuple[Ints, Mask]:
     rows = pl.read_csv(read_bytes(private / ROWS))
     return rows["row"].to_numpy() - 1, rows["held_out"].to_numpy()
 
