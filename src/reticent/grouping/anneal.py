@@ -55,7 +55,7 @@ def _find_near(space: Space, state: State, groups: int, unit: int, rises: Floats
 
 @kernel
 def _run(space: Space, state: State, tallies: Tallies | None, schedule: Schedule, rises: Floats) -> None:
-    space, state, tallies = borrowed((space, state, tallies))
+    space, state, tallies, rises = borrowed((space, state, tallies, rises))
     count, k, budget, groups = len(state.units), state.k, schedule.work, fill_groups(space, state, tallies)
     for unit in range(count):
         _find_near(space, state, groups, unit, rises)

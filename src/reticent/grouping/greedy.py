@@ -1,5 +1,6 @@
 """SaNGreeA's greedy clustering (Campan and Truta), where only the generalisation loss counts."""
 
+from reticent.core.jit import borrowed
 import numpy as np
 from numpy.typing import NDArray
 
@@ -48,6 +49,7 @@ def _add_up_counts(
 
 @kernel
 def _grow(space: Space, rows: Ints, k: int, labels: Ints, free: Ints, floors: Floats) -> float:
+    space = borrowed(space)
     count = left = len(labels)
     group_rows = rows[count:]
     for group in range(len(group_rows)):
