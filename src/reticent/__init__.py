@@ -8,50 +8,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from reticent.camouflage.disguise import disguise
-    from reticent.camouflage.restore import restore
-    from reticent.core.errors import InputError, PromiseError, ReticentError
-    from reticent.core.findings import Check
-    from reticent.erasure.erase import erase
-    from reticent.hiding.hide import hide
-    from reticent.hiding.rules import rules
-    from reticent.membership.audit import audit
-    from reticent.membership.harden import harden
-    from reticent.membership.obfuscate import obfuscate
-    from reticent.outcome.result import Result
-    from reticent.people.anonymize import anonymize
-    from reticent.people.hierarchy import hierarchy
-    from reticent.people.risk import risk
-    from reticent.workflows.demo import demo
-    from reticent.workflows.handover.init import init
-    from reticent.workflows.handover.release import release
-    from reticent.workflows.handover.verify import verify
-    from reticent.workflows.impact.impact import impact
+    from reticent.camouflage.disguise import disguise as disguise
+    from reticent.camouflage.restore import restore as restore
+    from reticent.core.errors import InputError as InputError
+    from reticent.core.errors import PromiseError as PromiseError
+    from reticent.core.errors import ReticentError as ReticentError
+    from reticent.core.findings import Check as Check
+    from reticent.erasure.erase import erase as erase
+    from reticent.hiding.hide import hide as hide
+    from reticent.hiding.rules import rules as rules
+    from reticent.membership.audit import audit as audit
+    from reticent.membership.harden import harden as harden
+    from reticent.membership.obfuscate import obfuscate as obfuscate
+    from reticent.outcome.result import Result as Result
+    from reticent.people.anonymize import anonymize as anonymize
+    from reticent.people.hierarchy import hierarchy as hierarchy
+    from reticent.people.risk import risk as risk
+    from reticent.workflows.demo import demo as demo
+    from reticent.workflows.handover.init import init as init
+    from reticent.workflows.handover.release import release as release
+    from reticent.workflows.handover.verify import verify as verify
+    from reticent.workflows.impact.impact import impact as impact
 
 __version__ = "0.1.0"
-__all__ = [
-    "Check",
-    "InputError",
-    "PromiseError",
-    "Result",
-    "ReticentError",
-    "anonymize",
-    "audit",
-    "demo",
-    "disguise",
-    "erase",
-    "harden",
-    "hide",
-    "hierarchy",
-    "impact",
-    "init",
-    "obfuscate",
-    "release",
-    "restore",
-    "risk",
-    "rules",
-    "verify",
-]
 
 _HOMES = {
     "Check": "core.findings",
@@ -76,6 +55,7 @@ _HOMES = {
     "risk": "people.risk",
     "rules": "hiding.rules",
 }
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

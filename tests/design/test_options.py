@@ -11,7 +11,8 @@ from support import ROOT
 import reticent
 from reticent.cli.flags import options_of
 from reticent.cli.verbs import VERBS
-from reticent.core.options import Number, option
+from reticent.core.forms import Number
+from reticent.core.options import option
 from reticent.people.options import RiskOptions
 from reticent.tables.options import ReadOptions
 

@@ -1,4 +1,5 @@
-from reticent.core.options import Column, Options, Whole, option
+from reticent.core.forms import Column, Whole
+from reticent.core.options import Options, option
 
 
 class RoundSection(Options):

@@ -11,10 +11,9 @@ from reticent.camouflage.forms import exact_text
 from reticent.camouflage.key_files import KeyFile
 from reticent.camouflage.task import DisguiseTask
 from reticent.camouflage.undoing import RecognisedRelease, original_rows, original_table, original_text, recognise
+from reticent.core import InputError, percent
 from reticent.core.arrays import Floats, Ints
-from reticent.core.errors import InputError
 from reticent.core.findings import Check, none_allowed
-from reticent.core.words import percent
 from reticent.outcome.readback import Cells
 from reticent.tables.table import Table
 

@@ -21,11 +21,9 @@ from reticent.camouflage.perturbing import Perturbation, strongest
 from reticent.camouflage.report import describe
 from reticent.camouflage.single import first_phase, second_phase
 from reticent.camouflage.task import DisguiseTask, ScaledColumn, define_task
-from reticent.core import progress
-from reticent.core.errors import InputError
-from reticent.core.files import PathLike, Pending, private_folder
+from reticent.core import InputError, Message, PathLike, Pending, progress
+from reticent.core.files import private_folder
 from reticent.core.findings import Findings
-from reticent.core.messages import Message
 from reticent.core.verbs import verb
 from reticent.outcome.delivery import Release, destination, need_promises_kept
 from reticent.outcome.readback import read_back

@@ -9,8 +9,7 @@ from typing import Any
 import polars as pl
 
 from reticent.camouflage.file_edits import edits_between
-from reticent.core.errors import InputError
-from reticent.core.files import read_bytes
+from reticent.core import InputError, read_bytes
 from reticent.tables.declared import Declared
 from reticent.tables.files import render
 from reticent.tables.options import Kind

@@ -13,9 +13,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
-from reticent.core import progress
-from reticent.core.errors import InputError
-from reticent.core.files import read_bytes
+from reticent.core import InputError, progress, read_bytes
 
 Layer = Literal["outer", "inner"]
 LAYERS: tuple[Layer, Layer] = ("outer", "inner")

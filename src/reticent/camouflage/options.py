@@ -4,26 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import model_validator
 
-from reticent.core.errors import InputError
-from reticent.core.messages import Option
-from reticent.core.options import (
-    OUTPUT,
-    Columns,
-    File,
-    Flag,
-    Folder,
-    Form,
-    FormulaGuard,
-    Keep,
-    Number,
-    Options,
-    Report,
-    Share,
-    Texts,
-    Whole,
-    option,
-    output_option,
-)
+from reticent.core import InputError, Option
+from reticent.core.common import FormulaGuard, Keep, Report, output_option
+from reticent.core.forms import OUTPUT, Columns, File, Flag, Folder, Form, Number, Share, Texts, Whole
+from reticent.core.options import Options, option
 from reticent.tables.options import TableOptions
 
 _DECOYS, _SINGLE = "For the method decoys", "For the method single"

@@ -9,9 +9,8 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 from reticent.camouflage.options import DisguiseOptions, DisguiseSection
-from reticent.core.errors import InputError
+from reticent.core import InputError, quoted
 from reticent.core.findings import Check, Findings, Section
-from reticent.core.words import quoted
 from reticent.outcome.readback import Cells
 from reticent.outcome.result import findings_in, release_in
 from reticent.plans.context import PlanContext

@@ -12,9 +12,8 @@ from reticent.camouflage.decoys import recovered
 from reticent.camouflage.leaks import MOST_BLOCKS, determined, share_linked, telling_columns
 from reticent.camouflage.pictures import overlap_grid, scatter
 from reticent.camouflage.task import DisguiseTask
+from reticent.core import Message, Option, counted, listed, percent
 from reticent.core.findings import Check, Findings, Grid, Section, Tile
-from reticent.core.messages import Message, Option
-from reticent.core.words import counted, listed, percent
 from reticent.tables.reading_summary import reading_summary, reading_warnings
 
 _TELLING, _GIANT, _UNSTEADY, _FEW_MOVED, _WEAK = 0.3, 0.9, 0.8, 0.5, 0.01

@@ -10,13 +10,9 @@ from reticent.camouflage.file_edits import as_it_was, is_original
 from reticent.camouflage.key_files import KeyFile, Layer, open_key_file
 from reticent.camouflage.options import RestoreOptions
 from reticent.camouflage.undoing import RecognisedRelease, original_table, original_text, recognise, without_decoys
-from reticent.core import progress
-from reticent.core.errors import InputError
-from reticent.core.files import PathLike, as_path
+from reticent.core import InputError, Option, PathLike, as_path, counted, progress
 from reticent.core.findings import Check, Findings, Tile, collecting_file_warnings, none_allowed, warn_of_file
-from reticent.core.messages import Option
 from reticent.core.verbs import verb
-from reticent.core.words import counted
 from reticent.outcome.delivery import Release, destination
 from reticent.outcome.readback import Cells
 from reticent.outcome.result import Result

@@ -10,9 +10,8 @@ from reticent.camouflage.analyses import Analysis, FeatureMatrix
 from reticent.camouflage.forms import type_name
 from reticent.camouflage.options import DisguiseOptions
 from reticent.camouflage.steps import DIGITS, SHORT_DIGITS, Scale, StepCounts, decimals_of, fit_steps, spelt_like
+from reticent.core import InputError, Message, Option
 from reticent.core.arrays import Floats, Ints
-from reticent.core.errors import InputError
-from reticent.core.messages import Message, Option
 from reticent.core.randomness import generator
 from reticent.tables.column import Column
 from reticent.tables.options import Kind, items

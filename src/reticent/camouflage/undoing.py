@@ -11,9 +11,8 @@ from reticent.camouflage.forms import declared_in, holds, stored
 from reticent.camouflage.key_files import KeyFile
 from reticent.camouflage.noise import NoiseBlocks, keyed_draws, keyed_order
 from reticent.camouflage.steps import Scale, StepCounts, steps_digest
+from reticent.core import InputError, Message
 from reticent.core.arrays import Ints
-from reticent.core.errors import InputError
-from reticent.core.messages import Message
 from reticent.tables.frames import PandasColumns
 from reticent.tables.options import EDITION, Reading
 from reticent.tables.spellings import patched, plain, text_digest

@@ -7,9 +7,9 @@ from pkgutil import resolve_name
 from typing import Any, NoReturn
 
 from reticent.cli.verbs import VERBS
-from reticent.core.errors import InputError
-from reticent.core.messages import Option
-from reticent.core.options import OUTPUT, Declaration, Flag, Options, VerbOptions, option
+from reticent.core import InputError, Option
+from reticent.core.forms import OUTPUT, Flag
+from reticent.core.options import Declaration, Options, VerbOptions, option
 
 _SHORT = {"output": "-o", "k": "-k", "l": "-l", "t": "-t"}
 _TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)

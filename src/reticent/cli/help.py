@@ -22,7 +22,7 @@ def overview() -> str:
 
 def of_verb(verb: str) -> str:
     from reticent.cli.flags import declarations_of, flags_of, is_required
-    from reticent.core.options import COLUMNS, MAIN, OUTPUT, READING, RUNNING
+    from reticent.core.forms import COLUMNS, MAIN, OUTPUT, READING, RUNNING
 
     usage = f"Usage: reticent {verb}"
     entries: dict[str, list[tuple[str, str]]] = {MAIN: [], COLUMNS: []}

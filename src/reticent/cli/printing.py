@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from reticent.core.errors import ReticentError, findings_of
+from reticent.core import ReticentError, printable
+from reticent.core.errors import findings_of
 from reticent.core.progress import Progress, reporting_to
-from reticent.core.words import printable
 from reticent.reports import data
 
 if TYPE_CHECKING:

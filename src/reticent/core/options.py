@@ -3,96 +3,18 @@
 The command line imports each feature's `options.py` for its help, so those modules import nothing heavy.
 """
 
-import math
-import operator
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Real
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args, get_origin
+from typing import Any, Literal, Self, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationError, WrapValidator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_core import PydanticUndefined
 
 from reticent.core.errors import InputError
-from reticent.core.files import as_path
+from reticent.core.forms import OUTPUT, SHARE, Flag, Form
 from reticent.core.messages import Option, filled
 from reticent.core.words import listed, shortened
-
-# The headings under which the help lists options.
-MAIN, COLUMNS, RUNNING, OUTPUT = "Options", "Columns (comma-separated, or the flag repeated)", "Running", "Output"
-READING = "Reading the table (each is detected unless given)"
-
-
-@dataclass(frozen=True)
-class Form:
-    """How a type of value is described, typed in a shell and written in a plan."""
-
-    words: str
-    metavar: str
-    toml_types: tuple[type, ...] = (str,)
-    from_shell: Callable[[Any], Any] = str  # it gets a list of texts if the flag repeats
-    repeats: bool = False
-    heading: str = MAIN
-    names_columns: bool = False  # a plan stores such a value in the table's own spelling
-
-
-def _whole_from_text(text: str) -> int | str:
-    """A text that is no such number is left for the declaration to refuse."""
-    found = re.fullmatch(r"\s*([+-]?[0-9]+(?:_[0-9]+)*)(?:\.0*)?\s*", text)
-    return int(found[1]) if found else text
-
-
-def _number_from_text(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text
-
-
-def _whole(value: Any) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
-        raise ValueError(value)
-    return operator.index(value)
-
-
-def _number(value: Any, within_bounds: Callable[[float], float]) -> Any:
-    """A whole number stays one, as it is written in manifests and salts a shuffle."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
-        raise ValueError(value)
-    within_bounds(float(value))
-    return value
-
-
-def _column(value: Any) -> str:
-    return str(value[0] if isinstance(value, list | tuple) and len(value) == 1 else value)
-
-
-def _path(value: Any) -> Path:
-    try:
-        return as_path("", value)
-    except InputError:
-        raise ValueError(value) from None
-
-
-_COLUMNS = Form("columns' names", "COLS", (str, list), list, repeats=True, heading=COLUMNS, names_columns=True)
-_SHARE = Form("a share from 0 to 1, such as 0.05 for 5%", "X", (int, float), _number_from_text)
-
-Flag = Annotated[bool, PlainValidator(bool), Form("true or false", "", (bool,))]
-Whole = Annotated[int, BeforeValidator(_whole), Form("a whole number", "N", (int,), _whole_from_text)]
-Number = Annotated[float, WrapValidator(_number), Form("a number", "X", (int, float), _number_from_text)]
-Share = Annotated[float, Field(ge=0, le=1), WrapValidator(_number), _SHARE]
-File = Annotated[Path, PlainValidator(_path), Form("a path", "FILE")]
-Folder = Annotated[Path, PlainValidator(_path), Form("a path", "DIR")]
-Column = Annotated[str, PlainValidator(_column), Form("a column's name", "COL", heading=COLUMNS, names_columns=True)]
-# These are taken as they come. Only the table can tell which commas part names, and which belong to one.
-Columns = Annotated[Any, _COLUMNS]
-ByColumn = Annotated[Any, Form("a value for each column", "COL=VALUE", (dict,), list, repeats=True, heading=COLUMNS)]
-Text = Annotated[Any, Form("a text", "TEXT")]
-Texts = Annotated[Any, Form("a text, or a list", "TEXT", (str, list), list, repeats=True)]
-TableSource = Annotated[Any, Form("a path, or a Polars or pandas frame", "TABLE")]
 
 
 @dataclass(frozen=True)
@@ -132,7 +54,7 @@ class Declaration:
                 return part
             if get_origin(part) is Literal:
                 return Form(listed(get_args(part), "or"), "|".join(get_args(part)))
-        raise TypeError(f"The option {self.name} needs one of the types in core/options.py, or a Literal.")
+        raise TypeError(f"The option {self.name} needs one of the types in core/forms.py, or a Literal.")
 
     @property
     def metavar(self) -> str:
@@ -147,7 +69,7 @@ class Declaration:
         """Its type and range, in words."""
         least, above, most = (self._bound(name) for name in ("ge", "gt", "le"))
         words = self.form.words
-        if self.form is _SHARE:
+        if self.form is SHARE:
             return words
         if least is not None:
             return f"{words} of {least:,} or more" if most is None else f"{words} from {least:,} to {most:,}"
@@ -223,28 +145,3 @@ class VerbOptions(Options):
 
     def check_for_shell(self) -> None:
         """Refuse what makes sense only in Python, where a result is of use without a file."""
-
-
-def output_option(help: str) -> Any:
-    return option(help, None, heading=OUTPUT, is_required_in_shell=True)
-
-
-# Options that several verbs share.
-Report = Annotated[File | None, option("Write a report for the table's owner.", heading=OUTPUT, metavar="FILE.html")]
-FormulaGuard = Annotated[
-    Flag, option("Put an apostrophe before CSV cells that a spreadsheet would run.", heading=OUTPUT)
-]
-Seed = Annotated[Whole | None, option("Make the result repeatable.", ge=0, heading=RUNNING)]
-Jobs = Annotated[Whole | None, option("Threads, or local workers. The default is one a core.", ge=1, heading=RUNNING)]
-Scheduler = Annotated[
-    Text,
-    option(
-        "Work on Dask's workers, which see the raw rows: local, an address, or in Python a client.",
-        heading=RUNNING,
-        metavar="local|ADDRESS",
-    ),
-]
-Target = Annotated[Column, option("The column of classes.")]
-Drop = Annotated[Columns, option("Leave these out.")]
-Keep = Annotated[Columns, option("Pass these on although they look identifying.")]
-Effort = Literal["fast", "normal", "best"]

@@ -4,10 +4,7 @@ from contextlib import nullcontext
 from functools import partial
 from typing import Any, Unpack
 
-from reticent.core import progress
-from reticent.core.errors import InputError
-from reticent.core.files import PathLike, check_targets, commit
-from reticent.core.messages import Option
+from reticent.core import InputError, Option, PathLike, check_targets, commit, progress
 from reticent.core.verbs import verb
 from reticent.erasure.checks import nobody_present, verify
 from reticent.erasure.finding import find, rows_left_behind

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from reticent.core import InputError, Message, Option
 from reticent.core.arrays import Mask
-from reticent.core.errors import InputError
-from reticent.core.messages import Message, Option
 from reticent.erasure.finding import find, ids_of
 from reticent.erasure.ledger import Ledger
 from reticent.erasure.options import EraseSection

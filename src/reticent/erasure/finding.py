@@ -5,10 +5,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
+from reticent.core import InputError, Message, Option, quoted
 from reticent.core.arrays import Mask
-from reticent.core.errors import InputError
-from reticent.core.messages import Message, Option
-from reticent.core.words import quoted
 from reticent.erasure.hashing import hashes, with_hashes
 from reticent.erasure.ledger import Ledger
 from reticent.erasure.prefixes import renamed_ids

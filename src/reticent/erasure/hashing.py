@@ -4,9 +4,8 @@ import numpy as np
 import polars as pl
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from reticent.core.errors import InputError
+from reticent.core import InputError, Label
 from reticent.core.keys import Key
-from reticent.core.messages import Label
 from reticent.tables.ids import loose_ids
 from reticent.tables.tokens import SHAPE, opened, stems
 

@@ -10,11 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from reticent.core import progress
-from reticent.core.errors import InputError
-from reticent.core.files import Pending, check_targets, read_bytes
+from reticent.core import InputError, Option, Pending, check_targets, progress, read_bytes
 from reticent.core.keys import Key, open_key
-from reticent.core.messages import Option
 from reticent.tables import names
 
 _FORMAT, _KIND = 1, "reticent-ledger"

@@ -4,8 +4,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import model_validator
 
-from reticent.core.errors import InputError
-from reticent.core.options import OUTPUT, Column, File, Flag, Form, Options, Report, option
+from reticent.core import InputError
+from reticent.core.common import Report
+from reticent.core.forms import OUTPUT, Column, File, Flag, Form
+from reticent.core.options import Options, option
 from reticent.tables.options import TableOptions
 
 

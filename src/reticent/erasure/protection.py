@@ -5,10 +5,8 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
-from reticent.core.errors import InputError
+from reticent.core import InputError, Message, counted
 from reticent.core.findings import Check, none_allowed
-from reticent.core.messages import Message
-from reticent.core.words import counted
 from reticent.erasure.excluding import ErasedRows, erased_in
 from reticent.erasure.ledger import Ledger, open_ledger
 from reticent.erasure.options import EraseSection

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from reticent.core import Message, Option, counted, joined, quoted
 from reticent.core.findings import Findings, Grid, Section, Tile
-from reticent.core.messages import Message, Option
-from reticent.core.words import counted, joined, quoted
 from reticent.erasure.finding import LedgerMatches
 from reticent.erasure.ledger import Ledger
 from reticent.tables.identifying import is_named_like_an_id

@@ -7,10 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from reticent.core.errors import InputError
-from reticent.core.files import as_path, read_bytes
+from reticent.core import InputError, Label, Message, Option, as_path, read_bytes
 from reticent.core.findings import collecting_file_warnings, warn_of_file
-from reticent.core.messages import Label, Message, Option
 from reticent.core.options import invalid_option
 from reticent.erasure.finding import ROUNDED, ids_of
 from reticent.tables import names

@@ -1,11 +1,10 @@
 """SaNGreeA's greedy clustering (Campan and Truta), where only the generalisation loss counts."""
 
-from reticent.core.jit import borrowed
 import numpy as np
 from numpy.typing import NDArray
 
 from reticent.core.arrays import Floats, Ints
-from reticent.core.jit import kernel
+from reticent.core.jit import borrowed, kernel
 from reticent.grouping.space import Space, Units, cost, join
 
 

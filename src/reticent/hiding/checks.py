@@ -6,11 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from reticent.core import InputError, Message, PromiseError, joined, percent
 from reticent.core.arrays import Floats
-from reticent.core.errors import InputError, PromiseError
 from reticent.core.findings import Check, none_allowed
-from reticent.core.messages import Message
-from reticent.core.words import joined, percent
 from reticent.hiding.edits import OriginalTable
 from reticent.hiding.sensitive import MOST_PREDICTED, SAME_OVERLAP, HidingGoal, SensitiveRule, columns_of, meeting
 from reticent.learners.dataset import Dataset, Feature, from_table, microseconds, table_column

@@ -6,12 +6,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from reticent.core import progress
+from reticent.core import InputError, Message, Option, PathLike, Pending, PromiseError, check_targets, progress
 from reticent.core.arrays import Ints
-from reticent.core.errors import InputError, PromiseError
-from reticent.core.files import PathLike, Pending, check_targets
 from reticent.core.jit import announcing_compiles
-from reticent.core.messages import Message, Option
 from reticent.core.randomness import generator, secret_order
 from reticent.core.verbs import verb
 from reticent.hiding.checks import assess, promised_checks

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reticent.core import InputError
 from reticent.core.arrays import Floats, Ints, Mask
-from reticent.core.errors import InputError
 from reticent.hiding.edits import as_cells, as_dataset
 from reticent.hiding.gains import gain_ratios
 from reticent.hiding.sensitive import SensitiveRule, columns_of, meeting

@@ -1,7 +1,6 @@
 """The learner and the columns. `rules` and `hide` must agree on those, or an id would not carry over."""
 
-from reticent.core.errors import InputError
-from reticent.core.messages import Option
+from reticent.core import InputError, Option
 from reticent.hiding.options import HideOptions, RulesOptions
 from reticent.learners.target import need_classes
 from reticent.learners.trees.choice import Learner

@@ -4,30 +4,10 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import model_validator
 
-from reticent.core.errors import InputError
-from reticent.core.messages import Option
-from reticent.core.options import (
-    OUTPUT,
-    Columns,
-    Drop,
-    Effort,
-    File,
-    Flag,
-    Form,
-    FormulaGuard,
-    Keep,
-    Number,
-    Options,
-    Report,
-    Seed,
-    Share,
-    Target,
-    Texts,
-    Whole,
-    invalid_option,
-    option,
-    output_option,
-)
+from reticent.core import InputError, Option
+from reticent.core.common import Drop, Effort, FormulaGuard, Keep, Report, Seed, Target, output_option
+from reticent.core.forms import OUTPUT, Columns, File, Flag, Form, Number, Share, Texts, Whole
+from reticent.core.options import Options, invalid_option, option
 from reticent.tables.options import TableOptions, items
 
 _LEARNER, _HIDDEN, _SEARCH = "Learner", "What hidden means", "Search"

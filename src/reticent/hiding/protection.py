@@ -8,11 +8,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from reticent.core import progress
-from reticent.core.errors import InputError
-from reticent.core.files import read_bytes
+from reticent.core import InputError, Option, progress, read_bytes
 from reticent.core.findings import Check, none_allowed
-from reticent.core.messages import Option
 from reticent.hiding.checks import RuleExposure, hiding_checks
 from reticent.hiding.options import HideOptions, HideSection
 from reticent.hiding.relabelling import relabellings

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from reticent.core import InputError
 from reticent.core.arrays import Floats, Ints, Mask
-from reticent.core.errors import InputError
 from reticent.core.randomness import secret_order
 from reticent.hiding.checks import is_the_same
 from reticent.hiding.edits import as_cells

@@ -2,10 +2,8 @@
 
 from typing import Any, Unpack
 
-from reticent.core import progress
-from reticent.core.files import PathLike
+from reticent.core import Message, Option, PathLike, progress
 from reticent.core.jit import announcing_compiles
-from reticent.core.messages import Message, Option
 from reticent.core.verbs import verb
 from reticent.hiding.learning import chosen_learner, identifiers_among, rule_columns
 from reticent.hiding.options import RulesOptions

@@ -7,9 +7,8 @@ from functools import partial
 
 import numpy as np
 
+from reticent.core import InputError, Option, suggestion
 from reticent.core.arrays import Floats, Ints, Mask
-from reticent.core.errors import InputError, suggestion
-from reticent.core.messages import Option
 from reticent.learners.dataset import Dataset, Feature
 from reticent.learners.matching import Condition, holds
 from reticent.learners.rule import Rule

@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reticent.core import progress
+from reticent.core import Option, progress
 from reticent.core.arrays import Floats, Mask
-from reticent.core.messages import Option
 from reticent.hiding.edits import OriginalTable, as_cells
 from reticent.hiding.learning import chosen_learner, identifiers_among, rule_columns
 from reticent.hiding.options import HideOptions

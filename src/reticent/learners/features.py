@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from reticent.core import InputError
 from reticent.core.arrays import Floats, Ints
-from reticent.core.errors import InputError
 from reticent.learners.target import loose
 from reticent.tables.frames import from_frame
 from reticent.tables.interpret import tidy

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from reticent.core import InputError
 from reticent.core.arrays import Floats
-from reticent.core.errors import InputError
 from reticent.learners.dataset import Feature
 from reticent.learners.rule_text import plain_number
 from reticent.learners.target import loose

@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from reticent.core import InputError, suggestion
 from reticent.core.arrays import Floats, Mask
-from reticent.core.errors import InputError, suggestion
 from reticent.learners.dataset import Feature, microseconds
 from reticent.learners.frames import frame_columns, read_column
 from reticent.learners.rule_text import condition_text

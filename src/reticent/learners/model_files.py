@@ -11,11 +11,9 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import InconsistentVersionWarning
 
-from reticent.core.errors import InputError
+from reticent.core import InputError, Option, PathLike, as_path, read_bytes, shortened
 from reticent.core.extras import need_extra
-from reticent.core.files import PathLike, as_path, read_bytes
-from reticent.core.messages import Option
-from reticent.core.words import argument, shortened
+from reticent.core.words import argument
 from reticent.learners.inspection import contents, last_step
 from reticent.tables.limits import most_unpacked
 

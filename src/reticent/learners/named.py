@@ -15,7 +15,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from reticent.core.errors import InputError, suggestion
+from reticent.core import InputError, suggestion
 from reticent.core.extras import need_extra
 from reticent.learners.features import RowEncoder
 from reticent.learners.labels import AnyLabels

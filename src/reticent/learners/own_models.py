@@ -8,10 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone, is_classifier
 
+from reticent.core import InputError, Message, quoted
 from reticent.core.arrays import Ints
-from reticent.core.errors import InputError
-from reticent.core.messages import Message
-from reticent.core.words import quoted
 from reticent.learners.categories import as_the_model_knows_them, behind_known_categories
 from reticent.learners.features import column_specs, value_frame
 from reticent.learners.inspection import is_fitted, is_xgboost, last_step, parts, with_last_step, with_settings

@@ -12,10 +12,8 @@ import polars as pl
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
+from reticent.core import InputError, Label, Message, ReticentError, shortened
 from reticent.core.arrays import Ints
-from reticent.core.errors import InputError, ReticentError
-from reticent.core.messages import Label, Message
-from reticent.core.words import shortened
 from reticent.learners.features import column_specs, value_frame
 from reticent.learners.inspection import with_settings
 from reticent.learners.named import NAMED, on_raw_rows

@@ -7,9 +7,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from reticent.core.errors import InputError
-from reticent.core.messages import Message
-from reticent.core.words import printable
+from reticent.core import InputError, Message, printable
 
 _KEYWORDS = ("if", "and", "then", "in", "true", "or", "not")
 _BARE = re.compile(r"[\w.+/%@:-]*[\w%+]")

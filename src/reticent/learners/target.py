@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reticent.core import InputError, Message, Option
 from reticent.core.arrays import Ints
-from reticent.core.errors import InputError
-from reticent.core.messages import Message, Option
 from reticent.tables.column import Column
 from reticent.tables.options import Kind
 from reticent.tables.table import Table

@@ -5,10 +5,8 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any, Unpack
 
+from reticent.core import InputError, Message, PathLike
 from reticent.core.cluster import connected
-from reticent.core.errors import InputError
-from reticent.core.files import PathLike
-from reticent.core.messages import Message
 from reticent.core.randomness import generator
 from reticent.core.verbs import verb
 from reticent.learners.named import NAMED, model_list

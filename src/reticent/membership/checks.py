@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from reticent.core import percent
 from reticent.core.arrays import Ints
 from reticent.core.findings import Check, none_allowed
-from reticent.core.words import percent
 from reticent.membership.encoder_files import encoder_from
 from reticent.membership.footprint import Footprint
 from reticent.outcome.readback import Cells

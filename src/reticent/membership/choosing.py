@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from reticent.core.errors import InputError
+from reticent.core import InputError
 from reticent.learners.inspection import with_last_step
 from reticent.learners.model_files import name_and_model
 from reticent.learners.named import NAMED

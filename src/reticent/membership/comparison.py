@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 from scipy.stats import chi2, chi2_contingency
 
+from reticent.core import Message, Option
 from reticent.core.arrays import Ints, Mask
-from reticent.core.messages import Message, Option
 from reticent.membership.rates import effective_count
 from reticent.membership.study import Study
 from reticent.tables.column import Column

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from reticent.core.errors import InputError
-from reticent.core.files import PathLike, Pending, as_path, check_targets, commit, read_bytes
+from reticent.core import InputError, PathLike, Pending, as_path, check_targets, commit, read_bytes
 from reticent.learners.features import RowEncoder
 from reticent.learners.inspection import is_fitted, last_step
 from reticent.membership.encoders import HammingEncoder, LSHEncoder, method_of

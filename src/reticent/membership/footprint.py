@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from reticent.core import Message
 from reticent.core.arrays import Floats, Ints, Mask
-from reticent.core.messages import Message
 from reticent.membership.answers import Signal
 from reticent.membership.attacks import all_scores, rmia
 from reticent.membership.rates import TAIL, Estimate, Rates, rates_of, strongest

@@ -3,10 +3,8 @@
 from dataclasses import replace
 from typing import Any, Unpack
 
+from reticent.core import InputError, Message, PathLike, PromiseError
 from reticent.core.cluster import connected
-from reticent.core.errors import InputError, PromiseError
-from reticent.core.files import PathLike
-from reticent.core.messages import Message
 from reticent.core.randomness import generator
 from reticent.core.verbs import verb
 from reticent.learners.model_files import skops

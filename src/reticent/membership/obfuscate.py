@@ -6,9 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from reticent.core.errors import InputError
-from reticent.core.files import PathLike, Pending, check_targets
-from reticent.core.messages import Message, Option
+from reticent.core import InputError, Message, Option, PathLike, Pending, check_targets
 from reticent.core.randomness import generator, secret_order
 from reticent.core.verbs import verb
 from reticent.learners.features import RowEncoder, column_specs, value_frame

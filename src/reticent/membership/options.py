@@ -4,27 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import field_validator, model_validator
 
-from reticent.core.errors import InputError
-from reticent.core.options import (
-    OUTPUT,
-    Column,
-    Columns,
-    Drop,
-    File,
-    Form,
-    FormulaGuard,
-    Jobs,
-    Options,
-    Report,
-    Scheduler,
-    Seed,
-    Share,
-    TableSource,
-    Target,
-    Whole,
-    option,
-    output_option,
-)
+from reticent.core import InputError
+from reticent.core.common import Drop, FormulaGuard, Jobs, Report, Scheduler, Seed, Target, output_option
+from reticent.core.forms import OUTPUT, Column, Columns, File, Form, Share, TableSource, Whole
+from reticent.core.options import Options, option
 from reticent.tables.options import TableOptions
 
 _MODELS = "A skops file, or decision-tree, random-forest, xgboost, knn, sgd, adaboost, naive-bayes or logistic."

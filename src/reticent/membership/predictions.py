@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from reticent.core import InputError, Label, Message, Option
 from reticent.core.arrays import Floats, Mask
-from reticent.core.errors import InputError
 from reticent.core.findings import collecting_file_warnings, warn_of_file
-from reticent.core.messages import Label, Message, Option
 from reticent.learners.target import Target, loose
 from reticent.membership.answers import signal_of
 from reticent.membership.footprint import Footprint, ModelAnswers, doubt_on_training_rows, footprint

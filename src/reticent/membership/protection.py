@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 import polars as pl
 
+from reticent.core import InputError, as_path, counted, percent
 from reticent.core.arrays import Ints, Mask
-from reticent.core.errors import InputError
-from reticent.core.files import as_path
 from reticent.core.findings import Check, Findings, Grid, Section, Tile, none_allowed
-from reticent.core.words import code_span, counted, percent
+from reticent.core.words import code_span
 from reticent.membership.options import HardenSection, ObfuscateSection
 from reticent.outcome.result import findings_in
 from reticent.plans.context import PlanContext

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from sklearn.base import clone
 
+from reticent.core import InputError
 from reticent.core.arrays import Ints, Mask
-from reticent.core.errors import InputError
 from reticent.core.findings import Findings
 from reticent.learners.features import value_frame
 from reticent.learners.inspection import stores_rows

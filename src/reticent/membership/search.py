@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from reticent.core.errors import InputError
-from reticent.core.messages import Message
+from reticent.core import InputError, Message
 from reticent.learners.model_files import foreign_types, model_bytes, model_from
 from reticent.learners.plain_frames import plain_frame
 from reticent.learners.recipes import Recipe, blaming

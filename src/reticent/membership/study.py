@@ -6,10 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from reticent.core import InputError, Message, Option, counted
 from reticent.core.arrays import Ints, Mask
-from reticent.core.errors import InputError
-from reticent.core.messages import Message, Option
-from reticent.core.words import counted
 from reticent.learners.splits import folds
 from reticent.learners.target import Target, need_labels, read_target
 from reticent.membership.options import TrainingOptions

@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier
 
+from reticent.core import Message
 from reticent.core.arrays import Ints, Mask
 from reticent.core.cluster import is_connected, spread
-from reticent.core.messages import Message
 from reticent.learners.inspection import last_step, stores_rows
 from reticent.learners.recipes import Recipe, blaming, one_thread, one_thread_each, taken
 from reticent.learners.splits import halves

@@ -5,12 +5,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from reticent.core import progress
-from reticent.core.errors import InputError, PromiseError
-from reticent.core.files import PathLike, Pending, as_path, check_targets, commit
+from reticent.core import (
+    InputError,
+    Message,
+    Option,
+    PathLike,
+    Pending,
+    PromiseError,
+    as_path,
+    check_targets,
+    commit,
+    progress,
+)
 from reticent.core.findings import Check, Findings
 from reticent.core.keys import Key
-from reticent.core.messages import Message, Option
 from reticent.outcome.readback import Cells, ReadBack, read_back
 from reticent.tables.files import need_writable
 from reticent.tables.table import Table

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reticent.core.errors import InputError, PromiseError
-from reticent.core.messages import Message
+from reticent.core import InputError, Message, PromiseError
 from reticent.core.parallel import in_threads
 from reticent.tables.files import parse, render
 from reticent.tables.formats.delimited import read_regular

@@ -7,8 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from reticent.core.errors import InputError
-from reticent.core.files import PathLike, Pending, as_path, check_targets, commit
+from reticent.core import InputError, PathLike, Pending, as_path, check_targets, commit
 from reticent.core.findings import Check, Findings
 from reticent.outcome.delivery import Release, SavedModel, need_model_name, need_promises_kept, report_page
 from reticent.reports import data

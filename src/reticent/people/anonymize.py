@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-from reticent.core.files import PathLike, check_targets
+from reticent.core import PathLike, check_targets
 from reticent.core.randomness import generator
 from reticent.core.verbs import verb
 from reticent.outcome.delivery import Destination, companion, destination, need_promises_kept

@@ -6,12 +6,9 @@ from typing import Any, Unpack
 
 import polars as pl
 
-from reticent.core.errors import InputError
-from reticent.core.files import PathLike
+from reticent.core import InputError, Message, Option, PathLike, counted, quoted
 from reticent.core.findings import Check, Findings, Grid, Section, Tile, none_allowed
-from reticent.core.messages import Message, Option
 from reticent.core.verbs import verb
-from reticent.core.words import counted, quoted
 from reticent.outcome.delivery import Release, destination
 from reticent.outcome.readback import Cells
 from reticent.outcome.result import Result

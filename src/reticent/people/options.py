@@ -5,35 +5,24 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import PlainValidator, model_validator
 
-from reticent.core.errors import InputError
-from reticent.core.messages import Option
-from reticent.core.options import (
+from reticent.core import InputError, Option
+from reticent.core.common import Drop, Effort, FormulaGuard, Jobs, Keep, Report, Scheduler, Seed, output_option
+from reticent.core.forms import (
     COLUMNS,
     OUTPUT,
     RUNNING,
     ByColumn,
     Column,
     Columns,
-    Drop,
-    Effort,
     File,
     Folder,
     Form,
-    FormulaGuard,
-    Jobs,
-    Keep,
     Number,
-    Options,
-    Report,
-    Scheduler,
-    Seed,
     Share,
     TableSource,
     Whole,
-    invalid_option,
-    option,
-    output_option,
 )
+from reticent.core.options import Options, invalid_option, option
 from reticent.tables.options import TableOptions, items
 
 _SENSITIVE, _NETWORK, _SEARCH = "Sensitive columns", "Network", "Search"

@@ -7,8 +7,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from reticent.core import InputError
 from reticent.core.arrays import Ints
-from reticent.core.errors import InputError
 from reticent.core.findings import Check, Findings
 from reticent.people.checks.disclosures import refuse_disclosures
 from reticent.people.checks.release import groups_in, verify

@@ -3,11 +3,8 @@
 from dataclasses import replace
 from typing import Any, Unpack
 
-from reticent.core import progress
-from reticent.core.errors import InputError
-from reticent.core.files import PathLike
+from reticent.core import InputError, Message, PathLike, progress
 from reticent.core.findings import Findings
-from reticent.core.messages import Message
 from reticent.core.verbs import verb
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result

@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from reticent.core import Option, counted, percent
 from reticent.core.arrays import Ints
-from reticent.core.messages import Option
-from reticent.core.words import command_path, counted, percent
+from reticent.core.words import command_path
 from reticent.people.measures.exposure import Exposure, combine, text_codes
 from reticent.people.task import Roles
 from reticent.tables import names

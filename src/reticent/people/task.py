@@ -7,11 +7,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from reticent.core import InputError, Message, Option, check_targets
 from reticent.core.arrays import Ints
-from reticent.core.errors import InputError
-from reticent.core.files import check_targets
 from reticent.core.keys import Key, open_key
-from reticent.core.messages import Message, Option
 from reticent.core.parallel import by_column
 from reticent.people.columns.coarsen import Policy, coarsen, parse_policy
 from reticent.people.measures.lookalikes import counting_warnings

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
+from reticent.core import InputError
 from reticent.core.arrays import Floats, Ints
-from reticent.core.errors import InputError
 from reticent.plans.context import PlanContext
 from reticent.tables.column import Column
 from reticent.tables.decoding import ends, members

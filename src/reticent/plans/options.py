@@ -1,6 +1,7 @@
 """The two sections of a plan that belong to no protection."""
 
-from reticent.core.options import Column, File, Options, Text, option
+from reticent.core.forms import Column, File, Text
+from reticent.core.options import Options, option
 from reticent.tables.options import ReadingOptions
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import polars as pl
 
+from reticent.core import Message
 from reticent.core.arrays import Ints, Mask
 from reticent.core.findings import Check, Section, Tile
-from reticent.core.messages import Message
 from reticent.outcome.readback import Cells
 from reticent.tables.changes import Change
 from reticent.tables.table import Table

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from reticent.core import printable, shortened
 from reticent.core.findings import Chart, Plot, Web
-from reticent.core.words import printable, shortened
 from reticent.reports.plots import plot_figure
 from reticent.reports.webs import web_figure
 

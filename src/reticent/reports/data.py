@@ -4,8 +4,8 @@ import copy
 import json
 from typing import Any
 
+from reticent.core import Message
 from reticent.core.findings import Findings
-from reticent.core.messages import Message
 
 FORMAT = 1
 

@@ -7,8 +7,8 @@ from itertools import groupby
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from reticent.core import printable
 from reticent.core.findings import Block, Findings, Twig
-from reticent.core.words import printable
 from reticent.reports.charts import svg
 
 _SHADES = ("#cfe8ec", "#fbdcc4", "#dcd3ee", "#d5ebcf", "#f6e8b1", "#f5d0e0", "#cddcf5", "#dfe2e6")

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
+from reticent.core import printable, shortened
 from reticent.core.findings import Plot, Trace
-from reticent.core.words import printable, shortened
 
 _COLOURS = ("#16697a", "#d55e00", "#56a0d8", "#b8860b", "#8e5ea2", "#3f9b54", "#c2457f", "#5b6675")
 _MARKERS = "osD^vP<X>"

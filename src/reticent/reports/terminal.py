@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from reticent.core import joined, printable
 from reticent.core.findings import Block, Command, Findings, Grid, Listing
-from reticent.core.words import joined, printable
 
 _TONES = {"good": "bold green", "neutral": "bold", "bad": "bold red"}
 

@@ -5,9 +5,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
+from reticent.core import printable
 from reticent.core.arrays import Floats
 from reticent.core.findings import Web
-from reticent.core.words import printable
 
 _STEPS = 300
 _LINKS_A_NODE = 6  # the strongest that are drawn, on average

@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from reticent.core import InputError, Message
 from reticent.core.arrays import Ints
-from reticent.core.errors import InputError
-from reticent.core.messages import Message
 from reticent.tables.dates import Precision, spell_dates
 from reticent.tables.declared import Declared
 from reticent.tables.numbers import spell_numbers

@@ -12,11 +12,8 @@ from typing import Any
 
 import polars as pl
 
-from reticent.core import progress
-from reticent.core.errors import InputError
-from reticent.core.files import as_path, read_bytes
+from reticent.core import InputError, Message, Option, as_path, progress, read_bytes
 from reticent.core.findings import warn_of_file
-from reticent.core.messages import Message, Option
 from reticent.tables import limits
 from reticent.tables.folders import need_plain_folder
 from reticent.tables.formats import delimited, delimited_writer

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from reticent.core.errors import InputError
-from reticent.core.files import read_bytes
+from reticent.core import InputError, read_bytes
 
 # These keep the files of deleted and earlier rows beside the present ones, and only their logs tell which is which.
 _LOGS = {"_delta_log": "a Delta Lake table", "metadata/*.metadata.json": "an Iceberg table", ".hoodie": "a Hudi table"}

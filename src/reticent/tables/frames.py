@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from reticent.core.errors import InputError
+from reticent.core import InputError
 from reticent.tables.formats.layout import renaming, unique_names
 from reticent.tables.nested import inner_types
 from reticent.tables.options import Reading

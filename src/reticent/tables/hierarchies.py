@@ -6,9 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from reticent.core.errors import InputError
-from reticent.core.files import read_bytes
-from reticent.core.messages import Message, Option
+from reticent.core import InputError, Message, Option, read_bytes
 from reticent.tables import names
 from reticent.tables.cells import ANY
 from reticent.tables.column import Column

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import polars as pl
 
-from reticent.core.words import quoted
+from reticent.core import quoted
 from reticent.tables import identifying_words as known_words
 from reticent.tables import names
 from reticent.tables.column import Column

@@ -5,8 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
-from reticent.core.errors import InputError
-from reticent.core.messages import Message, Option
+from reticent.core import InputError, Message, Option
 from reticent.tables import names
 from reticent.tables.cells import holds_published_cells
 from reticent.tables.column import Column, Notation

@@ -1,6 +1,6 @@
 """The largest inputs that are read. They stand far above real tables, and stop a small file from filling the memory."""
 
-from reticent.core.errors import InputError
+from reticent.core import InputError
 
 MOST_COLUMNS = 20_000
 MOST_CELL = 5_000_000  # characters

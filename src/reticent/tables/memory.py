@@ -5,8 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from reticent.core.errors import InputError
-from reticent.core.files import as_path
+from reticent.core import InputError, as_path
 from reticent.tables.files import is_path
 from reticent.tables.folders import need_plain_folder
 from reticent.tables.formats import parquet

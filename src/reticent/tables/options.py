@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal, TypedDict, cast
 
 from pydantic import ValidationInfo, field_validator
 
-from reticent.core.errors import InputError
-from reticent.core.messages import Label, Option
-from reticent.core.options import READING, ByColumn, Form, Options, TableSource, Text, VerbOptions, option
+from reticent.core import InputError, Label, Option
+from reticent.core.forms import READING, ByColumn, Form, TableSource, Text
+from reticent.core.options import Options, VerbOptions, option
 
 Names = str | Sequence[str] | None
 Settings = str | Sequence[str] | Mapping[str, Any] | None

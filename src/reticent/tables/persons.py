@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from reticent.core import InputError, Message
 from reticent.core.arrays import Ints
-from reticent.core.errors import InputError
-from reticent.core.messages import Message
 from reticent.tables import names
 from reticent.tables.identifying import Sign, suspicion
 from reticent.tables.ids import column_ids, normal_ids

@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reticent.core.errors import InputError
-from reticent.core.files import as_path, read_bytes
-from reticent.core.messages import Message, Option
+from reticent.core import InputError, Message, Option, as_path, read_bytes
 from reticent.tables.files import accepted, is_delimited, is_path, need_readable, parse
 from reticent.tables.folders import data_files, need_plain_folder
 from reticent.tables.formats import parquet

@@ -6,8 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from reticent.core.errors import InputError
-from reticent.core.messages import Message
+from reticent.core import InputError, Message
 from reticent.tables.nested import inner_types, retyped
 from reticent.tables.texts import as_text
 

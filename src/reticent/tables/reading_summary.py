@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from reticent.core.messages import Message
-from reticent.core.words import counted, joined, listed, quoted
+from reticent.core import Message, counted, joined, listed, quoted
 from reticent.tables.column import Column
 from reticent.tables.identifying import suspicion
 from reticent.tables.interpret import tidy

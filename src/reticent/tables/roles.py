@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from reticent.core.errors import InputError
-from reticent.core.messages import Label, Message
+from reticent.core import InputError, Label, Message
 from reticent.tables.identifying import Sign, suspicion
 from reticent.tables.table import Table
 

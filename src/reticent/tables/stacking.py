@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from reticent.core.errors import InputError
+from reticent.core import InputError
 from reticent.tables.table import Table
 
 

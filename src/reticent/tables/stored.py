@@ -8,8 +8,8 @@ from typing import Any, TypeVar, cast
 
 import polars as pl
 
+from reticent.core import Message
 from reticent.core.arrays import Ints
-from reticent.core.messages import Message
 from reticent.tables.dates import SPREADSHEET_DAY_ZERO
 from reticent.tables.declared import Declared
 from reticent.tables.options import Reading

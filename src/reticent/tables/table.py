@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from reticent.core import InputError, Label, Message, suggestion
 from reticent.core.arrays import Ints
-from reticent.core.errors import InputError, suggestion
-from reticent.core.messages import Label, Message
 from reticent.tables import names
 from reticent.tables.column import Column, pick
 from reticent.tables.interpret import Interpreter

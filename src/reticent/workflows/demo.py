@@ -3,10 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from reticent.core.files import PathLike, Pending, commit
+from reticent.core import PathLike, Pending, commit, percent
 from reticent.core.findings import Findings, Section
 from reticent.core.verbs import verb
-from reticent.core.words import percent
 from reticent.membership.audit import audit
 from reticent.outcome.result import Result, findings_in
 from reticent.workflows.handover.files.folder import staged

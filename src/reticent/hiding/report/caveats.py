@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from reticent.core.messages import Message, Option
-from reticent.core.words import counted, listed, percent
+from reticent.core import Message, Option, counted, listed, percent
 from reticent.hiding.report.figures import HidingOutcome
 from reticent.hiding.sensitive import MOST_PREDICTED, columns_of, meeting
 from reticent.hiding.task import HidingTask

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from reticent.core import counted
 from reticent.core.findings import Outline, Twig
-from reticent.core.words import counted
 from reticent.hiding.report.rules import outline_header, twig_of
 from reticent.learners.rule import Rule
 from reticent.learners.trees.model import Branch

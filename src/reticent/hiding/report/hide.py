@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from reticent.core import Message, Option, counted, joined, percent
 from reticent.core.findings import Block, Findings, Grid, Section, Tile
-from reticent.core.messages import Message, Option
-from reticent.core.words import counted, joined, percent
 from reticent.hiding.ldh import NodeGains
 from reticent.hiding.report.caveats import caveats, failure, leftovers, regathered
 from reticent.hiding.report.comparison import marked_outline

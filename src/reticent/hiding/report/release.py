@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from reticent.core import Message, counted, joined
 from reticent.core.findings import Section, Tile
-from reticent.core.messages import Message
-from reticent.core.words import counted, joined
 from reticent.hiding.checks import RuleExposure
 from reticent.hiding.report.figures import exposure_figures
 from reticent.hiding.report.hide import secrets_grid

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from reticent.core import Option, counted, percent, quoted
 from reticent.core.arrays import Ints
 from reticent.core.findings import Findings, Grid, Listing, Outline, Section, Tile, Twig
-from reticent.core.messages import Option
-from reticent.core.words import counted, percent, quoted
 from reticent.learners.dataset import Dataset
 from reticent.learners.rule import Rule, as_object
 from reticent.learners.trees.choice import Learner

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reticent.core.errors import InputError
+from reticent.core import InputError
 from reticent.learners.dataset import Dataset
 from reticent.learners.kernels.arrays import AMONG, AT, BRANCHES, COLUMN, CUT, END, FIELDS, FIRST, KNOWN, TEST, Nodes
 from reticent.learners.trees.tree import Tree, finished, step_at

@@ -12,8 +12,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
+from reticent.core import InputError
 from reticent.core.arrays import Floats
-from reticent.core.errors import InputError
 from reticent.core.options import invalid_option
 from reticent.learners.dataset import Dataset
 from reticent.learners.frames import frame_columns, read_column, read_like

@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
+from reticent.core import Message, counted, joined, percent
 from reticent.core.findings import Axis, Block, Findings, Grid, Plot, Section, Tile, Trace
-from reticent.core.messages import Message
-from reticent.core.words import counted, joined, percent
 from reticent.membership.checks import leak_check
 from reticent.membership.footprint import Footprint
 from reticent.membership.rates import ALARMS

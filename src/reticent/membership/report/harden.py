@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
+from reticent.core import Message, Option, counted, percent
 from reticent.core.findings import Axis, Block, Command, Findings, Grid, Plot, Section, Tile, Trace
-from reticent.core.messages import Message, Option
-from reticent.core.words import counted, percent
 from reticent.learners.model_files import foreign_types
 from reticent.membership.checks import saved_model_check
 from reticent.membership.footprint import Footprint

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from reticent.core import Message, Option, counted, listed
 from reticent.core.findings import Findings, Tile
-from reticent.core.messages import Message, Option
-from reticent.core.words import counted, listed
 from reticent.learners.features import LEAST_ROWS, MOST_CATEGORIES
 from reticent.membership.encoders import method_of
 from reticent.membership.options import ObfuscateOptions

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from reticent.core import Message, counted, joined, percent, quoted
 from reticent.core.findings import Axis, Grid, Plot, Trace
-from reticent.core.messages import Message
-from reticent.core.words import counted, joined, percent, quoted
 from reticent.membership.footprint import Footprint
 from reticent.membership.rates import ALARMS, Estimate, Rates, effective_count
 from reticent.membership.study import Split, Study

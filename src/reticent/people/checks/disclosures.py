@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from reticent.core.errors import InputError
-from reticent.core.messages import Message
+from reticent.core import InputError, Message
 from reticent.people.checks.implied import undoing_warnings
 from reticent.people.measures.exposure import Exposure, combine
 from reticent.people.network.graph import holds_contacts

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
+from reticent.core import Message
 from reticent.core.arrays import Ints
-from reticent.core.messages import Message
 from reticent.people.task import Task
 from reticent.tables.column import Column
 from reticent.tables.ids import column_ids

@@ -6,9 +6,9 @@ from xml.parsers import expat
 
 import polars as pl
 
+from reticent.core import printable
 from reticent.core.arrays import Ints
 from reticent.core.findings import Check, none_allowed
-from reticent.core.words import printable
 from reticent.outcome.readback import Cells
 from reticent.people.network.masked import EDGES, GRAPHML, GROUPS
 from reticent.people.task import Task

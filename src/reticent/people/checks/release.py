@@ -6,10 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from reticent.core import quoted
 from reticent.core.arrays import Ints
 from reticent.core.findings import Check, none_allowed
 from reticent.core.parallel import by_column
-from reticent.core.words import quoted
 from reticent.outcome.readback import Cells
 from reticent.people.checks.cells import Verdicts, judge, plain_values
 from reticent.people.columns.coarsen import Policy

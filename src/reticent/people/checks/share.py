@@ -1,7 +1,7 @@
 """k and the demands, as a recipient can count them from a shared table and its manifest."""
 
+from reticent.core import Message
 from reticent.core.findings import Check
-from reticent.core.messages import Message
 from reticent.people.checks.release import k_check
 from reticent.people.measures.exposure import Exposure, combine, text_codes
 from reticent.people.measures.sensitive import ValueDistribution, asked_models

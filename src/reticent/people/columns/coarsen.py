@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from reticent.core.errors import InputError
-from reticent.core.messages import Option
+from reticent.core import InputError, Option
 from reticent.tables.column import Column, Notation
 from reticent.tables.dates import spell_dates
 from reticent.tables.interpret import tidy

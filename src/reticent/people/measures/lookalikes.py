@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from reticent.core.messages import Message
+from reticent.core import Message
 from reticent.tables.column import Column
 
 _INVISIBLE = r"[\s\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}\u2800]+"

@@ -9,11 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from reticent.core import InputError, Message, quoted
 from reticent.core.arrays import Ints
-from reticent.core.errors import InputError
 from reticent.core.findings import Check
-from reticent.core.messages import Message
-from reticent.core.words import quoted
 from reticent.people.measures.exposure import combine
 from reticent.people.measures.lookalikes import folded
 from reticent.people.options import DemandOptions

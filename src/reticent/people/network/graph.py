@@ -8,11 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from reticent.core import InputError, Message, Option, as_path, read_bytes
 from reticent.core.arrays import Ints
-from reticent.core.errors import InputError
-from reticent.core.files import as_path, read_bytes
 from reticent.core.findings import collecting_file_warnings, warn_of_file
-from reticent.core.messages import Message, Option
 from reticent.tables import names
 from reticent.tables.files import is_delimited, read_table
 from reticent.tables.formats.encoding import decode

@@ -7,8 +7,8 @@ from xml.sax.saxutils import escape, quoteattr
 import numpy as np
 import polars as pl
 
+from reticent.core import printable
 from reticent.core.arrays import Ints
-from reticent.core.words import printable
 
 GROUPS, EDGES, GRAPHML = ".groups.csv", ".edges.csv", ".graphml"
 

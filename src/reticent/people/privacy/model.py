@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from reticent.core import Message, Option
 from reticent.core.arrays import Floats, Ints
-from reticent.core.messages import Message, Option
 from reticent.people.options import DemandOptions
 
 ROUNDING = 1e-9  # what the check forgives. The search forgives a tenth of it

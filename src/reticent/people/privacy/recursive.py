@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from reticent.core import Message, Option
 from reticent.core.arrays import Floats
-from reticent.core.messages import Message, Option
 from reticent.people.options import DemandOptions
 from reticent.people.privacy.model import ROUNDING, PrivacyModel, Tally
 

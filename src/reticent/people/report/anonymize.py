@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from reticent.core import Message, counted, joined, listed, percent, quoted
 from reticent.core.arrays import Ints
 from reticent.core.findings import Block, Chart, Check, Findings, Grid, Section, Tile
-from reticent.core.messages import Message
-from reticent.core.words import counted, joined, listed, percent, quoted
 from reticent.outcome.readback import Cells, ReadBack
 from reticent.people.checks.cells import Verdicts, judge
 from reticent.people.checks.disclosures import disclosure_warnings

@@ -5,10 +5,9 @@ from typing import Any
 
 import polars as pl
 
+from reticent.core import Message, Option, percent
 from reticent.core.arrays import Ints
 from reticent.core.findings import Chart, Tile
-from reticent.core.messages import Message, Option
-from reticent.core.words import percent
 from reticent.tables.ids import column_ids
 from reticent.tables.persons import repeating_people
 from reticent.tables.table import Table

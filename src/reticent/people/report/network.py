@@ -3,9 +3,8 @@
 import numpy as np
 import polars as pl
 
+from reticent.core import Message, counted, percent
 from reticent.core.findings import Findings, Grid, Section, Tile, Web
-from reticent.core.messages import Message
-from reticent.core.words import counted, percent
 from reticent.people.network.masked import Masked
 from reticent.people.task import Task
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
+from reticent.core import Message, counted, listed
 from reticent.core.findings import Findings, Grid, Section
-from reticent.core.messages import Message
-from reticent.core.words import code_span, counted, listed
+from reticent.core.words import code_span
 from reticent.people.options import AnonymizeSection, DemandOptions
 from reticent.people.report.anonymize import UNCHANGED
 from reticent.people.task import Task

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from reticent.core import Message, counted, listed, percent
 from reticent.core.arrays import Ints
 from reticent.core.findings import Chart, Command, Findings, Grid, Section, Tile
-from reticent.core.messages import Message
-from reticent.core.words import counted, listed, percent
 from reticent.people.measures.exposure import Exposure, combine, text_codes, without_each
 from reticent.people.measures.lookalikes import counting_warnings
 from reticent.people.measures.sensitive import ValueDistribution

@@ -2,9 +2,8 @@
 
 from typing import Any
 
+from reticent.core import Message, counted, joined, percent, quoted
 from reticent.core.findings import Findings, Grid, Section, Tile
-from reticent.core.messages import Message
-from reticent.core.words import counted, joined, percent, quoted
 from reticent.people.privacy import MODELS
 
 _MEANING = (

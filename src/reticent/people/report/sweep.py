@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from reticent.core import Option, joined, percent
 from reticent.core.findings import Axis, Block, Findings, Grid, Plot, Section, Trace
-from reticent.core.messages import Option
-from reticent.core.words import joined, percent
 
 _KEYS = ("k", "groups", "loss", "highest_risk", "average_risk", "nsil", "revealed_edges", "sensitive")
 _BAR = 20

@@ -8,12 +8,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from reticent.core import InputError, Option, check_targets, commit
 from reticent.core.arrays import Ints
 from reticent.core.cluster import connected, spread
-from reticent.core.errors import InputError
-from reticent.core.files import check_targets, commit
 from reticent.core.findings import Check, Findings, none_allowed, warn_of_file
-from reticent.core.messages import Option
 from reticent.outcome.delivery import Destination, need_promises_kept
 from reticent.people.checks.disclosures import refuse_disclosures
 from reticent.people.checks.release import k_check

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import polars as pl
 
-from reticent.core.errors import InputError
-from reticent.core.files import check_targets, commit_draft
+from reticent.core import InputError, Option, check_targets
+from reticent.core.files import commit_draft
 from reticent.core.folders import draft_of, recover, swap_in
-from reticent.core.messages import Option
 
 _PART = re.compile(r"release-[0-9]{5,}\.parquet")
 

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from reticent.core import Message, counted, joined, listed, percent
 from reticent.core.findings import Check, Findings, Section, Tile
-from reticent.core.messages import Message
-from reticent.core.words import counted, joined, listed, percent
 from reticent.people.checks.disclosures import identifying_value_warnings
 from reticent.people.checks.implied import undoing_warnings
 from reticent.people.measures.exposure import bands

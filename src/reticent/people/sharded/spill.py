@@ -13,8 +13,8 @@ import numpy as np
 import polars as pl
 from filelock import FileLock, Timeout
 
+from reticent.core import InputError
 from reticent.core.arrays import Ints
-from reticent.core.errors import InputError
 
 _PREFIX, _LOCK = ".reticent-spill-", "lock"
 

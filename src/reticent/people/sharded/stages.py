@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from reticent.core import Message
 from reticent.core.findings import Check
-from reticent.core.messages import Message
 from reticent.core.randomness import secret_order
 from reticent.outcome.readback import Cells, read_back
 from reticent.people.checks.release import judged, verify

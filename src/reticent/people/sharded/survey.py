@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from reticent.core import InputError
 from reticent.core.arrays import Ints
 from reticent.core.cluster import spread
-from reticent.core.errors import InputError
 from reticent.core.findings import warn_of_file
 from reticent.people.columns.coarsen import Policy, coarsen
 from reticent.people.task import Roles, guard_passed_columns

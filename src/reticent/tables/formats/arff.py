@@ -8,8 +8,7 @@ from datetime import datetime
 
 import polars as pl
 
-from reticent.core.errors import InputError
-from reticent.core.messages import Message
+from reticent.core import InputError, Message
 from reticent.tables import limits
 from reticent.tables.declared import Declared
 from reticent.tables.formats.encoding import decode

@@ -8,9 +8,7 @@ from itertools import chain, islice
 import numpy as np
 import polars as pl
 
-from reticent.core.errors import InputError
-from reticent.core.messages import Message
-from reticent.core.words import counted
+from reticent.core import InputError, Message, counted
 from reticent.tables.declared import Declared
 from reticent.tables.formats.encoding import decode
 from reticent.tables.formats.layout import SAMPLE, Layout, Record, find_layout, named

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import polars as pl
 
-from reticent.core.messages import Message
+from reticent.core import Message
 from reticent.core.parallel import by_column
 from reticent.tables.formats.written import Written, without_empty_rows
 from reticent.tables.numbers import PLAIN, read_numbers

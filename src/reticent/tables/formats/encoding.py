@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from charset_normalizer import CharsetMatch, from_bytes
 
-from reticent.core.errors import InputError
-from reticent.core.messages import Message
+from reticent.core import InputError, Message
 
 # Left to itself, charset-normalizer guesses exotic code pages for short files. The first two need a byte order mark.
 _USUAL = ["utf_32", "utf_16", "utf_8", "cp1252", "utf_16_le", "utf_16_be"]

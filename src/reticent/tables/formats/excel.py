@@ -19,8 +19,7 @@ import polars as pl
 from openpyxl.utils import column_index_from_string
 from openpyxl.utils.datetime import from_excel
 
-from reticent.core.errors import InputError, suggestion
-from reticent.core.words import quoted
+from reticent.core import InputError, quoted, suggestion
 from reticent.tables import limits, names
 from reticent.tables.declared import Declared
 from reticent.tables.formats.excel_parts import SheetAnomalies, WorkbookReader, anomalies_of, unescaped

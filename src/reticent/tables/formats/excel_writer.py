@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 import xlsxwriter
 
-from reticent.core.errors import InputError
+from reticent.core import InputError
 from reticent.tables import limits
 from reticent.tables.declared import Declared
 from reticent.tables.formats.written import Written, without_empty_rows

@@ -9,9 +9,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from reticent.core.errors import InputError
-from reticent.core.messages import Message, Option
-from reticent.core.words import counted
+from reticent.core import InputError, Message, Option, counted
 from reticent.tables import names
 from reticent.tables.formats.survey_headers import count_label_rows
 from reticent.tables.interpret import GAPS

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
-from reticent.core.errors import InputError
-from reticent.core.messages import Message
+from reticent.core import InputError, Message
 from reticent.tables import limits
 from reticent.tables.formats.written import Written
 from reticent.tables.options import EDITION, Reading

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 
-from reticent.core.errors import InputError
+from reticent.core import InputError
 from reticent.tables import limits
 from reticent.tables.formats.layout import SAMPLE, Record, common_width
 

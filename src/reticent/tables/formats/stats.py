@@ -8,9 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from reticent.core.errors import InputError
+from reticent.core import InputError, Message
 from reticent.core.extras import need_extra
-from reticent.core.messages import Message
 from reticent.tables import limits
 from reticent.tables.declared import Declared
 from reticent.tables.formats import stats_dates

@@ -9,8 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from reticent.core.errors import InputError
-from reticent.core.messages import Message
+from reticent.core import InputError, Message
 from reticent.tables.declared import Declared, is_tag
 from reticent.tables.formats import stats_dates
 from reticent.tables.formats.stats import PROGRAMS, library

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from reticent.core.messages import Message
+from reticent.core import Message
 from reticent.tables.options import Reading
 
 

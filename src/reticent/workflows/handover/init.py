@@ -9,12 +9,10 @@ from typing import Any, Unpack
 import numpy as np
 import tomli_w
 
-from reticent.core.errors import InputError
-from reticent.core.files import PathLike, Pending, check_targets
+from reticent.core import InputError, Message, Option, PathLike, Pending, check_targets, counted, printable
 from reticent.core.findings import Command, Findings, Grid, Section
-from reticent.core.messages import Message, Option
 from reticent.core.verbs import verb
-from reticent.core.words import command_path, counted, printable
+from reticent.core.words import command_path
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
 from reticent.people.suggest import Suggestion, suggest_roles

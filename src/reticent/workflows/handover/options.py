@@ -5,22 +5,10 @@ from typing import Self
 
 from pydantic import model_validator
 
-from reticent.core.errors import InputError
-from reticent.core.options import (
-    MAIN,
-    OUTPUT,
-    Column,
-    Drop,
-    File,
-    Folder,
-    Jobs,
-    Keep,
-    Report,
-    Seed,
-    TableSource,
-    VerbOptions,
-    option,
-)
+from reticent.core import InputError
+from reticent.core.common import Drop, Jobs, Keep, Report, Seed
+from reticent.core.forms import MAIN, OUTPUT, Column, File, Folder, TableSource
+from reticent.core.options import VerbOptions, option
 from reticent.people.options import Person
 from reticent.tables.options import TableOptions
 

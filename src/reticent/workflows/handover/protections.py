@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeVar
 
-from reticent.core.errors import ReticentError
+from reticent.core import ReticentError
 from reticent.core.messages import wording
 from reticent.plans.context import PlanContext
 from reticent.plans.plan import ROLES

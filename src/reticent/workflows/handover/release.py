@@ -5,9 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from reticent.core.files import PathLike, as_path, commit
+from reticent.core import Option, PathLike, as_path, commit
 from reticent.core.findings import Check, none_allowed
-from reticent.core.messages import Option
 from reticent.core.verbs import verb
 from reticent.outcome.delivery import Release
 from reticent.outcome.readback import Cells

@@ -3,8 +3,8 @@
 import copy
 from typing import Any
 
+from reticent.core import counted, joined, percent
 from reticent.core.findings import Findings, Grid, Section, Tile
-from reticent.core.words import counted, joined, percent
 from reticent.plans.protection import Protection, Stage
 from reticent.plans.records import Draft, ReportPart
 from reticent.tables.reading_summary import reading_summary, reading_warnings

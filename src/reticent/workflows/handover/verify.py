@@ -4,13 +4,10 @@ import os
 from pathlib import Path
 from typing import Any
 
-from reticent.core.errors import InputError
-from reticent.core.files import PathLike
+from reticent.core import InputError, Message, PathLike, listed
 from reticent.core.findings import Findings
 from reticent.core.folders import recover
-from reticent.core.messages import Message
 from reticent.core.verbs import verb
-from reticent.core.words import listed
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
 from reticent.workflows.handover.checks.share import check_share

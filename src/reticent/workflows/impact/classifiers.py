@@ -8,7 +8,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
-from reticent.core.errors import InputError
+from reticent.core import InputError
 from reticent.learners.inspection import last_step
 from reticent.learners.labels import AnyLabels
 from reticent.learners.model_files import name_and_model

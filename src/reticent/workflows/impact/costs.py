@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reticent.core import counted
 from reticent.core.arrays import Floats
-from reticent.core.words import counted
 from reticent.workflows.impact.scoring import Scored, interval
 
 

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Unpack
 
+from reticent.core import InputError, Message, PathLike
 from reticent.core.cluster import connected
-from reticent.core.errors import InputError
-from reticent.core.files import PathLike
-from reticent.core.messages import Message
 from reticent.core.randomness import generator
 from reticent.core.verbs import verb
 from reticent.learners.recipes import one_thread_each, without_warnings

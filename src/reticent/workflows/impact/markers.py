@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from reticent.core import InputError
 from reticent.core.arrays import Ints, Mask
-from reticent.core.errors import InputError
 from reticent.learners.features import LEAST_ROWS
 from reticent.tables.column import Column
 from reticent.workflows.impact.study import ImpactStudy

@@ -4,8 +4,10 @@ from typing import Self
 
 from pydantic import model_validator
 
-from reticent.core.errors import InputError
-from reticent.core.options import Column, Columns, Effort, File, Flag, TableSource, Text, Whole, option
+from reticent.core import InputError
+from reticent.core.common import Effort
+from reticent.core.forms import Column, Columns, File, Flag, TableSource, Text, Whole
+from reticent.core.options import option
 from reticent.membership.options import Models, TrainingOptions
 from reticent.people.options import Hierarchies, Method, ValuesOfK
 from reticent.tables.options import items

@@ -7,11 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reticent.core import progress
+from reticent.core import InputError, Message, progress, quoted
 from reticent.core.arrays import Ints
-from reticent.core.errors import InputError
-from reticent.core.messages import Message
-from reticent.core.words import quoted
 from reticent.learners.splits import folds
 from reticent.tables import names
 from reticent.tables.decoding import ends, members

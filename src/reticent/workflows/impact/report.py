@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from reticent.core import Message, percent, quoted
 from reticent.core.arrays import Floats
 from reticent.core.findings import Block, Chart, Findings, Grid, Section, Tile
-from reticent.core.messages import Message
-from reticent.core.words import percent, quoted
 from reticent.workflows.impact.costs import OptionCost, anonymizing, of_kind, option_costs, points, verdict
 from reticent.workflows.impact.curves import anonymization_curves, erasure_curves
 from reticent.workflows.impact.features import ENCODING

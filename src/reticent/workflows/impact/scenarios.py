@@ -8,11 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reticent.core import progress
+from reticent.core import InputError, Message, Option, progress
 from reticent.core.arrays import Ints, Mask
-from reticent.core.errors import InputError
 from reticent.core.findings import Findings
-from reticent.core.messages import Message, Option
 from reticent.erasure.finding import find
 from reticent.erasure.ledger import open_ledger
 from reticent.outcome.result import findings_in, release_in

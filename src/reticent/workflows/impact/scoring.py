@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
+from reticent.core import Message
 from reticent.core.arrays import Floats, Ints
 from reticent.core.cluster import spread
-from reticent.core.messages import Message
 from reticent.learners.recipes import blaming, one_thread, one_thread_each, without_warnings
 from reticent.workflows.impact.features import Matrix
 from reticent.workflows.impact.scenarios import Rows, Scenario

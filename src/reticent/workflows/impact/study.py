@@ -5,9 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from reticent.core import InputError, Message, Option, suggestion
 from reticent.core.arrays import Ints
-from reticent.core.errors import InputError, suggestion
-from reticent.core.messages import Message, Option
 from reticent.learners.target import Target
 from reticent.membership.study import Study, read_test_table, study_of
 from reticent.people.measures.exposure import combine

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from reticent.core.errors import InputError
+from reticent.core import InputError, Message
 from reticent.core.findings import Check, collecting_file_warnings, none_allowed
-from reticent.core.messages import Message
 from reticent.plans.records import Share
 from reticent.tables.files import read_table
 from reticent.workflows.handover import registry

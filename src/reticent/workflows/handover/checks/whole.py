@@ -8,10 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from reticent.core.errors import InputError
-from reticent.core.files import read_bytes
+from reticent.core import InputError, Message, read_bytes
 from reticent.core.findings import Check, none_allowed
-from reticent.core.messages import Message
 from reticent.outcome.readback import Cells
 from reticent.plans.context import PlanContext
 from reticent.plans.plan import Plan

@@ -5,10 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from reticent.core.errors import InputError
+from reticent.core import InputError, Option
 from reticent.core.files import sync_folder
 from reticent.core.folders import draft_of, recover, swap_in
-from reticent.core.messages import Option
 from reticent.workflows.handover.files.manifest import MANIFEST
 from reticent.workflows.handover.files.record import RECORD
 from reticent.workflows.handover.files.sealed import unseal

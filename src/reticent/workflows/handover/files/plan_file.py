@@ -9,11 +9,9 @@ from typing import Any
 
 import tomli_w
 
-from reticent.core.errors import InputError, suggestion
-from reticent.core.files import read_bytes
-from reticent.core.messages import Message, wording
+from reticent.core import InputError, Message, joined, read_bytes, suggestion
+from reticent.core.messages import wording
 from reticent.core.options import Declaration, invalid_option
-from reticent.core.words import joined
 from reticent.plans.plan import ROLES, Plan
 from reticent.tables import names
 from reticent.tables.table import Table

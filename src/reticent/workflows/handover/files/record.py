@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from reticent.core import Pending, commit, read_bytes
 from reticent.core.arrays import Ints, Mask
-from reticent.core.files import Pending, commit, read_bytes
 from reticent.tables.spellings import text_digest
 from reticent.tables.table import Table
 from reticent.workflows.handover.files.sealed import hashes_in, seal

@@ -6,8 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from reticent.core.errors import InputError
-from reticent.core.files import read_bytes
+from reticent.core import InputError, read_bytes
 
 FORMAT = 1
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from reticent.core.errors import InputError
+from reticent.core import InputError
 from reticent.core.keys import open_key
 from reticent.core.randomness import secret_order
 from reticent.plans.plan import Plan

@@ -7,13 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from reticent.core import progress
-from reticent.core.errors import InputError
-from reticent.core.files import Pending, commit
+from reticent.core import InputError, Message, Pending, commit, progress
 from reticent.core.findings import Findings
 from reticent.core.jit import announcing_compiles
 from reticent.core.keys import open_key
-from reticent.core.messages import Message
 from reticent.outcome.delivery import need_promises_kept, report_page
 from reticent.plans.context import PlanContext
 from reticent.plans.plan import Plan

@@ -2,8 +2,7 @@
 
 from datetime import UTC, datetime
 
-from reticent.core.files import Pending, commit
-from reticent.core.messages import Message
+from reticent.core import Message, Pending, commit
 from reticent.plans.protection import Stage
 from reticent.plans.records import Draft
 from reticent.tables.changes import changes_file
