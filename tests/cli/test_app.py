@@ -77,6 +77,7 @@ def test_a_broken_promise_exits_with_1(cli, rows, monkeypatch):
         ["--date_order", "dmy", "--quiet=false"],
         ["--missing", "-x", "--missing", "-99"],
         ["--seed", "1_000", "--jobs=1.0", "--formula-guard"],
+        ["--no-formula-guard=false"],
         ["--no-formula-guard", "--overwrite=true"],
     ],
 )
@@ -91,6 +92,7 @@ def test_other_spellings_of_flags(cli, rows, spelling):
         (["--person", "row", "--person", "job"], "--person is given more than once"),
         (["--quiet=perhaps"], "--quiet takes no value"),
         (["--publish", "range"], "--publish must be 'ranges' or 'typical', not 'range'"),
+        (["--missing"], "--missing: expected 1 argument"),
         (["--pers", "row"], "Did you mean --person?"),
     ],
 )

@@ -1,4 +1,5 @@
 from decimal import Decimal
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,9 @@ from rounding.options import RoundSection
 
 class Rounding(Protection[RoundSection]):
     section, section_options, stage = "round", RoundSection, Stage.RECODE
+    conflicts: ClassVar = dict.fromkeys(
+        ["hide", "harden", "obfuscate", "disguise"], "that needs the column's own values"
+    )
 
     def __init__(self, context):
         super().__init__(context)

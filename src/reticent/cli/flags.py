@@ -75,12 +75,13 @@ def _spelt_out(words: Sequence[str], by_flag: dict[str, Declaration]) -> list[st
             return [*found, word, *rest]
         if declared is None:
             found.append(word)
-        elif declared.is_switch and flag.startswith("--no-") and not equals:
-            found.append(f"{flags_of(declared)[0]}=false")
+        elif declared.is_switch and flag.startswith("--no-"):
+            found.append(f"{flags_of(declared)[0]}={not _truth(declared, value if equals else 'true')}")
         elif declared.is_switch and not equals:
             found.append(f"{flag}=true")
         elif declared.shown.takes_hyphen and not equals:
-            found.append(f"{flag}={next(rest, '')}")
+            following = next(rest, None)
+            found.append(flag if following is None else f"{flag}={following}")
         else:
             found.append(flag + equals + value)
     return found
@@ -91,8 +92,10 @@ def _value(declared: Declaration, texts: list[str]) -> Any:
         return declared.form.from_shell(texts)
     if len(texts) > 1:
         raise InputError("flag_repeated", option=Option(declared.name))
-    if not declared.is_switch:
-        return declared.form.from_shell(texts[0])
-    if texts[0].lower() not in _TRUTHS:
-        raise InputError("switch_with_value", option=Option(declared.name), value=texts[0])
-    return _TRUTHS[texts[0].lower()]
+    return _truth(declared, texts[0]) if declared.is_switch else declared.form.from_shell(texts[0])
+
+
+def _truth(switch: Declaration, text: str) -> bool:
+    if text.lower() not in _TRUTHS:
+        raise InputError("switch_with_value", option=Option(switch.name), value=text)
+    return _TRUTHS[text.lower()]

@@ -135,10 +135,10 @@ class RuleHiding(Protection[HideSection]):
         return {name for name in failed if name.startswith("hide:")} | {"model:prediction"}
 
     def manifest(self, names: Mapping[str, str]) -> ManifestPart:
-        return ManifestPart(alters=True)  # that rules are hidden is itself a secret
+        return ManifestPart()  # that rules are hidden is itself a secret
 
     def report(self, draft: Draft, checked: Self, failed: set[str]) -> ReportPart:
-        part = for_owner(self.context, self.task, draft, checked.exposures, checked.by_model)
+        part = for_owner(self.context, self.task, self.changes or [], checked.exposures, checked.by_model)
         if any(name.startswith("hide:") for name in failed):
             part.remedies.append(_IF_NOT_HIDDEN)
         if "model:prediction" in failed:

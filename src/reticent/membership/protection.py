@@ -57,7 +57,7 @@ class Obfuscation(Protection[ObfuscateSection]):
         from reticent.membership.encoder_files import encoder_bytes
         from reticent.membership.obfuscate import bit_names, fitted_encoder
 
-        table = self.context.table
+        table = self.context.edited(draft.changes)
         draft.encoder = fitted_encoder(table, self.encoded, self.options, self.plan.seed_for("obfuscate") % 2**31)
         self.bit_names = bit_names(draft.encoder, draft.table.names)
         parts: dict[str, Any] = dict.fromkeys(draft.table.names, Taken(np.arange(len(draft.table))))

@@ -27,7 +27,7 @@ _FOLDS = 5  # one of them is held out
 class PlanContext:
     plan: Plan
     original: Table
-    rows: Ints  # those of the original that are released. They must not change once `table` has been used
+    rows: Ints  # those of the original that are released
     folder: Path  # with share and private in it
     jobs: int | None = None
     recorded_features: list[str] | None = None  # those of an earlier release, which today's guesses must not change
@@ -42,6 +42,12 @@ class PlanContext:
     record: dict[str, Any] = field(default_factory=dict)  # entries for the owner's record, which its `check` gets back
     trial_models: list[Callable[[Draft], Predictor]] = field(default_factory=list)  # what a shared model would learn
     is_blurred: bool = False  # what a recipient learns depends on their own draws, or on a model's
+
+    def select(self, rows: Ints) -> None:
+        """Forget all that was worked out from other rows."""
+        self.rows = rows
+        for name in ("table", "features", "owners", "is_held"):
+            vars(self).pop(name, None)
 
     @cached_property
     def table(self) -> Table:
@@ -85,13 +91,21 @@ class PlanContext:
         return np.asarray(folds(self.table.column(self.target).codes + 1, people, _FOLDS, rng) == 0)
 
     def edited(self, changes: Sequence[Change]) -> Table:
-        """Each new text is one that its column holds, so the column keeps its type."""
-        donors = {name: np.arange(len(self.rows)) for name in self.table.names}
+        """A column keeps its type if each new text is one that it holds. Otherwise its type is read anew."""
+        if not changes:
+            return self.table
+        columns: dict[str, Any] = dict.fromkeys(self.table.names, Taken(np.arange(len(self.rows))))
         for name in {change[1] for change in changes}:
-            first = dict(zip(self.table.text(name).reverse(), range(len(self.rows) - 1, -1, -1), strict=True))
-            for row, _, _, after in (change for change in changes if change[1] == name):
-                donors[name][self.rows.searchsorted(row - 1)] = first[after]
-        return self.table.rebuilt({name: Taken(rows) for name, rows in donors.items()}) if changes else self.table
+            text = self.table.text(name)
+            new = {int(self.rows.searchsorted(row - 1)): after for row, column, _, after in changes if column == name}
+            first = dict(zip(text.reverse(), range(len(text) - 1, -1, -1), strict=True))
+            if first.keys() >= set(new.values()):
+                donors = np.arange(len(text))
+                donors[list(new)] = [first[after] for after in new.values()]
+                columns[name] = Taken(donors)
+            else:
+                columns[name] = text.clone().scatter(sorted(new), [new[place] for place in sorted(new)])
+        return self.table.rebuilt(columns)
 
     def changes_to(self, edited: Table) -> list[Change]:
         found = []

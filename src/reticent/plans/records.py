@@ -70,12 +70,14 @@ class Evidence:
 class ManifestPart:
     """What a recipient is told of one protection. It must hold no figure of the original."""
 
-    entries: Mapping[str, Any] = field(default_factory=dict)  # keys of manifest.json
+    entries: Mapping[str, Any] = field(default_factory=dict)  # keys of manifest.json that are its alone
+    limits: Mapping[str, float] = field(default_factory=dict)  # for the manifest's "promises", which all share
     columns: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # a role and a meaning, by our name
+    remarks: Mapping[str, str] = field(default_factory=dict)  # go after a column's meaning, whoever gives that
     types: Mapping[str, str] = field(default_factory=dict)  # of the columns that the recipient's checks must read alike
     promises: Sequence[str] = ()  # sentences for the README, in Markdown
     legend: str = ""  # how to read its cells
-    alters: bool = False  # a cell can be untrue of its row
+    alters: bool = False  # a cell can be untrue of its row. At the stage EDIT that goes without saying
 
 
 @dataclass

@@ -11,7 +11,8 @@ from reticent.hiding.report.figures import exposure_figures
 from reticent.hiding.report.hide import secrets_grid
 from reticent.hiding.task import HidingTask
 from reticent.plans.context import PlanContext
-from reticent.plans.records import Draft, ReportPart
+from reticent.plans.records import ReportPart
+from reticent.tables.changes import Change
 
 _LIMIT = (
     "A rule is hidden only from the learners and the decodings that were checked. A wider rule may still point the "
@@ -20,29 +21,33 @@ _LIMIT = (
 
 
 def for_owner(
-    context: PlanContext, task: HidingTask, draft: Draft, exposures: Sequence[RuleExposure], by_model: Sequence[float]
+    context: PlanContext,
+    task: HidingTask,
+    changes: list[Change],
+    exposures: Sequence[RuleExposure],
+    by_model: Sequence[float],
 ) -> ReportPart:
     rules = [exposure_figures(exposure, task.source.data) for exposure in exposures]
     for rule, share in zip(rules, by_model, strict=False):  # there may be no model
         rule["predicted"]["model"] = share
     repairs = f", after {counted(context.repairs, 'repair')} of what the later steps undid" if context.repairs else ""
-    damage = _on_damage(context, draft)
+    damage = _on_damage(context, changes)
     return ReportPart(
         claims=[f"hides {counted(len(rules), 'rule')}"],
         is_good=not damage,
-        details=[f"{counted(len(draft.changes), 'cell')} changed to hide the rules{repairs}."],
-        tiles=[Tile("Cells changed", f"{len(draft.changes):,}")],
+        details=[f"{counted(len(changes), 'cell')} changed to hide the rules{repairs}."],
+        tiles=[Tile("Cells changed", f"{len(changes):,}")],
         figures={"rules": rules},
         warnings=damage,
         limits=[_LIMIT],
-        sections=[_before_and_after(rules, draft)] if rules else [],
+        sections=[_before_and_after(rules, changes)] if rules else [],
     )
 
 
-def _on_damage(context: PlanContext, draft: Draft) -> list[Message]:
+def _on_damage(context: PlanContext, changes: list[Change]) -> list[Message]:
     """Repairs can relabel far more rows than a small rule has."""
-    target, rows = context.target, len(draft.sources)
-    before, after = Counter(context.table.text(target)), Counter(context.edited(draft.changes).text(target))
+    target, rows = context.target, len(context.rows)
+    before, after = Counter(context.table.text(target)), Counter(context.edited(changes).text(target))
     label = max(before, key=lambda label: abs(after[label] - before[label]) / (before[label] + 20))
     if abs(after[label] - before[label]) <= 0.05 * (before[label] + 20):
         return []
@@ -50,8 +55,8 @@ def _on_damage(context: PlanContext, draft: Draft) -> list[Message]:
     return [Message("class_share_moved", label=label, column=target, before=was, after=now)]
 
 
-def _before_and_after(rules: list[dict[str, Any]], draft: Draft) -> Section:
-    columns = Counter(change[1] for change in draft.changes).most_common()
+def _before_and_after(rules: list[dict[str, Any]], changes: list[Change]) -> Section:
+    columns = Counter(change[1] for change in changes).most_common()
     changed = joined([f"{count:,} in {name}" for name, count in columns]) or "none"
     method = (
         "Each figure is the worst over the decodings. A learner's figure is the share of the rule's own rows for which "

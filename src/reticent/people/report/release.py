@@ -27,7 +27,7 @@ def for_recipient(task: Task, options: AnonymizeSection, names: Mapping[str, str
     grouped = "Generalised: the value, or a range, set or label that covers it."
     if is_typical:
         grouped = "The median or the commonest value of the row's group."
-    columns = dict.fromkeys(roles.passed, ("other", "A value for each row."))
+    columns = dict.fromkeys(roles.policies, ("other", "A value for each row."))
     columns |= dict.fromkeys(roles.sensitive, ("sensitive", "A value for each row."))
     columns |= dict.fromkeys(roles.quasi, ("quasi", grouped))
     for name, policy in roles.policies.items():
@@ -40,7 +40,7 @@ def for_recipient(task: Task, options: AnonymizeSection, names: Mapping[str, str
         name: value for name in ("k", *DemandOptions.model_fields) if (value := getattr(options, name)) is not None
     }
     return ManifestPart(
-        entries={"promises": limits},
+        limits=limits,
         columns=columns,
         types={name: task.table.column(name).kind.value for name in roles.sensitive},
         promises=promises,

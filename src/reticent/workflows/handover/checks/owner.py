@@ -28,7 +28,11 @@ def check_against_original(protections: Protections, evidence: Evidence) -> list
         expected = protection.expected(expected)
     evidence.cells = _in_our_spelling(context, evidence, expected)
     checks = [*chain(*unpacked), _identifiers(context, evidence)]
-    promised = list(chain(*protections.each(lambda protection: protection.check(evidence), bound)))
+    checked = protections.each(lambda protection: protection.check(evidence), bound)
+    promised = list(chain(*checked))
+    for protection, early, late in zip(bound, reversed(unpacked), checked, strict=True):
+        if not early and not late:  # the verdict would make its claim with nothing behind it
+            promised.append(Check(protection.section, 0, None, False, f"[{protection.section}] has a check"))
     if not any(check.name == "other_columns" for check in promised):
         checks.append(_passed_on(context, evidence))
     checks += promised

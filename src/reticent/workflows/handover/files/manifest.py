@@ -1,6 +1,6 @@
 """What the recipient is told: the manifest, and the same as a note. Neither holds a figure of the original."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -26,6 +26,8 @@ def manifest_of(
     columns = {name: _TOKEN if plan.columns.get(name) == "pseudonymize" else _PASSED for name in names}
     for part in parts:
         columns |= part.columns
+    for name, remark in (pair for part in parts for pair in part.remarks.items()):
+        columns[name] = (columns[name][0], f"{columns[name][1]} {remark}")
     manifest = {
         "made": date.today().isoformat(),
         "reticent": __version__,
@@ -34,13 +36,24 @@ def manifest_of(
         "rows": rows,
         "reading": reading | {"type": {names[name]: kind for part in parts for name, kind in part.types.items()}},
         "columns": [{"name": names[name], "role": columns[name][0], "meaning": columns[name][1]} for name in names],
-        "promises": {},
+        "promises": _merged(part.limits for part in parts),
         "counts": "people" if plan.table.person else "rows",
         "person": names.get(plan.table.person or ""),
         "altered": any(part.alters for part in parts),
-        "model": None,
     }
-    return manifest | {key: value for part in parts for key, value in part.entries.items()}
+    manifest = _merged([manifest, *(part.entries for part in parts)])
+    manifest.setdefault("model", None)
+    return manifest
+
+
+def _merged(mappings: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """A claim that another replaced would go unchecked."""
+    merged: dict[str, Any] = {}
+    for mapping in mappings:
+        if clash := merged.keys() & mapping.keys():
+            raise RuntimeError(f"The manifest's {sorted(clash)} would be written twice.")
+        merged |= mapping
+    return merged
 
 
 def note(manifest: dict[str, Any], parts: Sequence[ManifestPart], is_edited: bool) -> str:

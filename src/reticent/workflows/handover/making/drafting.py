@@ -46,7 +46,7 @@ def prepare(protections: Protections) -> None:
     selection = Draft(context.original, context.rows)
     protections.each(lambda protection: protection.validate(), selecting)
     protections.each(lambda protection: protection.apply(selection), selecting)
-    context.rows = selection.sources
+    context.select(selection.sources)
     protections.each(lambda protection: protection.validate(), protections.all[len(selecting) :])
     guarded = {name for protection in protections.all for name in protection.guarded_columns()}
     guard(context.table, [name for name in context.plan.having("other") if name not in guarded], {})
@@ -79,9 +79,10 @@ def _shuffle(draft: Draft, protections: Protections) -> None:
     """Also drops and pseudonymizes. The order depends on every choice, so that two releases can't be aligned."""
     context, plan, edited = protections.context, protections.context.plan, draft.table
     secret = "".join(edited.text(name).head(10_000).str.join("").item() for name in edited.names).encode()
-    recodings = [plan[protection.section] for protection in protections.at(Stage.RECODE)]
-    while len(recodings) < 2:  # a stored plan's seed must keep giving the order that it gave
-        recodings.append({})
+    recodings = [plan[kind.section] for kind in registry.PROTECTIONS if kind.stage is Stage.RECODE]
+    recodings[2:] = filter(
+        None, recodings[2:]
+    )  # a stored plan's seed must give its order, whatever is registered later
     choices = repr([plan.columns, draft.changes, *recodings]).encode()
     draft.sources = secret_order(len(edited), np.random.default_rng(plan.seed_for("order")), secret + choices)
     parts: dict[str, Any] = {}

@@ -34,7 +34,9 @@ def write_files(protections: Protections, draft: Draft) -> list[Message]:
     names = dict(zip(draft.table.names, parse(written.content, share / plan.table_name, reading).names, strict=True))
     parts = protections.each(lambda protection: protection.manifest(names))
     manifest = manifest_of(plan, parts, names, reading, len(draft.table))
-    readme = note(manifest, parts, is_edited=bool(protections.at(Stage.EDIT)))
+    is_edited = bool(protections.at(Stage.EDIT))
+    manifest["altered"] |= is_edited
+    readme = note(manifest, parts, is_edited)
     commit([Pending(share / plan.table_name, written.content), Pending(share / NOTE, readme.encode())], overwrite=True)
     sealed = seal("manifest", manifest | {"files": hashes_in(share, [MANIFEST])})
     owners = draft.private_files | {
