@@ -291,6 +291,7 @@ def test_a_folder_is_replaced_whole_or_not_at_all_and_never_with_keys(monkeypatc
         (ANONYMIZE + "hierachies = 'x'", {}, "Did you mean 'hierarchies'"),
         (ANONYMIZE + "max_leak = 1", {}, r"belongs under \[harden\]"),
         (ANONYMIZE + "[anonymise]", {}, "Did you mean 'anonymize'"),
+        (ANONYMIZE + "sensitive = 'buys'", {}, 'the role "sensitive" under'),
         (ANONYMIZE + "t = 'low'", {}, "must be a number"),
         (ANONYMIZE + "t = 7", {}, r"\[anonymize\] t must be a number from 0 to 1"),
         (ANONYMIZE + "k = ", {}, "not valid TOML"),
@@ -356,8 +357,26 @@ def test_all_rows_of_an_erased_person_go_and_errors_name_the_originals_line():
     rows[1] |= {"id": "zq0xid0", "name": ""}
     write_rows("zq0xpath.csv", rows)
     reticent.erase("zq0xpath.csv", subjects=["Zq0xname 0"], **LEDGER | {"id": "name"})
-    reticent.release("plan.toml", output="out")
+    assert "erased_by_person" in reticent.release("plan.toml", output="out").to_dict()["warning_ids"]
     assert {row["id"] for row in read_rows("out/share/release.csv")} == {f"zq0xid{n}" for n in range(2, 60)}
     write_rows("zq0xpath.csv", [*rows, rows[5] | {"id": ""}])
     with pytest.raises(InputError, match=r"line 62: 'id', which \[table\] person"):
         reticent.release("plan.toml", output="wrong")
+
+
+@pytest.mark.parametrize(("role", "is_released"), [("keep", True), ("pseudonymize", True), ("drop", False)])
+def test_an_erased_id_in_another_persons_row_is_named(role, is_released):
+    plan(ERASE + ANONYMIZE, partner=role)
+    write_rows("zq0xpath.csv", [row | {"partner": f"zq0xid{place ^ 1}"} for place, row in enumerate(customers(60))])
+    reticent.erase("zq0xpath.csv", subjects=["zq0xid7"], **LEDGER)
+    for result in (reticent.release("plan.toml", output="out"), reticent.verify("out")):
+        assert ("erased_ids_are_released" in result.to_dict()["warning_ids"]) == is_released
+
+
+def test_verify_words_the_originals_warnings_for_the_plan(cli):
+    table = Path(plan(count=60)).with_name("zq0xpath.csv")
+    table.write_bytes(table.read_bytes().replace(b"cook", b"caf\xe9"))
+    reticent.release("plan.toml", output="out")
+    assert "use [table] encoding" in cli("verify", "out").out
+    Path("plan.toml").write_bytes(b"# caf\xe9")
+    assert "Save it again as UTF-8" in cli("release", "plan.toml", "-o", "next").err

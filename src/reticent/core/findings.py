@@ -13,11 +13,11 @@ _file_warnings: ContextVar[list[Message]] = ContextVar("file_warnings")
 
 
 @contextmanager
-def collecting_file_warnings() -> Iterator[None]:
+def collecting_file_warnings() -> Iterator[list[Message]]:
     """All `Findings` that are made within this block show what the reader noticed there, whichever file it was."""
     token = _file_warnings.set([])
     try:
-        yield
+        yield _file_warnings.get()
     finally:
         _file_warnings.reset(token)
 

@@ -9,7 +9,9 @@ from reticent.core import InputError, Message, Option
 from reticent.core.arrays import Mask
 from reticent.erasure.finding import find, ids_of
 from reticent.erasure.ledger import Ledger
+from reticent.erasure.mentions import mentions
 from reticent.erasure.options import EraseSection
+from reticent.plans.plan import Plan
 from reticent.tables.ids import exact_ids
 from reticent.tables.table import Table
 
@@ -23,7 +25,7 @@ class ErasedRows:
     why_renamed: Message
 
 
-def erased_in(table: Table, options: EraseSection, person: str | None, ledger: Ledger) -> ErasedRows:
+def erased_in(table: Table, options: EraseSection, plan: Plan, ledger: Ledger) -> ErasedRows:
     """An empty `id` stands for the column that the ledger's latest entries came from."""
     column = table.find(Option("id"), options.id or (ledger.batches[-1].column if ledger.batches else ""))
     found = find(table, column, ledger)
@@ -42,10 +44,12 @@ def erased_in(table: Table, options: EraseSection, person: str | None, ledger: L
                 raise InputError("ledger_is_of_other_column", column=column, other=name, people=count)
     if not rows.any():
         notes.append(Message("nobody_to_leave_out", people=len(ledger.people), table=table.origin.name))
-    if person:
-        name = table.find(Option("person"), person)
+    if plan.table.person:
+        name = table.find(Option("person"), plan.table.person)
         owners = ids_of(table, name).set(table.column(name).values.is_null(), None)
-        rows = rows | owners.is_in(owners.filter(rows).implode()).fill_null(False).to_numpy()
+        if (more := owners.is_in(owners.filter(rows).implode()).fill_null(False).to_numpy() & ~rows).any():
+            rows = rows | more
+            notes.append(Message("erased_by_person", rows=int(more.sum()), column=name))
 
     cleared = exact_ids(pl.Series(list(map(str, options.other_people)), dtype=pl.String)).to_list()
     renamed, suspects = np.zeros(len(table), bool), []
@@ -55,4 +59,7 @@ def erased_in(table: Table, options: EraseSection, person: str | None, ledger: L
         suspects += one.ids.filter(theirs).unique(maintain_order=True).to_list()
     why = Message("ids_may_be_renamed", ids=suspects)
     doubts = replace(found, near=[], renamed=[], others={}, unsure={}).doubts(ledger, column)
+    released = [name for name in table.names if name != column and plan.columns.get(name) != "drop"]
+    if pointing := mentions(table, released, found.erased, ~rows):
+        doubts.append(Message("erased_ids_are_released", columns=list(pointing)))
     return ErasedRows(rows, [*doubts, why] if suspects else doubts, notes, renamed, why)

@@ -41,7 +41,7 @@ class Erasure(Protection[EraseSection]):
 
     @cached_property
     def erased(self) -> ErasedRows:
-        return erased_in(self.context.original, self.options, self.plan.table.person, self.ledger)
+        return erased_in(self.context.original, self.options, self.plan, self.ledger)
 
     def validate(self) -> None:
         if self.erased.renamed.any():
@@ -72,7 +72,7 @@ class Erasure(Protection[EraseSection]):
             last = later[-1].date[:10]
             predates = Message("release_predates_erasure", what=what, people=since, date=last, advice=advice)
             evidence.warnings.append(predates)
-        promise = "No released row has an id that is in the ledger, or much like one"
+        promise = "No released row's own id is in the ledger, or much like one there"
         return [*checks, none_allowed("erasure", present, promise)]
 
     def manifest(self, names: Mapping[str, str]) -> ManifestPart:

@@ -5,18 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from reticent.core import Message, Option, counted, joined, quoted
 from reticent.core.findings import Findings, Grid, Section, Tile
 from reticent.erasure.finding import LedgerMatches
 from reticent.erasure.ledger import Ledger
-from reticent.tables.identifying import is_named_like_an_id
+from reticent.erasure.mentions import mentions
 from reticent.tables.ids import unpadded
-from reticent.tables.nested import leaves
 from reticent.tables.reading_summary import reading_summary
-from reticent.tables.table import Table, Taken
+from reticent.tables.table import Table
 
 _LISTED = 50
 _REMINDERS = (
@@ -115,7 +113,7 @@ class Receipt:
             missed = missed.filter(~unpadded(missed["id"]).is_in(unpadded(people["id"]).implode()))
         alike = people.filter(~pl.col("is_erased") & pl.col("likeness").is_in(missed["likeness"].implode()))
         near, earlier = dict(alike.select("likeness", "id").rows()), set(self.before.people)
-        elsewhere = {one: name for name, ids in self._in_other_columns(missed["id"]).items() for one in ids}
+        elsewhere = {one: name for name, ids in mentions(self.table, self._others, missed["id"]).items() for one in ids}
 
         def hint(one: str, hashed: str, likeness: str) -> str | None:
             if likeness in near:
@@ -127,25 +125,9 @@ class Receipt:
 
         return [{"id": row[0], "near": near.get(row[2]), "hint": hint(*row)} for row in missed.iter_rows()]
 
-    def _in_other_columns(self, ids: pl.Series, rows: Any = None) -> dict[str, list[str]]:
-        """A short number can stand anywhere by chance, so it counts only in a column of ids."""
-        long, found = ids.filter(~ids.str.contains("^[0-9.]{0,6}$")), {}
-        for name in self.table.names:
-            wanted = ids if is_named_like_an_id(name) else long
-            if name != self.column and len(wanted):
-                texts = (self.table.text(name) if rows is None else self.table.text(name).filter(rows)).unique()
-                if texts.str.contains(r"^[\[{(]").any():
-                    texts = pl.concat([texts, *self._inside(name, rows)]).unique()
-                texts = texts.str.strip_chars().str.to_lowercase()
-                found[name] = texts.filter(texts.is_in(wanted.implode())).to_list()
-        return {name: some for name, some in found.items() if some}
-
-    def _inside(self, name: str, rows: Any) -> list[pl.Series]:
-        """The values in a column's lists, structs or JSON."""
-        places = np.arange(len(self.table)) if rows is None else np.flatnonzero(rows)
-        part = self.table.rebuilt({name: Taken(places)})
-        series = None if part.pandas is None else part.pandas.series[name]
-        return list(leaves(part.cells(name), part.text(name).unique(), series).values())
+    @property
+    def _others(self) -> list[str]:
+        return [name for name in self.table.names if name != self.column]
 
     def _warnings(self) -> Iterator[Message]:
         if self.unmatched and not self.is_check:
@@ -153,8 +135,8 @@ class Receipt:
         removed = pl.DataFrame({"id": self.found.ids, "text": self.table.text(self.column)}).filter(self.found.rows)
         if (twins := removed.unique().filter(pl.len().over("id") > 1).sort("id", "text")).height:
             yield Message("ids_counted_as_one", ids=twins["text"].to_list())
-        if mentions := self._in_other_columns(self.found.erased, ~self.found.rows):
-            yield Message("erased_ids_in_other_columns", columns=list(mentions))
+        if columns := mentions(self.table, self._others, self.found.erased, ~self.found.rows):
+            yield Message("erased_ids_in_other_columns", columns=list(columns))
         if self.before.is_new and not self.is_check:
             yield Message("new_ledger", path=self.after.path, key=self.after.key.path)
 

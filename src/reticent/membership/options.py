@@ -45,7 +45,7 @@ class TrainingOptions(TableOptions):
 
 
 class AuditOptions(TrainingOptions):
-    model: Models = option(f"{_MODELS} The default is all eight.", None)
+    model: Models = option(f"{_MODELS} Several are compared. The default is all eight.", None)
     test: TableSource = option(
         "Rows that the model never saw, which a fitted one needs. The table is then exactly its training rows.", None
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from reticent.core import InputError, Message, PathLike, listed
-from reticent.core.findings import Findings
+from reticent.core.findings import Findings, collecting_file_warnings
 from reticent.core.folders import recover
 from reticent.core.verbs import verb
 from reticent.outcome.delivery import destination
@@ -14,6 +14,7 @@ from reticent.workflows.handover.checks.share import check_share
 from reticent.workflows.handover.checks.whole import check_whole
 from reticent.workflows.handover.files.manifest import MANIFEST
 from reticent.workflows.handover.options import VerifyOptions
+from reticent.workflows.handover.protections import in_the_plans_words
 from reticent.workflows.handover.report import HASHES
 
 
@@ -51,8 +52,11 @@ def verify(
     if not (share / MANIFEST).is_file() and not (share.is_dir() and share.name == "share"):
         raise InputError("no_manifest", folder=share)
     if is_whole := private.is_dir():
-        found = check_whole(path, {name: getattr(options, name) for name in options.model_fields_set})
-        shared, checks, warnings = found.share, found.checks, found.warnings
+        given = {name: getattr(options, name) for name in options.model_fields_set}
+        with in_the_plans_words(outside_plan=given), collecting_file_warnings() as on_files:
+            found = check_whole(path, given)
+            warnings = [warning.as_worded_now() for warning in (*on_files, *found.warnings)]
+        shared, checks = found.share, found.checks
     elif options.given("table", "ledger"):
         raise InputError("whole_release_needed", folder=path)
     else:

@@ -22,13 +22,15 @@ FORMAT = 1
 _MOST_BYTES, _MOST_DOTS, _MOST_KEY_PARTS = 4 * 2**20, 200_000, 32
 _KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
 _DEEP_KEY = re.compile(rf"(?<![\w\\-])(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{_MOST_KEY_PARTS}}}")
-_TOML_WORDS = {str: "text in quotes", list: "a list", dict: "a table such as { age = 2 }"}
+_TOML_WORDS = {str: "text in quotes", list: "a list", dict: "a table such as { column = value }"}
 
 
 def read_plan(path: Path) -> Plan:
     try:
         stored = tomllib.loads(_within_limits(path))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+    except UnicodeDecodeError:
+        raise InputError("plan_is_not_utf8", path=path) from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError("plan_is_not_toml", path=path, cause=str(error)) from None
     version, seed, columns = (stored.pop(key, None) for key in ("format", "seed", "columns"))
     if isinstance(version, int) and version > FORMAT:
@@ -100,6 +102,8 @@ def _need_toml_type(declared: Declaration, value: object) -> None:
 
 def _advice(key: str, known: list[str]) -> str | Message:
     homes = [f"[{name}]" for name, options in registry.sections().items() if key in options.model_fields]
+    if key in ROLES:
+        return Message("key_is_a_role", role=key)
     return Message("key_belongs_elsewhere", sections=homes) if homes else suggestion(key, known)
 
 
