@@ -25,12 +25,6 @@ class Disguise(Protection[DisguiseSection]):
     section, section_options, stage = "disguise", DisguiseSection, Stage.RECODE
     conflicts: ClassVar = {"harden": "the model would learn from the decoys, or else show which columns are real"}
     figures_if_absent: ClassVar = {"disguise": None}
-    example = """\
-# Give some of the "other" columns false clusters.
-# [disguise]
-# columns = ["spend", "visits"]
-# clusters = 3
-"""
 
     findings: Findings  # of the latest draft
 

@@ -61,6 +61,7 @@ def _perform(verb: str, words: Sequence[str], as_json: bool) -> int:
 
 def main() -> NoReturn:
     gc.set_threshold(200_000)  # collections during the imports would take a tenth of a short run
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # the search for them is slow, and none is ours
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -19,13 +19,6 @@ class Erasure(Protection[EraseSection]):
     section, section_options, stage = "erase", EraseSection, Stage.SELECT
     needs_original = False  # a later erasure must fail the release, even once the original has lost that person
     figures_if_absent: ClassVar = {"erased_rows": 0}
-    example = """\
-# Leave out the people in a ledger that `reticent erase` keeps.
-# [erase]
-# {id}
-# ledger = "erased.ledger"
-# key = "erased.key"
-"""
 
     doubts: Sequence[Message] = ()  # of the check: why an erased person may have been missed
 

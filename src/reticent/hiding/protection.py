@@ -33,12 +33,6 @@ class RuleHiding(Protection[HideSection]):
     section, section_options, stage, needs_target = "hide", HideSection, Stage.EDIT, True
     aliases: ClassVar = {"rule": "rules"}
     figures_if_absent: ClassVar = {"rules": []}
-    example = """\
-# Hide rules about the target, as `reticent rules` prints them.
-# [hide]
-# rules = ["IF age > 40 AND job = cook THEN yes"]
-# rules_file = "secret-rules.txt"  # or a rule a line, in a file of its own
-"""
 
     changes: list[Change] | None = None
     suspects: Sequence[SensitiveRule] = ()  # they failed on the final files, so they are repaired at least once

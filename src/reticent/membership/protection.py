@@ -36,11 +36,6 @@ class Obfuscation(Protection[ObfuscateSection]):
         "hide": "a rule can't be checked on bits, which may still carry it",
         "harden": "a model trained on bits can't take raw rows, and harden tries the encodings by itself",
     }
-    example = """\
-# Replace the "other" columns by bits.
-# [obfuscate]
-# method = "hamming"
-"""
 
     def __init__(self, context: PlanContext) -> None:
         super().__init__(context)
@@ -89,12 +84,6 @@ class Obfuscation(Protection[ObfuscateSection]):
 class Hardening(Protection[HardenSection]):
     section, section_options, stage, needs_target = "harden", HardenSection, Stage.ATTACH, True
     figures_if_absent: ClassVar = {"harden": None}
-    example = """\
-# Share a model too, trained on the release.
-# [harden]
-# model = "xgboost"
-# max_leak = 0.05
-"""
 
     findings: Findings  # of the latest draft
     model: Any  # as it loads from its final file

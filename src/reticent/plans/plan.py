@@ -9,6 +9,7 @@ from typing import Any
 
 from reticent.plans.options import TableSection
 
+FORMAT = 1
 ROLES = ("drop", "pseudonymize", "quasi", "sensitive", "other", "keep")
 
 

@@ -32,7 +32,6 @@ class Protection(ABC, Generic[S]):
     section: ClassVar[str]
     section_options: ClassVar[type[Options]]
     stage: ClassVar[Stage]
-    example: ClassVar[str] = ""  # commented TOML for `init`, in which {id} stands for a line that names the ids' column
     roles: ClassVar[tuple[str, ...]] = ()  # those under [columns] that mean nothing without it
     needs_target: ClassVar[bool] = False
     needs_original: ClassVar[bool] = True  # or else `check` runs even where the original has changed since

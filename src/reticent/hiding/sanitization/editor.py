@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy  # it loads `optimize` on first use, which spares a recipient's `verify` a third of a second
 
 from reticent.core.arrays import Floats, Ints, Mask
 from reticent.hiding.sensitive import SensitiveRule, meeting
@@ -177,7 +177,7 @@ class RuleEditor:
         others = others[: 8 * _MOST_COMPARED]
         distances = self._distances(cells[:, rows], cells[:, others])
         distances += 1.5 * self.rng.random(distances.shape)
-        twins, (some, own) = distances.argmin(axis=1), linear_sum_assignment(distances)
+        twins, (some, own) = distances.argmin(axis=1), scipy.optimize.linear_sum_assignment(distances)
         twins[some] = own
         is_mutual = self.rng.random() < 0.3  # for each column, either may take the other's value
         for column in columns:

@@ -16,6 +16,7 @@ from reticent.core.words import command_path
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
 from reticent.people.suggest import Suggestion, suggest_roles
+from reticent.plans.plan import FORMAT
 from reticent.tables.files import read_table
 from reticent.tables.identifying import suspicion
 from reticent.tables.options import Kind, Names, ReadOptions, items, settings
@@ -23,8 +24,6 @@ from reticent.tables.persons import repeating_people
 from reticent.tables.reading_summary import reading_summary, reading_warnings
 from reticent.tables.roles import need_one_role_each
 from reticent.tables.table import Table
-from reticent.workflows.handover import registry
-from reticent.workflows.handover.files.plan_file import FORMAT
 from reticent.workflows.handover.options import InitOptions
 
 _USUAL_K, _LOPSIDED = 5, 0.85
@@ -40,10 +39,35 @@ _ROLES = """\
 #   sensitive     passed on, but mixed within each group
 #   other         passed on
 #   keep          passed on, although it looks identifying"""
-_TOKENS = """\
+_OPTIONAL = """\
+# Leave out the people in a ledger that `reticent erase` keeps.
+# [erase]
+# {id}
+# ledger = "erased.ledger"
+# key = "erased.key"
+
 # Tokens differ from release to release. To let a recipient link releases, name a key for all of them.
 # [tokens]
 # key = "tokens.key"
+
+# Hide rules about the target, as `reticent rules` prints them.
+# [hide]
+# rules = ["IF age > 40 AND job = cook THEN yes"]
+# rules_file = "secret-rules.txt"  # or a rule a line, in a file of its own
+
+# Share a model too, trained on the release.
+# [harden]
+# model = "xgboost"
+# max_leak = 0.05
+
+# Or replace the "other" columns by bits.
+# [obfuscate]
+# method = "hamming"
+
+# Or give some of them false clusters.
+# [disguise]
+# columns = ["spend", "visits"]
+# clusters = 3
 """
 
 
@@ -148,8 +172,7 @@ def _lines(
     yield from (f"{line:<{width}}  # {printable(role.reason)}" for line, role in zip(lines, roles, strict=True))
     yield from _promises(table, roles, named["person"])
     ids = [named["person"] or "", *(role.column for role in roles if role.role == "drop"), "id"]
-    examples = [_TOKENS, *(kind.example for kind in registry.PROTECTIONS if kind.example)]
-    yield "\n" + "\n".join(examples).replace("{id}", _line("id", next(filter(None, ids))))
+    yield "\n" + _OPTIONAL.replace("{id}", _line("id", next(filter(None, ids))))
 
 
 def _live_if(is_live: bool, line: str) -> str:

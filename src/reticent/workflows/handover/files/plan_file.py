@@ -12,12 +12,10 @@ import tomli_w
 from reticent.core import InputError, Message, joined, read_bytes, suggestion
 from reticent.core.messages import wording
 from reticent.core.options import Declaration, invalid_option
-from reticent.plans.plan import ROLES, Plan
+from reticent.plans.plan import FORMAT, ROLES, Plan
 from reticent.tables import names
 from reticent.tables.table import Table
 from reticent.workflows.handover import registry
-
-FORMAT = 1
 
 _MOST_BYTES, _MOST_DOTS, _MOST_KEY_PARTS = 4 * 2**20, 200_000, 32
 _KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
