@@ -27,6 +27,7 @@ class Disguise(Protection[DisguiseSection]):
     figures_if_absent: ClassVar = {"disguise": None}
 
     findings: Findings  # of the latest draft
+    unchanged: set[str]  # the columns of that draft that are passed on
 
     def __init__(self, context: PlanContext) -> None:
         super().__init__(context)
@@ -49,6 +50,7 @@ class Disguise(Protection[DisguiseSection]):
 
         shutil.rmtree(self.keys, ignore_errors=True)  # of an earlier attempt, which nobody has seen
         output = self.context.folder / "share" / self.plan.table_name
+        self.unchanged = set(draft.table.names) - set(self.options.columns)
         result = disguise(draft.table, output=output, overwrite=True, **self._arguments(draft.table))
         draft.table, self.findings = release_in(result).table, findings_in(result)
 
@@ -79,8 +81,7 @@ class Disguise(Protection[DisguiseSection]):
         return []  # only `unpack` sees the disguised table
 
     def manifest(self, names: Mapping[str, str]) -> ManifestPart:
-        unchanged = set(self.plan.columns) - {*self.plan.having("drop"), *self.options.columns}
-        return ManifestPart(columns={name: _ALTERED for name in names if name not in unchanged}, alters=True)
+        return ManifestPart(columns={name: _ALTERED for name in names if name not in self.unchanged}, alters=True)
 
     def report(self, draft: Draft, checked: Self, failed: set[str]) -> ReportPart:
         found = self.findings

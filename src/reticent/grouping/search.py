@@ -44,6 +44,12 @@ EFFORTS = {
     "normal": Effort(rounds=10, work=600, block_groups=700),
     "best": Effort(rounds=38, work=1200, block_groups=1000),
 }
+# Where a cell is kept or lost whole, near rows lie in many directions. More rounds then bring more of them together.
+SUPPRESSING_EFFORTS = {
+    "fast": Effort(rounds=4, work=100, block_groups=700, first_temperature=0.1, most_units=200_000),
+    "normal": Effort(rounds=24, work=250, block_groups=700, first_temperature=0.15),
+    "best": Effort(rounds=80, work=500, block_groups=1000, first_temperature=0.2),
+}
 
 
 def sangreea(units: Units, k: int, rng: np.random.Generator, jobs: int | None, network: Network | None = None) -> Ints:

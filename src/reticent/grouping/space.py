@@ -161,9 +161,9 @@ def summarise(attributes: Sequence[Attribute], owners: Ints | None = None, deman
         np.array([weight for _, _, weight in sets], np.float64),
     )
     point_weights = np.array([weight for _, weight in axes] + [step for _, step, _ in sets])
-    units = Units(space, np.ones(len(points), np.int64), _kinds(finest), points, point_weights)
+    units = Units(space, np.ones(len(points), np.int64), first_equals(finest), points, point_weights)
     units = units if owners is None else _by_owner(units, owners)
-    return replace(units, kinds=_kinds([units.kinds, demands.kinds]), demands=demands) if demands else units
+    return replace(units, kinds=first_equals([units.kinds, demands.kinds]), demands=demands) if demands else units
 
 
 def _bit_sets(codes: Ints) -> Ints:
@@ -174,7 +174,7 @@ def _bit_sets(codes: Ints) -> Ints:
     return words
 
 
-def _kinds(coordinates: Sequence[NDArray[np.generic]]) -> Ints:
+def first_equals(coordinates: Sequence[NDArray[np.generic]]) -> Ints:
     """Each row's first equal, by a 64-bit hash. If two unequal rows ever met, their group would only be wider."""
     hashes = pl.DataFrame({str(position): values for position, values in enumerate(coordinates)}).hash_rows()
     first = hashes.to_frame("hash").with_row_index("row").select(pl.col("row").first().over("hash"))

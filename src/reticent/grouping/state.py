@@ -59,7 +59,7 @@ def random_below(state: State, count: int) -> int:
 
 @helper
 def refresh(space: Space, state: State, group: int) -> None:
-    """GreedyState out a group's summary from its members, and that of the group without each of them."""
+    """Work out a group's summary from its members, and that of the group without each of them."""
     count, record = len(state.units), state.groups[group]
     box, after, empty = 2 * count + group, len(space.boxes) - 2, len(space.boxes) - 1
     join(space, box, empty, empty)

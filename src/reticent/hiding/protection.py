@@ -19,7 +19,7 @@ from reticent.hiding.sensitive import MOST_PREDICTED, SensitiveRule, ids_in
 from reticent.hiding.task import HidingTask, define_task, edited_in_place
 from reticent.learners.rule import Rule
 from reticent.plans.protection import Protection, Stage
-from reticent.plans.records import Draft, Evidence, ManifestPart, ReportPart, texts_of
+from reticent.plans.records import Draft, Evidence, ManifestPart, ReportPart
 from reticent.tables.changes import Change
 
 _MOST_REPAIRS, _REPAIRS_FOR_A_MARGIN, _REPAIRS_BY_REGROUPING = 11, 3, 2
@@ -77,7 +77,7 @@ class RuleHiding(Protection[HideSection]):
         if context.repairs >= _MOST_REPAIRS:
             return False
         progress.current().step(_LEARNING)
-        decoded = decodings(context, self.task, texts_of(draft.table), f"trial {context.repairs}")
+        decoded = decodings(context, self.task, draft.plain_texts(), f"trial {context.repairs}")
         failing, self.suspects = self.suspects, ()
         if not failing:
             margin = _MARGIN if context.is_blurred and context.repairs < _REPAIRS_FOR_A_MARGIN else 1.0

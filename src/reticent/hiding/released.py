@@ -24,7 +24,7 @@ def decodings(context: PlanContext, task: HidingTask, cells: Texts, purpose: str
             column = context.table.column(name)
             feature, values = table_column(context.table, name, name == context.target)
             if feature.kind != "category":
-                columns.append(middles(cells[name], column))
+                columns.append(middles(context, cells[name], column))
             else:
                 by_code = np.full(len(column.known) + 1, np.nan)
                 by_code[column.codes] = values

@@ -116,7 +116,7 @@ class Hardening(Protection[HardenSection]):
         self._rows(texts_of(self.context.table), rows, is_left_out).trial_model()
 
     def _rows_of(self, draft: Draft) -> "ReleasedRows":
-        return self._rows(texts_of(draft.table), draft.sources, self.context.is_held[draft.sources])
+        return self._rows(draft.plain_texts(), draft.sources, self.context.is_held[draft.sources])
 
     def apply(self, draft: Draft) -> None:
         hardened = self._rows_of(draft).hardened(self.tightening)

@@ -94,7 +94,7 @@ def _decoded(context: PlanContext, cells: Texts) -> pl.DataFrame:
         if not column.is_ordered:  # a value that the groups hide must not turn up in the model
             columns[column.name] = pick(column.known, drawn_codes(context, cells[column.name], column, rng, context.k))
             continue
-        numbers = pl.Series(middles(cells[column.name], column), nan_to_null=True)
+        numbers = pl.Series(middles(context, cells[column.name], column), nan_to_null=True)
         columns[column.name] = numbers.cast(pl.Int64).cast(pl.Datetime("us")) if column.kind is Kind.DATE else numbers
     target = context.table.column(context.target)
     codes = nearest_codes(context, cells[target.name], target, np.random.default_rng(0))

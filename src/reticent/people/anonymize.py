@@ -50,6 +50,7 @@ def anonymize(
     method: str = "refined",
     effort: str = "normal",
     publish: str = "ranges",
+    split_ranges: bool = False,
     report: PathLike | None = None,
     seed: int | None = None,
     jobs: int | None = None,

@@ -15,6 +15,7 @@ from reticent.core.forms import (
     Column,
     Columns,
     File,
+    Flag,
     Folder,
     Form,
     Number,
@@ -31,6 +32,14 @@ Person = Annotated[Column | None, option("Whose row it is, so that k counts peop
 Spill = Annotated[Folder | None, option("With {@scheduler}: a folder that every worker sees.", heading=RUNNING)]
 Hierarchies = Annotated[Folder | None, option("A folder of ARX hierarchy files, <column>.csv.", heading=_SEARCH)]
 Method = Annotated[Literal["refined", "sangreea"], option("sangreea is the greedy clustering alone.", heading=_SEARCH)]
+Publish = Annotated[
+    Literal["ranges", "typical", "balanced", "suppressed"],
+    option(
+        "What a group shows: ranges and sets; its median or mode; members' values that keep the table's counts; or the "
+        "values that its members share, and gaps.",
+        heading=OUTPUT,
+    ),
+]
 
 
 def _values_of_k(given: Any) -> list[int]:
@@ -80,12 +89,24 @@ class DemandOptions(Options):
 class GroupingOptions(DemandOptions):
     """What `anonymize` and a plan both take."""
 
-    coarsen: ByColumn = option("Apply year, month, prefix:N or top:N first.", None, metavar="COL=RULE")
+    coarsen: ByColumn = option(
+        "Apply year, month, prefix:N, band:N, cuts:A:B:C, round:N, top:N, bottom:N or level:N first. For categories, "
+        "bottom:N merges those under N people. A column may take several.",
+        None,
+        metavar="COL=RULE",
+    )
     weight: ByColumn = option("How much a column's detail matters, in place of 1.", None, metavar="COL=W")
     hierarchies: Hierarchies = None
     method: Method = "refined"
     effort: Effort = option("More effort loses less.", "normal", heading=_SEARCH)
-    publish: Literal["ranges", "typical"] = option("typical is each group's median or mode.", "ranges", heading=OUTPUT)
+    publish: Publish = "ranges"
+    split_ranges: Flag = option("Write a range as two columns, <column>_min and <column>_max.", False, heading=OUTPUT)
+
+    @model_validator(mode="after")
+    def _need_ranges_to_split(self) -> Self:
+        if self.split_ranges and self.publish != "ranges":
+            raise InputError("no_ranges_to_split", form=Option("publish", self.publish))
+        return self
 
 
 class AnonymizeSection(GroupingOptions):
@@ -121,6 +142,8 @@ class AnonymizeOptions(GroupingOptions, TableOptions):
             raise InputError("alpha_without_edges")
         if self.edges is not None and self.person is not None:
             raise InputError("person_with_edges")
+        if self.edges is not None and self.split_ranges:
+            raise InputError("split_ranges_with_edges")
         if len(self.k) > 1 and self.output is not None:
             raise InputError("several_k_with_output")
         if self.scheduler is not None:

@@ -1,6 +1,7 @@
 """A plan's [anonymize]: the rows are grouped by the columns with the role "quasi"."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Self
@@ -13,6 +14,7 @@ from reticent.core.findings import Check, Findings
 from reticent.people.checks.disclosures import refuse_disclosures
 from reticent.people.checks.release import groups_in, verify
 from reticent.people.checks.share import count_in_share
+from reticent.people.checks.split import rejoined
 from reticent.people.generalisation.search import find_groups
 from reticent.people.measures.exposure import Exposure
 from reticent.people.measures.sensitive import ValueDistribution
@@ -21,6 +23,7 @@ from reticent.people.publishing import published
 from reticent.people.report.release import for_owner, for_recipient
 from reticent.people.task import Task, assign_roles, define_task, guard_passed_columns
 from reticent.plans.context import PlanContext
+from reticent.plans.decoding import respelt_alike
 from reticent.plans.protection import Protection, Stage
 from reticent.plans.records import Draft, Evidence, ManifestPart, ReportPart, Share
 from reticent.tables import names
@@ -61,7 +64,9 @@ class Anonymization(Protection[AnonymizeSection]):
 
     def _hierarchies(self) -> dict[str, Hierarchy]:
         """Those from files. A prefix explains itself."""
-        return {name: found for name, found in self.task(self.context.table).hierarchies.items() if found.path}
+        task = self.task(self.context.table)
+        levelled = {name: policy.hierarchy for name, policy in task.roles.policies.items() if policy.hierarchy}
+        return {name: found for name, found in task.hierarchies.items() if found.path} | levelled
 
     def validate(self) -> None:
         plan, target = self.plan, self.context.target
@@ -85,16 +90,26 @@ class Anonymization(Protection[AnonymizeSection]):
         order = np.random.default_rng(self.plan.seed_for("order"))
         made = published(task, self.labels, order, Path(self.plan.table_name))
         draft.table, draft.sources, draft.is_shuffled = made.release.table, made.sources, True
-        draft.regroup, self.findings = self._forget_groups, made.findings
+        draft.plain, draft.regroup, self.findings = made.unsplit, self._forget_groups, made.findings
+        if task.families:
+            self.context.record["families"] = task.families
 
     def _forget_groups(self) -> None:
         self.labels = None
+
+    def unpack(self, evidence: Evidence) -> list[Check]:
+        task = self.task(evidence.edited)
+        for name, pair in task.split.items():
+            evidence.cells |= {half: respelt_alike(evidence.cells[half], task.table.column(name)) for half in pair}
+        evidence.cells = rejoined(task, evidence.cells)
+        return []
 
     def expected(self, edited: Table) -> Table:
         return self.task(edited).table
 
     def check(self, evidence: Evidence) -> list[Check]:
-        task, cells = self.task(evidence.edited), evidence.cells
+        task = replace(self.task(evidence.edited), families=evidence.record.get("families", []))  # as they were found
+        cells = evidence.cells
         if task.owners is not None:  # only the owner can count in people
             groups, owners = groups_in(task, cells), task.owners[evidence.sources]
             columns = map(task.table.column, task.roles.sensitive)

@@ -1,6 +1,7 @@
 """From groups to a checked release, with its findings."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -18,18 +19,20 @@ from reticent.outcome.readback import Cells, read_back
 from reticent.people.checks.cells import Verdicts
 from reticent.people.checks.network import verify_network
 from reticent.people.checks.release import judged, verify
+from reticent.people.checks.split import rejoined
 from reticent.people.columns.one_hot import one_hot_families
+from reticent.people.generalisation.balanced import balanced_rows
 from reticent.people.generalisation.cells import Groups, rows_holding
+from reticent.people.generalisation.split import Parts, split_table
 from reticent.people.network.masked import EDGES, GRAPHML, GROUPS, graphml, mask
 from reticent.people.report.anonymize import describe
 from reticent.people.report.network import add_network
 from reticent.people.task import Task
+from reticent.tables.column import Column
 from reticent.tables.files import render
 from reticent.tables.stored import Origin
 from reticent.tables.table import Table, Taken
 from reticent.tables.tokens import tokens
-
-Parts = dict[str, Taken | pl.Series]
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,21 @@ class Published:
     findings: Findings
     network: dict[str, Table] | None
     sources: Ints  # the input's row in each place
+    unsplit: Table  # the release with each range in one column
+
+
+@dataclass(frozen=True)
+class Generalised:
+    groups: Groups
+    sources: Ints
+    parts: Parts  # the release's columns, before any range is split
+    covering: dict[str, pl.Series]  # the ranges, sets and labels that give the loss, if the release has other cells
 
 
 def published(task: Task, labels: Ints, rng: np.random.Generator, output: Path | None) -> Published:
     formula_guard = task.options.formula_guard
-    sources, covering, parts = generalised(task, labels, rng)
+    made = generalised(task, labels, rng)
+    sources, parts = made.sources, made.parts
     masked, network, files = None, None, {}
     if task.graph:
         shown = task.table.rebuilt({name: parts[name] for name in task.roles.quasi})
@@ -55,26 +68,48 @@ def published(task: Task, labels: Ints, rng: np.random.Generator, output: Path |
             EDGES: render(network["edges"], Path("edges.csv"), formula_guard=False).content,
             GRAPHML: graphml(masked),
         }
-    table = task.table.rebuilt(parts)
+    table = released_table(task, made, parts)
     progress.current().step("Checking the result")
     seen = read_back(table, output, formula_guard)
-    verdicts = judged(task, sources, covering if task.typical else seen.cells)
-    findings = describe(task, verdicts, sources, seen, _verify(task, sources, files, seen.cells, verdicts))
-    release = Release(table, partial(_verify, task, sources, files), formula_guard, companions=files)
+    seen = replace(seen, cells=rejoined(task, seen.cells))
+    verdicts = judged(task, sources, made.covering or seen.cells)
+    checks = _verify(task, sources, files, seen.cells, None if made.covering else verdicts)
+    findings = describe(task, verdicts, sources, seen, checks)
+    release = Release(table, partial(_verify_again, task, sources, files), formula_guard, companions=files)
     if masked:
         add_network(findings, masked, task)
-    return Published(release, seen.content, findings, network, sources)
+    return Published(
+        release, seen.content, findings, network, sources, task.table.rebuilt(parts) if task.split else table
+    )
 
 
-def generalised(task: Task, labels: Ints, rng: np.random.Generator) -> tuple[Ints, dict[str, pl.Series], Parts]:
-    """The input's row for each place of the release, the covering cells there, and the release's columns."""
+def generalised(task: Task, labels: Ints, rng: np.random.Generator) -> Generalised:
     groups, columns = Groups(labels), [task.table.column(name) for name in task.roles.quasi]
     sources = secret_order(len(labels), rng, _fingerprint(task, labels))
+    if task.suppresses:
+        shared = {column.name: _shared_values(column, groups, sources) for column in columns}
+        return Generalised(groups, sources, _parts(task, shared, sources), {})
     placed = pl.Series(groups.labels[sources], dtype=pl.get_index_type())
     hierarchies, rows = task.hierarchies, len(labels)
     cells = by_column(lambda c: groups.covering_cells(c, hierarchies.get(c.name)).gather(placed), columns, rows)
     covering = dict(zip(task.roles.quasi, cells, strict=True))
-    return sources, covering, _parts(task, groups, covering, sources)
+    if not task.form.alters:
+        return Generalised(groups, sources, _parts(task, covering, sources), covering if task.split else {})
+    donors = _typical_rows(task, groups) if task.options.publish == "typical" else balanced_rows(task, labels, rng)
+    values = {name: Taken(rows[sources], whole=False) for name, rows in donors.items()}
+    return Generalised(groups, sources, _parts(task, values, sources), covering)
+
+
+def released_table(task: Task, made: Generalised, parts: Parts) -> Table:
+    table = split_table(task, parts, made.groups, made.sources) if task.split else task.table.rebuilt(parts)
+    if task.suppresses and "NA" not in table.text(table.names[0]):  # R and pandas take that for a gap
+        table = replace(table, origin=replace(table.origin, gap_mark="NA"))
+    return table.with_ordered_categories(table.names if task.form.keeps_categories else list(task.roles.policies))
+
+
+def _shared_values(column: Column, groups: Groups, sources: Ints) -> Taken:
+    codes, placed = groups.shared_codes(column.codes), groups.labels[sources]
+    return Taken(rows_holding(column, codes)[placed], whole=False, gaps=codes[placed] < 0)
 
 
 def _fingerprint(task: Task, labels: Ints) -> bytes:
@@ -84,7 +119,8 @@ def _fingerprint(task: Task, labels: Ints) -> bytes:
     digests = by_column(lambda codes: sha256(np.ascontiguousarray(codes).data).digest(), arrays, len(labels))
     places = [[table.names.index(name) for name in some] for some in (roles.quasi, roles.passed, roles.tokenised)]
     trees = [sorted(hierarchy.paths.values()) for hierarchy in task.hierarchies.values()]
-    choices = repr((task.k, task.typical, places, trees, list(roles.policies.values())))
+    form = {"ranges": False, "typical": True}.get(task.options.publish, task.options.publish)  # as stored plans need
+    choices = repr((task.k, form, places, trees, [p for one in roles.policies.values() for p in one.policies]))
     return b"".join([*digests, choices.encode()])
 
 
@@ -94,15 +130,16 @@ def _verify(
     return verify(task, sources, cells, verdicts) + (verify_network(task, sources, cells, files) if task.graph else [])
 
 
-def _parts(task: Task, groups: Groups, covering: dict[str, pl.Series], sources: Ints) -> Parts:
+def _verify_again(task: Task, sources: Ints, files: dict[str, bytes], cells: Cells) -> list[Check]:
+    return _verify(task, sources, files, rejoined(task, cells))
+
+
+def _parts(task: Task, quasi: Mapping[str, Taken | pl.Series], sources: Ints) -> Parts:
     """The release's columns, with the input row `sources[i]` in place i."""
     parts: Parts = {}
-    donors = _typical_rows(task, groups) if task.typical else {}
     for name in task.table.names:
-        if name in donors:
-            parts[name] = Taken(donors[name][sources], whole=False)
-        elif name in covering:
-            parts[name] = covering[name]
+        if name in quasi:
+            parts[name] = quasi[name]
         elif task.key and name in task.roles.tokenised:
             parts[name] = tokens(task.table.column(name), task.key).gather(sources)
         elif name in task.roles.passed:

@@ -1,32 +1,35 @@
 """What the user asked of `anonymize` or `risk`, checked against the table before any work is done."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from reticent.core import InputError, Message, Option, check_targets
 from reticent.core.arrays import Ints
 from reticent.core.keys import Key, open_key
 from reticent.core.parallel import by_column
-from reticent.people.columns.coarsen import Policy, coarsen, parse_policy
+from reticent.people.columns.coarsen import coarsen, fitted, policy_warnings
+from reticent.people.columns.families import families_of
+from reticent.people.columns.hierarchies import hierarchies_for
+from reticent.people.columns.policies import Coarsening, coarsenings
+from reticent.people.forms import FORMS, ReleaseForm
 from reticent.people.measures.lookalikes import counting_warnings
+from reticent.people.measures.relations import a_row_for_each_person
 from reticent.people.measures.sensitive import ValueDistribution, asked_models, need_reachable
 from reticent.people.network.graph import Graph, read_graph
 from reticent.people.network.masked import free_name
 from reticent.people.options import AnonymizeOptions, RiskOptions
 from reticent.people.privacy.model import PrivacyModel
+from reticent.tables import names
+from reticent.tables.column import Column
 from reticent.tables.hierarchies import (
     Hierarchy,
-    hierarchy_files,
-    prefix_hierarchy,
-    read_hierarchy,
-    unused_files_warnings,
 )
 from reticent.tables.identifying import Sign
-from reticent.tables.options import Kind, Settings, settings
+from reticent.tables.options import Settings, settings
 from reticent.tables.persons import owners_of, with_values_of_people
 from reticent.tables.reading_summary import reading_warnings
 from reticent.tables.roles import guard, need_one_role_each
@@ -50,7 +53,7 @@ class Roles:
     dropped: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)  # passed on at the user's word
     passed: list[str] = field(default_factory=list)  # all that are passed on without grouping, the kept among them
-    policies: dict[str, Policy] = field(default_factory=dict)
+    policies: dict[str, Coarsening] = field(default_factory=dict)
     node: str | None = None  # the id that the edges use; among those dropped
     kept_quasi: list[str] = field(default_factory=list)  # whose real values may be shown, however identifying
 
@@ -70,10 +73,21 @@ class Task:
     owners: Ints | None = None
     graph: Graph | None = None
     totals: dict[str, Ints] = field(default_factory=dict)  # of each sensitive code, if the table is only a part
+    is_part: bool = False
+    split: dict[str, tuple[str, str]] = field(default_factory=dict)  # the two columns for each range, if it is split
+    families: list[list[str]] = field(default_factory=list)  # the quasi-identifiers that one member must give together
 
     @property
-    def typical(self) -> bool:
-        return self.options.publish == "typical"
+    def form(self) -> ReleaseForm:
+        return FORMS[self.options.publish]
+
+    @property
+    def suppresses(self) -> bool:
+        return self.options.publish == "suppressed"
+
+    @property
+    def published_quasi(self) -> list[str]:
+        return [new for name in self.roles.quasi for new in self.split.get(name, [name])]
 
     @property
     def group_column(self) -> str:
@@ -86,7 +100,7 @@ class Task:
 
     @property
     def files(self) -> list[Path]:
-        sources = [*self.hierarchies.values(), self.graph]
+        sources = [*self.hierarchies.values(), *(one.hierarchy for one in self.roles.policies.values()), self.graph]
         return [source.path for source in sources if source and source.path]
 
 
@@ -96,8 +110,7 @@ def assign_roles(table: Table, options: AnonymizeOptions) -> Roles:
     if not quasi:
         raise InputError("no_quasi_named")
     kept = [name for name in keep if name not in quasi]
-    rules = settings(Option("coarsen"), options.coarsen)
-    policies = {table.find(Option("coarsen"), name): parse_policy(name, rule) for name, rule in rules.items()}
+    policies = coarsenings(table, options.coarsen)
     people = [] if options.person is None else [table.find(Option("person"), options.person)]
     sensitive = table.find_all(Option("sensitive"), options.sensitive)
     nodes = [] if options.id is None else [table.find(Option("id"), options.id)]
@@ -135,8 +148,8 @@ def roles_for_risk(table: Table, options: RiskOptions) -> Roles:
     return Roles(quasi=quasi, sensitive=sensitive, person=people[0] if people else None, dropped=dropped, kept=kept)
 
 
-def _columns_in(table: Table, options: AnonymizeOptions | RiskOptions, *names: str) -> list[list[str]]:
-    return [table.find_all(Option(name), getattr(options, name)) for name in names]
+def _columns_in(table: Table, options: AnonymizeOptions | RiskOptions, *roles: str) -> list[list[str]]:
+    return [table.find_all(Option(role), getattr(options, role)) for role in roles]
 
 
 def need_apart(**columns: list[str]) -> None:
@@ -165,6 +178,7 @@ def define_task(original: Table, roles: Roles, options: AnonymizeOptions) -> Tas
         original = original.without_gap_codes([*roles.quasi, *roles.policies])
         if owners is not None:
             original, warnings = with_values_of_people(original, roles.quasi, owners)
+    roles = with_fitted_policies(roles, map(original.column, roles.policies), options, original, owners)
     table = original.with_columns([coarsen(original.column(name), rule) for name, rule in roles.policies.items()])
     for name in roles.quasi:
         table.column(name).settled()
@@ -172,13 +186,29 @@ def define_task(original: Table, roles: Roles, options: AnonymizeOptions) -> Tas
         column = table.column(name).settled()
         need_reachable(ValueDistribution(column, column.codes, np.zeros(len(table), np.int64), owners), models)
     graph = read_graph(original, roles.node, options.edges) if roles.node else None
-    task = bare_task(original, table, roles, options)
-    return replace(task, owners=owners, graph=graph, warnings=[*task.warnings, *warnings])
+    task = bare_task(original, table, roles, options, owners)
+    warnings += [w for name, one in roles.policies.items() for w in policy_warnings(table.column(name), one, owners)]
+    return replace(task, graph=graph, warnings=[*task.warnings, *warnings])
 
 
-def bare_task(original: Table, table: Table, roles: Roles, options: AnonymizeOptions) -> Task:
+def with_fitted_policies(
+    roles: Roles, columns: Iterable[Column], options: AnonymizeOptions, table: Table, owners: Ints | None = None
+) -> Roles:
+    """The `columns` stand for the whole of those that are coarsened."""
+    folder, encoding = options.hierarchies, table.reading.encoding
+    found = {c.name: fitted(roles.policies[c.name], c, owners, folder, encoding) for c in columns}
+    return replace(roles, policies=roles.policies | found)
+
+
+def bare_task(
+    original: Table, table: Table, roles: Roles, options: AnonymizeOptions, owners: Ints | None = None
+) -> Task:
     """What holds for any part of a table alike."""
-    hierarchies, warnings = _hierarchies(table, roles, options.hierarchies)
+    quasi, families = list(map(table.column, roles.quasi)), []
+    hierarchies, warnings = hierarchies_for(table, roles.quasi, roles.policies, options)
+    if options.publish == "balanced":
+        ids = [*roles.tokenised, *roles.dropped, *roles.kept]
+        families = families_of(quasi, a_row_for_each_person(original, owners, ids))
     used = list(dict.fromkeys([*roles.quasi, *roles.sensitive, *roles.policies]))
     warnings += reading_warnings(original, used, roles.passed, roles.sensitive)
     warnings += [warning for name in roles.sensitive for warning in counting_warnings(table.column(name))]
@@ -193,30 +223,21 @@ def bare_task(original: Table, table: Table, roles: Roles, options: AnonymizeOpt
         key=_key(roles, options.key),
         warnings=warnings,
         models=asked_models(options, has_columns=bool(roles.sensitive)),
+        owners=owners,
+        split=_split_names(table, quasi) if options.split_ranges else {},
+        families=families,
     )
 
 
-def _hierarchies(table: Table, roles: Roles, folder: Path | None) -> tuple[dict[str, Hierarchy], list[Message]]:
-    columns = [column for column in map(table.column, roles.quasi) if not column.is_ordered and len(column.known)]
-    wanted = [column.name for column in columns if column.name not in roles.policies]
-    files = {} if folder is None else hierarchy_files(folder, wanted)
-    found = {}
-    warnings: list[Message] = []
-    for column in columns:
-        if column.name in files:
-            found[column.name] = read_hierarchy(files[column.name], column, table.reading.encoding)
-            warnings += found[column.name].warnings
-        elif column.kind is Kind.CODE:
-            width = column.lexicon.drop_nulls("value").select(pl.col("text").str.strip_chars().str.len_chars().max())
-            found[column.name] = prefix_hierarchy(column.known.to_list(), width.item())
-    if folder is not None:
-        unused = unused_files_warnings(folder, table, [n for n in roles.quasi if n not in wanted])
-        warnings += unused
-        if not wanted and not unused:
-            warnings.append(Message("hierarchies_not_needed", folder=folder))
-        if without := [name for name in wanted if name not in found]:
-            warnings.append(Message("columns_without_hierarchy", folder=folder, columns=without))
-    return found, warnings
+def _split_names(table: Table, quasi: list[Column]) -> dict[str, tuple[str, str]]:
+    split = {column.name: (f"{column.name}_min", f"{column.name}_max") for column in quasi if column.is_ordered}
+    if not split:
+        raise InputError("nothing_to_split")
+    taken = set(map(names.key, table.names))
+    for column, pair in split.items():
+        for name in (name for name in pair if names.key(name) in taken):
+            raise InputError("split_name_taken", column=column, name=name)
+    return split
 
 
 def _weights(table: Table, roles: Roles, given: Settings) -> dict[str, float]:

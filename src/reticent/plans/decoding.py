@@ -8,10 +8,11 @@ from reticent.core.arrays import Floats, Ints
 from reticent.plans.context import PlanContext
 from reticent.tables.column import Column
 from reticent.tables.decoding import ends, members
+from reticent.tables.spellings import plain
 
 
-def middles(cells: pl.Series, column: Column) -> Floats:
-    low, high = ends(cells, column)
+def middles(context: PlanContext, cells: pl.Series, column: Column) -> Floats:
+    low, high = ends(cells, column, context.hierarchies().get(column.name))
     return low / 2 + high / 2
 
 
@@ -35,6 +36,16 @@ def nearest_codes(context: PlanContext, cells: pl.Series, column: Column, rng: n
     """As `drawn_codes`, but for numbers and dates those of the known values beside the middles."""
     if not column.is_ordered:
         return drawn_codes(context, cells, column, rng)
-    values = middles(cells, column)
+    values = middles(context, cells, column)
     nearest = column.known.to_physical().to_numpy().searchsorted(values).clip(max=len(column.known) - 1)
     return np.where(np.isnan(values), -1, nearest)
+
+
+def respelt_alike(text: pl.Series, column: Column) -> pl.Series:
+    """The cells of a quasi-identifier in the column's spelling, where a format had its own. Equal cells stay equal."""
+    known = column.lexicon.sort("rows", "text")["text"]
+    ours = dict(zip(plain(known), known, strict=True)) | {"": column.spellings[-1]}
+    odd = text.filter(~text.is_in(known.implode())).unique()
+    return text.replace(
+        {cell: ours.get(bare, cell.removeprefix("'")) for cell, bare in zip(odd, plain(odd), strict=True)}
+    )

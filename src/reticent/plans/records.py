@@ -29,11 +29,15 @@ class Draft:
     sources: Ints  # the row of the context's table in each place
     changes: list[Change] = field(default_factory=list)
     is_shuffled: bool = False  # and its identifiers are dropped or pseudonymized
-    plain: Table | None = None  # the table as it was before the stage RECODE
+    plain: Table | None = None  # the table after the stage GROUP, with one column for each of the original's
     encoder: Any = None  # turns the original's rows into the columns that stand in for the replaced ones
     regroup: Callable[[], None] | None = None  # has the next draft drawn with other groups
     private_files: dict[str, bytes] = field(default_factory=dict)
     record: dict[str, Any] = field(default_factory=dict)  # the owner's, once the files are written
+
+    def plain_texts(self) -> dict[str, pl.Series]:
+        assert self.plain is not None
+        return texts_of(self.plain)
 
 
 @dataclass

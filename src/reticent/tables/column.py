@@ -38,6 +38,7 @@ class Column:
     declared: Declared = field(default_factory=Declared)
     inner: tuple["Column", ...] = ()  # what its lists, structs or JSON hold, as a column for each field
     unseen: tuple[str, ...] = ()  # the labels and categories that go with the column, though no cell shows them
+    is_banded: bool = False  # its categories were made from numbers or dates, and `order` goes from low to high
 
     @property
     def is_ordered(self) -> bool:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -31,7 +32,11 @@ class PandasColumns:
         series = {}
         for name, part in parts.items():
             if isinstance(part, Taken):
-                series[name] = self.series[name].take(part.rows).reset_index(drop=True)
+                series[name] = self.series[part.source or name].take(part.rows).reset_index(drop=True)
+                if part.gaps is not None and part.gaps.any():
+                    if series[name].dtype.kind in "biu":  # a gap would turn them into floats or objects
+                        series[name] = series[name].convert_dtypes()
+                    series[name] = series[name].mask(part.gaps)
                 if not part.whole and isinstance(series[name].dtype, pandas.CategoricalDtype):
                     series[name] = series[name].cat.remove_unused_categories()
                 elif "dictionary<" in str(series[name].dtype):  # Arrow's lists every value, in the old order of rows
@@ -42,6 +47,11 @@ class PandasColumns:
                 cells = part.replace("", None) if part.dtype == pl.String else part
                 series[name] = pandas.Series(cells.to_list(), dtype="Int64" if part.dtype.is_integer() else None)
         return replace(self, series=series, index=None, levels=())
+
+    def with_ordered_categories(self, orders: Mapping[str, list[str]]) -> "PandasColumns":
+        ordered = partial(sys.modules["pandas"].CategoricalDtype, ordered=True)
+        changed = {name: self.series[name].astype(ordered(order)) for name, order in orders.items()}
+        return replace(self, series={**self.series, **changed})
 
     def frame(self) -> Any:
         """With a fresh index and no `attrs`: the old ones could name the rows, or give away their order."""

@@ -1,7 +1,7 @@
 """Generalisation hierarchies: ARX's files, and the one that a code's own characters make."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -14,20 +14,26 @@ from reticent.tables.formats.encoding import decode
 from reticent.tables.formats.layout import Record, common_width
 from reticent.tables.formats.records import declared_separator, find_separator, read_records
 from reticent.tables.interpret import tidy
+from reticent.tables.options import Kind
 from reticent.tables.table import Table
 
 
 @dataclass(frozen=True)
 class Hierarchy:
-    """Each value's labels, from the value itself at level 0 up to the one root."""
+    """Each value's labels, from the value itself at level 0 up to the one root. Numbers and dates are spelt plainly."""
 
     paths: dict[str, tuple[str, ...]]
-    path: Path | None = None  # None for prefixes
+    path: Path | None = None  # None for prefixes and bands
     warnings: tuple[Message, ...] = ()
 
     @property
     def height(self) -> int:
         return len(next(iter(self.paths.values()))) - 1
+
+    def with_loners(self, values: Iterable[str]) -> "Hierarchy":
+        """Those of the `values` that it lacks meet the others only at its root."""
+        root = next(iter(self.paths.values()))[-1]
+        return replace(self, paths={value: (*[value] * self.height, root) for value in values} | self.paths)
 
 
 def prefix_hierarchy(values: Sequence[str], width: int) -> Hierarchy:
@@ -59,8 +65,8 @@ def unused_files_warnings(folder: Path, table: Table, passed_over: Sequence[str]
     return warnings
 
 
-def read_hierarchy(path: Path, column: Column, encoding: str | None = None) -> Hierarchy:
-    """The hierarchy in `path`, checked to be a tree that holds every value of `column`."""
+def read_hierarchy(path: Path, column: Column, encoding: str | None = None, loners: Sequence[str] = ()) -> Hierarchy:
+    """The hierarchy in `path`, checked to be a tree that holds every value of `column` but the `loners`."""
     data = read_bytes(path)
     try:
         decoded = decode(data, str(path), None)
@@ -69,14 +75,30 @@ def read_hierarchy(path: Path, column: Column, encoding: str | None = None) -> H
     if encoding and decoded.warnings:  # not UTF-8, so most likely saved like the table
         decoded = decode(data, str(path), encoding)
     separator = declared_separator(decoded.utf8) or find_separator(decoded.utf8, str(path), ";")[0]
-    records = _lines(list(read_records(decoded.utf8, str(path), separator, padded=True)), set(column.known), path)
+    records = list(read_records(decoded.utf8, str(path), separator, padded=True))
+    known = column.spell(column.known)
+    records = _lines(_in_standard_spelling(records, column) if column.is_ordered else records, set(known), path)
     _need_tree(records, path)
     paths = {record.cells[0]: tuple(record.cells) for record in records}
-    if absent := [value for value in column.known if value not in paths]:
+    if absent := [value for value in known if value not in paths and value not in loners]:
         alike = {names.key(value): value for value in paths}.get(names.key(absent[0]))
         advice = Message("spell_as_in_hierarchy", value=alike) if alike else Message("add_hierarchy_lines")
         raise InputError("hierarchy_lacks_values", path=path, values=absent, column=column.name, advice=advice)
-    return Hierarchy(paths, path, decoded.warnings)
+    return Hierarchy(paths, path, decoded.warnings).with_loners(loners)
+
+
+def _in_standard_spelling(records: list[Record], column: Column) -> list[Record]:
+    """A line may spell its number or date as the table does, and its number plainly too."""
+    records = [record for record in records if record.cells]
+    firsts, lexicon = tidy(pl.Series([record.cells[0] for record in records], dtype=pl.String)), column.lexicon
+    lexicon = lexicon.with_columns(text=tidy(lexicon["text"])).unique("text")
+    values = firsts.replace_strict(lexicon["text"], lexicon["value"], default=None)
+    if column.kind is Kind.NUMBER:
+        values = values.fill_null(
+            firsts.str.replace(column.notation.decimal, ".", literal=True).cast(float, strict=False)
+        )
+    spelt = column.spell(values).fill_null(firsts)
+    return [Record(record.line, [first, *record.cells[1:]]) for record, first in zip(records, spelt, strict=True)]
 
 
 def _lines(records: list[Record], values: set[str], path: Path) -> list[Record]:

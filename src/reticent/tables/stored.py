@@ -55,6 +55,7 @@ class Origin:
     skipped_titles: Sequence[str] = ()  # the cells above the header that were left out
     label_rows: Sequence[Sequence[str]] = ()  # a survey tool's further header rows, with a cell for each column
     writes_label_rows: bool = False  # only in a table that goes back to its owner
+    gap_mark: str = "?"  # for the first column, if a row would else be empty
 
     def place(self, row: int) -> str:
         return f"row {row + 1}" if self.lines is None else f"{self.line_word} {self.lines[row]}"

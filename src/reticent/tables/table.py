@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from reticent.core import InputError, Label, Message, suggestion
-from reticent.core.arrays import Ints
+from reticent.core.arrays import Ints, Mask
 from reticent.tables import names
 from reticent.tables.column import Column, pick
 from reticent.tables.interpret import Interpreter
@@ -23,6 +23,8 @@ class Taken:
 
     rows: Ints
     whole: bool = True  # every cell is there, so what the file declares of its values is true and no secret
+    gaps: Mask | None = None  # the places that get the format's own missing value instead
+    source: str = ""  # the source column, if it has another name
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,11 @@ class Table(StoredTable):
         for name, part in parts.items():
             known = self.declared_for(name)
             if isinstance(part, Taken):
-                cells[name] = self.cells(name).rechunk().gather(part.rows)  # many times faster in one piece
+                known, stored = self.declared_for(part.source or name), self.cells(part.source or name).rechunk()
+                rows = (
+                    pl.Series(part.rows) if part.gaps is None else pl.Series(part.rows).set(pl.Series(part.gaps), None)
+                )
+                cells[name] = stored.gather(rows)  # many times faster in one piece
                 if not part.whole:
                     cells[name] = without_unused_categories(cells[name])
                 declared[name] = known if part.whole else known.narrowed(set(as_text(cells[name]).unique()))
@@ -73,8 +79,21 @@ class Table(StoredTable):
                 declared[name] = known.retyped(set(part.unique()) if known.order else set())
         pandas = None if self.pandas is None else self.pandas.rebuilt(parts)
         origin = replace(self.origin, lines=None, how=self.origin.how[:1], warnings=(), index=())
-        kinds = {name: kind for name, kind in self.reading.kinds.items() if isinstance(parts.get(name), Taken)}
+        sources = {name: part.source or name for name, part in parts.items() if isinstance(part, Taken)}
+        kinds = {name: self.reading.kinds[source] for name, source in sources.items() if source in self.reading.kinds}
         return Table(pl.DataFrame(cells), origin, replace(self.reading, kinds=kinds), declared, pandas)
+
+    def with_ordered_categories(self, among: Sequence[str]) -> "Table":
+        """Those of these columns that declare an order get a type that keeps it, in a frame and in a typed file."""
+        cells, declared, orders = {name: self.cells(name) for name in self.names}, dict(self.declared), {}
+        for name in (name for name in among if self.declared_for(name).order):
+            text = self.text(name).replace("", None)
+            orders[name] = order = list(dict.fromkeys([*declared[name].order, *text.drop_nulls().unique().sort()]))
+            cells[name] = text.cast(pl.Enum(order))
+            if not declared[name].labels:
+                declared[name] = replace(declared[name], order=tuple(order))
+        pandas = self.pandas and self.pandas.with_ordered_categories(orders)
+        return replace(self, frame=pl.DataFrame(cells), declared=declared, pandas=pandas) if orders else self
 
     def renamed(self, names: Sequence[str]) -> "Table":
         """With new names for all the columns, in order."""
@@ -102,6 +121,8 @@ class Table(StoredTable):
             if cells[name].dtype == pl.String and known.kind in (Kind.NUMBER, Kind.DATE):  # text only for its codes
                 cells[name] = as_typed(cells[name])
             declared[name] = known.without_gap_codes()
+            if cells[name].dtype == pl.Enum:
+                cells[name] = without_unused_categories(cells[name])
         return replace(self, frame=pl.DataFrame(cells), declared=declared)
 
     def with_rows_from(self, donors: Mapping[str, Ints]) -> "Table":
@@ -128,6 +149,8 @@ class Table(StoredTable):
             stored = {name: as_typed(text) if changed[name].is_ordered else text for name, text in stored.items()}
         every_row = Taken(np.arange(len(self)))
         table = replace(self.rebuilt({name: stored.get(name, every_row) for name in self.names}), origin=self.origin)
+        listed = {name: c.declared for name, c in changed.items() if c.kind is Kind.CATEGORY and c.order}
+        table = replace(table, declared={**table.declared, **listed})
         for name in self.names:
             table._cache["column", name] = column = changed.get(name) or self.column(name)
             table._cache["text", name] = column.text

@@ -44,6 +44,27 @@ class Verdicts:
 
 def judge(cells: pl.Series, groups: Ints, truth: Ints, column: Column, hierarchy: Hierarchy | None) -> Verdicts:
     """For each row, `groups` has the place of its cell in `cells`, and `truth` the code of its true value."""
+    pairs, distinct, places = _pairs(cells, groups, truth, column)
+    if column.is_ordered:
+        return Verdicts(_judge_ordered(pairs, distinct, places, column))
+    values = {"": None} | dict(column.lexicon.select("text", "value").iter_rows())
+    known = column.lexicon["value"].drop_nulls().n_unique()
+    costs = [_cost(cell, value, values, known, hierarchy) for cell, value, _ in pairs.iter_rows()]
+    cost = pl.Series(costs, dtype=pl.Float64)
+    return Verdicts(pairs.with_columns(true=cost.is_not_null(), cost=cost.fill_null(1.0)))
+
+
+def judge_ordinary(cells: pl.Series, groups: Ints, truth: Ints, column: Column) -> Verdicts:
+    """For cells that stand for themselves. One is true if it is the row's own value or a gap. Any change costs 1."""
+    pairs = _pairs(cells, groups, truth, column)[0]
+    shown, is_plain = plain_values(pairs["cell"], column)
+    is_own = is_plain & shown.eq_missing(pairs["value"])
+    pairs = pairs.with_columns(true=is_own | (is_plain & shown.is_null()), cost=(~is_own).cast(pl.Float64))
+    return Verdicts(pairs.with_columns(low=shown.to_physical(), high=shown.to_physical()))
+
+
+def _pairs(cells: pl.Series, groups: Ints, truth: Ints, column: Column) -> tuple[pl.DataFrame, pl.Series, Ints]:
+    """Also gives the distinct cells, and the place of each pair's cell among them."""
     distinct, width = cells.unique(), len(column.known) + 1
     keys = truth + 1
     keys += (places_in(distinct, cells) * width)[groups]
@@ -54,13 +75,7 @@ def judge(cells: pl.Series, groups: Ints, truth: Ints, column: Column, hierarchy
         keys, rows = np.unique(keys, return_counts=True)
     places, codes = np.divmod(keys, width)
     pairs = pl.DataFrame({"cell": distinct.gather(places), "value": pick(column.known, codes - 1), "rows": rows})
-    if column.is_ordered:
-        return Verdicts(_judge_ordered(pairs, distinct, places, column))
-    values = {"": None} | dict(column.lexicon.select("text", "value").iter_rows())
-    known = column.lexicon["value"].drop_nulls().n_unique()
-    costs = [_cost(cell, value, values, known, hierarchy) for cell, value, _ in pairs.iter_rows()]
-    cost = pl.Series(costs, dtype=pl.Float64)
-    return Verdicts(pairs.with_columns(true=cost.is_not_null(), cost=cost.fill_null(1.0)))
+    return pairs, distinct, places
 
 
 def plain_values(cells: pl.Series, column: Column) -> tuple[pl.Series, pl.Series]:

@@ -26,7 +26,9 @@ def refuse_disclosures(task: Task) -> None:
     unexamined = [name for name in roles.passed if name not in roles.kept]
     for name in unexamined:
         if name in roles.policies and (found := suspicion(original.column(name))):
-            is_meant_for_it = found.sign is Sign.POSTCODE or roles.policies[name].rule in ("year", "month")
+            is_meant_for_it = found.sign is Sign.POSTCODE or roles.policies[name].has("year", "month")
+            if not is_meant_for_it and roles.policies[name].keeps_values:
+                raise InputError("merging_shows_values", column=name, reason=found.reason)
             if not is_meant_for_it and 2 * len(task.table.column(name).known) > len(original.column(name).known):
                 raise InputError("coarsening_too_weak", column=name, reason=found.reason)
     for name in [*unexamined, *roles.quasi]:
@@ -42,7 +44,8 @@ def refuse_disclosures(task: Task) -> None:
 
 def _shows_values(task: Task, name: str) -> bool:
     """A hierarchy's label shows a value only if k people share it. A group's mode may be one person's."""
-    return name not in task.roles.policies and (task.typical or name not in task.hierarchies)
+    is_blunted = name in task.roles.policies and not task.roles.policies[name].keeps_values
+    return not is_blunted and (task.form.alters or name not in task.hierarchies)
 
 
 def _identifying_text(column: Column) -> str | None:

@@ -1,7 +1,6 @@
 """The promises of `anonymize`, tested on the text of the cells as they read back. Nothing here knows the groups."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -11,8 +10,8 @@ from reticent.core.arrays import Ints
 from reticent.core.findings import Check, none_allowed
 from reticent.core.parallel import by_column
 from reticent.outcome.readback import Cells
-from reticent.people.checks.cells import Verdicts, judge, plain_values
-from reticent.people.columns.coarsen import Policy
+from reticent.people.checks.cells import Verdicts, judge, judge_ordinary, plain_values
+from reticent.people.checks.coarsening import coarsening_faults
 from reticent.people.measures.exposure import combine, text_codes
 from reticent.people.measures.sensitive import ValueDistribution
 from reticent.people.task import Task
@@ -27,6 +26,8 @@ def judged(task: Task, sources: Ints, cells: Mapping[str, pl.Series]) -> dict[st
 
     def of(column: Column) -> Verdicts:
         shown, truth = cells[column.name].gather(examples), column.codes[sources]
+        if task.suppresses:
+            return judge_ordinary(shown, groups, truth, column)
         return judge(shown, groups, truth, column, task.hierarchies.get(column.name))
 
     quasi = task.roles.quasi
@@ -49,19 +50,19 @@ def verify(task: Task, sources: Ints, cells: Cells, verdicts: dict[str, Verdicts
         codes = values.replace_strict(column.known, pl.int_range(len(column.known), eager=True), default=-1)
         owners = people.rank("dense").to_numpy().astype(np.int64) if roles.person else None
         checks += ValueDistribution(column, codes.to_numpy(), groups.to_numpy(), owners).checks(task.models)
-    if task.typical:
-        outside = sum(_untypical(table.column(name), sources, cells[name], groups) for name in roles.quasi)
-        checks.append(
-            none_allowed("typical_values", outside, "No published value lies outside its group's true values")
-        )
+    if task.form.alters:
+        checks += _members_values(task, sources, cells, groups)
     else:
         false = sum(one.false_cells for one in (verdicts or judged(task, sources, cells)).values())
-        checks.append(none_allowed("true_values", false, "No range, set or label leaves out its true value"))
+        promise = "No range, set or label leaves out its true value"
+        if task.suppresses:
+            promise = "Every quasi-identifier is the row's own value, or is missing"
+        checks.append(none_allowed("true_values", false, promise))
     if roles.person:
         split = rows.group_by("person").agg(pl.col("group").n_unique()).filter(pl.col("group") > 1).height
         checks.append(none_allowed("one_group_per_person", split, "Nobody's rows are split between groups"))
     for name, policy in roles.policies.items():
-        finer = _finer_than(policy, cells[name], table.column(name))
+        finer = coarsening_faults(task, name, cells[name])
         checks.append(none_allowed(f"coarsen:{name}", finer, f"{quoted(name)} shows {policy.meaning}"))
     if roles.dropped or roles.tokenised:
         left = sum(name in cells for name in roles.dropped)
@@ -89,10 +90,22 @@ def groups_in(task: Task, cells: Cells) -> Ints:
     return np.asarray(cells.groups)
 
 
-def _untypical(column: Column, sources: Ints, cells: pl.Series, groups: pl.Series) -> int:
-    shown, is_plain = plain_values(cells, column)
-    rows = pl.DataFrame({"group": groups, "held": shown.eq_missing(column.values.gather(sources)) & is_plain})
-    return rows.filter(~pl.col("held").any().over("group")).height
+def _members_values(task: Task, sources: Ints, cells: Cells, groups: pl.Series) -> list[Check]:
+    is_own = {}
+    for column in map(task.table.column, task.roles.quasi):
+        shown, is_plain = plain_values(cells[column.name], column)
+        is_own[column.name] = (shown.eq_missing(column.values.gather(sources)) & is_plain).to_numpy()
+
+    def rows_without_donor(together: Sequence[str]) -> int:
+        donors = np.bincount(groups, np.logical_and.reduce([is_own[name] for name in together]))
+        return int((donors[groups] == 0).sum())
+
+    outside = sum(rows_without_donor([name]) for name in is_own)
+    checks = [none_allowed("typical_values", outside, "No published value lies outside its group's true values")]
+    if task.families:
+        mixed = sum(map(rows_without_donor, task.families))
+        checks.append(none_allowed("combinations", mixed, "Columns that belong together come from one member"))
+    return checks
 
 
 def _bad_tokens(ids: pl.Series, tokens: pl.Series) -> int:
@@ -101,21 +114,3 @@ def _bad_tokens(ids: pl.Series, tokens: pl.Series) -> int:
     shaped = pl.col("token").str.contains("^p[a-z2-7]{24}$") & (pl.col("token") != pl.col("id"))
     wrong = pairs.filter(~pl.when(pl.col("id").is_null()).then(pl.col("token") == "").otherwise(shaped)).height
     return wrong + 2 * pairs.height - pairs["id"].n_unique() - pairs["token"].n_unique()
-
-
-def _finer_than(policy: Policy, cells: pl.Series, column: Column) -> int:
-    values = dict(column.lexicon.select("text", "value").iter_rows())
-    finer = 0
-    for cell, count in cells.to_frame("cell").group_by("cell").len().iter_rows():
-        if cell in ("", "*") or values.get(cell, "") is None:
-            continue
-        ends = cell[1:-1].split(", ") if cell.startswith("[") else [cell]
-        if policy.rule == "prefix":
-            fits = len(cell.removeprefix("\\").rstrip("*")) <= int(policy.amount)
-        elif policy.rule == "top":
-            top = ends[-1] if len(ends) > 1 else values.get(cell, cell)
-            fits = bool(re.fullmatch(r"[0-9e.+-]+", str(top))) and float(top) <= float(policy.amount)
-        else:
-            fits = all(re.fullmatch(r"\d{1,4}" if policy.rule == "year" else r"\d{4}(-\d\d)?", end) for end in ends)
-        finer += 0 if fits else count
-    return finer

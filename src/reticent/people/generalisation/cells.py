@@ -24,6 +24,8 @@ def attribute(column: Column, hierarchy: Hierarchy | None, weight: float) -> Att
     if hierarchy:
         levels: list[Any] = [np.append(nodes, -1).astype(np.int32) for nodes in _levels(column, hierarchy)]
         return Hierarchical([nodes[column.codes] for nodes in levels], weight)
+    if column.is_banded:
+        return Ordered(np.where(column.codes < 0, np.nan, column.codes / max(len(column.known) - 1, 1)), weight)
     return Unordered(column.codes, weight)
 
 
@@ -53,6 +55,11 @@ class Groups:
         np.minimum.at(low, self.labels, codes)
         np.maximum.at(high, self.labels, codes)
         return low, high
+
+    def shared_codes(self, codes: Ints) -> Ints:
+        """For each group, the code that all its rows have, or else that of a gap."""
+        low, high = self.extremes(codes)
+        return np.where(low == high, low, -1)
 
     def covering_cells(self, column: Column, hierarchy: Hierarchy | None) -> pl.Series:
         """For each group, the narrowest cell that covers all its rows."""
@@ -113,7 +120,7 @@ class Groups:
         The median is the lower one, so it is always a real value of the column's own type. It is a gap if most of
         the group's cells are.
         """
-        if column.is_ordered:
+        if column.is_ordered or column.is_banded:
             ranked = column.codes[np.lexsort((column.codes, self.labels))]
             gaps = np.bincount(self.labels, column.codes < 0).astype(np.int64)
             chosen = ranked[self.starts + np.where(2 * gaps > self.sizes, 0, gaps + (self.sizes - gaps - 1) // 2)]

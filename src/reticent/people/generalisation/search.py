@@ -6,11 +6,13 @@ from reticent.core.arrays import Ints
 from reticent.core.jit import address_of, announcing_compiles, warming_up
 from reticent.grouping.demands import SIGNATURE, Demand, Demands, View
 from reticent.grouping.network import network_of
-from reticent.grouping.search import EFFORTS, refined, sangreea
-from reticent.grouping.space import summarise
-from reticent.people.generalisation.cells import attribute
+from reticent.grouping.search import EFFORTS, SUPPRESSING_EFFORTS, refined, sangreea
+from reticent.grouping.space import Attribute, Hierarchical, summarise
+from reticent.grouping.suppression import MOST_COLUMNS, fewest_blanks
+from reticent.people.generalisation.cells import Groups, attribute
 from reticent.people.measures.sensitive import ValueDistribution, part_of_whole
 from reticent.people.task import Task
+from reticent.tables.column import Column
 
 
 def find_groups(task: Task, rng: np.random.Generator) -> Ints:
@@ -18,9 +20,13 @@ def find_groups(task: Task, rng: np.random.Generator) -> Ints:
     columns, effort, jobs = map(task.table.column, task.roles.quasi), EFFORTS[task.options.effort], task.options.jobs
     with announcing_compiles():
         demands = _demands(task)
+        if task.suppresses:
+            varied, is_plain = _varied_columns(task), not demands and not task.graph
+            if is_plain and task.options.method == "refined" and 0 < len(varied) <= MOST_COLUMNS:
+                return _fewest_blanks(task, varied, rng)
+            effort = SUPPRESSING_EFFORTS[task.options.effort]
         with warming_up():
-            attributes = [attribute(c, task.hierarchies.get(c.name), task.weights[c.name]) for c in columns]
-            units = summarise(attributes, task.owners, demands)
+            units = summarise([attribute_in(task, column) for column in columns], task.owners, demands)
         network = network_of(len(units), task.graph.ends, task.options.alpha) if task.graph else None
         if task.options.method == "sangreea":
             labels = sangreea(units, task.k, rng, jobs, network)
@@ -31,6 +37,27 @@ def find_groups(task: Task, rng: np.random.Generator) -> Ints:
         else:
             labels = refined(units, task.k, effort, rng, jobs)
     return labels if task.owners is None else labels[task.owners]
+
+
+def attribute_in(task: Task, column: Column) -> Attribute:
+    weight = task.weights[column.name]
+    if task.suppresses:  # any two values are as far apart as can be
+        return Hierarchical([column.codes], weight)
+    return attribute(column, task.hierarchies.get(column.name), weight)
+
+
+def _varied_columns(task: Task) -> list[Column]:
+    return [column for column in map(task.table.column, task.roles.quasi) if np.ptp(column.codes)]
+
+
+def _fewest_blanks(task: Task, columns: list[Column], rng: np.random.Generator) -> Ints:
+    """Where a person's rows differ in a column, it is blank for them in any group."""
+    units = Groups(np.arange(len(task.table)) if task.owners is None else task.owners)
+    codes = np.stack([units.shared_codes(column.codes) for column in columns])
+    least = min(weight for weight in task.weights.values() if weight) / 1000  # so that no cell is blanked for nothing
+    prices = np.outer([max(task.weights[column.name], least) for column in columns], units.sizes).astype(np.float64)
+    prices = np.where(codes < 0, 0.0, prices)
+    return fewest_blanks(codes, prices, task.k, task.options.effort, rng, task.options.jobs)[units.labels]
 
 
 def _demands(task: Task) -> Demands | None:

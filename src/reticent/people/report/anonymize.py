@@ -9,14 +9,16 @@ from reticent.core import Message, counted, joined, listed, percent, quoted
 from reticent.core.arrays import Ints
 from reticent.core.findings import Block, Chart, Check, Findings, Grid, Section, Tile
 from reticent.outcome.readback import Cells, ReadBack
-from reticent.people.checks.cells import Verdicts, judge
+from reticent.people.checks.cells import Verdicts, judge, judge_ordinary
 from reticent.people.checks.disclosures import disclosure_warnings
 from reticent.people.checks.release import groups_in
 from reticent.people.measures.exposure import Exposure, combine, text_codes
 from reticent.people.measures.sensitive import ValueDistribution
+from reticent.people.report.counts import counts_section
 from reticent.people.report.distributions import distribution
 from reticent.people.report.exposure import caveat_on_people, exposure_tiles, size_chart
 from reticent.people.report.sensitive import add_sensitive
+from reticent.people.report.suppression import add_suppression, suppression_in
 from reticent.people.task import Task
 from reticent.tables import names
 from reticent.tables.reading_summary import reading_summary
@@ -29,7 +31,7 @@ _HEAVY_LOSS = 0.75
 
 
 def describe(task: Task, verdicts: dict[str, Verdicts], sources: Ints, seen: ReadBack, checks: list[Check]) -> Findings:
-    """`verdicts` are on the ranges, sets and labels. They give the loss even if not published."""
+    """`verdicts` are on the ranges, sets and labels. They give the loss even if other values are published."""
     report = _AnonymizationReport(task, verdicts, sources, seen.cells)
     roles, before, after = task.roles, report.before, report.after
     losses = {name: one.loss for name, one in verdicts.items()}
@@ -40,6 +42,7 @@ def describe(task: Task, verdicts: dict[str, Verdicts], sources: Ints, seen: Rea
         **after.figures(),
         "loss": loss,
         "loss_by_column": losses,
+        "suppressed_cells": 0,
         "k_with_unprotected": report.with_unprotected.k,
         "unprotected": roles.passed,
         "quasi": roles.quasi,
@@ -52,6 +55,9 @@ def describe(task: Task, verdicts: dict[str, Verdicts], sources: Ints, seen: Rea
         findings.tiles.append(Tile("Unique with all columns", f"{unique:,}", id="unique_with_all"))
     findings.tone = "neutral" if report.caveat else "good"
     findings.details, findings.sections = report.details(), report.sections
+    if task.suppresses:
+        suppression = suppression_in(list(map(task.table.column, roles.quasi)), verdicts)
+        report.on_the_form.append(add_suppression(findings, suppression, task.k))
     blurred = [name for name in losses if losses[name] > 0]
     findings.warnings = [*task.warnings, *report.caveat, *disclosure_warnings(task, report.in_input_order, blurred)]
     if task.key and task.key.is_new:
@@ -80,6 +86,12 @@ def release_findings(task: Task, figures: dict[str, Any], checks: list[Check]) -
     )
 
 
+def form_details(task: Task) -> list[Message]:
+    """What a release's form means for its cells. Ranges go without saying."""
+    details = [Message("form_of_release", meaning=task.form.detail)] if task.form.detail else []
+    return details + [Message("columns_from_one_member", columns=family) for family in task.families]
+
+
 def warn_of_heavy_loss(findings: Findings, table: Table, losses: dict[str, float]) -> None:
     """A release that keeps its promises but is of no use says so before anything else, even in a quiet run."""
     varied = [loss for name, loss in losses.items() if loss or table.column(name).lexicon["value"].n_unique() > 1]
@@ -104,6 +116,7 @@ class _AnonymizationReport:
         unshuffled = np.zeros_like(groups)
         unshuffled[sources] = groups
         self.in_input_order = Exposure(unshuffled, task.owners)
+        self.on_the_form: list[Section] = []
         others = [*roles.tokenised, *roles.dropped, *roles.kept]
         self.caveat = [] if roles.person else caveat_on_people(original, others, unshuffled)
 
@@ -131,11 +144,11 @@ class _AnonymizationReport:
             lines.append(f"Removed: {listed(roles.dropped)}.")
         if roles.tokenised:
             lines.append(f"Replaced by keyed tokens: {listed(roles.tokenised)}.")
-        for name, policy in roles.policies.items():
-            if policy.rule == "top":
-                lines.append(f"Tell the recipient that in {quoted(name)}, {policy.amount} means that or more.")
-        if self.task.typical:
-            lines.append("The quasi-identifiers show each group's median or mode, so many are not the person's own.")
+        for name, coarsening in roles.policies.items():
+            for rule, beyond in (("bottom", "less"), ("top", "more")):
+                if (limit := coarsening.amount(rule)) and not coarsening.is_banding:
+                    lines.append(f"Tell the recipient that in {quoted(name)}, {limit} means that or {beyond}.")
+        lines[:0] = form_details(self.task)
         people = f" of {counted(self.task.people, 'person', 'people')}" if roles.person else ""
         groups = counted(len(self.after.sizes), "group")
         return [*lines, f"All {len(self.sources):,} rows{people} are kept, shuffled, in {groups}."]
@@ -150,7 +163,8 @@ class _AnonymizationReport:
         return dict(sorted(counts.items(), key=lambda pair: -pair[1]))
 
     def sections(self) -> list[Section]:
-        return [self._risk(), *self._uniform(), self._columns(), self._distributions()]
+        counts = [counts_section(self.task, self.sources, self.cells)] if self.task.form.alters else []
+        return [self._risk(), *self._uniform(), self._columns(), *self.on_the_form, *counts, self._distributions()]
 
     def _risk(self) -> Section:
         bands = {"Before": self.before.bands(self.task.k), "After": self.after.bands(self.task.k)}
@@ -182,28 +196,41 @@ class _AnonymizationReport:
         notes = f"Method: {method}." if method == "sangreea" else f"Method: {method}, {effort} effort."
         if roles.policies:
             notes += " Loss is counted from the values that the house policy leaves."
-        if task.typical:
+        if task.form.alters:
             notes += " Loss is that of the ranges and sets that these groups would have."
         grid = Grid(["Column", "Role", "Published as", "Cells unchanged", "Loss"], rows, (3, 4))
         return Section("Each column", [grid, notes], id="columns")
 
     def _form(self, name: str) -> str:
-        hierarchy, is_ordered = self.task.hierarchies.get(name), self.task.table.column(name).is_ordered
-        if self.task.typical:
-            return "The group's median" if is_ordered else "The group's mode"
+        task, hierarchy, column = self.task, self.task.hierarchies.get(name), self.task.table.column(name)
+        if task.suppresses:
+            return "Its own value, or missing"
+        if task.options.publish == "balanced":
+            return "A member's value"
+        if task.form.alters:
+            return "The group's median" if column.is_ordered or column.is_banded else "The group's mode"
+        if name in task.split:
+            return f"Ranges, as {listed(task.split[name])}"
+        if column.is_banded:
+            return "Its band, or *"
         if hierarchy:
             return f"Labels from {hierarchy.path.name}" if hierarchy.path else "Prefixes"
-        return "Ranges" if is_ordered else "Sets of values"
+        return "Ranges" if column.is_ordered else "Sets of values"
 
     def _distributions(self) -> Section:
         task, text = self.task, "The share of rows with each value."
-        if not task.typical:
+        if not task.form.is_ordinary:
             text += " A range counts at its middle; labels and sets have their own bar."
+        if len(task.roles.quasi) > _MOST_CHARTS:
+            text += f" The first {_MOST_CHARTS} quasi-identifiers are drawn."
         blocks: list[Block] = [text]
         for column in map(task.table.column, task.roles.quasi[:_MOST_CHARTS]):
-            cells, truth = self.cells[column.name], column.codes[self.sources]
-            shown = judge(cells, np.arange(len(truth)), truth, column, task.hierarchies.get(column.name))
-            blocks.append(distribution(column, shown, task.k, task.typical))
+            cells, truth, rows = self.cells[column.name], column.codes[self.sources], np.arange(len(self.sources))
+            if task.form.is_ordinary:
+                shown = judge_ordinary(cells, rows, truth, column)
+            else:
+                shown = judge(cells, rows, truth, column, task.hierarchies.get(column.name))
+            blocks.append(distribution(column, shown, task.k, task.form.is_ordinary))
         return Section("Distributions before and after", blocks, id="distributions")
 
     def _uniform(self) -> list[Section]:
@@ -223,8 +250,7 @@ def _limits(task: Task) -> list[str]:
         "sensitive value, that value is disclosed. Two releases of the same people, even of one table, can be "
         "combined, and k then no longer holds.",
         "Only the quasi-identifiers are grouped. Someone who also knows an unprotected column may single a person out.",
-        "The ends of a range and the members of a set are real values, so they show that somebody has them. "
-        "Whether a person is in the table at all is not hidden.",
+        f"{task.form.presence} Whether a person is in the table at all is not hidden.",
     ]
     if task.roles.sensitive:
         limits[0] = (

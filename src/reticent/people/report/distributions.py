@@ -9,16 +9,16 @@ from reticent.tables.column import Column
 from reticent.tables.options import Kind
 
 _BINS = 14
-_CATEGORIES = 7
+_CATEGORIES, _MOST_BANDS = 7, 20
 
 
-def distribution(column: Column, shown: Verdicts, k: int, typical: bool) -> Chart:
+def distribution(column: Column, shown: Verdicts, k: int, is_ordinary: bool) -> Chart:
     pairs = shown.pairs
     if column.is_ordered and len(column.known):
         labels, before, after = _binned(column, pairs)
     else:
-        labels, before, after = _by_category(column, pairs, k, typical)
-    hidden = (pairs["cell"] == "*").to_numpy() & (not typical)
+        labels, before, after = _by_category(column, pairs, k, is_ordinary)
+    hidden = (pairs["cell"] == "*").to_numpy() & (not is_ordinary)
     before = np.where(pairs["value"].is_null().to_numpy(), len(labels), before)
     after = np.where(hidden, len(labels) + 1, np.where(after < 0, len(labels), after))
     every, rows = [*labels, "gap", "*" if column.is_ordered else "(hidden as *)"], pairs["rows"].to_numpy()
@@ -54,14 +54,16 @@ def _binned(column: Column, pairs: pl.DataFrame) -> tuple[list[str], np.ndarray,
 
 
 def _by_category(
-    column: Column, pairs: pl.DataFrame, k: int, typical: bool
+    column: Column, pairs: pl.DataFrame, k: int, is_ordinary: bool
 ) -> tuple[list[str], np.ndarray, np.ndarray]:
-    """The same for categories. A value that fewer than k rows hold is not named."""
+    """The same for categories. A value that fewer than k rows hold is not named, unless it is a band."""
     counts = pairs.drop_nulls("value").group_by("value").agg(pl.col("rows").sum()).filter(pl.col("rows") >= k)
     common = counts.sort("rows", "value", descending=[True, False])["value"].head(_CATEGORIES).to_list()
+    if column.is_banded and len(column.known) <= _MOST_BANDS:
+        common = column.known.to_list()
     place = {None: -1} | {value: place for place, value in enumerate(common)}
     before = np.array([place.get(value, len(common)) for value in pairs["value"]])
-    if typical:
+    if is_ordinary:
         after = np.array([place.get(value, len(common)) for value in plain_values(pairs["cell"], column)[0]])
     else:
         after = np.where((pairs["cost"] == 0).to_numpy(), before, len(common) + 1)

@@ -13,27 +13,27 @@ from reticent.people.task import Task
 from reticent.plans.context import PlanContext
 from reticent.plans.records import Draft, ManifestPart, ReportPart
 
-_LEGEND = (
-    "`[20, 29]` is a range that holds the true value, ends included. `{a|b}` is one of those values, `410**` is a code "
-    "that starts so, and `*` could be anything. A leading backslash marks a value that only looks like one of these."
-)
-_TILES = ("k", "unique_rows", "loss", "read_off")
-_SECTIONS = ("risk", "sensitive", "columns")
+_TILES = ("k", "unique_rows", "loss", "suppressed", "read_off")
+_SECTIONS = ("risk", "sensitive", "columns", "suppressed", "counts", "distributions")
+_ON_THE_CELLS = ("rows_not_people", "form_of_release", "columns_from_one_member", "cells_suppressed")
 _EXPOSURES = ("passed_unprotected", "passed_with_sensitive", "group_discloses_value")
 
 
 def for_recipient(task: Task, options: AnonymizeSection, names: Mapping[str, str]) -> ManifestPart:
-    roles, is_typical = task.roles, options.publish == "typical"
-    grouped = "Generalised: the value, or a range, set or label that covers it."
-    if is_typical:
-        grouped = "The median or the commonest value of the row's group."
+    roles, form = task.roles, task.form
     columns = dict.fromkeys(roles.policies, ("other", "A value for each row."))
     columns |= dict.fromkeys(roles.sensitive, ("sensitive", "A value for each row."))
-    columns |= dict.fromkeys(roles.quasi, ("quasi", grouped))
+    columns |= dict.fromkeys(roles.quasi, ("quasi", form.meaning))
     for name, policy in roles.policies.items():
         columns[name] = (columns[name][0], f"{columns[name][1]} It shows {policy.meaning}.")
+    for name, pair in task.split.items():
+        remark = columns.pop(name)[1].removeprefix(form.meaning)
+        for half, side in zip(pair, ("lower", "upper"), strict=True):
+            columns[half] = ("quasi", f"The {side} end of a range that holds the true value, or missing.{remark}")
     unit = "people" if roles.person else "rows"
     promises = [f"Each combination of the grouped columns is shared by {options.k} {unit} or more."]
+    if task.suppresses:
+        promises[0] += " A missing value matches only another missing value."
     for column in map(task.table.column, roles.sensitive):
         promises += [f"{model.promise(code_span(names[column.name]), column.is_ordered)}." for model in task.models]
     limits = {
@@ -44,8 +44,9 @@ def for_recipient(task: Task, options: AnonymizeSection, names: Mapping[str, str
         columns=columns,
         types={name: task.table.column(name).kind.value for name in roles.sensitive},
         promises=promises,
-        legend="" if is_typical else _LEGEND,
-        alters=is_typical,
+        entries={"form": options.publish},
+        legend=form.legend,
+        alters=form.alters,
     )
 
 
@@ -58,7 +59,7 @@ def for_owner(grouping: Findings, context: PlanContext, draft: Draft) -> ReportP
     if context.plan.having("pseudonymize"):
         across += ", and their tokens link them" if context.tokens_link else ", though their tokens differ"
     said = [detail for detail in grouping.details if isinstance(detail, Message)]
-    details = [str(detail) for detail in said if detail.id == "rows_not_people"]
+    details = [str(detail) for detail in said if detail.id in _ON_THE_CELLS]
     details += [f"{across}.", *(str(detail) for detail in said if detail.id in _EXPOSURES)]
     by_id = {section.id: section for section in grouping.sections()}
     by_id["columns"] = _with_later_steps(by_id["columns"], context, draft)

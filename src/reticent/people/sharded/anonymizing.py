@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
+from operator import add
 from pathlib import Path
 
 import numpy as np
@@ -17,14 +18,16 @@ from reticent.people.checks.disclosures import refuse_disclosures
 from reticent.people.checks.release import k_check
 from reticent.people.measures.sensitive import ValueDistribution, need_reachable, part_of_whole
 from reticent.people.options import AnonymizeOptions
+from reticent.people.report.suppression import add_suppression
+from reticent.people.sharded.column_types import common_types
 from reticent.people.sharded.counting import count_groups, worst_check
 from reticent.people.sharded.joining import join_parts, need_place
 from reticent.people.sharded.report import describe_release
 from reticent.people.sharded.routing import router_for
 from reticent.people.sharded.spill import discard, spill_folder
-from reticent.people.sharded.stages import Job, Routed
-from reticent.people.sharded.survey import pinned, survey
-from reticent.people.task import Roles, Task, assign_roles, bare_task, guard_passed_columns
+from reticent.people.sharded.stages import Job, PartFormat, Routed
+from reticent.people.sharded.survey import columns_to_fit, pinned, survey
+from reticent.people.task import Roles, Task, assign_roles, bare_task, guard_passed_columns, with_fitted_policies
 from reticent.tables import pieces
 from reticent.tables.pieces import Source, open_source
 
@@ -47,10 +50,11 @@ def anonymize_on_workers(options: AnonymizeOptions, where: Destination, rng: np.
 def _plan_job(source: Source, roles: Roles, options: AnonymizeOptions, folder: Path, rng: np.random.Generator) -> Job:
     seed = int(rng.integers(2**62))
     source = pinned(source, [*roles.quasi, *roles.sensitive, *roles.policies])
+    roles = with_fitted_policies(roles, columns_to_fit(source, roles), options, source.head)
     whole, rows = survey(source, roles, seed)
     sample = source.holding(rows)
     task = bare_task(sample, whole.whole(sample), roles, options.model_copy(update={"jobs": 1}))  # a thread a worker
-    task = replace(task, totals={name: whole.totals(task.table.column(name)) for name in roles.sensitive})
+    task = replace(task, is_part=True, totals={name: whole.totals(task.table.column(name)) for name in roles.sensitive})
     if task.k > whole.rows:
         raise InputError("fewer_rows_than_k", k=task.k, table=sample.origin.name, rows=whole.rows)
     for name, totals in task.totals.items():
@@ -72,8 +76,12 @@ def _run_job(job: Job, output: Path, where: Destination, rng: np.random.Generato
     grouped = spread(partial(job.group, spills), _partitions(job, routed), None, "Grouping")
     discard(spills)
     spills, secret = [one.spill for one in grouped], b"".join(one.secret for one in grouped)
+    types = common_types(task, [one.types for one in grouped])
+    gap_mark = max(one.gap_mark for one in grouped)
     addresses = np.flatnonzero(sum(spill.rows for spill in spills)).tolist()
-    written = spread(partial(job.write, spills, secret, suffix), addresses, None, "Writing")
+    written = spread(
+        partial(job.write, spills, secret, PartFormat(suffix, types, gap_mark)), addresses, None, "Writing"
+    )
     discard(spills)
     sensitive = [(task.table.column(name), totals) for name, totals in task.totals.items()]
     counts = count_groups([one.tallies for one in written], sensitive, task.models)
@@ -90,6 +98,10 @@ def _run_job(job: Job, output: Path, where: Destination, rng: np.random.Generato
     ]
     losses = {name: sum(one.losses[name] for one in grouped) / rows for name in task.roles.quasi}
     findings = describe_release(task, counts, losses, checks, len(grouped))
+    if task.suppresses:
+        suppression = reduce(add, (one.suppression for one in grouped if one.suppression))
+        sections = [*findings.sections(), add_suppression(findings, suppression, task.k)]
+        findings.sections = lambda: sections
     findings.warnings += [warning for one in written for warning in one.warnings]
     need_promises_kept(findings)
     keys = [task.key.as_file()] if task.key and task.key.is_new else []
@@ -103,6 +115,7 @@ def _run_job(job: Job, output: Path, where: Destination, rng: np.random.Generato
 def _heading_lines(task: Task) -> int:
     origin = task.table.origin
     names = [origin.headings.get(name, name) for name in task.table.names if name not in task.roles.dropped]
+    names += task.split  # these are written twice
     header = 1 + sum(name.count("\n") for name in names)
     if origin.dialect is None:
         return header

@@ -11,7 +11,7 @@ from reticent.people.checks.disclosures import identifying_value_warnings
 from reticent.people.checks.implied import undoing_warnings
 from reticent.people.measures.exposure import bands
 from reticent.people.measures.lookalikes import counting_warnings
-from reticent.people.report.anonymize import release_findings, warn_of_heavy_loss
+from reticent.people.report.anonymize import form_details, release_findings, warn_of_heavy_loss
 from reticent.people.report.exposure import exposure_tiles, size_chart
 from reticent.people.report.risk import risk_findings
 from reticent.people.report.sensitive import add_sensitive
@@ -51,7 +51,7 @@ def describe_release(
     task: Task, counts: EquivalenceClassCounts, losses: dict[str, float], checks: list[Check], partitions: int
 ) -> Findings:
     roles, loss = task.roles, float(np.mean(list(losses.values())))
-    figures: dict[str, Any] = counts.figures() | {"quasi": roles.quasi}
+    figures: dict[str, Any] = counts.figures() | {"quasi": roles.quasi, "suppressed_cells": 0}
     rows, groups = figures["rows"], figures["groups"]
     findings = release_findings(task, figures, checks)
     findings.tiles = [Tile("Rows", f"{rows:,}", id="size"), *exposure_tiles(figures)]
@@ -66,8 +66,7 @@ def describe_release(
         "Replaced by keyed tokens": roles.tokenised,
     }
     findings.details += [f"{fate}: {listed(names, most=40)}." for fate, names in fates.items() if names]
-    if task.typical:
-        findings.details.append("The quasi-identifiers show each group's median or mode.")
+    findings.details[:0] = form_details(task)
     findings.details.append(f"All {rows:,} rows are kept, shuffled, in {counted(groups, 'group')}.")
     findings.tiles.append(Tile("Information loss", percent(loss), id="loss"))
     findings.figures |= {"loss": loss, "loss_by_column": losses, "unprotected": roles.passed, "partitions": partitions}

@@ -13,7 +13,7 @@ import numpy as np
 from reticent.core.arrays import Floats, Ints
 from reticent.grouping.blocks import SAMPLE, best_border
 from reticent.grouping.space import Hierarchical, Ordered
-from reticent.people.generalisation.cells import attribute
+from reticent.people.generalisation.search import attribute_in
 from reticent.people.task import Task
 
 _LEAVES_A_PARTITION, _SAMPLE_A_PARTITION, _BINS, _TRIES = 16, 20, 10, 4
@@ -26,7 +26,7 @@ def _axes(task: Task) -> tuple[list[Any], Floats]:
     weights: list[float] = []
     own: list[Any]
     for column in map(task.table.column, task.roles.quasi):
-        found = attribute(column, task.hierarchies.get(column.name), task.weights[column.name])
+        found = attribute_in(task, column)
         if isinstance(found, Ordered):
             own, weight = [np.nan_to_num(found.places, nan=-2)], found.weight
         elif isinstance(found, Hierarchical):

@@ -11,7 +11,8 @@ from reticent.core import InputError
 from reticent.core.arrays import Ints
 from reticent.core.cluster import spread
 from reticent.core.findings import warn_of_file
-from reticent.people.columns.coarsen import Policy, coarsen
+from reticent.people.columns.coarsen import coarsen, in_order
+from reticent.people.columns.policies import Coarsening
 from reticent.people.task import Roles, guard_passed_columns
 from reticent.tables.column import Column
 from reticent.tables.options import Kind
@@ -39,7 +40,7 @@ def pinned(source: Source, names: Sequence[str]) -> Source:
     return replace(source, head=replace(source.head, reading=reading), guessed=guessed)
 
 
-def prepared(table: Table, names: Sequence[str], policies: Mapping[str, Policy]) -> Table:
+def prepared(table: Table, names: Sequence[str], policies: Mapping[str, Coarsening]) -> Table:
     try:
         for name in (*names, *policies):
             table.column(name)
@@ -54,12 +55,18 @@ def prepared(table: Table, names: Sequence[str], policies: Mapping[str, Policy])
 class Survey:
     rows: int
     lexicons: dict[str, pl.DataFrame]  # of the whole table; for a range, only its ends
-    policies: Mapping[str, Policy]
+    policies: Mapping[str, Coarsening]
 
     def whole(self, table: Table) -> Table:
         """A part of the table whose columns know the whole's values, so that codes and losses are the whole's."""
         table = prepared(table, list(self.lexicons), self.policies)
-        return table.knowing([_widened(table.column(name), lexicon) for name, lexicon in self.lexicons.items()])
+        columns = [_widened(table.column(name), lexicon) for name, lexicon in self.lexicons.items()]
+        return table.knowing([self._with_every_band(column) if column.is_banded else column for column in columns])
+
+    def _with_every_band(self, column: Column) -> Column:
+        return replace(
+            column, order=in_order(self.policies[column.name], column.lexicon["value"].drop_nulls().to_list())
+        )
 
     def totals(self, column: Column) -> Ints:
         """The whole table's rows for each code, and then for a gap."""
@@ -74,14 +81,33 @@ def _widened(column: Column, lexicon: pl.DataFrame) -> Column:
     return replace(column, lexicon=lexicon)
 
 
+def columns_to_fit(source: Source, roles: Roles) -> list[Column]:
+    """The coarsened columns whose policies depend on the whole table, each with as much of its lexicon as needed."""
+    wanted = {name: one for name, one in roles.policies.items() if one.has("band", "cuts", "level", "merge")}
+    found = spread(partial(_values_in_piece, source, wanted), source.pieces, None, "Counting values") if wanted else []
+    return [replace(source.head.column(name), lexicon=_merged([one[name] for one in found])) for name in wanted]
+
+
+def _values_in_piece(source: Source, policies: Mapping[str, Coarsening], piece: Piece) -> dict[str, pl.DataFrame]:
+    table, lexicons = prepared(source.read(piece), list(policies), {}), {}
+    for column in map(table.column, policies):
+        lexicons[column.name] = column.lexicon
+        if policies[column.name].is_banding:  # it needs to know only whether any number has a fraction
+            has_fraction = pl.col("value").to_physical() % 1 != 0
+            lexicons[column.name] = column.lexicon.filter(has_fraction).head(1)
+    return lexicons
+
+
+def _merged(lexicons: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    by_text = pl.concat(lexicons, how="vertical_relaxed").group_by("text", maintain_order=True)
+    return by_text.agg(pl.col("rows").cast(pl.Int64).sum(), pl.col("value").first())
+
+
 def survey(source: Source, roles: Roles, seed: int) -> tuple[Survey, pl.DataFrame]:
     """Also gives a sample of the rows. The columns that are passed on are guarded in every piece."""
     found = spread(partial(_survey_piece, source, roles, seed), enumerate(source.pieces), None, "Surveying the table")
     rows, by_piece, samples = zip(*found, strict=True)
-    lexicons, merging = {}, [pl.col("rows").cast(pl.Int64).sum(), pl.col("value").first()]
-    for name in (*roles.quasi, *roles.sensitive):
-        joined = pl.concat([one[name] for one in by_piece], how="vertical_relaxed")
-        lexicons[name] = joined.group_by("text", maintain_order=True).agg(*merging)
+    lexicons = {name: _merged([one[name] for one in by_piece]) for name in (*roles.quasi, *roles.sensitive)}
     return Survey(sum(rows), lexicons, roles.policies), pl.concat(samples)
 
 

@@ -30,7 +30,7 @@ def write(table: Table, dialect: Dialect, formula_guard: bool) -> Written:
     odd = by_column(lambda texts: _matching(texts, pattern), cells.get_columns(), cells.height)
     if formula_guard:
         cells, header, warnings = _guarded(cells, header, table.names, odd)
-    cells, marked = without_empty_rows(cells, table.names[0])
+    cells, marked = without_empty_rows(cells, table.names[0], table.origin.gap_mark)
     warnings += marked
 
     # R quotes its row names, which stand under an empty heading, even if they are numbers.

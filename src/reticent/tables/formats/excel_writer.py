@@ -34,7 +34,7 @@ def write(table: Table) -> Written:
         most = {"most_rows": limits.EXCEL_ROWS - 1, "most_columns": _MOST_COLUMNS}
         raise InputError("too_large_for_excel", **most, rows=len(table), columns=len(table.names))
     texts = pl.DataFrame({str(place): table.text(name) for place, name in enumerate(table.names)})
-    texts, warnings = without_empty_rows(texts, table.names[0])
+    texts, warnings = without_empty_rows(texts, table.names[0], table.origin.gap_mark)
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True, "use_zip64": True}) as book:  # no temporary files
         book.set_properties({"created": datetime(2000, 1, 1)})

@@ -1,6 +1,7 @@
 """Parquet."""
 
 import io
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ import polars as pl
 
 from reticent.core import InputError, Message
 from reticent.tables import limits
+from reticent.tables.declared import Declared
 from reticent.tables.formats.written import Written
 from reticent.tables.options import EDITION, Reading
 from reticent.tables.plain_types import is_infinite, with_plain_types
@@ -20,6 +22,7 @@ from reticent.tables.typed import typed_frame
 
 # Without these, Polars panics at a time zone such as +05:30, and at a database's intervals.
 _SETTINGS = ("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "POLARS_IMPORT_INTERVAL_AS_STRUCT")
+_TITLES = "variable_labels"  # a key of the file's own metadata
 _INTERVAL = pl.Struct({"months": pl.Int32, "days": pl.Int32, "nanoseconds": pl.Duration("ns")})
 
 
@@ -28,7 +31,16 @@ def read(data: bytes, origin: Origin, reading: Reading) -> Table:
     limits.need_size(origin.name, rows, len(schema), origin.stored_bytes)
     frame, warnings = rows_of(data, origin.name, 0, rows, reading.edition)
     index = [name for name in frame.columns if name.startswith("__index_level_")]  # as pandas saves an unnamed one
-    return Table(frame, replace(origin, how=["Parquet"], warnings=warnings, index=index), reading)
+    return Table(frame, replace(origin, how=["Parquet"], warnings=warnings, index=index), reading, _titles(data, frame))
+
+
+def _titles(data: bytes, frame: pl.DataFrame) -> dict[str, Declared]:
+    """Another program may have put anything under that key."""
+    try:
+        titles = dict(json.loads(pl.read_parquet_metadata(io.BytesIO(data)).get(_TITLES, "{}")))
+    except (ValueError, TypeError, RecursionError):
+        return {}
+    return {name: Declared(title=titles[name]) for name in frame.columns if isinstance(titles.get(name), str)}
 
 
 def shape(source: bytes | Path, name: str) -> tuple[int, pl.Schema]:
@@ -77,5 +89,14 @@ def _reading(name: str) -> Iterator[None]:
 
 def write(table: Table) -> Written:
     buffer = io.BytesIO()
-    typed_frame(table).write_parquet(buffer)
+    declared = {name: table.declared_for(name) for name in table.names}
+    labels = {
+        _TITLES: {name: known.title for name, known in declared.items() if known.title},
+        "value_labels": {
+            name: {str(code).removesuffix(".0"): label for code, label in known.labels.items()}
+            for name, known in declared.items()
+            if known.labels
+        },
+    }
+    typed_frame(table).write_parquet(buffer, metadata={key: json.dumps(some) for key, some in labels.items() if some})
     return Written(buffer.getvalue())

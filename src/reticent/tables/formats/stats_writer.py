@@ -22,6 +22,7 @@ _RESERVED = (
     "all and by eq ge gt le lt ne not or to with byte double float if in int long strl using _all _b _coef _cons "
     "_n _pi _pred _rc _skip _se"
 )
+_MOST_LABEL = 120  # bytes in a value label of SPSS
 _DATE_FORMATS = {"SPSS": "DATE11", "Stata": "%td"}
 _TIME_FORMATS = {"SPSS": "DATETIME20", "Stata": "%tc"}
 
@@ -39,7 +40,7 @@ class _Variable:
 
 def write(form: str, table: Table) -> Written:
     program = PROGRAMS[form]
-    names = _legal_names(table.names, 64 if program == "SPSS" else 32)
+    names = legal_names(table.names, 64 if program == "SPSS" else 32)
     plain, variables, titles, texts = table.without_gap_codes(), {}, {}, []
     for name, legal in names.items():
         known, text = table.declared_for(name), table.text(name)
@@ -89,6 +90,8 @@ def _stored(table: Table, name: str, program: str) -> _Variable:
     """`table` has nulls in place of its missing codes."""
     values, text, known = portable(table, name), table.text(name), table.declared_for(name)
     labels = {code: label for code, label in known.labels.items() if not is_tag(code)}
+    if not labels and table.cells(name).dtype == pl.Enum and all(len(v.encode()) <= _MOST_LABEL for v in known.order):
+        labels = dict(enumerate(known.order, start=1))  # these programs sort text by its letters, and labels by code
     has_text_codes = any(isinstance(code, str) for code in labels)
     can_be_labelled = program == "SPSS" or not (has_text_codes or any(code % 1 for code in labels))
     if program == "Stata":  # it labels whole numbers only
@@ -163,7 +166,7 @@ def _as_unused_numbers(tags: list[Any], variable: _Variable) -> dict[Any, Any]:
     return {tag: -float(base + place) for place, tag in enumerate(tags, start=1)}
 
 
-def _legal_names(names: list[str], longest: int) -> dict[str, str]:
+def legal_names(names: list[str], longest: int) -> dict[str, str]:
     taken, legal = set(_RESERVED.split()), {}
     for name in names:
         stem = re.sub(r"\W+" if longest == 32 else r"[^\w.@#$]+", "_", name)

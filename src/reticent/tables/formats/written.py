@@ -17,7 +17,7 @@ class Written:
     cells: Sequence[pl.Series] = ()  # each column's text as it should read back, if the writer changes some on purpose
 
 
-def without_empty_rows(cells: pl.DataFrame, first_name: str) -> tuple[pl.DataFrame, list[Message]]:
+def without_empty_rows(cells: pl.DataFrame, first_name: str, mark: str) -> tuple[pl.DataFrame, list[Message]]:
     """Readers skip an empty row. If there is one, the first column marks all its gaps, to keep groups whole."""
     empty = cells
     for place in range(cells.width):
@@ -25,5 +25,5 @@ def without_empty_rows(cells: pl.DataFrame, first_name: str) -> tuple[pl.DataFra
         if not empty.height:
             return cells, []
     first = cells.to_series(0)
-    warning = Message("gaps_written_as_question_marks", column=first_name)
-    return cells.with_columns(first.set(first.str.strip_chars() == "", "?")), [warning]
+    id = "gaps_written_as_question_marks" if mark == "?" else "gaps_written_as_na"
+    return cells.with_columns(first.set(first.str.strip_chars() == "", mark)), [Message(id, column=first_name)]

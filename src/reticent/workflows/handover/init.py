@@ -15,7 +15,9 @@ from reticent.core.verbs import verb
 from reticent.core.words import command_path
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
+from reticent.people.measures.exposure import combine
 from reticent.people.suggest import Suggestion, suggest_roles
+from reticent.people.suggest_form import FormSuggestion, suggest_form
 from reticent.plans.plan import FORMAT
 from reticent.tables.files import read_table
 from reticent.tables.identifying import suspicion
@@ -39,6 +41,11 @@ _ROLES = """\
 #   sensitive     passed on, but mixed within each group
 #   other         passed on
 #   keep          passed on, although it looks identifying"""
+_FORMS = """\
+# What a group of rows shows for its quasi columns:
+#   suppressed  each person's own value, or a gap
+#   balanced    ordinary values of the group's members, chosen so that counts and cross-tables stay right
+#   ranges      ranges such as [31, 38] and sets, which are always true, but hard to tabulate"""
 _OPTIONAL = """\
 # Leave out the people in a ledger that `reticent erase` keeps.
 # [erase]
@@ -111,7 +118,8 @@ def init(
     if not named["person"]:
         repeating = repeating_people(source, [name for name in source.names if name not in kept])
         doubts = [Message("id_repeats_in_draft", column=name) for name in repeating]
-    text = "\n".join(_lines(source, options, roles, named, doubts))
+    form, promises = _promises(source, roles, named["person"])
+    text = "\n".join([*_lines(source, options, roles, named, doubts), *promises, _optional(roles, named["person"])])
     grid = Grid(["Column", "Role", "Reason"], [[role.column, role.role, role.reason] for role in roles])
     command = shlex.join(["reticent", "release", command_path(path), Option("output").as_flag(), "release"])
     findings = Findings(
@@ -119,7 +127,8 @@ def init(
         "Drafted plan",
         source.origin.name,
         f"A plan is drafted for {counted(len(roles), 'column')}. Its roles are guesses: check them first.",
-        figures={"rows": len(source), "roles": [vars(role) for role in roles]},
+        details=[f'It has publish = "{form.publish}": {form.reason}.'] if form else [],
+        figures={"rows": len(source), "roles": [vars(role) for role in roles], "publish": form and form.publish},
         warnings=doubts + reading_warnings(source, [r.column for r in roles if r.role in ("quasi", "sensitive")]),
         reading=reading_summary(source),
         summary=[Section("Roles", [grid]), Section("To run it", [Command(command)])],
@@ -143,6 +152,8 @@ def _role(table: Table, guess: Suggestion, kept: list[str], target: str | None) 
 
 
 def _line(key: str, value: Any) -> str:
+    if isinstance(value, list) and value:  # on one line
+        return _line(key, "").removesuffix('""') + f"[{', '.join(_line('x', item)[4:] for item in value)}]"
     if isinstance(value, dict):
         return f"{key} = {{ {', '.join(_line(*pair) for pair in value.items())} }}"
     return tomli_w.dumps({key: value}).rstrip("\n")
@@ -170,27 +181,38 @@ def _lines(
     lines = [_line(role.column, role.role) for role in roles]
     width = min(max(map(len, lines)), 40)
     yield from (f"{line:<{width}}  # {printable(role.reason)}" for line, role in zip(lines, roles, strict=True))
-    yield from _promises(table, roles, named["person"])
-    ids = [named["person"] or "", *(role.column for role in roles if role.role == "drop"), "id"]
-    yield "\n" + _OPTIONAL.replace("{id}", _line("id", next(filter(None, ids))))
+
+
+def _optional(roles: list[Suggestion], person: str | None) -> str:
+    ids = [person or "", *(role.column for role in roles if role.role == "drop"), "id"]
+    return "\n" + _OPTIONAL.replace("{id}", _line("id", next(filter(None, ids))))
 
 
 def _live_if(is_live: bool, line: str) -> str:
     return line if is_live else f"# {line}"
 
 
-def _promises(table: Table, roles: list[Suggestion], person: str | None) -> Iterator[str]:
+def _promises(table: Table, roles: list[Suggestion], person: str | None) -> tuple[FormSuggestion | None, list[str]]:
+    """The form of the release, and the lines of [anonymize]."""
     quasi, sensitive = ([table.column(r.column) for r in roles if r.role == role] for role in ("quasi", "sensitive"))
     if not quasi:
-        return
+        return None, []
     people = len(table.column(person).known) if person else len(table)
     k, who = max(2, min(_USUAL_K, people)), "people" if person else "rows"
-    yield f"\n[anonymize]\nk = {k}  # the least number of {who} that look alike"
     is_lopsided = any(np.bincount(column.codes + 1).max() > _LOPSIDED * len(table) for column in sensitive)
-    yield _live_if(
-        bool(sensitive) and not is_lopsided, "l = 2  # the least number of different sensitive values in a group"
-    )
-    yield _live_if(is_lopsided, "t = 0.25  # how far a group's sensitive values may be from the table's")
-    yield '# hierarchies = "hierarchies"  # a folder of <column>.csv files; `reticent hierarchy` drafts them'
-    if dates := [column.name for column in quasi if column.kind is Kind.DATE]:
-        yield "# " + _line("coarsen", dict.fromkeys(dates, "year"))
+    form = suggest_form(quasi, combine([table.column(person).codes]) if person else None, k, bool(sensitive))
+    lines = [
+        f"\n[anonymize]\nk = {k}  # the least number of {who} that look alike",
+        _live_if(
+            bool(sensitive) and not is_lopsided, "l = 2  # the least number of different sensitive values in a group"
+        ),
+        _live_if(is_lopsided, "t = 0.25  # how far a group's sensitive values may be from the table's"),
+        _FORMS,
+        f"{_line('publish', form.publish)}  # {form.reason}",
+        '# hierarchies = "hierarchies"  # a folder of <column>.csv files; `reticent hierarchy` drafts them',
+    ]
+    if form.coarsen:
+        lines.append(_line("coarsen", form.coarsen))
+    elif dates := [column.name for column in quasi if column.kind is Kind.DATE]:
+        lines.append("# " + _line("coarsen", dict.fromkeys(dates, "year")))
+    return form, lines

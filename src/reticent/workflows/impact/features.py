@@ -22,19 +22,21 @@ Matrix = NDArray[np.float32]
 
 ENCODING = (
     "A range counts as its middle. Each common category is a column of its own, and a set or a label shares a weight "
-    "of 1 evenly among its values. A * is the mean of a number, and all the values of a category."
+    "of 1 evenly among its values. A * is the mean of a number, and all the values of a category, and so is a gap "
+    "in a column that had none."
 )
 
 
 @dataclass(frozen=True)
 class _Number:
     column: Column
+    hierarchy: Hierarchy | None
     mean: float
     spread: float
     has_gaps: bool
 
     def encode(self, cells: pl.Series) -> Floats:
-        low, high = ends(cells, self.column)
+        low, high = ends(cells, self.column, self.hierarchy)
         middles = (low / 2 + high / 2 - self.mean) / self.spread
         is_gap = np.isnan(middles) & (cells != "*").to_numpy()
         numbers = np.nan_to_num(middles).clip(-1e6, 1e6)
@@ -52,7 +54,8 @@ class _Category:
         distinct = cells.unique()
         shares = np.zeros((len(distinct), len(self.common)))
         for row, codes in enumerate(members(distinct.to_list(), self.column, self.hierarchy)):
-            seen = self.seen[self.seen >= 0] if codes is None else np.intersect1d(self.seen, codes)
+            is_unknown = codes is None or (codes == [-1] and self.seen[0] >= 0)
+            seen = self.seen[self.seen >= 0] if is_unknown else np.intersect1d(self.seen, codes or [])
             shares[row] = np.isin(self.common, seen) / max(len(seen), 1)
         return shares[cells.replace_strict(distinct, pl.int_range(len(distinct), eager=True)).to_numpy()]  # type: ignore[no-any-return]
 
@@ -73,7 +76,7 @@ def _fitted(column: Column, rows: Ints, hierarchy: Hierarchy | None) -> _Number 
         values = column.values.to_physical().cast(pl.Float64).to_numpy()[rows]
         largest = float(np.nanmax(np.abs(values))) or 1
         mean, spread = (largest * float(moment(values / largest)) for moment in (np.nanmean, np.nanstd))
-        return _Number(column, mean, spread or 1, bool(np.isnan(values).any()))
+        return _Number(column, hierarchy, mean, spread or 1, bool(np.isnan(values).any()))
     codes, counts = np.unique(column.codes[rows], return_counts=True)
     commonest = np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]
     return _Category(column, hierarchy, codes, np.sort(codes[commonest[counts[commonest] >= LEAST_ROWS]]))

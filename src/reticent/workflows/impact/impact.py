@@ -33,6 +33,7 @@ def impact(
     k: int | Sequence[int] | None = None,
     prefer: Names = None,
     hierarchies: PathLike | None = None,
+    publish: str = "ranges",
     method: str = "refined",
     effort: str = "fast",
     released: Any = None,

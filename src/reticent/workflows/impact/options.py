@@ -9,7 +9,7 @@ from reticent.core.common import Effort
 from reticent.core.forms import Column, Columns, File, Flag, TableSource, Text, Whole
 from reticent.core.options import option
 from reticent.membership.options import Models, TrainingOptions
-from reticent.people.options import Hierarchies, Method, ValuesOfK
+from reticent.people.options import Hierarchies, Method, Publish, ValuesOfK
 from reticent.tables.options import items
 
 _ERASURE, _ANONYMIZATION = "Erasure", "Anonymization"
@@ -32,6 +32,7 @@ class ImpactOptions(TrainingOptions):
     k: ValuesOfK = option("The values to try.", [3, 7, 11, 15, 19], heading=_ANONYMIZATION)
     prefer: Columns = option("Each gets a series of its own, with a weight of 0.88.", None, heading=_ANONYMIZATION)
     hierarchies: Hierarchies = None
+    publish: Publish = "ranges"
     method: Method = "refined"
     effort: Effort = option("More effort loses less.", "fast", heading="Search")
 

@@ -11,6 +11,7 @@ from reticent.core import InputError, Message, progress, quoted
 from reticent.core.arrays import Ints
 from reticent.learners.splits import folds
 from reticent.tables import names
+from reticent.tables.cells import ANY, range_cells
 from reticent.tables.decoding import ends, members
 from reticent.tables.files import read_table
 from reticent.tables.table import Table, Taken
@@ -18,11 +19,12 @@ from reticent.workflows.impact.scenarios import Rows, Scenario, labelled
 from reticent.workflows.impact.study import ImpactStudy
 
 _REMEMBERED = 64  # values of a column
+_SUPPRESSED = 0.25  # how far a gap is at odds with a value
 
 
 def released_scenario(study: ImpactStudy, given: Any, rng: np.random.Generator) -> Scenario:
     """It adds its warnings to the study's."""
-    table = _shared_columns(study, read_table(given, {"encoding": study.table.reading.encoding}))
+    table = _shared_columns(study, _unsplit(study, read_table(given, {"encoding": study.table.reading.encoding})))
     if not table.origin.path:
         table = replace(table, origin=replace(table.origin, name="given as a frame"))
     _refuse_bits(study, table)
@@ -43,6 +45,17 @@ def released_scenario(study: ImpactStudy, given: Any, rng: np.random.Generator) 
         study.warnings.append(Message("release_saw_test_rows"))
     parts = Rows(rows.matrix[~is_test], rows.codes[~is_test]), Rows(rows.matrix[is_test], rows.codes[is_test])
     return Scenario(about, lambda: parts, rows if study.has_test_table else None)
+
+
+def _unsplit(study: ImpactStudy, table: Table) -> Table:
+    """With one column of ranges for each pair such as age_min and age_max."""
+    theirs, ranges = {names.key(name): name for name in table.names}, {}
+    for column in map(study.table.column, study.features):
+        pair = [theirs.get(names.key(column.name + ending), "") for ending in ("_min", "_max")]
+        if column.is_ordered and all(pair) and names.key(column.name) not in theirs:
+            spelt = [side.spell(side.values) for side in map(table.column, pair)]
+            ranges[column.name] = range_cells(*spelt).fill_null(ANY)
+    return table.rebuilt({**dict.fromkeys(table.names, Taken(np.arange(len(table)))), **ranges}) if ranges else table
 
 
 def _shared_columns(study: ImpactStudy, table: Table) -> Table:
@@ -67,7 +80,8 @@ def _refuse_unknown_values(study: ImpactStudy, table: Table) -> None:
     for column in (study.table.column(name) for name in study.features if name in table.names):
         cells = table.text(column.name).unique().sort()
         if column.is_ordered:
-            odd = cells.filter(np.isnan(ends(cells, column)[0]) & cells.str.contains("[0-9]").to_numpy()).to_list()
+            lows, _ = ends(cells, column, study.hierarchies.get(column.name))
+            odd = cells.filter(np.isnan(lows) & cells.str.contains("[0-9]").to_numpy()).to_list()
             odd = [cell for cell in odd if cell not in column.lexicon["text"]]
         else:
             found = members(cells.to_list(), column, study.hierarchies.get(column.name))
@@ -89,13 +103,16 @@ def _counterparts(study: ImpactStudy, table: Table) -> Ints:
         if column.is_ordered:
             values = column.values.to_physical().cast(pl.Float64).to_numpy()
             middle, spread = (np.nanmedian(values), np.nanstd(values / 2) or 1) if len(column.known) else (0, 1)
-            low, high, own = (((v - middle) / 2 / spread).astype(np.float32) for v in (*ends(cells, column), values))
+            sides = ends(cells, column, study.hierarchies.get(column.name))
+            low, high, own = (((v - middle) / 2 / spread).astype(np.float32) for v in (*sides, values))
             numbers.append((np.nan_to_num(low, nan=-np.inf), np.nan_to_num(high, nan=np.inf), own))
         else:
             distinct = cells.unique()
-            odds = np.ones((len(column.known) + 1, len(distinct)), np.uint8)
+            odds = np.ones((len(column.known) + 1, len(distinct)), np.float16)
             for place, codes in enumerate(members(distinct.to_list(), column, study.hierarchies.get(column.name))):
-                odds[slice(None) if distinct[place] == "*" else codes or [], place] = 0
+                if codes == [-1]:  # it may have been suppressed
+                    odds[:, place] = _SUPPRESSED
+                odds[slice(None) if distinct[place] == ANY else codes or [], place] = 0
             which = cells.replace_strict(distinct, pl.int_range(len(distinct), eager=True)).to_numpy()
             categories.append((lru_cache(_REMEMBERED)(partial(_odds_of, odds, which)), column.codes))
     taken, found = np.zeros(len(table), np.float32), []

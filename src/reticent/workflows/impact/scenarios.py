@@ -102,7 +102,7 @@ def anonymizations(
         raise InputError("k_above_test_rows", k=Option("k", options.k[-1]), least=least)
     keep = [name for name in parts[0].names if name not in (*study.quasi, study.person)]
     shared: dict[str, Any] = {"quasi": study.quasi, "keep": keep, "person": study.person}
-    shared |= {name: getattr(options, name) for name in ("hierarchies", "method", "effort", "jobs")}
+    shared |= {name: getattr(options, name) for name in ("hierarchies", "publish", "method", "effort", "jobs")}
     scenarios: list[Scenario] = []
     for prefer in (None, *study.preferred):
         rest = (1 - PREFERRED) / max(len(study.quasi) - 1, 1)

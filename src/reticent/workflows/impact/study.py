@@ -1,5 +1,6 @@
 """The rows of an impact study: which of them are held out, and the matrices that the classifiers take."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -83,6 +84,10 @@ def read_impact_study(options: ImpactOptions, rng: np.random.Generator) -> Impac
     if folder := options.hierarchies:
         files = hierarchy_files(folder, [name for name in names if not whole.column(name).is_ordered])
         trees = {name: read_hierarchy(path, whole.column(name), whole.reading.encoding) for name, path in files.items()}
+        if options.released is not None:  # its numbers may have been coarsened to a level
+            for name, path in hierarchy_files(folder, [name for name in names if name not in trees]).items():
+                with suppress(InputError):
+                    trees[name] = read_hierarchy(path, whole.column(name), whole.reading.encoding)
         warnings += unused_files_warnings(folder, whole, [n for n in found["quasi"] if whole.column(n).is_ordered])
     return ImpactStudy(
         **vars(study),

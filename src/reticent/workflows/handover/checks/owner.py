@@ -3,13 +3,12 @@
 from dataclasses import replace
 from itertools import chain
 
-import polars as pl
-
 from reticent.core import progress
 from reticent.core.findings import Check, none_allowed
 from reticent.core.keys import open_key
 from reticent.outcome.readback import Cells
 from reticent.plans.context import PlanContext
+from reticent.plans.decoding import respelt_alike
 from reticent.plans.protection import Stage
 from reticent.plans.records import Evidence
 from reticent.tables.spellings import plain
@@ -66,19 +65,9 @@ def _in_our_spelling(context: PlanContext, evidence: Evidence, expected: Table) 
     for name, text in seen.items():
         role = context.plan.columns.get(name)
         if role == "quasi":
-            cells[name] = _respelt_alike(text, expected, name)
+            cells[name] = respelt_alike(text, expected.column(name))
         elif role in ("sensitive", "other", "keep"):
             own = expected.text(name).gather(evidence.sources)
             is_missing_code = own.is_in(expected.column(name).declared.gaps)
             cells[name] = own.zip_with((plain(own) == plain(text)) | (is_missing_code & text.is_in(marks)), text)
     return Cells(cells, seen.table)
-
-
-def _respelt_alike(text: pl.Series, expected: Table, name: str) -> pl.Series:
-    """Equal cells of a quasi-identifier stay equal."""
-    known = expected.column(name).lexicon.sort("rows", "text")["text"]
-    ours = dict(zip(plain(known), known, strict=True))
-    odd = text.filter(~text.is_in(known.implode())).unique()
-    return text.replace(
-        {cell: ours.get(bare, cell.removeprefix("'")) for cell, bare in zip(odd, plain(odd), strict=True)}
-    )

@@ -10,7 +10,7 @@ from reticent.plans.plan import Plan
 from reticent.plans.records import ManifestPart
 from reticent.tables.options import EDITION, Reading
 
-MANIFEST, NOTE = "manifest.json", "README.md"
+MANIFEST, NOTE, CODEBOOK, DATA_PACKAGE = "manifest.json", "README.md", "codebook.html", "datapackage.json"
 
 _TOKEN = ("token", "A token in place of an id. Equal tokens stand for equal ids.")
 _NO_PROMISE = "Nothing about who a row is, beyond the removal of identifiers."
@@ -56,26 +56,36 @@ def _merged(mappings: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     return merged
 
 
+def notes_on_cells(manifest: dict[str, Any], parts: Sequence[ManifestPart], is_edited: bool) -> list[str]:
+    """What an analyst must know before they start."""
+    altered = _altered(manifest, is_edited).replace("**", "").replace("above", "below")
+    return [f"Were values altered? {altered}", *(part.legend for part in parts if part.legend)]
+
+
+def _altered(manifest: dict[str, Any], is_edited: bool) -> str:
+    if not manifest["altered"]:
+        return "No: every cell is true of its row, within the meanings above."
+    how = "See the columns above."
+    if is_edited:
+        how = "Some cells were changed on purpose, labels included, and they are not marked."
+    return f"**Yes.** {how} Don't use a row to decide anything about a person."
+
+
 def note(manifest: dict[str, Any], parts: Sequence[ManifestPart], is_edited: bool) -> str:
     by_meaning: dict[str, list[str]] = {}
     for column in manifest["columns"]:
         by_meaning.setdefault(column["meaning"], []).append(code_span(column["name"]))
-    altered = "No: every cell is true of its row, within the meanings above."
-    if manifest["altered"]:
-        how = "See the columns above."
-        if is_edited:
-            how = "Some cells were changed on purpose, labels included, and they are not marked."
-        altered = f"**Yes.** {how} Don't use a row to decide anything about a person."
     promises = [promise for part in parts for promise in part.promises]
     paragraphs = [
         "# About this table",
         f"{code_span(manifest['table'])} has {manifest['rows']:,} rows in a random order. "
-        f"It was made on {manifest['made']}.",
+        f"It was made on {manifest['made']}. `{CODEBOOK}` gives each column's type and values, and the commands that "
+        f"read the table in R, Stata, SPSS and pandas. `{DATA_PACKAGE}` has the same for programs.",
         "## The columns",
         "\n".join(f"- {', '.join(columns)}: {meaning}" for meaning, columns in by_meaning.items()),
         *(part.legend for part in parts if part.legend),
         "## Were values altered?",
-        altered,
+        _altered(manifest, is_edited),
         "## What is promised",
         "\n".join(f"- {promise}" for promise in promises or [_NO_PROMISE]),
         "This is still data about people. Don't try to find out who a row is, and don't join it with other releases.",

@@ -71,7 +71,8 @@ def _grouped(protections: Protections) -> Draft:
     protections.each(lambda protection: protection.apply(draft), protections.at(Stage.GROUP))
     if not draft.is_shuffled:
         _shuffle(draft, protections)
-    draft.plain = draft.table
+    if draft.plain is None:
+        draft.plain = draft.table
     return draft
 
 

@@ -8,7 +8,18 @@ from reticent.plans.records import Draft
 from reticent.tables.changes import changes_file
 from reticent.tables.files import parse, render
 from reticent.tables.options import EDITION, Reading
-from reticent.workflows.handover.files.manifest import MANIFEST, NOTE, manifest_of, note
+from reticent.workflows.handover.codebook.datapackage import datapackage
+from reticent.workflows.handover.codebook.page import codebook_page
+from reticent.workflows.handover.codebook.variables import codebook_of
+from reticent.workflows.handover.files.manifest import (
+    CODEBOOK,
+    DATA_PACKAGE,
+    MANIFEST,
+    NOTE,
+    manifest_of,
+    note,
+    notes_on_cells,
+)
 from reticent.workflows.handover.files.plan_file import as_toml
 from reticent.workflows.handover.files.record import (
     CHANGES,
@@ -31,13 +42,20 @@ def write_files(protections: Protections, draft: Draft) -> list[Message]:
     share, private = context.folder / "share", context.folder / "private"
     written = render(draft.table, share / plan.table_name)
     reading = Reading(written.reading.encoding, written.reading.separator, written.reading.header)
-    names = dict(zip(draft.table.names, parse(written.content, share / plan.table_name, reading).names, strict=True))
+    seen = parse(written.content, share / plan.table_name, reading)
+    names = dict(zip(draft.table.names, seen.names, strict=True))
     parts = protections.each(lambda protection: protection.manifest(names))
     manifest = manifest_of(plan, parts, names, reading, len(draft.table))
     is_edited = bool(protections.at(Stage.EDIT))
     manifest["altered"] |= is_edited
-    readme = note(manifest, parts, is_edited)
-    commit([Pending(share / plan.table_name, written.content), Pending(share / NOTE, readme.encode())], overwrite=True)
+    book, notes = codebook_of(manifest, draft.table, seen), notes_on_cells(manifest, parts, is_edited)
+    shared = {
+        plan.table_name: written.content,
+        NOTE: note(manifest, parts, is_edited).encode(),
+        CODEBOOK: codebook_page(book, notes),
+        DATA_PACKAGE: datapackage(book, "\n\n".join(notes)),
+    }
+    commit([Pending(share / name, content) for name, content in shared.items()], overwrite=True)
     sealed = seal("manifest", manifest | {"files": hashes_in(share, [MANIFEST])})
     owners = draft.private_files | {
         PLAN: (_PLAN_HEAD + as_toml(plan, private, context.folder)).encode(),

@@ -1,0 +1,46 @@
+"""The codebook as a Frictionless Data Package."""
+
+import json
+from pathlib import PurePath
+from typing import Any
+
+from reticent.workflows.handover.codebook.variables import Codebook, Variable
+
+
+def datapackage(book: Codebook, description: str) -> bytes:
+    path = PurePath(book.manifest["table"])
+    resource: dict[str, Any] = {"name": "release", "path": path.name, "profile": "data-resource"}
+    if path.suffix.lower() == ".gz":
+        path, resource["compression"] = PurePath(path.stem), "gz"
+    resource["format"] = path.suffix[1:].lower()
+    if dialect := book.dialect:
+        resource |= {"profile": "tabular-data-resource", "format": "csv", "mediatype": "text/csv"}
+        resource["encoding"] = dialect.encoding
+        resource["dialect"] = {
+            "delimiter": dialect.separator,
+            "lineTerminator": dialect.line_end,
+            "skipInitialSpace": dialect.padded,
+        }
+    resource["schema"] = {"fields": [_field(each, book) for each in book.variables], "missingValues": book.gap_marks}
+    package = {"name": "release", "title": "Codebook", "description": description, "resources": [resource]}
+    return (json.dumps(package, indent=2, ensure_ascii=False) + "\n").encode()
+
+
+def _field(variable: Variable, book: Codebook) -> dict[str, Any]:
+    field: dict[str, Any] = {"name": variable.name, "type": variable.type}
+    if variable.label:
+        field["title"] = variable.label
+    field["description"] = f"{variable.meaning} {variable.remark}".strip()
+    if variable.layout:
+        field["format"] = variable.layout
+    if variable.type == "number" and book.decimal != ".":
+        field["decimalChar"] = book.decimal
+    if categories := variable.categories:
+        field["categories"] = [category.text for category in categories]
+        if all(isinstance(category.code, float | int) and category.code % 1 == 0 for category in categories):
+            field["type"] = "integer"
+            field["categories"] = [{"value": int(each.code or 0), "label": each.text} for each in categories]
+        else:
+            field["constraints"] = {"enum": field["categories"]}  # for readers of the standard's first version
+        field["categoriesOrdered"] = variable.is_ordered
+    return field
