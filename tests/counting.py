@@ -5,6 +5,9 @@ from collections import Counter, defaultdict
 from fractions import Fraction
 from itertools import accumulate, combinations
 
+import numpy as np
+import pandas as pd
+
 
 def _weights(rows, column, person):
     """A person weighs 1, shared evenly among their different values."""
@@ -55,3 +58,36 @@ def blocks(group_of, edges):
 def nsil(group_of, edges):
     count = len(group_of)
     return sum(2 * e * (1 - e / p) for e, p in blocks(group_of, edges).values()) / (count * (count - 1) / 4)
+
+
+def count_error(original, released, n):
+    """The mean total-variation distance between two pandas frames' tables of n columns. Numbers go into deciles."""
+    both = pd.concat([original, released[original.columns]], ignore_index=True)
+    for name in original.select_dtypes("number"):
+        both[name] = np.searchsorted(original[name].quantile(np.arange(1, 10) / 10), both[name])
+    signs = pd.Series(np.repeat([1, -1], len(original)))
+    tables = (signs.groupby([both[name] for name in names]).sum() for names in combinations(original.columns, n))
+    return np.mean([table.abs().sum() / len(both) for table in tables])
+
+
+def coefficient_shifts(original, released, target):
+    """How many of the original's standard errors each coefficient of a logistic regression has moved.
+
+    A category under 50 rows, or with one class only, counts with the commonest.
+    """
+    both, rows = pd.concat([original, released[original.columns]], ignore_index=True), len(original)
+    outcome = (both.pop(target) == original[target].max()).to_numpy()
+    design = [np.ones(len(both)), *both.select_dtypes("number").to_numpy(float).T]
+    for name in both.select_dtypes(exclude="number"):
+        counts = original[name].value_counts()
+        flags = [(both[name] == value).to_numpy() for value in counts.index[1:] if counts[value] >= 50]
+        design += [flag for flag in flags if 0 < outcome[:rows][flag[:rows]].mean() < 1]
+    fits = []
+    for x, y in zip(np.split(np.column_stack(design), [rows]), np.split(outcome, [rows]), strict=True):
+        beta = np.zeros(x.shape[1])
+        for _ in range(10):
+            chances = 1 / (1 + np.exp(-x @ beta))
+            covariance = np.linalg.inv(x.T @ (x * (chances * (1 - chances))[:, None]))
+            beta += covariance @ x.T @ (y - chances)
+        fits.append((beta, np.sqrt(np.diag(covariance))))
+    return np.abs(fits[1][0] - fits[0][0]) / fits[0][1]

@@ -10,7 +10,8 @@ import pandas as pd
 import polars as pl
 import pyreadstat
 import pytest
-from support import people, write_rows
+from counting import coefficient_shifts, count_error
+from support import ADULT_QUASI, DATA, need, people, smallest_group, write_rows
 
 import reticent
 from reticent import InputError
@@ -200,3 +201,27 @@ def test_names_among_unused_categories_stop_the_guard(kind):
 def test_many_columns_that_follow_from_one_share_a_warning():
     columns = {f"decade_{at}": [int(age // 10 == at) for age in AGES] for at in range(2, 8)}
     assert ["each is tied to 'age'" in warning for warning in anonymize(columns).warnings] == [True]
+
+
+def test_a_balanced_adult_gives_the_originals_counts_and_coefficients():
+    original = pd.read_csv(need(DATA / "adult" / "adult.csv", "the Adult table"))[[*ADULT_QUASI, "income"]]
+    options = {"hierarchies": DATA / "adult" / "hierarchies", "publish": "balanced", "seed": 1}
+    released = reticent.anonymize(original, quasi=ADULT_QUASI, k=5, **options).table
+    assert released.value_counts(ADULT_QUASI).min() >= 5
+    assert count_error(original[ADULT_QUASI], released, 1) <= 0.002
+    assert count_error(original[ADULT_QUASI], released, 2) <= 0.008
+    for name in ADULT_QUASI:
+        counts = original[name].value_counts()
+        assert (released[name].value_counts() / counts[counts >= 50] - 1).abs().max() <= 0.1
+    assert coefficient_shifts(original, released, "income").max() < 1.96
+
+
+@pytest.mark.parametrize(
+    ("quasi", "most"), [(ADULT_QUASI, 19_000), (["age", "sex", "race", "marital-status", "education"], 2_260)]
+)
+def test_few_of_adults_cells_are_suppressed(quasi, most):
+    original = pd.read_csv(need(DATA / "adult" / "adult.csv", "the Adult table"))[[*quasi, "income"]]
+    options = {"coarsen": "age=band:10,top:70", "publish": "suppressed", "seed": 1}
+    result = reticent.anonymize(original, quasi=quasi, k=5, **options)
+    assert smallest_group(result.table.astype(object).fillna("").to_dict("records"), quasi) >= 5
+    assert result.table.isna().sum().sum() == result.figures["suppressed_cells"] <= most

@@ -264,3 +264,34 @@ def test_a_plain_tcp_address_is_warned_of(client):
 def test_a_failure_on_the_workers_gets_a_message(client, work):
     with connected(client, None), pytest.raises(InputError, match="The work failed on Dask's workers"):
         spread(work, [0], None, "Dividing")
+
+
+@pytest.mark.parametrize("form", ["suppressed", "balanced"])
+def test_the_forms_for_analysis_agree_over_the_partitions(client, form):
+    rows = table()
+    rows[-1]["age"], rows[0]["job"] = "99.5", "queen"  # in one piece only
+    write_rows("in.csv", rows)
+    options = OPTIONS | {"coarsen": "age=band:20,job=bottom:50", "publish": form, "sensitive": "illness", "l": 2}
+    result = reticent.anonymize("in.csv", output="out.parquet", scheduler=client, **options)
+    frame = pl.read_parquet("out.parquet").sort("row")
+    bands = [f"{low} to under {low + 20}" for low in range(0, 100, 20)]
+    assert result.figures["partitions"] > 2
+    assert frame["age"].dtype.categories.to_list() in (bands, bands[1:])
+    assert frame["height"].dtype == pl.Float64
+    assert "queen" not in frame["job"]
+    assert smallest_group(frame.to_dicts(), QUASI) >= 5
+    assert measures(frame.cast(pl.String).fill_null("").to_dicts(), QUASI, "illness")["l"] == 2
+    gaps = sum(row[name] == "" for row in rows for name in QUASI)
+    if form == "suppressed":
+        assert result.figures["suppressed_cells"] == sum(frame.select(QUASI).null_count().row(0)) - gaps
+    else:
+        assert frame["job"].eq("cook").sum() == pytest.approx(sum(row["job"] == "cook" for row in rows), rel=0.1)
+
+
+def test_empty_rows_in_some_parts_and_split_ranges_keep_k(client):
+    write_rows("in.csv", [{"a": n % 9 if n > 4 else 100 + n, "b": n % 3 if n > 4 else 100 + n} for n in range(2000)])
+    options = {"quasi": "a,b", "k": 5, "scheduler": client, "effort": "fast"}
+    reticent.anonymize("in.csv", output="out.csv", publish="suppressed", **options)
+    assert smallest_group(read_rows("out.csv"), "ab") >= 5
+    reticent.anonymize("in.csv", output="split.csv", split_ranges=True, **options)
+    assert smallest_group(read_rows("split.csv"), ["a_min", "a_max", "b_min", "b_max"]) >= 5

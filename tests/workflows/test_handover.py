@@ -77,7 +77,14 @@ def test_a_whole_plan_keeps_every_promise_and_shares_no_secret():
     assert "across releases" in repr(result)
 
     shared = {path.name: path.read_bytes() for path in Path("out/share").iterdir()}
-    assert set(shared) == {"release.csv", "model.skops", "manifest.json", "README.md"}
+    assert set(shared) == {
+        "release.csv",
+        "model.skops",
+        "manifest.json",
+        "README.md",
+        "codebook.html",
+        "datapackage.json",
+    }
     with zipfile.ZipFile("out/share/model.skops") as archive:
         shared |= {name: name.encode() + archive.read(name) for name in archive.namelist()}
     keys = [json.loads(Path(name).read_text())["secret"] for name in ("erased.key", "out/private/tokens.key")]

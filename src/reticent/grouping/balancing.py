@@ -13,15 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reticent.core.arrays import Floats, Ints
-from reticent.core.jit import borrowed, helper, inlined, kernel
+from reticent.core.jit import borrowed, inlined, kernel
+from reticent.grouping.scores import Scores, scores_of, shift_scores
 
-SWEEPS = {"fast": 12, "normal": 60, "best": 300}
-_USUAL_WORK = 4_000_000  # cells touched in a sweep. A table that takes more gets fewer sweeps
-_LEAST_SWEEPS = 4
+SWEEPS = {"fast": 15, "normal": 40, "best": 300}
+_USUAL_WORK = 800_000  # rows times tables, in a sweep. A table that takes more gets fewer sweeps
+_LEAST_SWEEPS, _MOST_OUTCOMES = 4, 3
 MOST_PARTNERS = 24  # of a column: among the quasi-identifiers on each side of it, and among the passed columns
-_FIRST_TEMPERATURE, _LAST_TEMPERATURE = 4.0, 0.3
-_SQUARES, _ONE_WAY, _UNTRUE = 0.3, 2.0, 0.1
-_FORBIDDEN = 1e9
+_FIRST_TEMPERATURE, _LAST_TEMPERATURE = 6.0, 0.75  # for each row of the group
+# Against one miscounted row: a cell that is not its row's own, and the weights of squared errors.
+_UNTRUE, _ONE_WAY, _PASSED_WEIGHT, _EMPTYING, _FORBIDDEN = 0.1, 12.0, 5.0, 600.0, 1e9
 PASSED = -1
 
 
@@ -34,21 +35,21 @@ class Counted(NamedTuple):
 
 
 class Margins(NamedTuple):
-    """Every table of counts, one after the other."""
+    """Every table of counts, one after the other. Here the table's rows stand group by group."""
 
-    bins: NDArray[np.int32]  # a row for each of the table's, and a column for each way of binning
-    links: NDArray[np.int64]  # for each family in turn, the tables that it takes part in: see `_shift`
+    bins: NDArray[np.int32]  # for each row, its bin in each way of binning
+    repeats: NDArray[np.int32]  # for each row and column: the group's rows in its bin if it is their first, or else 0
+    links: Ints  # for each family in turn, the tables that it takes part in: see `_shift`
     link_starts: Ints
-    excess: Floats
-    weights: Floats  # of the square of each cell's excess
+    cells: NDArray[np.float32]  # for each cell of each table, its excess and the weight of that excess's square
 
 
 class Membership(NamedTuple):
-    rows: Ints  # group by group
-    starts: Ints
+    starts: Ints  # of each group's rows
     donors: Ints  # a row for each group, and a column for each family
-    kinds: Ints  # likewise for each of the table's rows: equal where the family's values are
+    kinds: Ints  # likewise for each row: equal where the family's values are
     untrue: Floats  # likewise: what it costs the group's other rows to show this row's values
+    families: Ints  # of each quasi-identifier
     random: Ints
 
 
@@ -56,23 +57,27 @@ def balanced_donors(
     labels: Ints, columns: Sequence[Counted], kinds: Ints, untrue: Floats, effort: str, rng: np.random.Generator
 ) -> Ints:
     """For each group and family, the row whose values are published. `kinds` and `untrue` are as in `Membership`."""
-    rows = np.lexsort((rng.random(len(labels)), untrue.sum(axis=1), labels))
-    starts = np.append(0, np.bincount(labels).cumsum())
+    rows = np.lexsort((untrue.sum(axis=1) + 1e-6 * rng.random(len(labels)), labels))
+    labels, kinds, starts = labels[rows], kinds[rows], np.append(0, np.bincount(labels).cumsum())
     # The start is each group's most central member, so it has no pair of values that the original lacks.
-    donors = np.repeat(rows[starts[:-1], None], kinds.shape[1], axis=1)
-    open_choices = np.argwhere(np.logical_or.reduceat((kinds != kinds[donors[labels, 0]])[rows], starts[:-1]))
-    if not len(open_choices):
-        return donors
-    margins = _margins(columns, donors[labels, 0], kinds.shape[1])
-    members = Membership(rows, starts, donors, kinds, _UNTRUE * untrue, rng.integers(2**62, size=1))
-    work = np.diff(starts)[open_choices[:, 0]] @ np.diff(margins.link_starts)[open_choices[:, 1]]
-    sweeps = max(_LEAST_SWEEPS, round(SWEEPS[effort] * min(4.0, math.sqrt(_USUAL_WORK / 4 / work))))
-    temperatures = np.append(np.geomspace(_FIRST_TEMPERATURE, _LAST_TEMPERATURE, sweeps), np.zeros(1 + sweeps // 8))
-    _anneal(margins, members, np.ascontiguousarray(rng.permutation(open_choices)), temperatures)
-    return donors
+    donors = np.repeat(starts[:-1, None], kinds.shape[1], axis=1)
+    choices = np.argwhere(np.logical_or.reduceat(kinds != kinds[starts[labels]], starts[:-1]))
+    if len(choices):
+        columns = [Counted(column.family, column.bins[rows], column.fine_bins[rows]) for column in columns]
+        margins = _margins(columns, labels, starts[labels], kinds.shape[1])
+        quasi = [column for column in columns if column.family != PASSED]
+        outcomes = [column.bins for column in columns if column.family == PASSED and column.bins.max() == 1]
+        scores = scores_of([column.bins for column in quasi], outcomes[:_MOST_OUTCOMES], labels, starts[:-1])
+        families = np.array([column.family for column in quasi])
+        members = Membership(starts, donors, kinds, _UNTRUE * untrue[rows], families, rng.integers(2**62, size=1))
+        work = np.diff(starts)[choices[:, 0]] @ np.diff(margins.link_starts)[choices[:, 1]]
+        sweeps = max(_LEAST_SWEEPS, round(SWEEPS[effort] * min(4.0, (_USUAL_WORK / work) ** 0.75)))
+        temperatures = np.append(np.geomspace(_FIRST_TEMPERATURE, _LAST_TEMPERATURE, sweeps), np.zeros(1 + sweeps // 8))
+        _anneal(margins, scores, members, np.ascontiguousarray(choices), temperatures, np.zeros((2, len(quasi)), int))
+    return np.asarray(rows[donors])
 
 
-def _margins(columns: Sequence[Counted], shown: Ints, families: int) -> Margins:
+def _margins(columns: Sequence[Counted], labels: Ints, shown: Ints, families: int) -> Margins:
     """`shown` has the row whose quasi-identifiers each row shows at the start."""
     quasi = [place for place, column in enumerate(columns) if column.family != PASSED]
     passed = [place for place, column in enumerate(columns) if column.family == PASSED]
@@ -93,19 +98,25 @@ def _margins(columns: Sequence[Counted], shown: Ints, families: int) -> Margins:
         true = np.bincount(ways[first] * width + others, minlength=size)
         published = ways[first][shown] * width + (others if other_family == PASSED else others[shown])
         excess.append(np.bincount(published, minlength=size) - true)
-        weight = (_ONE_WAY if is_one_way else _SQUARES) / np.sqrt(true + 1.0)  # an error counts more in a small cell
+        weight = (_ONE_WAY if is_one_way else 1.0) / np.sqrt(true + 1.0)  # an error counts more in a small cell
+        if other_family == PASSED:  # those of few values are what is analysed. A regression fails on an emptied cell
+            weight = _PASSED_WEIGHT / width * weight + (_EMPTYING / (true + 1.0) ** 2 if width == 2 else 0)
         links[family].append((offset, first, width, second, 1, other_family))
         if other_family not in (family, PASSED):
             weight[true == 0] = _FORBIDDEN
             links[other_family].append((offset, second, 1, first, width, family))
         weights.append(weight)
         offset += size
+    repeats = np.zeros((len(labels), len(columns)), np.int32)
+    for place in passed:
+        _, firsts, counts = np.unique(labels * (ways[place].max() + 1) + ways[place], True, return_counts=True)
+        repeats[firsts, place] = counts
     return Margins(
         np.column_stack([way.astype(np.int32) for way in ways]),
+        repeats,
         np.array([link for own in links for link in own], np.int64),
         np.cumsum([0, *map(len, links)]),
-        np.concatenate(excess).astype(np.float64),
-        np.concatenate(weights),
+        np.column_stack([np.concatenate(excess), np.concatenate(weights)]).astype(np.float32),
     )
 
 
@@ -117,16 +128,18 @@ def _random_below(members: Membership, count: int) -> int:
 
 
 @inlined
-def _add(margins: Margins, cell: int, rows: int) -> float:
-    """Gives the rise in error: the size of the cell's excess, and its weighted square."""
-    before = margins.excess[cell]
-    after = margins.excess[cell] = before + rows
-    return abs(after) - abs(before) + margins.weights[cell] * (after * after - before * before)  # type: ignore[no-any-return]
+def _add(margins: Margins, cell: int, rows: int, is_real: bool) -> float:
+    """The rise in error: in the size of the cell's excess, and in its weighted square."""
+    before = margins.cells[cell, 0]
+    after = before + np.float32(rows)
+    if is_real:
+        margins.cells[cell, 0] = after
+    return abs(after) - abs(before) + margins.cells[cell, 1] * (after + before) * (after - before)  # type: ignore[no-any-return]
 
 
-@helper
-def _shift(margins: Margins, members: Membership, group: int, family: int, donor: int) -> float:
-    """Make `donor` the group's for a family, and give the rise in error."""
+@inlined
+def _shift(margins: Margins, members: Membership, group: int, family: int, donor: int, is_real: bool) -> float:
+    """The rise in error if `donor` becomes the group's for a family. No cell is touched twice, so it needs no trial."""
     old, start, end = members.donors[group, family], members.starts[group], members.starts[group + 1]
     rise = members.untrue[donor, family] - members.untrue[old, family]
     for link in range(margins.link_starts[family], margins.link_starts[family + 1]):
@@ -136,27 +149,36 @@ def _shift(margins: Margins, members: Membership, group: int, family: int, donor
         if source == target:
             continue
         if other_family == PASSED:
-            for place in range(start, end):
-                across = margins.bins[members.rows[place], other] * other_stride
-                rise += _add(margins, source + across, -1) + _add(margins, target + across, 1)
+            for row in range(start, end):
+                across, rows = margins.bins[row, other], margins.repeats[row, other]
+                rise += _add(margins, source + across, -rows, is_real) + _add(margins, target + across, rows, is_real)
         else:
-            across = margins.bins[members.donors[group, other_family], other] * other_stride
-            rise += _add(margins, source + across, start - end) + _add(margins, target + across, end - start)
-    members.donors[group, family] = donor
+            across, rows = margins.bins[members.donors[group, other_family], other] * other_stride, end - start
+            rise += _add(margins, source + across, -rows, is_real) + _add(margins, target + across, rows, is_real)
+    if is_real:
+        members.donors[group, family] = donor
     return rise  # type: ignore[no-any-return]
 
 
 @kernel
-def _anneal(margins: Margins, members: Membership, choices: Ints, temperatures: Floats) -> None:
+def _anneal(
+    margins: Margins, scores: Scores, members: Membership, choices: Ints, temperatures: Floats, spare: Ints
+) -> None:
     """In a sweep for each temperature, try another donor for each of the `choices` of a group and a family."""
-    margins, members = borrowed((margins, members))
+    margins, scores, members, spare = borrowed((margins, scores, members, spare))
+    old, new = spare[0], spare[1]
     for temperature in temperatures:
         for choice in range(len(choices)):
             group, family = choices[choice, 0], choices[choice, 1]
             start, size = members.starts[group], members.starts[group + 1] - members.starts[group]
-            old, place = members.donors[group, family], _random_below(members, size)
-            while members.kinds[members.rows[start + place], family] == members.kinds[old, family]:
-                place = place + 1 if place + 1 < size else 0
+            donor, shown = start + _random_below(members, size), members.kinds[members.donors[group, family], family]
+            while members.kinds[donor, family] == shown:
+                donor = donor + 1 if donor + 1 < start + size else start
             allowance = -temperature * size * math.log((_random_below(members, 2**30) + 1) / 2**30)
-            if _shift(margins, members, group, family, members.rows[start + place]) >= allowance:
-                _shift(margins, members, group, family, old)
+            for column in range(len(old)):
+                old[column] = scores.cells[members.donors[group, members.families[column]], column]
+                new[column] = scores.cells[donor, column] if members.families[column] == family else old[column]
+            for is_real in (False, True):  # the price first, and then the change itself
+                rise = _shift(margins, members, group, family, donor, is_real)
+                if rise + shift_scores(scores, group, size, old, new, is_real) >= allowance:
+                    break

@@ -36,17 +36,15 @@ def suggest_form(quasi: Sequence[Column], owners: Ints | None, k: int, has_deman
         return FormSuggestion(
             "suppressed", f"only {percent(rare)} of the rows are rare, so blanking a few cells will do"
         )
+    why = "each group must mix the sensitive values" if has_demands else f"{percent(rare)} of the rows are rare"
+    if (len(quasi[0].codes) if owners is None else owners.max() + 1) < _LEAST_GROUPS * k:
+        return FormSuggestion("ranges", f"{why}, and in so small a table ranges keep the most")
     if rules and not has_demands:
         banded = [coarsen(column, Coarsening(rules.get(column.name, ()))) for column in quasi]
         if (rare := _rare_share(banded, owners, k)) <= _MOST_RARE:
             reason = f"in bands only {percent(rare)} of the rows are rare, so blanking a few cells will do"
             return FormSuggestion("suppressed", reason, {name: list(map(str, some)) for name, some in rules.items()})
-    why = f"{percent(rare)} of the rows are rare" + (" even in bands" if rules else "")
-    if has_demands:
-        why = "each group must mix the sensitive values"
-    people = len(quasi[0].codes) if owners is None else int(owners.max()) + 1
-    if people < _LEAST_GROUPS * k:
-        return FormSuggestion("ranges", f"{why}, and the table is too small to balance its counts")
+        why = f"{percent(rare)} of the rows are rare even in bands"
     return FormSuggestion(
         "balanced", f"{why}, so many cells would be blanked. This keeps the counts, but cells are not each person's own"
     )

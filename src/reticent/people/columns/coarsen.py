@@ -64,7 +64,7 @@ def coarsen(column: Column, coarsening: Coarsening) -> Column:
 
 def policy_warnings(coarsened: Column, coarsening: Coarsening, owners: Ints | None) -> Iterator[Message]:
     name = coarsened.name
-    if len(coarsened.known) == 1:
+    if len(coarsened.known) == 1 and coarsening.has("bottom", "band", "cuts", "round", "level", "merge"):
         as_categories = Message("merging_needs_categories", option=Option("type", {name: "category"}))
         yield Message(
             "coarsening_leaves_one_value", column=name, advice=as_categories if coarsening.has("bottom") else ""

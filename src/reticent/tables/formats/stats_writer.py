@@ -28,7 +28,7 @@ _TIME_FORMATS = {"SPSS": "DATETIME20", "Stata": "%tc"}
 
 
 @dataclass
-class _Variable:
+class _StoredVariable:
     """One column as the file will store it."""
 
     cells: pl.Series
@@ -86,7 +86,7 @@ def _spelt(code: Any) -> str:
     return "a plain gap" if code is None else str(code).removesuffix(".0")
 
 
-def _stored(table: Table, name: str, program: str) -> _Variable:
+def _stored(table: Table, name: str, program: str) -> _StoredVariable:
     """`table` has nulls in place of its missing codes."""
     values, text, known = portable(table, name), table.text(name), table.declared_for(name)
     labels = {code: label for code, label in known.labels.items() if not is_tag(code)}
@@ -107,23 +107,23 @@ def _stored(table: Table, name: str, program: str) -> _Variable:
         values = values.replace("", None).cast(pl.Float64)
     elif values.dtype.is_temporal():
         if values.dtype != pl.Date and (values.dt.nanosecond() % 1_000_000 > 0).any():
-            return _Variable(text)  # neither program keeps less than a millisecond
+            return _StoredVariable(text)  # neither program keeps less than a millisecond
         if unit in (None, "duration", "leap milliseconds", "business days"):
             own_format = (_DATE_FORMATS if values.dtype == pl.Date else _TIME_FORMATS)[program]
             unit = stats_dates.unit_of(program, own_format)
-        return _Variable(stats_dates.to_numbers(values, program, str(unit)), labels, own_format)
+        return _StoredVariable(stats_dates.to_numbers(values, program, str(unit)), labels, own_format)
     elif unit == "duration" and (counts := stats_dates.from_clock(text, program)).count() == (text != "").sum():
-        return _Variable(counts, labels, own_format)
+        return _StoredVariable(counts, labels, own_format)
     elif known.is_zero_padded and own_format:
         values = text.cast(pl.Int64, strict=False)
     elif values.dtype == pl.String:
-        return _Variable(text.str.strip_chars_end(" "), labels if has_text_codes and program == "SPSS" else {})
+        return _StoredVariable(text.str.strip_chars_end(" "), labels if has_text_codes and program == "SPSS" else {})
     if values.dtype.is_integer() and (values.abs() >= 2**31 - 100).any():
         values = values.cast(pl.Float64)
-    return _Variable(values, labels, own_format)
+    return _StoredVariable(values, labels, own_format)
 
 
-def _add_missing_codes(variable: _Variable, text: pl.Series, known: Declared, program: str) -> None:
+def _add_missing_codes(variable: _StoredVariable, text: pl.Series, known: Declared, program: str) -> None:
     """Put the codes back where `text` has them. SPSS has numbers for that, and Stata has the tags .a to .z."""
     codes = {gap: known.code_of(gap) for gap in known.gaps}
     own = sorted({*codes.values(), *filter(is_tag, known.labels)}, key=lambda code: (isinstance(code, str), code))
@@ -159,7 +159,7 @@ def _as_tags(codes: list[Any]) -> dict[Any, str | None]:
     return {code: code if code in tags else next(free, None) for code in codes}
 
 
-def _as_unused_numbers(tags: list[Any], variable: _Variable) -> dict[Any, Any]:
+def _as_unused_numbers(tags: list[Any], variable: _StoredVariable) -> dict[Any, Any]:
     """-101, -102 and so on, or -1001 and so on if a value is that low."""
     lowest = min([0.0, *variable.labels, *variable.cells.drop_nulls().bottom_k(1)])
     base = 10 ** max(2, len(str(int(-lowest))))

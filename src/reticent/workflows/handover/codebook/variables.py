@@ -17,7 +17,7 @@ _TIME_LAYOUTS = ("%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M", "%d
 
 
 @dataclass(frozen=True)
-class Category:
+class ListedValue:
     text: str
     rows: int
     code: float | str | None = None  # what an SPSS or Stata file stores
@@ -34,7 +34,7 @@ class Variable:
     missing: int
     distinct: int
     ends: tuple[str, str] | None = None  # the least and the greatest number or date
-    categories: Sequence[Category] = ()  # all of them, or none
+    categories: Sequence[ListedValue] = ()  # all of them, or none
     is_ordered: bool = False
     looks_numeric: bool = False  # it is text, but a reader that guesses would change it
     width: int = 1  # the bytes of its longest cell
@@ -84,7 +84,7 @@ def _variable(book: Codebook, told: dict[str, str], column: Column, seen: Table)
             about["remark"] = f"{column.kind.value.capitalize()}s as text{words}."
     elif told["role"] != "token" and len(present) <= MOST_VALUES:
         codes = {label: code for code, label in stored.labels.items()}
-        about["categories"] = [Category(value, rows, codes.get(value)) for value, _, rows in counts.iter_rows()]
+        about["categories"] = [ListedValue(value, rows, codes.get(value)) for value, _, rows in counts.iter_rows()]
         about["is_ordered"] = bool(column.order)
     return Variable(
         name=name,
