@@ -64,6 +64,18 @@ def test_a_row_with_every_cell_suppressed_still_reads_as_numbers():
     assert pd.read_csv("out.csv").isna().sum().to_dict() == {"a": 4, "b": 4}
 
 
+@pytest.mark.parametrize("suffix", ["parquet", "sav", "dta"])
+def test_a_column_with_every_cell_suppressed_is_still_a_number(suffix):
+    write_rows("in.csv", [{"a": n + 0.5, "b": n % 2} for n in range(20)])
+    reticent.anonymize("in.csv", quasi="a,b", k=4, publish="suppressed", output=f"out.{suffix}")
+    if suffix == "parquet":
+        assert pl.read_parquet("out.parquet").schema == {"a": pl.Float64, "b": pl.Int64}
+    else:
+        frame, about = getattr(pyreadstat, f"read_{suffix}")(f"out.{suffix}")
+        assert frame["a"].isna().all()
+        assert about.readstat_variable_types["a"] == "double"
+
+
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize(("demand", "limit"), [("l", 3), ("t", 0.2), ("beta", 0.6)])
 def test_demands_hold(form, demand, limit):
@@ -81,10 +93,16 @@ def test_k_counts_people_whose_rows_may_differ(form):
     assert len({(row["who"], *map(row.get, QUASI)) for row in out}) == 150
 
 
+def _with_ages_as_numbers(frame):
+    return frame.assign(age=pd.to_numeric(frame["age"]))
+
+
 def test_balanced_counts_beat_typical_ones_and_the_verdict_says_what_the_cells_are():
     rows, names = people(1500, gaps=0.02), [*QUASI, "illness"]
     frames = {form: pd.DataFrame(released(rows, publish=form)[1]) for form in ("typical", "balanced")}
-    one, two = ({form: count_error(pd.DataFrame(rows)[names], frames[form], n) for form in frames} for n in (1, 2))
+    frames = {form: _with_ages_as_numbers(frame) for form, frame in frames.items()}
+    original = _with_ages_as_numbers(pd.DataFrame(rows)[names])
+    one, two = ({form: count_error(original, frames[form], n) for form in frames} for n in (1, 2))
     assert one["balanced"] < 0.6 * one["typical"]
     assert two["balanced"] < 0.8 * two["typical"]
     result, out = released(rows, publish="balanced", report="report.html")

@@ -174,4 +174,5 @@ def test_impact_reads_each_form(options):
     reticent.anonymize("in.csv", quasi="age,job", k=5, output="out.csv", effort="fast", seed=1, **options)
     given = {"target": "buys", "model": "decision-tree", "erasure": False, "hierarchies": "h", "seed": 1}
     scores = reticent.impact("in.csv", released="out.csv", **given).figures
-    assert scores["options"][0]["accuracy"] > 0.9
+    assert scores["tables"][-1]["kind"] == "released"
+    assert scores["tables"][-1]["models"][0]["untouched"]["f1"] > 0.9

@@ -33,6 +33,7 @@ from reticent.tables.files import render
 from reticent.tables.stored import Origin
 from reticent.tables.table import Table, Taken
 from reticent.tables.tokens import tokens
+from reticent.tables.typed import with_types_of
 
 
 @dataclass(frozen=True)
@@ -102,8 +103,10 @@ def generalised(task: Task, labels: Ints, rng: np.random.Generator) -> Generalis
 
 def released_table(task: Task, made: Generalised, parts: Parts) -> Table:
     table = split_table(task, parts, made.groups, made.sources) if task.split else task.table.rebuilt(parts)
-    if task.suppresses and "NA" not in table.text(table.names[0]):  # R and pandas take that for a gap
-        table = replace(table, origin=replace(table.origin, gap_mark="NA"))
+    if task.suppresses:
+        table = with_types_of(task.table, table, task.roles.quasi)
+        if "NA" not in table.text(table.names[0]):  # R and pandas take that for a gap
+            table = replace(table, origin=replace(table.origin, gap_mark="NA"))
     return table.with_ordered_categories(table.names if task.form.keeps_categories else list(task.roles.policies))
 
 

@@ -1,5 +1,8 @@
 """Give types to a table that came as text, for the formats and frames that have them."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import polars as pl
 
 from reticent.tables.table import Table
@@ -9,6 +12,15 @@ from reticent.tables.texts import as_typed
 def typed_frame(table: Table) -> pl.DataFrame:
     """Numbers and dates as such wherever that loses no digit and no spelling, with nulls for their gaps."""
     return pl.DataFrame({name: _typed(table, name) for name in table.names})
+
+
+def with_types_of(source: Table, table: Table, among: Sequence[str]) -> Table:
+    """Where one of these columns has lost all its values, it still gets the type that they would have given it."""
+    emptied = [name for name in among if table.cells(name).null_count() == len(table)]
+    if not emptied or table.origin.is_typed:
+        return table
+    blanks = {name: _typed(source, name).clear(len(table)) for name in emptied}
+    return replace(table, frame=pl.DataFrame({name: blanks.get(name, table.cells(name)) for name in table.names}))
 
 
 def portable(table: Table, name: str) -> pl.Series:

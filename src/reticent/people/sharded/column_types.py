@@ -19,7 +19,9 @@ def with_open_types(task: Task, table: Table) -> tuple[pl.DataFrame, Types]:
     types = {name: table.cells(name).dtype for name in own if table.cells(name).dtype == pl.Enum}
     if not table.origin.is_typed and (task.form.keeps_categories or task.split):
         typed = typed_frame(table)
-        types |= {name: typed[name].dtype for name in table.names if typed[name].count()}
+        types |= {
+            name: typed[name].dtype for name in table.names if typed[name].count() or typed[name].dtype != pl.String
+        }
     texts = {name: table.text(name).replace("", None) for name in types if table.cells(name).dtype != pl.String}
     return pl.DataFrame({name: texts.get(name, table.cells(name)) for name in table.names}), types
 
