@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from reticent.people.anonymize import anonymize as anonymize
     from reticent.people.hierarchy import hierarchy as hierarchy
     from reticent.people.risk import risk as risk
+    from reticent.workflows.assess import assess as assess
     from reticent.workflows.demo import demo as demo
     from reticent.workflows.handover.init import init as init
     from reticent.workflows.handover.release import release as release
@@ -39,6 +40,7 @@ _HOMES = {
     "Result": "outcome.result",
     "ReticentError": "core.errors",
     "anonymize": "people.anonymize",
+    "assess": "workflows.assess",
     "audit": "membership.audit",
     "demo": "workflows.demo",
     "disguise": "camouflage.disguise",

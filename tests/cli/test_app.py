@@ -91,7 +91,7 @@ def test_other_spellings_of_flags(cli, rows, spelling):
         (["--seed", "2.5"], "--seed must be a whole number of 0 or more, not '2.5'"),
         (["--person", "row", "--person", "job"], "--person is given more than once"),
         (["--quiet=perhaps"], "--quiet takes no value"),
-        (["--publish", "range"], "--publish must be 'ranges' or 'typical', not 'range'"),
+        (["--publish", "range"], "--publish must be 'ranges', 'typical', 'balanced' or 'suppressed', not 'range'"),
         (["--missing"], "--missing: expected 1 argument"),
         (["--pers", "row"], "Did you mean --person?"),
     ],

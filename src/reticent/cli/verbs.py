@@ -5,6 +5,7 @@ VERBS = {
     "init": ("Draft a plan for a table, to edit and to keep.", "workflows.handover.options:InitOptions"),
     "release": ("Run a plan, and check every promise on the final files.", "workflows.handover.options:ReleaseOptions"),
     "verify": ("Check a release again, as its recipient or its owner.", "workflows.handover.options:VerifyOptions"),
+    "assess": ("Judge any release from its recipient's side.", "workflows.assessment.options:AssessOptions"),
     "impact": ("See what erasing and anonymizing cost a classifier.", "workflows.impact.options:ImpactOptions"),
     "risk": ("See who can be singled out in a table.", "people.options:RiskOptions"),
     "anonymize": ("Make a table k-anonymous, and check it before it is written.", "people.options:AnonymizeOptions"),

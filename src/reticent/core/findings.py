@@ -156,7 +156,40 @@ class Command:
     text: str
 
 
-Block = str | Grid | Chart | Plot | Web | Listing | Outline | Command
+@dataclass(frozen=True)
+class Forest:
+    """A forest plot. Each of two series has the estimates, and the lower and the upper ends of their intervals."""
+
+    title: str
+    labels: Sequence[str]
+    series: Mapping[str, Sequence[Sequence[float]]]
+    axis: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    word: str  # the answer in short, such as "Yes"
+    text: str
+    tone: str = "neutral"  # or "good", "warning" or "bad"
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Labels, each with its text."""
+
+    pairs: Sequence[tuple[str, str]]
+    is_code: bool = False
+
+
+@dataclass(frozen=True)
+class Signatures:
+    """A line to sign for each role, with the signer's name if it is known."""
+
+    signers: Sequence[tuple[str, str]]
+
+
+Block = str | Grid | Chart | Plot | Web | Forest | Listing | Outline | Command | Answer | Facts | Signatures
 
 
 @dataclass(frozen=True)
@@ -191,6 +224,10 @@ class Findings:
     limits: list[str] = field(default_factory=list)  # what is not protected, the most important first
     summary: list[Section] = field(default_factory=list)  # for the terminal
     sections: Callable[[], list[Section]] = list  # for the report; worked out only if one is asked for
+    cover: list[Section] = field(
+        default_factory=list
+    )  # a report's first page, which then has only these and the verdict
+    closing: list[Section] = field(default_factory=list)  # after the limits
     lead: str = ""  # the verdict's first sentence, where a report that quotes this one must start with it too
     written: list[str] = field(default_factory=list)
 

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from reticent.core import printable, shortened
-from reticent.core.findings import Chart, Plot, Web
+from reticent.core.findings import Chart, Forest, Plot, Web
+from reticent.reports.forests import forest_figure
 from reticent.reports.plots import plot_figure
 from reticent.reports.webs import web_figure
 
@@ -29,12 +30,14 @@ _STYLE = {
 }
 
 
-def svg(chart: Chart | Plot | Web) -> str:
+def svg(chart: Chart | Forest | Plot | Web) -> str:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
         warnings.filterwarnings("ignore", "Matplotlib currently does not support")
         if isinstance(chart, Web):
             figure = web_figure(chart, 2 * _WIDTH, _AFTER)
+        elif isinstance(chart, Forest):
+            figure = forest_figure(chart, 2 * _WIDTH, _RULE)
         else:
             figure = _bar_figure(chart) if isinstance(chart, Chart) else plot_figure(chart, _WIDTH, _RULE)
         buffer = io.StringIO()

@@ -7,8 +7,9 @@ from itertools import groupby
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from reticent import __version__
 from reticent.core import printable
-from reticent.core.findings import Block, Findings, Twig
+from reticent.core.findings import Block, Check, Findings, Twig
 from reticent.reports.charts import svg
 
 _SHADES = ("#cfe8ec", "#fbdcc4", "#dcd3ee", "#d5ebcf", "#f6e8b1", "#f5d0e0", "#cddcf5", "#dfe2e6")
@@ -27,10 +28,20 @@ def page(findings: Findings) -> str:
         findings=findings,
         today=date.today().isoformat(),
         runs=_runs,
-        figure=_figure,
+        version=__version__,
+        figures=_figures,
         drawn=_drawn,
         svg=lambda chart: Markup(svg(chart)),
     )
+
+
+def _figures(check: Check) -> tuple[str, str]:
+    """What is required, and what was measured. Two zeros would tell a reader nothing."""
+    if check.required != 0:
+        return _figure(check.required), _figure(check.measured)
+    if check.measured == 0:
+        return "No exception", "None found"
+    return "No exception", _figure(check.measured) + (" found" if isinstance(check.measured, int) else "")
 
 
 def _figure(value: float | None) -> str:

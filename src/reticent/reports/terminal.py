@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from reticent.core import joined, printable
-from reticent.core.findings import Block, Command, Findings, Grid, Listing
+from reticent.core.findings import Answer, Block, Command, Findings, Grid, Listing
 
 _TONES = {"good": "bold green", "neutral": "bold", "bad": "bold red"}
 
@@ -17,10 +17,12 @@ def show(findings: Findings, console: Console) -> None:
     def say(text: str = "", style: str = "") -> None:
         _say(console, text, style)
 
-    if findings.reading:
+    if findings.reading and findings.tone != "bad":  # bad news comes first
         say(findings.reading, "dim")
         say()
     say(findings.verdict, _TONES[findings.tone])
+    if findings.reading and findings.tone == "bad":
+        say(findings.reading, "dim")
     for detail in findings.details:
         say(str(detail))
     if findings.tiles:
@@ -73,6 +75,8 @@ def _say(console: Console, text: str, style: str = "", whole: bool = False) -> N
 def _show_block(block: Block, console: Console) -> None:
     if isinstance(block, str):
         _say(console, block)
+    elif isinstance(block, Answer):
+        _say(console, f"  {block.question} {block.word + '. ' if block.word else ''}{block.text}")
     elif isinstance(block, Command):
         _say(console, f"  {block.text}", "cyan", whole=True)
     elif isinstance(block, Listing):

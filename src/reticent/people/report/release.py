@@ -1,5 +1,6 @@
 """What a release's manifest and report say of its groups."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -62,6 +63,7 @@ def for_owner(grouping: Findings, context: PlanContext, draft: Draft) -> ReportP
     details = [str(detail) for detail in said if detail.id in _ON_THE_CELLS]
     details += [f"{across}.", *(str(detail) for detail in said if detail.id in _EXPOSURES)]
     by_id = {section.id: section for section in grouping.sections()}
+    treatments = _treatments(by_id["columns"])
     by_id["columns"] = _with_later_steps(by_id["columns"], context, draft)
     shown = [by_id[id] for id in _SECTIONS if id in by_id]
     return ReportPart(
@@ -73,8 +75,17 @@ def for_owner(grouping: Findings, context: PlanContext, draft: Draft) -> ReportP
         figures={"anonymize": grouping.figures},
         warnings=grouping.warnings,
         limits=grouping.limits[:2],
+        treatments=treatments,
         sections=[replace(section, title=f"People: {section.title.lower()}") for section in shown],
     )
+
+
+def _treatments(section: Section) -> dict[str, str]:
+    grid = section.blocks[0]
+    assert isinstance(grid, Grid)
+    phrases = {"Quasi-identifier": "Grouped. {}", "Sensitive": "{}, and mixed within each group", "Unprotected": "{}"}
+    found = {name: phrases[role].format(form) for name, role, form, *_ in grid.rows if role in phrases}
+    return {name: re.sub(r"Labels from .*?\.csv", "Labels from a hierarchy", text) for name, text in found.items()}
 
 
 def _with_later_steps(section: Section, context: PlanContext, draft: Draft) -> Section:

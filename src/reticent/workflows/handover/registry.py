@@ -8,8 +8,9 @@ from reticent.erasure.protection import Erasure
 from reticent.hiding.protection import RuleHiding
 from reticent.membership.protection import Hardening, Obfuscation
 from reticent.people.protection import Anonymization
-from reticent.plans.options import TableSection, TokensSection
+from reticent.plans.options import AboutSection, TableSection, TokensSection
 from reticent.plans.protection import Protection
+from reticent.workflows.assessment.options import AssessSection
 
 PROTECTIONS: list[type[Protection[Any]]] = [
     Erasure,
@@ -24,4 +25,5 @@ PROTECTIONS: list[type[Protection[Any]]] = [
 def sections() -> dict[str, type[Options]]:
     """All that a plan can have beside [columns]."""
     own: dict[str, type[Options]] = {"table": TableSection, "tokens": TokensSection}
-    return own | {kind.section: kind.section_options for kind in PROTECTIONS}
+    own |= {kind.section: kind.section_options for kind in PROTECTIONS}
+    return own | {"assess": AssessSection, "about": AboutSection}

@@ -8,18 +8,22 @@ from reticent.core.findings import Findings, Grid, Section, Tile
 from reticent.plans.protection import Protection, Stage
 from reticent.plans.records import Draft, ReportPart
 from reticent.tables.reading_summary import reading_summary, reading_warnings
+from reticent.workflows.assessment.report.record import LAW
 from reticent.workflows.handover import registry
 from reticent.workflows.handover.checks.whole import WholeCheck
+from reticent.workflows.handover.cover import add_assessment
+from reticent.workflows.handover.files.sealed import HASHES
 from reticent.workflows.handover.protections import Protections
-
-HASHES = "Hashes catch accidents, not a forger who rewrites the manifest."
 
 _CHECKING = (
     "Every promise was tested again on the final files, by the code that reticent verify runs. Rules are learned from "
     "the decoded cells: ranges as midpoints, and sets and labels as members drawn at random."
 )
 _NOT_GROUPED = "The plan does not anonymize, so people can be found by their values, here and across releases."
-_LAW = "These are measurements. Whether the release may lawfully be shared is a separate judgement."
+_LIMIT_REMEDY = (
+    "That limit is under [assess]. The highest risk is one over k, so a larger k lowers it, and what can be linked. "
+    "Fewer columns lower the copied rows, widen = true the readable people, and l or t what is inferred."
+)
 
 
 def describe(protections: Protections, draft: Draft, found: WholeCheck, accuracy: dict[str, Any] | None) -> Findings:
@@ -52,10 +56,12 @@ def describe(protections: Protections, draft: Draft, found: WholeCheck, accuracy
         figures=figures,
         warnings=[warning for part in parts for warning in part.warnings],
         reading=reading_summary(context.original),
-        limits=[*(limit for part in parts for limit in part.limits), HASHES, _LAW],
+        limits=[*(limit for part in parts for limit in part.limits), HASHES, LAW],
         sections=lambda: sections,
     )
     findings.remedy = " ".join(remedy for part in parts for remedy in part.remedies) or findings.remedy
+    if any(name.startswith("assess:") for name in found.failed):
+        findings.remedy = _LIMIT_REMEDY
     if accuracy:
         label = f"Accuracy beneath the {unmeasured}" if unmeasured else "Accuracy"
         findings.tiles.append(Tile(label, percent(accuracy["after"]), percent(accuracy["before"])))
@@ -64,6 +70,8 @@ def describe(protections: Protections, draft: Draft, found: WholeCheck, accuracy
         verdict = f"The release of {counted(len(draft.sources), 'row')} {joined(claims)}."
         findings.verdict = " ".join([*(part.lead for part in parts if part.lead), verdict])
         findings.tone = "good" if all(part.is_good for part in parts) else "neutral"
+    if found.assessment:
+        add_assessment(findings, found.assessment, context, draft, parts)
     return findings
 
 

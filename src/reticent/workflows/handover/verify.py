@@ -13,9 +13,9 @@ from reticent.outcome.result import Result
 from reticent.workflows.handover.checks.share import check_share
 from reticent.workflows.handover.checks.whole import check_whole
 from reticent.workflows.handover.files.manifest import MANIFEST
+from reticent.workflows.handover.files.sealed import HASHES
 from reticent.workflows.handover.options import VerifyOptions
 from reticent.workflows.handover.protections import in_the_plans_words
-from reticent.workflows.handover.report import HASHES
 
 
 @verb(VerifyOptions)

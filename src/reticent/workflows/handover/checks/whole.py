@@ -1,10 +1,10 @@
 """Check a release's whole folder: the files' hashes, the original's digest, and then the promises."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from reticent.tables.changes import read_changes
 from reticent.tables.files import read_table
 from reticent.tables.options import EDITION
 from reticent.tables.table import Table
+from reticent.workflows.assessment.options import LimitOptions
 from reticent.workflows.handover import registry
 from reticent.workflows.handover.checks.owner import check_against_original
 from reticent.workflows.handover.checks.share import check_share
@@ -27,6 +28,9 @@ from reticent.workflows.handover.files.plan_file import read_plan
 from reticent.workflows.handover.files.record import CHANGES, PLAN, RECORD, read_rows_file, table_digest
 from reticent.workflows.handover.files.sealed import digest, unseal
 from reticent.workflows.handover.protections import Protections
+
+if TYPE_CHECKING:
+    from reticent.workflows.assessment.measuring import Assessment
 
 P = TypeVar("P", bound=Protection[Any])
 
@@ -37,6 +41,7 @@ class WholeCheck:
     owners: list[Check] = field(default_factory=list)
     warnings: list[Message] = field(default_factory=list)
     checkers: list[Protection[Any]] = field(default_factory=list)
+    assessment: "Assessment | None" = None
 
     @property
     def checks(self) -> list[Check]:
@@ -58,8 +63,8 @@ class WholeCheck:
         return next((each for each in self.checkers if type(each) is type(protection)), protection)
 
 
-def check_whole(folder: Path, given: Mapping[str, Any]) -> WholeCheck:
-    """`given` has the options of `verify` that are set."""
+def check_whole(folder: Path, given: Mapping[str, Any], is_assessed: bool = False) -> WholeCheck:
+    """`given` has the options of `verify` that are set. A plan with limits under [assess] is always assessed."""
     found, private, table = WholeCheck(check_share(folder / "share")), folder / "private", given.get("table")
     record, shared = _record(found, folder), found.share.table
     if found.share.figures["differing"] or shared is None:
@@ -99,7 +104,18 @@ def check_whole(folder: Path, given: Mapping[str, Any]) -> WholeCheck:
         found.owners.append(none_allowed("all_rows", lost, "Every row that was not erased is there, once"))
         if not lost:
             found.owners += check_against_original(protections, evidence)
+        if not found.failed and (is_assessed or plan["assess"].keys() & LimitOptions.model_fields.keys()):
+            _assess(found, context, evidence)
     return found
+
+
+def _assess(found: WholeCheck, context: PlanContext, evidence: Evidence) -> None:
+    """It takes scikit-learn, which a recipient's check need not wait for."""
+    from reticent.workflows.assessment.checks import limit_checks
+    from reticent.workflows.handover.assessing import assess_release
+
+    found.assessment = assess_release(context, evidence)
+    found.owners += [replace(check, name=f"assess:{check.name}") for check in limit_checks(found.assessment)]
 
 
 def _record(found: WholeCheck, folder: Path) -> dict[str, Any]:

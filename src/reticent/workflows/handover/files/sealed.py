@@ -16,6 +16,7 @@ _LITTER = {  # how such a file starts
     "Thumbs.db": (b"\xd0\xcf\x11\xe0",),
     "desktop.ini": tuple(start.encode(encoding) for start in _INI for encoding in ("ascii", "utf-16")),
 }
+HASHES = "Hashes catch accidents, not a forger who rewrites the manifest."
 
 
 def digest(content: bytes) -> str:

@@ -16,6 +16,7 @@ from reticent.plans.context import PlanContext
 from reticent.plans.plan import Plan
 from reticent.plans.records import Draft
 from reticent.tables.files import need_writable, read_table
+from reticent.workflows.handover.assessing import need_assessable
 from reticent.workflows.handover.checks.whole import WholeCheck, check_whole
 from reticent.workflows.handover.files.plan_file import fitted
 from reticent.workflows.handover.files.record import REPORT, TOKEN_KEY, owners_file, write_record
@@ -47,10 +48,11 @@ def make(plan: Plan, table: Any, folder: Path, jobs: int | None) -> CheckedRelea
             context, new_keys = _context(plan, table, folder, jobs)
             protections = Protections(context)
             prepare(protections)
+            need_assessable(context)
             for _ in range(_ATTEMPTS):
                 draft = drafted(protections)
                 warnings = write_files(protections, draft)
-                found = check_whole(folder, {"table": context.original, "jobs": jobs})
+                found = check_whole(folder, {"table": context.original, "jobs": jobs}, is_assessed=True)
                 if not found.failed or not _may_do_better(protections, found):
                     break
             findings = describe(protections, draft, found, None if found.failed else accuracy_of(context, draft))

@@ -1,0 +1,145 @@
+"""The verb `assess`."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Unpack
+
+from reticent.core import InputError, Message, Option, PathLike, as_path
+from reticent.core.arrays import Ints
+from reticent.core.findings import collecting_file_warnings, warn_of_file
+from reticent.core.verbs import verb
+from reticent.outcome.delivery import destination
+from reticent.outcome.result import Result
+from reticent.tables.files import is_path, read_table
+from reticent.tables.memory import need_memory
+from reticent.tables.options import Names, ReadOptions
+from reticent.tables.roles import need_one_role_each
+from reticent.tables.table import Table
+from reticent.workflows.assessment.comparison import ComparisonRoles, compare, namesakes
+from reticent.workflows.assessment.hierarchies import hierarchies_in
+from reticent.workflows.assessment.measuring import measure
+from reticent.workflows.assessment.options import AssessOptions
+from reticent.workflows.assessment.report.findings import findings_of
+from reticent.workflows.handover.files.manifest import MANIFEST
+from reticent.workflows.handover.files.plan_file import read_plan
+from reticent.workflows.handover.files.record import PLAN, RECORD, read_rows_file, table_digest
+from reticent.workflows.handover.files.sealed import unseal
+
+
+@verb(AssessOptions)
+def assess(
+    original: Any,
+    released: Any,
+    *,
+    quasi: Names = None,
+    sensitive: Names = None,
+    person: str | None = None,
+    id: str | None = None,
+    holdout: Any = None,
+    hierarchies: PathLike | None = None,
+    regress: Names = None,
+    sampling_weight: str | None = None,
+    max_risk: float | None = None,
+    max_average_risk: float | None = None,
+    max_copied_rows: int | None = None,
+    max_readable_people: int | None = None,
+    max_linked: float | None = None,
+    max_inference: float | None = None,
+    max_presence_auc: float | None = None,
+    max_two_way_error: float | None = None,
+    report: PathLike | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    overwrite: bool = False,
+    quiet: bool = False,
+    **reading: Unpack[ReadOptions],
+) -> Result:
+    """Judge any release from its recipient's side: what it gives away, and whether its findings are the original's.
+
+    It may be ours, another program's or synthetic. Its rows need not align with the original's, nor be as many.
+    The result is not `ok` if a limit is passed. A low figure is evidence, not proof.
+
+    >>> release = reticent.anonymize("patients.csv", quasi="age,sex", k=5, effort="fast").table
+    >>> reticent.assess("patients.csv", release, quasi="age,sex", sensitive="illness", max_risk=0.2).ok
+    True
+
+    Raises:
+        InputError: A table or an option can't be used.
+    """
+    options = AssessOptions.checked(locals())
+    where = destination(None, options.report, options.overwrite, [original, released, holdout])
+    need_memory(original, copies=4)
+    source = read_table(original, options.reading)
+    roles = _roles(source, options)
+    given = _read_release(options, source)
+    roles = replace(roles, **{role: names for role, names in given.roles.items() if not getattr(roles, role)})
+    others = None if holdout is None else _named(read_table(holdout, options.reading), "the holdout")
+    source = _named(source, "the original")
+    comparison = compare(source, given.table, roles, others, hierarchies_in(options.hierarchies, source), given.sources)
+    found = measure(comparison, options, options.seed, options.jobs)
+    paths = [table.origin.path for table in (source, given.table, others) if table is not None]
+    findings = findings_of(found, {str(path): _digest(path) for path in paths if path and path.is_file()})
+    where.write(findings)
+    return Result(findings, where.inputs)
+
+
+@dataclass(frozen=True)
+class GivenRelease:
+    table: Table
+    roles: dict[str, Any]  # those that a manifest tells
+    sources: Ints | None = None
+
+
+def _roles(source: Table, options: AssessOptions) -> ComparisonRoles:
+    found = {role: source.find_all(Option(role), getattr(options, role)) for role in ("quasi", "sensitive")}
+    person, id = (
+        name and source.find(Option(role), name) for role, name in (("person", options.person), ("id", options.id))
+    )
+    need_one_role_each({Option(role): names for role, names in (found | {"id": [id] if id else []}).items()})
+    return ComparisonRoles(quasi=found["quasi"], sensitive=found["sensitive"], person=person, id=id)
+
+
+def _read_release(options: AssessOptions, source: Table) -> GivenRelease:
+    """Of the reading options, only the encoding and the marks for gaps hold for a release too."""
+    if is_path(options.released) and (folder := as_path("RELEASED", options.released)).is_dir():
+        return _read_folder(folder, options.report, source)
+    need_memory(options.released, copies=4)
+    reading: Any = {name: value for name, value in options.reading.items() if name in ("encoding", "missing")}
+    return GivenRelease(_named(read_table(options.released, reading), "the release"), {})
+
+
+def _read_folder(folder: Path, report: Path | None, source: Table) -> GivenRelease:
+    share = folder / "share" if (folder / "share").is_dir() else folder
+    if report and any(report.resolve().is_relative_to(part.resolve()) for part in (share, folder / "private")):
+        raise InputError("report_inside_release", path=report)
+    if not (share / MANIFEST).is_file():
+        raise InputError("no_manifest", folder=share)
+    manifest, differing = unseal("manifest", share / MANIFEST)
+    if differing:
+        raise InputError("release_was_edited", folder=share, files=differing)
+    with collecting_file_warnings():  # the manifest says how to read it, so nothing is in doubt
+        table = read_table(share / Path(manifest["table"]).name, manifest["reading"], manifest.get("reader", 1))
+    role_of = {column["name"]: column["role"] for column in manifest["columns"]}
+    theirs = namesakes(source, table) | {
+        n: f"{n}_min" for n in source.names if f"{n}_min" in role_of and n not in role_of
+    }
+    roles = {role: [name for name in theirs if role_of[theirs[name]] == role] for role in ("quasi", "sensitive")}
+    record, differing = unseal("record", folder / "private" / RECORD)
+    if not record or differing:
+        return GivenRelease(table, roles)
+    if record["original"] != table_digest(source):
+        warn_of_file([Message("release_of_other_table", folder=folder, table=source.origin.name)])
+        return GivenRelease(table, roles)
+    person = read_plan(folder / "private" / PLAN).table.person
+    return GivenRelease(table, roles | {"person": person}, read_rows_file(folder / "private")[0])
+
+
+def _named(table: Table, name: str) -> Table:
+    """A frame has no name of its own."""
+    return table if table.origin.path else replace(table, origin=replace(table.origin, name=name))
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

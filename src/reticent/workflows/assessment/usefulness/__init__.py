@@ -1,0 +1,1 @@
+"""What a researcher can do with a release: counts, means, correlations and regressions."""

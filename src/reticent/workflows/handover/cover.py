@@ -1,0 +1,62 @@
+"""The first page of a release's report and its last, which make it the record of an impact assessment."""
+
+from collections.abc import Sequence
+
+from reticent.core import counted, listed, read_bytes
+from reticent.core.findings import Facts, Findings, Section
+from reticent.plans.context import PlanContext
+from reticent.plans.options import AboutSection
+from reticent.plans.records import Draft, ReportPart
+from reticent.workflows.assessment.measuring import Assessment
+from reticent.workflows.assessment.report.figures import figures_of
+from reticent.workflows.assessment.report.record import first_page, questions, to_sign
+from reticent.workflows.assessment.report.risks import risk_sections
+from reticent.workflows.assessment.report.usefulness import usefulness_sections
+from reticent.workflows.handover.files.sealed import digest, hashes_in
+
+_BY_ROLE = {"drop": "Removed", "pseudonymize": "Replaced by keyed tokens"}
+_ACROSS = "Two releases of the same people can be combined, and then give away more."
+
+
+def add_assessment(
+    findings: Findings, found: Assessment, context: PlanContext, draft: Draft, parts: Sequence[ReportPart]
+) -> None:
+    about = AboutSection.checked(context.plan["about"])
+    facts = [(name.replace("_", " ").capitalize(), text) for name, text in about.model_dump().items() if text]
+    findings.cover = [Section("About this release", [Facts(facts)])] if facts else []
+    findings.cover += first_page(found, _treatments(context, draft, parts), _unprotected(found, context))
+    findings.closing = [to_sign(_hashes(context), about.approver or "")]
+    findings.summary = [questions(found)]
+    findings.figures["assess"] = figures_of(found)
+    findings.warnings += [warning.as_worded_now() for warning in found.warnings]
+    sections = [*risk_sections(found), *usefulness_sections(found), *findings.sections()]
+    findings.sections = lambda: sections
+
+
+def _treatments(context: PlanContext, draft: Draft, parts: Sequence[ReportPart]) -> dict[str, str]:
+    treatments = {name: _BY_ROLE.get(role, "Unchanged") for name, role in context.plan.columns.items()}
+    for part in parts:
+        treatments |= part.treatments
+    treatments |= context.fates
+    for name in {change[1] for change in draft.changes}:
+        earlier = treatments[name].replace("Unchanged", "Passed on")
+        treatments[name] = f"{earlier}, with some cells changed on purpose"
+    return treatments
+
+
+def _unprotected(found: Assessment, context: PlanContext) -> list[str]:
+    sentences, shared = [], context.plan.having("quasi", "sensitive", "other", "keep")
+    if passed := context.plan.having("sensitive", "other", "keep"):
+        sentences.append(f"Whoever knows a person's {listed(passed, 'or', most=8)} can use that to find their row.")
+    if untested := [name for name in shared if name not in found.comparison.columns]:
+        sentences.append(f"The tests leave out {counted(len(untested), 'column')}: {listed(untested, most=4)}.")
+    if beneath := [name for name in context.fates if name in found.comparison.columns]:
+        sentences.append(f"They take {listed(beneath, most=4)} as the owner's keys restore them.")
+    return [*sentences, _ACROSS]
+
+
+def _hashes(context: PlanContext) -> dict[str, str]:
+    hashes = {f"share/{name}": each for name, each in hashes_in(context.folder / "share", []).items()}
+    if (path := context.original.origin.path) and path.is_file():
+        hashes[f"The original, {path.name}"] = digest(read_bytes(path))
+    return hashes
