@@ -221,3 +221,38 @@ def test_a_split_range_holds_every_day_of_a_date_that_is_known_only_to_the_year(
 def test_ranges_that_cannot_be_split_are_refused(options, message):
     with pytest.raises(reticent.InputError, match=message):
         released([row | {"Age_max": 1} for row in people()], split_ranges=True, keep="row,born,zip", **options)
+
+
+@pytest.mark.parametrize("form", ["suppressed", "balanced"])
+@pytest.mark.parametrize("suffix", ["sav", "dta"])
+def test_codes_that_all_have_labels_once_the_rare_one_is_gone(form, suffix):
+    frame = pd.DataFrame({"region": [1.0] * 20 + [2.0] * 20 + [7.0], "y": [1.0, 2] * 20 + [1]})
+    pyreadstat.write_sav(frame, "in.sav", variable_value_labels={"region": {1: "North", 2: "South"}})
+    plan = f"format = 1\n[table]\npath = 'in.sav'\nrelease_as = '{suffix}'\n[columns]\nregion = 'quasi'\ny = 'other'\n"
+    Path("plan.toml").write_text(f"{plan}[anonymize]\nk = 5\npublish = '{form}'")
+    reticent.release("plan.toml", output="out", seed=1)
+    shown = getattr(pyreadstat, f"read_{suffix}")(f"out/share/release.{suffix}")[0]["region"]
+    assert set(shown.dropna()) == {1, 2}
+    assert reticent.verify("out").ok
+    assert reticent.assess("in.sav", f"out/share/release.{suffix}").figures["one_way_error"] < 0.1
+
+
+def test_balanced_values_with_a_demand_say_what_that_does_to_relations():
+    assert "will understate" in repr(released(people(200), publish="balanced", sensitive="illness", l=2)[0])
+
+
+def test_a_passed_column_that_undoes_a_coarsening_is_warned_of():
+    rows = [row | {"year": 2020 - int(row["age"])} for row in people(300, gaps=0)]
+    result, _ = released(rows, quasi="job", keep="row,born,zip", coarsen="age=band:10")
+    assert result.to_dict()["warning_ids"].count("column_undoes_coarsening") == 1
+
+
+def test_what_holds_only_for_the_first_of_each_household_is_no_relation():
+    rng, rows = random.Random(0), []
+    for home in range(200):
+        is_couple = home % 4 > 0
+        for sex in "mf" if is_couple else "f":
+            cells = {"sex": sex, "civil": "married" if is_couple else "single", "age": rng.randint(20, 80)}
+            rows.append({"row": len(rows), "home_id": home} | cells)
+    result, _ = released(rows, quasi="sex,civil,age", keep="row", drop="home_id", publish="balanced")
+    assert "belong together" not in repr(result)

@@ -106,7 +106,10 @@ def _respelt(meant: Table, name: str, seen: Table, seen_name: str, announced: pl
     That covers an announced change such as the apostrophe before a formula, a null for a gap, and 1.5 for 1.50. It
     never covers one text that comes back as two, since that would split a group.
     """
-    ours, theirs = meant.text(name), seen.text(seen_name)
+    ours, theirs = (
+        meant.text(name),
+        seen.declared_for(seen_name).as_codes(seen.text(seen_name), meant.declared_for(name)),
+    )
     if ours.equals(theirs):
         return theirs
     frame = pl.DataFrame({"ours": ours, "theirs": theirs, "announced": announced})
@@ -114,7 +117,9 @@ def _respelt(meant: Table, name: str, seen: Table, seen_name: str, announced: pl
     if seen.origin.dialect is None:
         first, second = meant.column(name), seen.column(seen_name)
         harmless |= first.values.is_null() & ((theirs == "") | theirs.is_in(second.declared.gaps))
-        if first.is_ordered and first.kind is second.kind:
+        if first.is_ordered and second.declared.is_read_as_labels:
+            harmless |= (first.values == theirs.cast(pl.Float64, strict=False)).fill_null(False)
+        elif first.is_ordered and first.kind is second.kind:
             harmless |= (first.values == second.values).fill_null(False)
     one_spelling = pl.col("theirs").n_unique().over("ours") == 1
     return frame.select(pl.when(harmless & one_spelling).then("ours").otherwise("theirs")).to_series()

@@ -51,6 +51,7 @@ def anonymize(
     effort: str = "normal",
     publish: str = "ranges",
     split_ranges: bool = False,
+    widen: bool = False,
     report: PathLike | None = None,
     seed: int | None = None,
     jobs: int | None = None,

@@ -40,7 +40,8 @@ FORMS = {
         legend=(
             "Similar people form small groups, and each group shows the values of some of its members. They were "
             "chosen so that tables of one or two columns come out close to the original's. Tables of three or more "
-            "columns, and small categories, are less exact. Standard errors do not include that error."
+            "columns, and small categories, are less exact. Standard errors do not include that error. The other "
+            "columns are each row's own, so a row may hold a combination that nobody has."
         ),
         detail=(
             "The cells of the quasi-identifiers are no longer each person's own. Each group shows values of its "

@@ -101,11 +101,17 @@ class GroupingOptions(DemandOptions):
     effort: Effort = option("More effort loses less.", "normal", heading=_SEARCH)
     publish: Publish = "ranges"
     split_ranges: Flag = option("Write a range as two columns, <column>_min and <column>_max.", False, heading=OUTPUT)
+    widen: Flag = option(
+        "Widen the ranges and sets that spell out a unique person's quasi-identifiers.", False, heading=OUTPUT
+    )
 
     @model_validator(mode="after")
-    def _need_ranges_to_split(self) -> Self:
+    def _need_ranges(self) -> Self:
         if self.split_ranges and self.publish != "ranges":
             raise InputError("no_ranges_to_split", form=Option("publish", self.publish))
+        if self.widen and (self.split_ranges or self.publish != "ranges"):
+            other = Option("split_ranges") if self.split_ranges else Option("publish", self.publish)
+            raise InputError("no_ranges_to_widen", other=other)
         return self
 
 
@@ -149,6 +155,8 @@ class AnonymizeOptions(GroupingOptions, TableOptions):
         if self.scheduler is not None:
             if self.person is not None or self.edges is not None:
                 raise InputError("not_with_scheduler", option=Option("person" if self.edges is None else "edges"))
+            if self.widen:
+                raise InputError("not_with_scheduler", option=Option("widen"))
             if len(self.k) > 1:
                 raise InputError("not_with_scheduler", option="several k")
             if self.output is None:

@@ -24,6 +24,7 @@ from reticent.people.columns.one_hot import one_hot_families
 from reticent.people.generalisation.balanced import balanced_rows
 from reticent.people.generalisation.cells import Groups, rows_holding
 from reticent.people.generalisation.split import Parts, split_table
+from reticent.people.generalisation.widening import widened
 from reticent.people.network.masked import EDGES, GRAPHML, GROUPS, graphml, mask
 from reticent.people.report.anonymize import describe
 from reticent.people.report.network import add_network
@@ -92,8 +93,11 @@ def generalised(task: Task, labels: Ints, rng: np.random.Generator) -> Generalis
         return Generalised(groups, sources, _parts(task, shared, sources), {})
     placed = pl.Series(groups.labels[sources], dtype=pl.get_index_type())
     hierarchies, rows = task.hierarchies, len(labels)
-    cells = by_column(lambda c: groups.covering_cells(c, hierarchies.get(c.name)).gather(placed), columns, rows)
-    covering = dict(zip(task.roles.quasi, cells, strict=True))
+    cells = by_column(lambda column: groups.covering_cells(column, hierarchies.get(column.name)), columns, rows)
+    by_group = dict(zip(task.roles.quasi, cells, strict=True))
+    if task.options.widen:  # whoever guesses the seed must not learn the steps
+        by_group = widened(task, groups, by_group, np.random.default_rng(sources[:1000]))
+    covering = {name: cells.gather(placed) for name, cells in by_group.items()}
     if not task.form.alters:
         return Generalised(groups, sources, _parts(task, covering, sources), covering if task.split else {})
     donors = _typical_rows(task, groups) if task.options.publish == "typical" else balanced_rows(task, labels, rng)
@@ -124,7 +128,7 @@ def _fingerprint(task: Task, labels: Ints) -> bytes:
     trees = [sorted(hierarchy.paths.values()) for hierarchy in task.hierarchies.values()]
     form = {"ranges": False, "typical": True}.get(task.options.publish, task.options.publish)  # as stored plans need
     choices = repr((task.k, form, places, trees, [p for one in roles.policies.values() for p in one.policies]))
-    return b"".join([*digests, choices.encode()])
+    return b"".join([*digests, choices.encode(), b"widened" if task.options.widen else b""])
 
 
 def _verify(

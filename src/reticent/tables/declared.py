@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import polars as pl
+
 from reticent.tables.options import Kind
 
 
@@ -49,6 +51,17 @@ class Declared:
                     return code  # type: ignore[no-any-return]
         has_text_codes = any(isinstance(low, str) for low, _ in self.missing_ranges)
         return text if has_text_codes or is_tag(text) else float(text)
+
+    @property
+    def is_read_as_labels(self) -> bool:
+        """SPSS and Stata: every value has a label, and the cells hold those."""
+        return self.kind is Kind.CATEGORY and bool(self.labels)
+
+    def as_codes(self, text: pl.Series, meant: "Declared") -> pl.Series:
+        """Codes read back as labels once those that had none are gone. This gives the codes again."""
+        if not self.is_read_as_labels or not meant.labels or meant.is_read_as_labels:
+            return text
+        return text.replace({label: str(code).removesuffix(".0") for code, label in self.labels.items()})
 
     def without_gap_codes(self) -> "Declared":
         missing = set(map(self.code_of, self.gaps))

@@ -12,15 +12,25 @@ _MOST_WARNINGS = 3  # for one quasi-identifier
 def undoing_warnings(task: Task, blurred: Sequence[str]) -> Iterator[Message]:
     """`blurred` has the quasi-identifiers that lost detail."""
     roles, passed = task.roles, task.roles.passed
-    if not passed or not blurred:
+    if not passed or not (blurred or roles.policies):
         return
     rows = a_row_for_each_person(task.original, task.owners, [*roles.tokenised, *roles.dropped, *roles.kept])
-    least_surprise = least_surprise_among(len(passed) * len(blurred))
+    least_surprise = least_surprise_among(len(passed) * (len(blurred) + len(roles.policies)))
+    undone = set()
     for column in map(task.table.column, blurred):
         relations = {name: relation(task.table.column(name), column, rows, least_surprise) for name in passed}
         related = [name for name, how in relations.items() if how]
+        undone |= {(name, column.name) for name in related}
         if len(related) > _MOST_WARNINGS:
             yield Message("columns_undo_grouping", columns=related, quasi=column.name)
             continue
         for name in related:
             yield Message("column_undoes_grouping", column=name, relation=relations[name])
+    for exact in map(task.original.column, roles.policies):
+        values = len(task.table.column(exact.name).known)
+        finer = [
+            c for c in map(task.table.column, passed) if len(c.known) > values and (c.name, exact.name) not in undone
+        ]
+        for other in finer:
+            if (how := relation(other, exact, rows, least_surprise)) and how.id != "follows_from_quasi":
+                yield Message("column_undoes_coarsening", column=other.name, relation=how)

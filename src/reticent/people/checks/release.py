@@ -12,6 +12,7 @@ from reticent.core.parallel import by_column
 from reticent.outcome.readback import Cells
 from reticent.people.checks.cells import Verdicts, judge, judge_ordinary, plain_values
 from reticent.people.checks.coarsening import coarsening_faults
+from reticent.people.checks.readable import readable_in
 from reticent.people.measures.exposure import combine, text_codes
 from reticent.people.measures.sensitive import ValueDistribution
 from reticent.people.task import Task
@@ -58,6 +59,9 @@ def verify(task: Task, sources: Ints, cells: Cells, verdicts: dict[str, Verdicts
         if task.suppresses:
             promise = "Every quasi-identifier is the row's own value, or is missing"
         checks.append(none_allowed("true_values", false, promise))
+    if task.options.widen:
+        readable = readable_in(task, sources, cells, groups.to_numpy())
+        checks.append(none_allowed("readable", readable, "No unique person's quasi-identifiers can be read off"))
     if roles.person:
         split = rows.group_by("person").agg(pl.col("group").n_unique()).filter(pl.col("group") > 1).height
         checks.append(none_allowed("one_group_per_person", split, "Nobody's rows are split between groups"))

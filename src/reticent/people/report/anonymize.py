@@ -11,6 +11,7 @@ from reticent.core.findings import Block, Chart, Check, Findings, Grid, Section,
 from reticent.outcome.readback import Cells, ReadBack
 from reticent.people.checks.cells import Verdicts, judge, judge_ordinary
 from reticent.people.checks.disclosures import disclosure_warnings
+from reticent.people.checks.readable import readable_in
 from reticent.people.checks.release import groups_in
 from reticent.people.measures.exposure import Exposure, combine, text_codes
 from reticent.people.measures.sensitive import ValueDistribution
@@ -43,6 +44,7 @@ def describe(task: Task, verdicts: dict[str, Verdicts], sources: Ints, seen: Rea
         "loss": loss,
         "loss_by_column": losses,
         "suppressed_cells": 0,
+        "readable_people": report.readable,
         "k_with_unprotected": report.with_unprotected.k,
         "unprotected": roles.passed,
         "quasi": roles.quasi,
@@ -89,6 +91,8 @@ def release_findings(task: Task, figures: dict[str, Any], checks: list[Check]) -
 def form_details(task: Task) -> list[Message]:
     """What a release's form means for its cells. Ranges go without saying."""
     details = [Message("form_of_release", meaning=task.form.detail)] if task.form.detail else []
+    if task.form.alters and task.roles.sensitive:
+        details.append(Message("mixing_weakens_relations", columns=task.roles.sensitive))
     return details + [Message("columns_from_one_member", columns=family) for family in task.families]
 
 
@@ -117,6 +121,7 @@ class _AnonymizationReport:
         unshuffled[sources] = groups
         self.in_input_order = Exposure(unshuffled, task.owners)
         self.on_the_form: list[Section] = []
+        self.readable = None if task.form.is_ordinary else readable_in(task, sources, cells, groups)
         others = [*roles.tokenised, *roles.dropped, *roles.kept]
         self.caveat = [] if roles.person else caveat_on_people(original, others, unshuffled)
 
@@ -140,6 +145,8 @@ class _AnonymizationReport:
             shares = [f"{quoted(name)} for {percent(rows / len(self.sources))}" for name, rows in private.items()]
             values = f"{joined(shares, most=4)} of rows"
             lines.append(Message("group_discloses_value", values=values, advice=Message("see_sensitive")))
+        if self.readable:
+            lines.append(Message("people_can_be_read_off", people=self.readable))
         if roles.dropped:
             lines.append(f"Removed: {listed(roles.dropped)}.")
         if roles.tokenised:
@@ -176,7 +183,9 @@ class _AnonymizationReport:
             "quasi-identifiers and that they are in the table. Loss is the detail given up for that: 0% for a cell "
             "that is unchanged, 100% for one that says nothing."
         )
-        return Section("Risk and loss", [meaning, sizes, losses], id="risk")
+        return Section(
+            "Risk and loss", [meaning, sizes] if self.task.suppresses else [meaning, sizes, losses], id="risk"
+        )
 
     def _columns(self) -> Section:
         task, roles, rows = self.task, self.task.roles, []
@@ -185,7 +194,10 @@ class _AnonymizationReport:
             if verdicts := self.verdicts.get(name):
                 weight = f"weight {task.weights[name]:g}" if len(set(task.weights.values())) > 1 else ""
                 form = "; ".join(part for part in (self._form(name), policy, weight) if part)
-                row = ["Quasi-identifier", form, percent(verdicts.unchanged), percent(verdicts.loss)]
+                unchanged, column = verdicts.unchanged, task.table.column(name)
+                if task.form.alters:
+                    unchanged = float((column.codes_of(self.cells[name]) == column.codes[self.sources]).mean())
+                row = ["Quasi-identifier", form, percent(unchanged), percent(verdicts.loss)]
             elif name in roles.passed:
                 role = "Sensitive" if name in roles.sensitive else "Unprotected"
                 row = [role, policy.capitalize() or UNCHANGED, "", ""]
@@ -195,7 +207,7 @@ class _AnonymizationReport:
         method, effort = task.options.method, task.options.effort
         notes = f"Method: {method}." if method == "sangreea" else f"Method: {method}, {effort} effort."
         if roles.policies:
-            notes += " Loss is counted from the values that the house policy leaves."
+            notes += " Unchanged cells and loss are counted from the values that the house policy leaves."
         if task.form.alters:
             notes += " Loss is that of the ranges and sets that these groups would have."
         grid = Grid(["Column", "Role", "Published as", "Cells unchanged", "Loss"], rows, (3, 4))
@@ -215,7 +227,8 @@ class _AnonymizationReport:
             return "Its band, or *"
         if hierarchy:
             return f"Labels from {hierarchy.path.name}" if hierarchy.path else "Prefixes"
-        return "Ranges" if column.is_ordered else "Sets of values"
+        form = "Ranges" if column.is_ordered else "Sets of values"
+        return f"{form}, some widened" if task.options.widen else form
 
     def _distributions(self) -> Section:
         task, text = self.task, "The share of rows with each value."

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from reticent.core import Message, counted, listed
+from reticent.core import Message, counted, joined, listed
 from reticent.core.findings import Findings, Grid, Section
 from reticent.core.words import code_span
 from reticent.people.options import AnonymizeSection, DemandOptions
@@ -16,8 +16,14 @@ from reticent.plans.records import Draft, ManifestPart, ReportPart
 
 _TILES = ("k", "unique_rows", "loss", "suppressed", "read_off")
 _SECTIONS = ("risk", "sensitive", "columns", "suppressed", "counts", "distributions")
-_ON_THE_CELLS = ("rows_not_people", "form_of_release", "columns_from_one_member", "cells_suppressed")
-_EXPOSURES = ("passed_unprotected", "passed_with_sensitive", "group_discloses_value")
+_ON_THE_CELLS = (
+    "rows_not_people",
+    "form_of_release",
+    "mixing_weakens_relations",
+    "columns_from_one_member",
+    "cells_suppressed",
+)
+_EXPOSURES = ("passed_unprotected", "passed_with_sensitive", "group_discloses_value", "people_can_be_read_off")
 
 
 def for_recipient(task: Task, options: AnonymizeSection, names: Mapping[str, str]) -> ManifestPart:
@@ -40,13 +46,19 @@ def for_recipient(task: Task, options: AnonymizeSection, names: Mapping[str, str
     limits = {
         name: value for name in ("k", *DemandOptions.model_fields) if (value := getattr(options, name)) is not None
     }
+    legend = form.legend
+    if form.alters and roles.sensitive:
+        mixed = joined([code_span(names[name]) for name in roles.sensitive])
+        legend += (
+            f" The groups were made to mix {mixed}, so differences in that between kinds of people come out too small."
+        )
     return ManifestPart(
         limits=limits,
         columns=columns,
         types={name: task.table.column(name).kind.value for name in roles.sensitive},
         promises=promises,
         entries={"form": options.publish},
-        legend=form.legend,
+        legend=legend.strip(),
         alters=form.alters,
     )
 

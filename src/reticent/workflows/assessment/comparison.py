@@ -17,7 +17,7 @@ from reticent.tables.cells import ANY, range_cells
 from reticent.tables.column import Column
 from reticent.tables.hierarchies import Hierarchy
 from reticent.tables.identifying import DIRECT, suspicion
-from reticent.tables.persons import owners_of
+from reticent.tables.persons import owners_of, repeating_people
 from reticent.tables.stacking import stacked
 from reticent.tables.table import Table
 from reticent.workflows.assessment import alignment
@@ -76,6 +76,11 @@ class Comparison:
         return owners_of(self.released, name) if name and self.released.column(name).codes.min() >= 0 else None
 
     @cached_property
+    def repeating(self) -> list[str]:
+        """The columns which suggest that rows are not people, where the user has not said whose they are."""
+        return [] if self.roles.person else list(repeating_people(self.original, self.original.names))
+
+    @cached_property
     def identifiers(self) -> list[str]:
         """The columns that look like names or ids, and whose real values the release shows."""
         found = []
@@ -114,7 +119,7 @@ def compare(
 
     def decoded(name: str) -> ComparedColumn:
         source = pooled.column(name)
-        return compared(source, len(original), released.column(theirs[name]), hierarchy_of(source))
+        return compared(source, len(original), _in_codes(released, theirs[name], source), hierarchy_of(source))
 
     columns = dict(zip(wanted, by_column(decoded, wanted, len(pooled)), strict=True))
     named = (*roles.quasi, *roles.sensitive)
@@ -156,7 +161,8 @@ def unsplit(original: Table, released: Table) -> Table:
     if not cells:
         return released
     cells = {name: released.cells(name) for name in released.names} | cells
-    return replace(released, frame=pl.DataFrame({name: some for name, some in cells.items() if some is not None}))
+    frame = pl.DataFrame({name: some for name, some in cells.items() if some is not None})
+    return replace(released, frame=frame, pandas=None)
 
 
 def _loose(name: str) -> str:
@@ -172,6 +178,13 @@ def namesakes(original: Table, other: Table) -> dict[str, str]:
     loose = {_loose(name): name for name in other.names if name not in exact}
     found = {name: name if name in exact else loose.pop(_loose(name), "") for name in original.names}
     return {name: theirs for name, theirs in found.items() if theirs}
+
+
+def _in_codes(released: Table, name: str, source: Column) -> Column:
+    """The released column, with codes for its labels if the original is read so."""
+    text = released.text(name)
+    codes = released.declared_for(name).as_codes(text, source.declared)
+    return released.column(name) if codes is text else released.rebuilt({"codes": codes}).column("codes")
 
 
 def _is_tokenised(original: Table, released: Table, theirs: dict[str, str], name: str) -> bool:

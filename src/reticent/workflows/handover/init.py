@@ -47,6 +47,21 @@ _FORMS = """\
 #   balanced    ordinary values of the group's members, chosen so that counts and cross-tables stay right
 #   ranges      ranges such as [31, 38] and sets, which are always true, but hard to tabulate"""
 _OPTIONAL = """\
+# For the first page of your report, which your data protection officer signs. The recipient sees none of it.
+# [about]
+# purpose = ""
+# recipient = ""
+# legal_basis = ""
+# retention = ""
+# context = ""
+# approver = ""
+
+# Every release is assessed from its recipient's side. One that passes a limit is not written.
+# [assess]
+# max_risk = 0.09  # the European Medicines Agency's threshold, which takes k = 12
+# regress = ["outcome ~ age + sex"]  # fitted on the original and on the release
+# holdout = "other-people.csv"  # to test whether the release shows who is in it
+
 # Leave out the people in a ledger that `reticent erase` keeps.
 # [erase]
 # {id}

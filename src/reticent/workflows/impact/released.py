@@ -11,10 +11,12 @@ from reticent.core import InputError, Message, progress, quoted
 from reticent.core.arrays import Ints
 from reticent.learners.splits import folds
 from reticent.tables import names
-from reticent.tables.cells import ANY, range_cells
+from reticent.tables.cells import ANY
 from reticent.tables.decoding import ends, members
 from reticent.tables.files import read_table
 from reticent.tables.table import Table, Taken
+from reticent.workflows.assessment.comparison import ComparisonRoles, compare, unsplit
+from reticent.workflows.assessment.risks.copies import copies_in, copy_warning
 from reticent.workflows.impact.scenarios import Rows, Scenario, labelled
 from reticent.workflows.impact.study import ImpactStudy
 
@@ -24,10 +26,11 @@ _SUPPRESSED = 0.25  # how far a gap is at odds with a value
 
 def released_scenario(study: ImpactStudy, given: Any, rng: np.random.Generator) -> Scenario:
     """It adds its warnings to the study's."""
-    table = _shared_columns(study, _unsplit(study, read_table(given, {"encoding": study.table.reading.encoding})))
+    table = _shared_columns(study, unsplit(study.table, read_table(given, {"encoding": study.table.reading.encoding})))
     if not table.origin.path:
         table = replace(table, origin=replace(table.origin, name="given as a frame"))
     _refuse_bits(study, table)
+    study.warnings[:0] = _on_copies(study, table)
     share = np.isin(np.arange(study.own_rows), np.concatenate([study.training, study.test])).mean()
     sample = Taken(np.flatnonzero(rng.random(len(table)) < share))
     table = table.rebuilt(dict.fromkeys(table.names, sample))
@@ -47,15 +50,14 @@ def released_scenario(study: ImpactStudy, given: Any, rng: np.random.Generator) 
     return Scenario(about, lambda: parts, rows if study.has_test_table else None)
 
 
-def _unsplit(study: ImpactStudy, table: Table) -> Table:
-    """With one column of ranges for each pair such as age_min and age_max."""
-    theirs, ranges = {names.key(name): name for name in table.names}, {}
-    for column in map(study.table.column, study.features):
-        pair = [theirs.get(names.key(column.name + ending), "") for ending in ("_min", "_max")]
-        if column.is_ordered and all(pair) and names.key(column.name) not in theirs:
-            spelt = [side.spell(side.values) for side in map(table.column, pair)]
-            ranges[column.name] = range_cells(*spelt).fill_null(ANY)
-    return table.rebuilt({**dict.fromkeys(table.names, Taken(np.arange(len(table)))), **ranges}) if ranges else table
+def _on_copies(study: ImpactStudy, table: Table) -> list[Message]:
+    """A copy costs nothing, and that would read as praise."""
+    original = study.table.rebuilt(dict.fromkeys(table.names, Taken(np.arange(study.own_rows))))
+    roles = ComparisonRoles(
+        quasi=[name for name in table.names if name != study.target.name], sensitive=[study.target.name]
+    )
+    comparison = compare(original, table, roles, hierarchy_of=lambda column: study.hierarchies.get(column.name))
+    return [copy_warning(comparison)] if copies_in(comparison).is_copy else []
 
 
 def _shared_columns(study: ImpactStudy, table: Table) -> Table:

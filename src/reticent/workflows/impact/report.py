@@ -51,12 +51,16 @@ class ImpactReport:
         if base.f1()[0] <= guessing:
             details.insert(0, sentence)
             sentence = "No cost can be told: even on the untouched table, the classifiers do no better than guessing."
+        if copy := next((warning for warning in warnings if warning.id == "release_is_copy"), None):
+            details.insert(0, sentence)
+            sentence = f"{copy} It costs nothing because it protects nothing."
         costs = Section("What each option costs", [_costs(choices)])
         return Findings(
             "impact",
             "The cost of erasing and anonymizing",
             study.table.origin.name,
             sentence,
+            tone="bad" if copy else "neutral",
             details=[*details],
             tiles=[Tile(f"F1 of {name}", _share(scores[2])) for name, scores in base.scores["untouched"].items()],
             figures=self._figures(choices),

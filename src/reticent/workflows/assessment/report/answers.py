@@ -27,13 +27,14 @@ def risk_answers(found: Assessment) -> dict[str, Answer]:
 
 def _singling_out(found: Assessment) -> tuple[str, list[str]]:
     comparison, copies, readable, k = found.comparison, found.copies, found.readable, found.groups.k
-    others = ("other person", "other people") if comparison.released_owners is not None else ("other row", "")
+    counts_people = comparison.released_owners is not None and not comparison.repeating
+    each, *others = ("person", "other person", "other people") if counts_people else ("row", "other", "others")
     is_copying = copies.share.low > copies.control
     are_people = bool(comparison.alignment) or is_copying  # a synthetic row is nobody's
     is_spelling = readable.people > 0 and readable.share.low > readable.control
     sentences = [f"The release still shows {listed(comparison.identifiers, most=4)}."] if comparison.identifiers else []
     if k > 1:
-        sentences.append(f"On the quasi-identifiers, everyone looks like at least {counted(k - 1, *others)}.")
+        sentences.append(f"On the quasi-identifiers, each {each} looks like at least {counted(k - 1, *others)}.")
     else:
         sentences.append(f"On the quasi-identifiers, {counted(found.groups.unique_rows, 'row is', 'rows are')} unique.")
     if is_spelling and k > 1:
@@ -45,7 +46,7 @@ def _singling_out(found: Assessment) -> tuple[str, list[str]]:
         rows = counted(copies.rows, "row equals", "rows equal")
         chance = f"{share(copies.share)}, where chance would give {percent(copies.control)}"
         sentences.append(f"{rows} a row that only one person has ({chance}).")
-    if comparison.identifiers or copies.is_copy or (k == 1 and are_people):
+    if comparison.identifiers or (k == 1 and are_people):
         return YES, sentences
     if k > 1:
         return PARTLY if is_spelling or copies.unique_rows else NO_SIGN, sentences
@@ -82,21 +83,28 @@ def _inference(found: Assessment) -> tuple[str, list[str]]:
     ]
     if worst.others:
         sentences.append(f"For people who are not in the table it is {share(worst.others)}.")
-    if worst.unanimous.value:
-        sentences.append(f"For {share(worst.unanimous)}, all the rows that fit them show their own, less common value.")
     if len(found.inferences) > 1:
         sentences.append(f"That is the worst of {len(found.inferences)} columns.")
+    uniform = max(found.inferences, key=lambda each: each.unanimous.value)
+    if is_certain := found.groups.k > 1 and uniform.unanimous.value > 0:
+        sentences.append(
+            f"For {share(uniform.unanimous)}, their whole group shows their {quoted(uniform.column)}, so it needs no "
+            "guess."
+        )
     if worst.harm.low > 0:
         return YES if worst.harm.value > (1 - (worst.others or worst.baseline).value) / 2 else PARTLY, sentences
-    if worst.leak and any(each.gain.low > 0 for each in found.inferences):
-        return NO_SIGN, [*sentences, "What the release teaches holds as well for people who are not in it."]
-    return PARTLY if not worst.leak and worst.unanimous.low > 0.01 else NO_SIGN, sentences
+    if not is_certain and any(each.gain.low > 0 for each in found.inferences):
+        sentences.append("What the release teaches holds as well for people who are not in it.")
+    return PARTLY if is_certain else NO_SIGN, sentences
 
 
 def _presence(found: Assessment) -> tuple[str, list[str]]:
     if not (presence := found.strongest_presence) or not found.telling_column:
-        text = "That takes a holdout: people of the same kind who are not in the table."
-        return YES if found.copies.is_copy else UNKNOWN, [text]
+        sentences = ["To measure that takes a holdout: people of the same kind who are not in the table."]
+        if found.copies.share.low <= found.copies.control:
+            return UNKNOWN, sentences
+        sentences.insert(0, "Whoever knows all the values of one of the unchanged rows finds it there.")
+        return YES if found.copies.is_copy else PARTLY, sentences
     figures = [f"{auc(each.everyone.auc.value)} by the {knows}" for knows, each in found.presence.items()]
     if (rare := found.presence[QUASI].rare) is not None:
         figures.append(f"{auc(rare.auc.value)} for the rarest tenth by their quasi-identifiers")

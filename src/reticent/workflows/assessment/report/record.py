@@ -6,7 +6,6 @@ from datetime import date
 from reticent import __version__
 from reticent.core import counted, joined, listed, percent
 from reticent.core.findings import Facts, Grid, Section, Signatures
-from reticent.tables.persons import repeating_people
 from reticent.workflows.assessment.measuring import Assessment
 from reticent.workflows.assessment.report.answers import risk_answers, usefulness_answer
 from reticent.workflows.assessment.report.figures import people_in
@@ -48,7 +47,7 @@ def _people_and_risk(found: Assessment) -> Section:
         )
     elif comparison.roles.person:
         sentences.append(f"The release holds {counted(people, 'person', 'people')}, in {rows}.")
-    elif repeating := list(repeating_people(comparison.original, comparison.original.names)):
+    elif repeating := comparison.repeating:
         sentences.append(
             f"The release has {rows}. But {listed(repeating, most=3)} repeats, so it may hold fewer people, at a "
             "higher risk."

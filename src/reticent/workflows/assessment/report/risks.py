@@ -96,6 +96,9 @@ def _inference_rows(found: Assessment) -> list[list[str]]:
     for each in found.inferences:
         right = [share(each.members), share_interval(each.members), share(each.baseline)]
         rows.append([f"{each.column}: guessed rightly", *right, "The commonest value"])
+        if found.groups.k > 1:
+            uniform = [share(each.unanimous), share_interval(each.unanimous), percent(each.unanimous_control)]
+            rows.append([f"{each.column}: shown by the person's whole group", *uniform, "Values dealt at random"])
         if each.others and each.leak:
             right = [share(each.others), share_interval(each.others), share(each.baseline)]
             rows.append([f"{each.column}: the same for the holdout", *right, "The commonest value"])

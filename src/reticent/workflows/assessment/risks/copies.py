@@ -34,7 +34,10 @@ def copies_in(comparison: Comparison) -> Copies:
             raise InputError("holdout_holds_members", table=name, share=repeated.value)
         control = repeated.value
     same, share = np.minimum(before, after).sum() / released, share_of(copied, released)
-    is_copy = (same == 1 and released == rows) or (same >= 0.99 and share.low > 1.5 * control + 0.05)
+    # Where few people were rare, a sound release changes few rows too.
+    is_grouped = np.bincount(combine(column.cells for column in comparison.quasi)).min() > 1
+    is_near = same >= (1 if is_grouped else 0.99) and share.low > 1.5 * control + 0.05
+    is_copy = is_near or (same == 1 and released == rows)
     unique = int((np.bincount(combine(column.cells for column in columns)) == 1).sum())
     return Copies(copied, share, control, unique, bool(is_copy))
 

@@ -28,7 +28,8 @@ class Inference:
     baseline: Estimate  # of always guessing the commonest value
     members: Estimate
     gain: Estimate
-    unanimous: Estimate  # the share whose best-fitting rows all show their value, which is not the commonest
+    unanimous: Estimate  # the share whose best-fitting rows all show their value
+    unanimous_control: float  # that share, if the values were dealt to the classes at random
     others: Estimate | None  # the accuracy on the holdout: what is learned about everyone
     leak: Estimate | None  # what is learned about members alone
 
@@ -94,6 +95,9 @@ def _judged(
         on_others = [accuracy(guess == truth, False) for guess in guesses]
         others = highest([accuracy(truth == usual, False), *on_others])
         leak = difference(members, others)
-    unanimous = accuracy(is_unanimous & (guesses[0] == truth) & (truth != usual), True)
+    unanimous = accuracy(is_unanimous & (guesses[0] == truth), True)
+    shares = np.bincount(column.bins[: comparison.rows], minlength=column.count) / comparison.rows
+    by_chance = shares[truth] ** attempts.matcher.sizes[attempts.fits.classes]
+    control = float(by_chance[attempts.is_typical & attempts.is_member].mean())
     gain = difference(members, baseline)
-    return Inference(column.name, column.is_binned, baseline, members, gain, unanimous, others, leak)
+    return Inference(column.name, column.is_binned, baseline, members, gain, unanimous, control, others, leak)

@@ -92,7 +92,7 @@ def check_whole(folder: Path, given: Mapping[str, Any], is_assessed: bool = Fals
         originals=originals,
         is_held=is_held,
         changes=read_changes(read_bytes(private / CHANGES)),
-        cells=Cells(dict(zip(record["columns"], map(shared.text, shared.names), strict=True)), shared),
+        cells=_cells(shared, record["columns"], original),
         is_original=is_same,
         given=given,
         warnings=found.warnings,
@@ -116,6 +116,15 @@ def _assess(found: WholeCheck, context: PlanContext, evidence: Evidence) -> None
 
     found.assessment = assess_release(context, evidence)
     found.owners += [replace(check, name=f"assess:{check.name}") for check in limit_checks(found.assessment)]
+
+
+def _cells(shared: Table, names: list[str], original: Table) -> Cells:
+    """Under our names. Half of a split range has the labels of its whole."""
+    texts = {}
+    for ours, theirs in zip(names, shared.names, strict=True):
+        source = ours if ours in original.names else ours.removesuffix("_min").removesuffix("_max")
+        texts[ours] = shared.declared_for(theirs).as_codes(shared.text(theirs), original.declared_for(source))
+    return Cells(texts, shared)
 
 
 def _record(found: WholeCheck, folder: Path) -> dict[str, Any]:

@@ -27,7 +27,7 @@ _TYPED = {
     ".zsav": _SPSS_FILE | {"Stata": "import spss using {}, zsav clear"},
     ".dta": {
         "pandas": "pd.read_stata({})",
-        "R": "haven::as_factor(haven::read_dta({}))",
+        "R": "haven::as_factor(haven::zap_missing(haven::read_dta({})))",
         "Stata": "use {}, clear",
         "SPSS": "GET STATA FILE={}.",
     },
@@ -54,8 +54,9 @@ def reading_commands(book: Codebook) -> dict[str, str]:
     python, r = [f"{imports}\n\nrelease = {commands['pandas']}"], [f"release <- {commands['R']}"]
     for variable in book.variables if book.dialect or suffix == ".xlsx" else ():
         column, levels = _quoted(variable.name), [category.text for category in variable.categories]
-        if variable.is_ordered and levels:
-            python.append(f"release[{column}] = pd.Categorical(release[{column}], {_quoted(levels)}, ordered=True)")
+        if variable.has_order and levels:
+            arguments = f"release[{column}], {_quoted(levels)}, ordered={variable.is_ordered}"
+            python.append(f"release[{column}] = pd.Categorical({arguments})")
             r.append(f"release[[{column}]] <- factor(release[[{column}]], levels = {_vector(levels)})")
         if variable.layout and book.dialect:
             layout, reader = _quoted(variable.layout), "as.Date" if variable.type == "date" else "as.POSIXct"

@@ -28,6 +28,8 @@ def datapackage(book: Codebook, description: str) -> bytes:
 
 def _field(variable: Variable, book: Codebook) -> dict[str, Any]:
     field: dict[str, Any] = {"name": variable.name, "type": variable.type}
+    if variable.type == "integer" and variable.missing and book.manifest["table"].endswith((".parquet", ".pq")):
+        field["type"] = "number"  # Frictionless reads such a column through pandas, which makes it one of floats
     if variable.label:
         field["title"] = variable.label
     field["description"] = f"{variable.meaning} {variable.remark}".strip()

@@ -6,8 +6,10 @@ from typing import Any
 
 import polars as pl
 
+from reticent.tables.cells import ANY
 from reticent.tables.column import Column
 from reticent.tables.options import Kind
+from reticent.tables.ranges import range_ends
 from reticent.tables.stored import Dialect
 from reticent.tables.table import Table
 
@@ -35,7 +37,8 @@ class Variable:
     distinct: int
     ends: tuple[str, str] | None = None  # the least and the greatest number or date
     categories: Sequence[ListedValue] = ()  # all of them, or none
-    is_ordered: bool = False
+    has_order: bool = False  # in which to list them
+    is_ordered: bool = False  # they are bands, from low to high
     looks_numeric: bool = False  # it is text, but a reader that guesses would change it
     width: int = 1  # the bytes of its longest cell
     value_labels: Mapping[str, str] = field(default_factory=dict)  # of the numbers that have one
@@ -85,7 +88,9 @@ def _variable(book: Codebook, told: dict[str, str], column: Column, seen: Table)
     elif told["role"] != "token" and len(present) <= MOST_VALUES:
         codes = {label: code for code, label in stored.labels.items()}
         about["categories"] = [ListedValue(value, rows, codes.get(value)) for value, _, rows in counts.iter_rows()]
-        about["is_ordered"] = bool(column.order)
+        bands = range_ends(present.filter(present != ANY))
+        about["has_order"] = bool(column.order)
+        about["is_ordered"] = bool(column.order) and (bands["low"].is_not_null() | bands["high"].is_not_null()).all()
     return Variable(
         name=name,
         label=column.declared.title,

@@ -75,6 +75,11 @@ def note(manifest: dict[str, Any], parts: Sequence[ManifestPart], is_edited: boo
     by_meaning: dict[str, list[str]] = {}
     for column in manifest["columns"]:
         by_meaning.setdefault(column["meaning"], []).append(code_span(column["name"]))
+    start = (
+        "Some cells were changed on purpose first. What follows is said of the table after that.\n\n"
+        if is_edited
+        else ""
+    )
     promises = [promise for part in parts for promise in part.promises]
     paragraphs = [
         "# About this table",
@@ -82,7 +87,7 @@ def note(manifest: dict[str, Any], parts: Sequence[ManifestPart], is_edited: boo
         f"It was made on {manifest['made']}. `{CODEBOOK}` gives each column's type and values, and the commands that "
         f"read the table in R, Stata, SPSS and pandas. `{DATA_PACKAGE}` has the same for programs.",
         "## The columns",
-        "\n".join(f"- {', '.join(columns)}: {meaning}" for meaning, columns in by_meaning.items()),
+        start + "\n".join(f"- {', '.join(columns)}: {meaning}" for meaning, columns in by_meaning.items()),
         *(part.legend for part in parts if part.legend),
         "## Were values altered?",
         _altered(manifest, is_edited),
