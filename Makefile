@@ -26,6 +26,7 @@ benchmark: $(VENV)/.developer
 	$(BIN)/python benchmarks/adult.py
 	$(BIN)/python benchmarks/surveys.py
 	$(BIN)/python benchmarks/forms.py
+	$(BIN)/python benchmarks/assessing.py
 	$(BIN)/python benchmarks/sensitive.py
 	$(BIN)/python benchmarks/networks.py
 	$(BIN)/python benchmarks/forgetting.py

@@ -7,6 +7,8 @@ Each is imported on first use, so that the command line starts at once.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from reticent._version import VERSION
+
 if TYPE_CHECKING:
     from reticent.camouflage.disguise import disguise as disguise
     from reticent.camouflage.restore import restore as restore
@@ -31,7 +33,7 @@ if TYPE_CHECKING:
     from reticent.workflows.handover.verify import verify as verify
     from reticent.workflows.impact.impact import impact as impact
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 _HOMES = {
     "Check": "core.findings",

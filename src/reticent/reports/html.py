@@ -7,7 +7,7 @@ from itertools import groupby
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from reticent import __version__
+from reticent._version import VERSION
 from reticent.core import printable
 from reticent.core.findings import Block, Check, Findings, Twig
 from reticent.reports.charts import svg
@@ -28,7 +28,7 @@ def page(findings: Findings) -> str:
         findings=findings,
         today=date.today().isoformat(),
         runs=_runs,
-        version=__version__,
+        version=VERSION,
         figures=_figures,
         drawn=_drawn,
         svg=lambda chart: Markup(svg(chart)),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 
-from reticent import __version__
+from reticent._version import VERSION
 from reticent.core import counted, joined, listed, percent
 from reticent.core.findings import Facts, Grid, Section, Signatures
 from reticent.workflows.assessment.measuring import Assessment
@@ -77,7 +77,7 @@ def _people_and_risk(found: Assessment) -> Section:
 
 
 def to_sign(hashes: Mapping[str, str], approver: str = "") -> Section:
-    facts = [("Made by", f"Reticent {__version__}"), ("Date", date.today().isoformat())]
+    facts = [("Made by", f"Reticent {VERSION}"), ("Date", date.today().isoformat())]
     text = "This report is about these files alone. A file with another SHA-256 hash has not been assessed."
     files = Facts([(name, digest) for name, digest in hashes.items()], is_code=True)
     lines = Signatures([("Prepared by", ""), ("Approved by", approver)])

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from reticent import __version__
+from reticent._version import VERSION
 from reticent.core.words import code_span
 from reticent.plans.plan import Plan
 from reticent.plans.records import ManifestPart
@@ -30,7 +30,7 @@ def manifest_of(
         columns[name] = (columns[name][0], f"{columns[name][1]} {remark}")
     manifest = {
         "made": date.today().isoformat(),
-        "reticent": __version__,
+        "reticent": VERSION,
         "reader": EDITION,
         "table": plan.table_name,
         "rows": rows,
