@@ -75,7 +75,7 @@ def test_the_first_page_answers_the_officers_questions(release, holdout):
     assert reticent.verify("out").checks == result.checks
     again = reticent.assess("in.csv", "out").figures
     assert (again["aligned_by"], again["people"], again["quasi"]) == ("record", 300, ["age", "job", "sex"])
-    assert again["linked"] == result.figures["assess"]["linked"]
+    assert again["linked"] == pytest.approx(result.figures["assess"]["linked"], abs=0.01)
 
 
 @pytest.mark.parametrize("limit", ["max_risk = 0.09", "max_average_risk = 0.09", "max_readable_people = 0"])

@@ -94,7 +94,8 @@ def test_a_whole_plan_keeps_every_promise_and_shares_no_secret():
     assert all(marker in private for marker in markers if marker != keys[0])
     assert {stat.S_IMODE(path.stat().st_mode) for path in Path("out/private").iterdir()} == {0o600}
     titles = re.findall("<h2>(.*?)</h2>", Path("out/private/report.html").read_text())
-    assert titles[-4:] == [
+    assert titles[-1] == "Record and approval"
+    assert titles[-5:-1] == [
         "Rules, before and after",
         "The model, before and after",
         "The cost in accuracy",
@@ -335,7 +336,7 @@ def test_a_drafted_plan_runs_as_it_is_and_with_its_comments_made_live(cli):
     Path("plans/live.toml").write_text(
         re.sub(r"(?m)^# (\[\w+\]$|(?!rules_file)\w+ = )", r"\1", text).replace('person = ""', "")
     )
-    assert len(read_plan(Path("plans/live.toml")).sections) == 8
+    assert len(read_plan(Path("plans/live.toml")).sections) == 10
 
 
 def test_a_release_of_format_1_verifies_and_its_plan_runs():

@@ -95,7 +95,7 @@ def measure(comparison: Comparison, options: AssessSection, seed: int, jobs: int
             if comparison.holdout is not None:
                 presence[knowledge] = presence_of(comparison, outsider)
             if knowledge == QUASI:
-                guessed = inferences(comparison, outsider.nearest, columns, rng)
+                guessed = inferences(comparison, outsider.nearest, columns, rng, jobs)
                 owners = comparison.released_owners if comparison.roles.person else None
                 groups = Exposure(outsider.nearest.matcher.classes, owners)
             del outsider  # its index is large

@@ -12,6 +12,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 from reticent.core import progress
 from reticent.core.arrays import Ints, Mask
+from reticent.core.parallel import cores
 from reticent.membership.rates import Estimate
 from reticent.workflows.assessment.comparison import Comparison
 from reticent.workflows.assessment.estimates import difference, mean_chance
@@ -39,7 +40,11 @@ class Inference:
 
 
 def inferences(
-    comparison: Comparison, attempts: Attempts, tabulated: dict[str, Tabulated], rng: np.random.Generator
+    comparison: Comparison,
+    attempts: Attempts,
+    tabulated: dict[str, Tabulated],
+    rng: np.random.Generator,
+    jobs: int | None,
 ) -> list[Inference]:
     found = []
     for place, name in enumerate(comparison.roles.sensitive):
@@ -49,7 +54,7 @@ def inferences(
         guesses = [commonest[attempts.fits.classes]]
         is_unanimous = unanimous[attempts.fits.classes]
         if place < _MOST_MODELLED:
-            learned = _by_forest([tabulated[each] for each in comparison.roles.quasi], column, attempts.rows, rng)
+            learned = _by_forest([tabulated[each] for each in comparison.roles.quasi], column, attempts.rows, rng, jobs)
             guesses += [learned, np.where(is_unanimous & (attempts.fits.distances == 0), guesses[0], learned)]
         found.append(_judged(comparison, attempts, column, guesses, is_unanimous))
     return found
@@ -65,12 +70,17 @@ def _by_class(classes: Ints, column: Tabulated) -> tuple[Ints, Mask]:
     return best["value"].to_numpy(), (best["values"] == 1).to_numpy()
 
 
-def _by_forest(known: list[Tabulated], column: Tabulated, rows: Ints, rng: np.random.Generator) -> Ints:
+def _by_forest(
+    known: list[Tabulated], column: Tabulated, rows: Ints, rng: np.random.Generator, jobs: int | None
+) -> Ints:
     """It learns the commoner values only."""
     common = np.argsort(-np.bincount(column.released_bins), kind="stable")[:_MOST_CLASSES]
     trained = rng.permutation(np.flatnonzero(np.isin(column.released_bins, common)))[:_MOST_TRAINED]
-    forest = RandomForestClassifier(25, min_samples_leaf=5, random_state=int(rng.integers(2**31)))
+    forest = RandomForestClassifier(
+        16, min_samples_leaf=5, n_jobs=jobs or cores(), random_state=int(rng.integers(2**31))
+    )
     forest.fit(np.column_stack([each.released_feature(trained) for each in known]), column.released_bins[trained])
+    forest.set_params(n_jobs=1)  # threads would add up the votes in any order, and so could tip a tie
     return np.asarray(forest.predict(np.column_stack([each.feature(rows) for each in known])))
 
 

@@ -25,6 +25,10 @@ _UNCHANGED_MISS = -5.0  # is added in a column that was passed on, where a perso
 _NAMED = math.log(0.2)  # the chance that a row has a given end of its range, or member of its set
 _TIE = 1e-9
 _TIGHT, _ANYTHING = int(CellKind.TIGHT), int(CellKind.ANYTHING)
+# A cell's line: its kind, its weight where it fits, and its first and last value with the shares of people below and up
+# to those. For categories, the first and the last are places in `members`.
+_KIND, _WEIGHT, _FIRST, _LAST, _LOW_RANK, _HIGH_RANK = range(6)
+_FRESH_WORK = 5  # what it costs to work out a cell's losses, against looking them up
 Places = NDArray[np.int32]
 
 
@@ -36,12 +40,8 @@ class Lookup(NamedTuple):
     gaps: Ints  # the value that is a gap
     ranks: Floats  # of each value: the share of people below it, and half of those who have it
     surprises: Floats  # minus the logarithm of that share
-    kinds: NDArray[np.int8]  # of each cell
-    weights: Floats  # where it fits
-    low_ranks: Floats
-    high_ranks: Floats
-    starts: Ints  # of its values in `members`. A range has its first and its last there
-    members: Ints
+    cells: Floats  # a line for each cell, so that one fetch from memory brings all that is known of it
+    members: Ints  # the values of each cell of categories in turn
 
 
 class Trie(NamedTuple):
@@ -56,8 +56,7 @@ class Spare(NamedTuple):
     """A search's working arrays. Each pair has the leading loss first."""
 
     sums: Floats  # over the columns before each one
-    losses: Floats  # of each cell
-    owners: Places  # the person for whom that was last worked out
+    losses: Floats  # of each cell, followed by the person for whom they were last worked out
 
 
 class Fits(NamedTuple):
@@ -85,8 +84,7 @@ class Matcher:
         """For these rows of the original or the holdout. Also gives the work done, in cells looked at."""
         people = np.column_stack([column.codes[rows] for column in self.columns]) + self.first_values
         fits = Fits(np.zeros(len(rows), np.int64), np.zeros(len(rows)), np.zeros(len(rows)))
-        cells = len(self.lookup.kinds)
-        spare = Spare(np.zeros((len(self.columns), 2)), np.empty((cells, 2)), np.full(cells, -1, np.int32))
+        spare = Spare(np.zeros((len(self.columns), 2)), np.full((len(self.lookup.cells), 3), -1.0))
         return fits, _search(self.lookup, self.trie, people, by_weight, spare, fits)
 
     def weights(self, rows: Ints, fits: Fits) -> Floats:
@@ -106,32 +104,40 @@ class Matcher:
 def _lookup(columns: Sequence[ComparedColumn]) -> tuple[Lookup, Places, Places]:
     first_cells = np.cumsum([0, *(len(column.texts) for column in columns)])[:-1].astype(np.int32)
     first_values = np.cumsum([0, *(column.gap + 1 for column in columns)])[:-1].astype(np.int32)
-    parts = zip(*map(_lookup_of, columns, first_values), strict=True)
-    ranks, surprises, kinds, weights, low_ranks, high_ranks, counts, members = map(np.concatenate, parts)
+    ranks, surprises, lines, members = [], [], [], np.zeros(0, np.int64)
+    for column, first_value in zip(columns, first_values.tolist(), strict=True):
+        shares = np.bincount(column.codes, minlength=column.gap + 1) / len(column.codes)  # which the outsider knows
+        ranks.append(shares.cumsum() - shares / 2)
+        surprises.append(_surprises(shares, column))
+        lines.append(_lines(column, shares, first_value if column.is_ordered else len(members)))
+        members = np.append(members, _members(column) + first_value)
     is_ordered, gaps = np.array([c.is_ordered for c in columns]), first_values + np.array([c.gap for c in columns])
     misses = np.array([_UNCHANGED_MISS if column.is_unchanged else 0.0 for column in columns])
-    starts = np.append(0, counts.cumsum())
-    lookup = Lookup(is_ordered, misses, gaps, ranks, surprises, kinds, weights, low_ranks, high_ranks, starts, members)
+    lookup = Lookup(
+        is_ordered, misses, gaps, np.concatenate(ranks), np.concatenate(surprises), np.vstack(lines), members
+    )
     return lookup, first_cells, first_values
 
 
-def _lookup_of(column: ComparedColumn, first_value: int) -> tuple[NDArray[np.generic], ...]:
-    """The outsider knows how common each value is in the population."""
-    least = 0.5 / len(column.codes)
-    shares = np.bincount(column.codes, minlength=column.gap + 1) / len(column.codes)
+def _surprises(shares: Floats, column: ComparedColumn) -> Floats:
+    return -np.log(np.maximum(shares, 0.5 / len(column.codes)))
+
+
+def _members(column: ComparedColumn) -> Ints:
+    return np.array([code for some in column.meanings.members for code in some], np.int64)
+
+
+def _lines(column: ComparedColumn, shares: Floats, offset: int) -> Floats:
     below, (first, last), kinds = np.append(0, shares.cumsum()), column.spans, column.meanings.kinds.copy()
     if column.has_suppressed_cells:
         kinds[kinds == CellKind.GAP] = CellKind.ANYTHING
-    if column.is_ordered:
-        counts, members = np.full(len(first), 2), np.column_stack([first, last]).ravel()
-        covered = below[last + 1] - below[first]
-    else:
+    low_ranks, high_ranks = below[first], below[last + 1]
+    covered = high_ranks - low_ranks
+    if not column.is_ordered:
         counts = np.array(list(map(len, column.meanings.members)))
-        members = np.array([code for some in column.meanings.members for code in some], np.int64)
-        covered = np.bincount(np.repeat(np.arange(len(counts)), counts), shares[members], len(counts))
-    surprises, weights = -np.log(np.maximum(shares, least)), -np.log(np.maximum(covered, least))
-    ranks = below[:-1] + shares / 2
-    return ranks, surprises, kinds, weights, below[first], below[last + 1], counts, members + int(first_value)
+        covered = np.bincount(np.repeat(np.arange(len(counts)), counts), shares[_members(column)], len(counts))
+        first, last = counts.cumsum() - counts, counts.cumsum() - 1
+    return np.column_stack([kinds, _surprises(covered, column), first + offset, last + offset, low_ranks, high_ranks])
 
 
 def _trie(cells: Places) -> Trie:
@@ -147,30 +153,31 @@ def _trie(cells: Places) -> Trie:
 @inlined
 def _fit(lookup: Lookup, column: int, cell: int, value: int) -> tuple[float, float]:
     """The cell's distance and weight."""
-    if lookup.kinds[cell] >= _ANYTHING:
+    lines = lookup.cells
+    if lines[cell, _KIND] >= _ANYTHING:
         return 0.0, 0.0
-    start, end = lookup.starts[cell], lookup.starts[cell + 1]
+    first, last = int(lines[cell, _FIRST]), int(lines[cell, _LAST])
     if lookup.is_ordered[column]:
-        first, last = lookup.members[start], lookup.members[start + 1]
         if not first <= value <= last:
             if value == lookup.gaps[column] or (first == last and last == lookup.gaps[column]):
                 return 1.0, _MISS
-            distance = max(lookup.low_ranks[cell] - lookup.ranks[value], lookup.ranks[value] - lookup.high_ranks[cell])
+            rank = lookup.ranks[value]
+            distance = max(lines[cell, _LOW_RANK] - rank, rank - lines[cell, _HIGH_RANK])
             return distance, max(_NEAR_MISS - _FALL * distance, 2 * _MISS)
         is_named = not first < value < last
     else:
-        while end - start > 1:
-            middle = (start + end) // 2
+        while first < last:
+            middle = (first + last + 1) // 2
             if lookup.members[middle] <= value:
-                start = middle
+                first = middle
             else:
-                end = middle
-        if lookup.members[start] != value:
+                last = middle - 1
+        if lookup.members[first] != value:
             return 1.0, _MISS
         is_named = True
-    if is_named and lookup.kinds[cell] == _TIGHT:
-        return 0.0, max(lookup.weights[cell], lookup.surprises[value] + _NAMED)
-    return 0.0, lookup.weights[cell]
+    if is_named and lines[cell, _KIND] == _TIGHT:
+        return 0.0, max(lines[cell, _WEIGHT], lookup.surprises[value] + _NAMED)
+    return 0.0, lines[cell, _WEIGHT]
 
 
 @kernel
@@ -181,7 +188,7 @@ def _search(lookup: Lookup, trie: Trie, people: Places, by_weight: bool, spare: 
     """
     lookup, trie, people, spare, fits = borrowed((lookup, trie, people, spare, fits))
     cells, shared, skips = trie
-    sums, losses, owners = spare
+    sums, losses = spare
     count, width = cells.shape
     leading, work = 1 if by_weight else 0, 0
     for person in range(len(people)):
@@ -193,13 +200,13 @@ def _search(lookup: Lookup, trie: Trie, people: Places, by_weight: bool, spare: 
                 loss, other = sums[column, 0], sums[column, 1]
                 while True:
                     cell = cells[place, column]
-                    if owners[cell] != person:
+                    if losses[cell, 2] != person:
                         value = people[person, column]
                         distance, weight = _fit(lookup, column, cell, value)
                         if distance > 0:
                             weight += lookup.misses[column]
                         losses[cell, leading], losses[cell, 1 - leading] = distance, lookup.surprises[value] - weight
-                        owners[cell] = person
+                        losses[cell, 2], work = person, work + _FRESH_WORK
                     loss, other, work = loss + losses[cell, 0], other + losses[cell, 1], work + 1
                     if loss > best + _TIE or (loss > best - _TIE and other > second - _TIE):
                         break

@@ -12,8 +12,9 @@ from reticent.workflows.assessment.columns import ComparedColumn
 from reticent.workflows.assessment.comparison import Comparison
 from reticent.workflows.assessment.risks.matching import Fits, Matcher
 
-_MOST_PEOPLE, _FIRST_BATCH, _MOST_COLUMNS = 40_000, 128, 60
-_LEAST_WORK, _WORK_A_ROW, _MOST_WORK = 1.2e8, 600, 6e8  # in cells looked at, so that no clock affects a result
+_MOST_PEOPLE, _MOST_COLUMNS = 40_000, 60
+_LEAST_NEAREST, _LEAST_LIKELIEST = 256, 16  # people in a batch
+_LEAST_WORK, _WORK_A_ROW, _MOST_WORK = 1.2e8, 400, 4e8  # in cells looked at, so that no clock affects a result
 _RARE_SHARE, _RARE_BOOST, _RARITY_BINS = 0.1, 5, 20
 
 
@@ -84,11 +85,11 @@ def look_up(
 def _searched(matchers: list[Matcher], by_weight: bool, queue: Ints, budget: float, jobs: int | None) -> list[Fits]:
     """Each matcher's fits, for as much of the queue as the budget allows."""
     found: list[list[Fits]] = [[] for _ in matchers]
-    done, work = 0, 0
+    done, work, least = 0, 0, _LEAST_LIKELIEST if by_weight else _LEAST_NEAREST
     while done < len(queue) and work < budget:
         progress.current().step("Looking people up in the release", max(done / len(queue), work / budget))
         affordable = int((budget - work) / work * done) if done else 0
-        batch = queue[done : done + max(_FIRST_BATCH, min(4 * done, affordable))]
+        batch = queue[done : done + max(least, min(8 * done, affordable))]
         pieces = [(place, some) for place in range(len(matchers)) for some in np.array_split(batch, 4)]
         results = in_threads(lambda piece: matchers[piece[0]].best(piece[1], by_weight), pieces, jobs)
         for (place, _), (fits, cells) in zip(pieces, results, strict=True):
