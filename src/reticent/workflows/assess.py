@@ -101,11 +101,15 @@ def _roles(source: Table, options: AssessOptions) -> ComparisonRoles:
 
 
 def _read_release(options: AssessOptions, source: Table) -> GivenRelease:
-    """Of the reading options, only the encoding and the marks for gaps hold for a release too."""
+    """Only some reading options hold for a release too, since it may have another layout."""
     if is_path(options.released) and (folder := as_path("RELEASED", options.released)).is_dir():
         return _read_folder(folder, options.report, source)
     need_memory(options.released, copies=4)
-    reading: Any = {name: value for name, value in options.reading.items() if name in ("encoding", "missing")}
+    reading: Any = {
+        name: value for name, value in options.reading.items() if name in ("encoding", "missing", "date_order")
+    }
+    if not source.origin.has_header and options.header is not None and options.names is None:
+        reading["header"] = "none"
     return GivenRelease(_named(read_table(options.released, reading), "the release"), {})
 
 
