@@ -232,3 +232,10 @@ def test_odd_tables_give_figures(rows):
     result = reticent.assess(frame, frame, quasi="age,none,day", report="r.html")
     assert result.figures["is_copy"]
     assert json.dumps(result.to_dict(), allow_nan=False)
+
+
+def test_a_mixed_group_does_not_hide_a_value_from_someone_who_knows_a_passed_column(original):
+    result = assess(original, anonymized(original, sensitive="ill", t=0.1).table)
+    assert result.figures["inference"][0]["gain"] < 0.03
+    assert result.figures["informed_inference"][0]["members"] > 0.98
+    assert "inferred? Partly" in repr(result)

@@ -95,6 +95,7 @@ def _tell(findings: Findings, folder: Path, seed: int | None, jobs: int | None) 
         "of its training rows. reticent harden lowers that.",
         f"Verified: all {len(findings.checks)} promises hold on the final files.",
     ]
+    findings.cover.insert(0, Section("About this release", [str(findings.details[0])]))
     *secrets, cost = findings.sections()
     model = Section("A model trained on the original", [audited.verdict, *audited.sections()[0].blocks])
     findings.sections = lambda: [*secrets, model, cost]

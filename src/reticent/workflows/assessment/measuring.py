@@ -13,7 +13,7 @@ from reticent.tables.options import items
 from reticent.workflows.assessment.comparison import Comparison, decoding_warnings
 from reticent.workflows.assessment.options import AssessSection
 from reticent.workflows.assessment.risks.copies import Copies, copies_in, copy_warning
-from reticent.workflows.assessment.risks.inference import Inference, inferences
+from reticent.workflows.assessment.risks.inference import Inference, inferences, inferences_by_lookup
 from reticent.workflows.assessment.risks.linking import Linking, linking_of
 from reticent.workflows.assessment.risks.outsider import look_up, rarest_tenth, whole_row
 from reticent.workflows.assessment.risks.presence import Presence, by_one_column, presence_of
@@ -39,7 +39,8 @@ class Assessment:
     readable: Readable
     linking: dict[str, Linking]  # by what the outsider knows. Empty where the rows can't be aligned
     inferences: list[Inference]
-    presence: dict[str, Presence]  # likewise. Empty without a holdout
+    informed_inferences: list[Inference]  # of an outsider who knows all but the sensitive columns, if that is more
+    presence: dict[str, Presence]  # by what the outsider knows. Empty without a holdout
     telling_column: tuple[str, Estimate] | None  # the AUC of presence by the one column that tells most
     one_way: CountErrors | None
     two_way: CountErrors | None
@@ -89,7 +90,7 @@ def measure(comparison: Comparison, options: AssessSection, seed: int, jobs: int
             rng, can_be_judged = next(streams), comparison.alignment or comparison.holdout is not None
             if knowledge == WHOLE_ROW and (len(known) == len(comparison.quasi) or not can_be_judged):
                 break
-            outsider = look_up(comparison, known, is_rare, rng, jobs)
+            outsider = look_up(comparison, known, is_rare, rng, jobs, for_presence=comparison.holdout is not None)
             if found := linking_of(comparison, outsider):
                 linking[knowledge] = found
             if comparison.holdout is not None:
@@ -99,6 +100,11 @@ def measure(comparison: Comparison, options: AssessSection, seed: int, jobs: int
                 owners = comparison.released_owners if comparison.roles.person else None
                 groups = Exposure(outsider.nearest.matcher.classes, owners)
             del outsider  # its index is large
+        informed, known = [], [c for c in whole_row(comparison) if c.name not in comparison.roles.sensitive]
+        if comparison.roles.sensitive and len(known) > len(comparison.quasi):
+            attempts = look_up(comparison, known, is_rare, next(streams), jobs, for_presence=False).best_informed
+            informed = inferences_by_lookup(comparison, attempts, columns)
+            del attempts
         analysed = [column for name, column in columns.items() if name not in (weight, comparison.roles.person)]
         return Assessment(
             comparison=comparison,
@@ -108,6 +114,7 @@ def measure(comparison: Comparison, options: AssessSection, seed: int, jobs: int
             readable=readable_people(comparison, next(streams)),
             linking=linking,
             inferences=guessed,
+            informed_inferences=informed,
             presence=presence,
             telling_column=by_one_column(comparison, next(streams)) if presence else None,
             one_way=count_errors(analysed, 1, weights, drawing),

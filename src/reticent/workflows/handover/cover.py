@@ -8,6 +8,7 @@ from reticent.plans.context import PlanContext
 from reticent.plans.options import AboutSection
 from reticent.plans.records import Draft, ReportPart
 from reticent.workflows.assessment.measuring import Assessment
+from reticent.workflows.assessment.report.answers import YES, risk_answers
 from reticent.workflows.assessment.report.figures import figures_of
 from reticent.workflows.assessment.report.record import first_page, questions, to_sign
 from reticent.workflows.assessment.report.risks import risk_sections
@@ -26,6 +27,8 @@ def add_assessment(
     findings.cover = [Section("About this release", [Facts(facts)])] if facts else []
     findings.cover += first_page(found, _treatments(context, draft, parts), _unprotected(found, context))
     findings.closing = [to_sign(_hashes(context), about.approver or "")]
+    if findings.tone == "good" and any(answer.word == YES for answer in risk_answers(found).values()):
+        findings.tone = "neutral"
     findings.summary = [questions(found)]
     findings.figures["assess"] = figures_of(found)
     findings.warnings += [warning.as_worded_now() for warning in found.warnings]

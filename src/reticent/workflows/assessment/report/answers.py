@@ -91,16 +91,27 @@ def _inference(found: Assessment) -> tuple[str, list[str]]:
             f"For {share(uniform.unanimous)}, their whole group shows their {quoted(uniform.column)}, so it needs no "
             "guess."
         )
+    informed = max(found.informed_inferences, key=lambda each: each.harm.low, default=None)
+    if is_informed := bool(informed and informed.harm.low > 0):
+        assert informed
+        sentences.append(
+            f"Someone who knows the other columns too gets {quoted(informed.column)} right for "
+            f"{share(informed.members)}."
+        )
     if worst.harm.low > 0:
         return YES if worst.harm.value > (1 - (worst.others or worst.baseline).value) / 2 else PARTLY, sentences
-    if not is_certain and any(each.gain.low > 0 for each in found.inferences):
+    if is_certain or is_informed:
+        return PARTLY, sentences
+    if any(each.gain.low > 0 for each in found.inferences):
         sentences.append("What the release teaches holds as well for people who are not in it.")
-    return PARTLY if is_certain else NO_SIGN, sentences
+    return NO_SIGN, sentences
 
 
 def _presence(found: Assessment) -> tuple[str, list[str]]:
     if not (presence := found.strongest_presence) or not found.telling_column:
         sentences = ["To measure that takes a holdout: people of the same kind who are not in the table."]
+        if (by_row := found.linking.get(WHOLE_ROW)) and by_row.everyone.low > 0.5 and not found.copies.is_copy:
+            return PARTLY, ["Whoever knows all of a person's values can usually find their row.", *sentences]
         if found.copies.share.low <= found.copies.control:
             return UNKNOWN, sentences
         sentences.insert(0, "Whoever knows all the values of one of the unchanged rows finds it there.")

@@ -39,6 +39,7 @@ def figures_of(found: Assessment) -> dict[str, Any]:
         "linked": found.linking[QUASI].everyone.value if QUASI in found.linking else None,
         "linking": [{"knows": knows} | _linking(each) for knows, each in found.linking.items()],
         "inference": list(map(_inference, found.inferences)),
+        "informed_inference": list(map(_inference, found.informed_inferences)),
         **as_figures("presence_auc", presence.everyone.auc if presence else None),
         "presence": [{"knows": knows} | _presence(each) for knows, each in found.presence.items()],
         "presence_by_column": column_auc and {"column": column} | as_figures("auc", column_auc),

@@ -104,6 +104,19 @@ def _inference_rows(found: Assessment) -> list[list[str]]:
             rows.append([f"{each.column}: the same for the holdout", *right, "The commonest value"])
             leak = [points(each.leak.value), points_interval(each.leak), points(0)]
             rows.append([f"{each.column}: points gained on members alone", *leak, "No leak"])
+    for each in found.informed_inferences:
+        right, label = (
+            [share(each.members), share_interval(each.members)],
+            f"{each.column}: with the other columns known too",
+        )
+        rows.append(
+            [
+                label,
+                *right,
+                share(each.others or each.baseline),
+                "The holdout" if each.others else "The commonest value",
+            ]
+        )
     return rows
 
 

@@ -60,6 +60,17 @@ def inferences(
     return found
 
 
+def inferences_by_lookup(
+    comparison: Comparison, attempts: Attempts, tabulated: dict[str, Tabulated]
+) -> list[Inference]:
+    """For an outsider who knows so much that the rows that fit are few, and a forest would add nothing."""
+    found, picked = [], attempts.fits.classes
+    for name in comparison.roles.sensitive:
+        commonest, unanimous = _by_class(attempts.matcher.classes, tabulated[name])
+        found.append(_judged(comparison, attempts, tabulated[name], [commonest[picked]], unanimous[picked]))
+    return found
+
+
 def _by_class(classes: Ints, column: Tabulated) -> tuple[Ints, Mask]:
     """Each class's commonest value, with ties going to the population's commoner one, and whether it has no other."""
     population = np.bincount(column.bins, minlength=column.count)

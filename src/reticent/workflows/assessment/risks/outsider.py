@@ -28,7 +28,7 @@ class Attempts:
     is_typical: Mask  # in the random sample. The others were added for being rare
     is_rare: Mask
     fits: Fits
-    controls: Fits | None  # the same in a release whose columns were each shuffled, if there is a holdout
+    controls: Fits | None  # the same in a release whose columns were each shuffled, for the tests of presence
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,11 @@ class Outsider:
 
     nearest: Attempts
     likeliest: Attempts
+
+    @property
+    def best_informed(self) -> Attempts:
+        """The likeliest row makes the most of columns that were passed on, where enough people were tried."""
+        return self.likeliest if len(self.likeliest.rows) >= _LEAST_NEAREST else self.nearest
 
 
 def rarest_tenth(comparison: Comparison) -> Mask:
@@ -62,14 +67,20 @@ def whole_row(comparison: Comparison) -> list[ComparedColumn]:
 
 
 def look_up(
-    comparison: Comparison, known: Sequence[ComparedColumn], is_rare: Mask, rng: np.random.Generator, jobs: int | None
+    comparison: Comparison,
+    known: Sequence[ComparedColumn],
+    is_rare: Mask,
+    rng: np.random.Generator,
+    jobs: int | None,
+    *,
+    for_presence: bool,
 ) -> Outsider:
-    matchers = [Matcher(known)] if comparison.holdout is None else [Matcher(known), Matcher(known, rng)]
+    matchers = [Matcher(known), Matcher(known, rng)] if for_presence else [Matcher(known)]
     places = np.concatenate([rng.permutation(comparison.rows), rng.permutation(len(is_rare) - comparison.rows)])
     turns: Floats = np.where(is_rare, places / _RARE_BOOST, places)  # members and others take turns
     queue = np.argsort(turns, kind="stable")[: int((turns < _MOST_PEOPLE).sum())]
     budget = min(max(_LEAST_WORK, _WORK_A_ROW * comparison.rows), _MOST_WORK)
-    if comparison.holdout is None:
+    if not for_presence:
         budget /= 4  # a share needs fewer people than the tail of a curve does
 
     def attempts(by_weight: bool) -> Attempts:

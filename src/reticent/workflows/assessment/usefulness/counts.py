@@ -12,7 +12,7 @@ from reticent.people.measures.exposure import combine
 from reticent.workflows.assessment.tabulation import Tabulated
 from reticent.workflows.assessment.usefulness.weights import Weights
 
-_MOST_WORK, _MOST_PAIRS, _LEAST_PAIRS = 1e9, 20_000, 50  # the first in rows times pairs
+_MOST_WORK, _MOST_PAIRS, _LEAST_PAIRS = 3e8, 20_000, 50  # the first in rows times pairs
 _MOST_CELLS = 2**20
 
 
