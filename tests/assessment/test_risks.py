@@ -200,7 +200,7 @@ def test_a_holdout_that_would_mislead_is_refused_or_warned_of(original, holdout)
     for rows, error in (
         (original[:600], "holdout_holds_members"),
         (holdout[:5], "holdout_too_small"),
-        (holdout.drop(columns="job"), "second_table_lacks_columns"),
+        (holdout.drop(columns="job"), "holdout_lacks_columns"),
     ):
         with pytest.raises(reticent.InputError) as raised:
             assess(original, original, holdout=rows)
@@ -239,3 +239,49 @@ def test_a_mixed_group_does_not_hide_a_value_from_someone_who_knows_a_passed_col
     assert result.figures["inference"][0]["gain"] < 0.03
     assert result.figures["informed_inference"][0]["members"] > 0.98
     assert "inferred? Partly" in repr(result)
+
+
+@pytest.mark.parametrize(
+    ("change", "warning"),
+    [
+        (lambda frame: frame.assign(age=frame["age"] * 12, pay=frame["pay"] / 1000), "values_in_other_units"),
+        (lambda frame: shuffled(frame).assign(years=frame["age"], wage=frame["pay"]), "columns_not_in_original"),
+    ],
+)
+def test_what_a_recipient_may_understand_and_we_do_not_passes_no_limit(original, holdout, change, warning):
+    result = assess(original, reordered(change(original)), holdout=holdout, max_presence_auc=1, max_copied_rows=9999)
+    assert warning in result.to_dict()["warning_ids"]
+    assert [check.measured for check in result.checks] == [None, None]
+    assert "No sign" not in repr(result)
+
+
+@pytest.mark.parametrize(
+    ("more", "named"),
+    [
+        (lambda frame: {"born": 2020 - frame["age"]}, "'born'"),
+        (lambda frame: {"rate": (frame["pay"] / frame["age"] ** 2).round(4)}, "'pay' and 'rate'"),
+        (lambda frame: {}, ""),
+    ],
+)
+def test_a_quasi_identifier_that_can_be_worked_out_passes_no_limit_on_linking(original, more, named):
+    original = original.assign(**more(original))
+    result = assess(original, anonymized(original, keep=list(more(original))).table, max_linked=0.3, max_risk=0.3)
+    assert [check.passed for check in result.checks] == [not named] * 2
+    assert (f"'age' can be worked out from {named}" in repr(result)) == bool(named)
+
+
+def test_those_left_out_of_a_release_do_not_thin_out_its_risks(original, holdout):
+    figures = assess(original, original[:60].assign(age=original["age"] + 1), holdout=holdout).figures
+    assert figures["linking"][1]["share"] > 0.95
+    assert figures["presence_auc"] > 0.95
+
+
+def test_a_rare_value_that_a_whole_group_shows_fails_the_limit():
+    frame = pd.DataFrame({"sex": ["f"] * 6 + ["m"] * 394, "hiv": ["yes"] * 10 + ["no"] * 390})
+    result = reticent.assess(frame, frame, quasi="sex", sensitive="hiv", max_inference=0.05)
+    assert (result.checks[0].measured, result.ok) == (pytest.approx(0.6), False)
+
+
+def test_an_id_that_repeats_is_warned_of(original):
+    visits = original.assign(patient_id=[f"P{n // 3}" for n in range(1200)])
+    assert "rows_may_not_be_people" in assess(visits, original).to_dict()["warning_ids"]

@@ -115,7 +115,10 @@ def need_model_name(path: Path) -> None:
 def need_promises_kept(findings: Findings) -> None:
     if failed := [check for check in findings.checks if not check.passed]:
         broken = " ".join(
-            f"'{c.promise}' gave {round(c.measured or 0, 4):,}, where {c.required:,} is required." for c in failed
+            f"'{c.promise}' failed."
+            if c.measured is None
+            else f"'{c.promise}' gave {round(c.measured, 4):,}, where {c.required:,} is required."
+            for c in failed
         )
         raise PromiseError(Message("promise_failed", broken=broken, remedy=findings.remedy), findings)
 

@@ -228,7 +228,7 @@ class _AnonymizationReport:
         if hierarchy:
             return f"Labels from {hierarchy.path.name}" if hierarchy.path else "Prefixes"
         form = "Ranges" if column.is_ordered else "Sets of values"
-        return f"{form}, some widened" if task.options.widen else form
+        return f"{form}, widened where needed" if task.options.widen else form
 
     def _distributions(self) -> Section:
         task, text = self.task, "The share of rows with each value."

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from reticent.core import InputError, Message, progress
-from reticent.core.arrays import Ints
+from reticent.core import InputError, progress
+from reticent.core.arrays import Ints, Mask
 from reticent.core.parallel import by_column
 from reticent.people.suggest import suggest_roles
 from reticent.tables import names
@@ -75,6 +75,21 @@ class Comparison:
         name = self.released_names.get(self.roles.person)
         return owners_of(self.released, name) if name and self.released.column(name).codes.min() >= 0 else None
 
+    @property
+    def added(self) -> list[str]:
+        """The released columns that the original lacks."""
+        taken = set(self.released_names.values())
+        return [name for name in self.released.names if name not in taken]
+
+    @cached_property
+    def is_released(self) -> Mask:
+        """For each original row. It is false only where the row is known to have been left out."""
+        if not self.alignment:
+            return np.ones(self.rows, bool)
+        is_released = ~self.alignment.is_known
+        is_released[self.alignment.sources[self.alignment.sources >= 0]] = True
+        return is_released
+
     @cached_property
     def repeating(self) -> list[str]:
         """The columns which suggest that rows are not people, where the user has not said whose they are."""
@@ -115,6 +130,8 @@ def compare(
         wanted = [
             name for name in wanted if name in holdout.names or not _is_tokenised(original, released, theirs, name)
         ]
+        if absent := [name for name in wanted if name not in holdout.names]:
+            raise InputError("holdout_lacks_columns", table=holdout.origin.name, columns=absent)
         pooled = stacked(original, holdout, wanted)
 
     def decoded(name: str) -> ComparedColumn:
@@ -213,15 +230,3 @@ def _with_guesses(original: Table, roles: ComparisonRoles, shared: list[str]) ->
     rest = [name for name in free if name not in quasi and suggested[name] in ("quasi", "other")]
     sensitive = [name for name in having("sensitive") if name not in quasi] or rest
     return replace(roles, quasi=quasi, sensitive=roles.sensitive or sensitive[:_MOST_GUESSED])
-
-
-def decoding_warnings(comparison: Comparison) -> list[Message]:
-    warnings = []
-    for column in comparison.columns.values():
-        if share := column.share_of(CellKind.UNKNOWN):
-            examples = column.texts.filter(column.meanings.kinds == CellKind.UNKNOWN).head(3).to_list()
-            warnings.append(Message("labels_not_understood", column=column.name, share=share, examples=examples))
-    taken = {*comparison.released_names.values()}
-    if added := [name for name in comparison.released.names if name not in taken]:
-        warnings.append(Message("columns_not_in_original", columns=added))
-    return warnings

@@ -10,7 +10,8 @@ from reticent.learners.recipes import without_warnings
 from reticent.membership.rates import Estimate
 from reticent.people.measures.exposure import Exposure
 from reticent.tables.options import items
-from reticent.workflows.assessment.comparison import Comparison, decoding_warnings
+from reticent.workflows.assessment.comparison import Comparison
+from reticent.workflows.assessment.doubts import Doubts, doubts_of
 from reticent.workflows.assessment.options import AssessSection
 from reticent.workflows.assessment.risks.copies import Copies, copies_in, copy_warning
 from reticent.workflows.assessment.risks.inference import Inference, inferences, inferences_by_lookup
@@ -48,6 +49,7 @@ class Assessment:
     classifier: Estimate | None
     regressions: list[Regression]
     weight: str | None
+    doubts: Doubts
     warnings: list[Message]
 
     @property
@@ -73,7 +75,8 @@ def measure(comparison: Comparison, options: AssessSection, seed: int, jobs: int
     formulas = [parsed(text, original) for text in items(options.regress)]
     weight = options.sampling_weight and original.find(Option("sampling_weight"), options.sampling_weight)
     weights, warnings = weights_of(comparison, weight)
-    warnings = [*decoding_warnings(comparison), *warnings, *_on_the_holdout(comparison)]
+    doubts = doubts_of(comparison)
+    warnings = [*doubts.all, *warnings, *_on_the_holdout(comparison)]
     drawing = next(streams)
     columns = {name: tabulated(column, drawing) for name, column in comparison.columns.items()}
     for formula in formulas:
@@ -123,6 +126,7 @@ def measure(comparison: Comparison, options: AssessSection, seed: int, jobs: int
             classifier=classifier_auc(comparison, analysed, weights, next(streams)),
             regressions=[regression_of(formula, columns, weights) for formula in formulas],
             weight=weight,
+            doubts=doubts,
             warnings=warnings,
         )
 

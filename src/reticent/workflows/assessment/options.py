@@ -26,7 +26,8 @@ class LimitOptions(Options):
         "The share of people whose row is picked by their quasi-identifiers.", None, heading=_LIMITS
     )
     max_inference: Share | None = option(
-        "The gain in guessing a sensitive value. With {@holdout}, the gain on members over others.",
+        "The gain in guessing a sensitive value. With {@holdout}, the gain on members over others. Also the share of "
+        "those with a less common value whose whole group shows it.",
         None,
         heading=_LIMITS,
     )

@@ -10,7 +10,7 @@ from reticent.plans.records import Draft, ReportPart
 from reticent.workflows.assessment.measuring import Assessment
 from reticent.workflows.assessment.report.answers import YES, risk_answers
 from reticent.workflows.assessment.report.figures import figures_of
-from reticent.workflows.assessment.report.record import first_page, questions, to_sign
+from reticent.workflows.assessment.report.record import first_page, on_tokens, questions, to_sign
 from reticent.workflows.assessment.report.risks import risk_sections
 from reticent.workflows.assessment.report.usefulness import usefulness_sections
 from reticent.workflows.handover.files.sealed import digest, hashes_in
@@ -49,13 +49,14 @@ def _treatments(context: PlanContext, draft: Draft, parts: Sequence[ReportPart])
 
 def _unprotected(found: Assessment, context: PlanContext) -> list[str]:
     sentences, shared = [], context.plan.having("quasi", "sensitive", "other", "keep")
-    if passed := context.plan.having("sensitive", "other", "keep"):
+    passed = context.plan.having("sensitive", "other", "keep")
+    if passed := [name for name in passed if len(context.table.column(name).lexicon) > 1]:
         sentences.append(f"Whoever knows a person's {listed(passed, 'or', most=8)} can use that to find their row.")
     if untested := [name for name in shared if name not in found.comparison.columns]:
         sentences.append(f"The tests leave out {counted(len(untested), 'column')}: {listed(untested, most=4)}.")
     if beneath := [name for name in context.fates if name in found.comparison.columns]:
         sentences.append(f"They take {listed(beneath, most=4)} as the owner's keys restore them.")
-    return [*sentences, _ACROSS]
+    return [*sentences, *on_tokens(found, context.plan.having("pseudonymize")), _ACROSS]
 
 
 def _hashes(context: PlanContext) -> dict[str, str]:

@@ -61,7 +61,8 @@ def describe(protections: Protections, draft: Draft, found: WholeCheck, accuracy
     )
     findings.remedy = " ".join(remedy for part in parts for remedy in part.remedies) or findings.remedy
     if any(name.startswith("assess:") for name in found.failed):
-        findings.remedy = _LIMIT_REMEDY
+        doubts = found.assessment.doubts.all if found.assessment else []
+        findings.remedy = " ".join(map(str, doubts)) or _LIMIT_REMEDY
     if accuracy:
         label = f"Accuracy beneath the {unmeasured}" if unmeasured else "Accuracy"
         findings.tiles.append(Tile(label, percent(accuracy["after"]), percent(accuracy["before"])))

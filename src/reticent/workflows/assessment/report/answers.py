@@ -3,7 +3,8 @@
 from reticent.core import counted, joined, listed, percent, quoted
 from reticent.core.findings import Answer
 from reticent.workflows.assessment.measuring import QUASI, WHOLE_ROW, Assessment
-from reticent.workflows.assessment.report.wording import auc, share, share_interval
+from reticent.workflows.assessment.report.wording import share, share_interval
+from reticent.workflows.assessment.risks.inference import Inference
 
 YES, PARTLY, NO_SIGN, UNKNOWN = "Yes", "Partly", "No sign", "Not known"
 _TONES = {YES: "bad", PARTLY: "warning", NO_SIGN: "good", UNKNOWN: "neutral"}
@@ -21,8 +22,18 @@ def risk_answers(found: Assessment) -> dict[str, Answer]:
     answers = {}
     for deed, (question, answer) in questions.items():
         word, sentences = answer(found)
+        if word == NO_SIGN and found.doubts.all:
+            word, sentences = UNKNOWN, [*sentences, "But the tests may have missed something."]
+        elif word == NO_SIGN and _is_diluted(found):
+            word, sentences = UNKNOWN, [*sentences, "But the release is so small that most people can't be in it."]
         answers[deed] = Answer(question, word, " ".join(sentences), _TONES[word])
     return answers
+
+
+def _is_diluted(found: Assessment) -> bool:
+    """Without an alignment, everyone in the original is taken for a member."""
+    comparison = found.comparison
+    return not comparison.alignment and 4 * len(comparison.released) < comparison.rows
 
 
 def _singling_out(found: Assessment) -> tuple[str, list[str]]:
@@ -41,7 +52,10 @@ def _singling_out(found: Assessment) -> tuple[str, list[str]]:
         who = counted(readable.people, "person who is", "people who are")
         sentences.append(f"But its cells spell out every quasi-identifier of {who} unique in the original.")
     if copies.unique_rows and k > 1:
-        sentences.append(f"With the other columns too, {counted(copies.unique_rows, 'row is', 'rows are')} unique.")
+        sentences.append(
+            f"With the other {'tested ' if comparison.added else ''}columns too, "
+            f"{counted(copies.unique_rows, 'row is', 'rows are')} unique."
+        )
     if copies.rows:
         rows = counted(copies.rows, "row equals", "rows equal")
         chance = f"{share(copies.share)}, where chance would give {percent(copies.control)}"
@@ -91,6 +105,10 @@ def _inference(found: Assessment) -> tuple[str, list[str]]:
             f"For {share(uniform.unanimous)}, their whole group shows their {quoted(uniform.column)}, so it needs no "
             "guess."
         )
+        if (rare := max(found.inferences, key=_disclosed)).disclosed and _disclosed(rare):
+            sentences.append(
+                f"That includes {share(rare.disclosed)} of those with a less common {quoted(rare.column)}."
+            )
     informed = max(found.informed_inferences, key=lambda each: each.harm.low, default=None)
     if is_informed := bool(informed and informed.harm.low > 0):
         assert informed
@@ -107,6 +125,10 @@ def _inference(found: Assessment) -> tuple[str, list[str]]:
     return NO_SIGN, sentences
 
 
+def _disclosed(found: Inference) -> float:
+    return found.disclosed.value if found.disclosed else 0.0
+
+
 def _presence(found: Assessment) -> tuple[str, list[str]]:
     if not (presence := found.strongest_presence) or not found.telling_column:
         sentences = ["To measure that takes a holdout: people of the same kind who are not in the table."]
@@ -116,13 +138,15 @@ def _presence(found: Assessment) -> tuple[str, list[str]]:
             return UNKNOWN, sentences
         sentences.insert(0, "Whoever knows all the values of one of the unchanged rows finds it there.")
         return YES if found.copies.is_copy else PARTLY, sentences
-    figures = [f"{auc(each.everyone.auc.value)} by the {knows}" for knows, each in found.presence.items()]
+    figures = [f"{each.everyone.auc.value:.0%} by their {knows}" for knows, each in found.presence.items()]
     if (rare := found.presence[QUASI].rare) is not None:
-        figures.append(f"{auc(rare.auc.value)} for the rarest tenth by their quasi-identifiers")
-    sentences = [f"Where 0.5 is a coin and 1 is certain, members are told from others with {joined(figures)}."]
+        figures.append(f"{rare.auc.value:.0%} by the quasi-identifiers of the rarest tenth")
+    sentences = [
+        f"Asked which of two people is in the table, a coin gets 50% right. An outsider gets {joined(figures)}."
+    ]
     name, by_column = found.telling_column
     if by_column.low > _TELLING_AUC and by_column.value > presence.everyone.auc.value:
-        sentences.append(f"The values of {quoted(name)} alone give {auc(by_column.value)}.")
+        sentences.append(f"The values of {quoted(name)} alone give {by_column.value:.0%}.")
     tests = [by_column, *(r.auc for each in found.presence.values() for r in (each.everyone, each.rare) if r)]
     if presence.everyone.auc.low > _STRONG_AUC:
         return YES, sentences

@@ -74,7 +74,7 @@ def _linking(found: Linking) -> dict[str, Any]:
 
 def _inference(found: Inference) -> dict[str, Any]:
     figures: dict[str, Any] = {"column": found.column, "unanimous_control": found.unanimous_control}
-    for name in ("baseline", "members", "gain", "unanimous", "others", "leak"):
+    for name in ("baseline", "members", "gain", "unanimous", "disclosed", "others", "leak"):
         figures |= as_figures(name, getattr(found, name))
     return figures
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from reticent.core import Message, counted, listed, percent
+from reticent.core import Message, Option, counted, listed, percent
 from reticent.core.findings import Findings, Grid, Section
 from reticent.tables.reading_summary import reading_summary, reading_warnings
 from reticent.workflows.assessment.checks import limit_checks
@@ -13,7 +13,7 @@ from reticent.workflows.assessment.comparison import Comparison
 from reticent.workflows.assessment.measuring import Assessment
 from reticent.workflows.assessment.report.answers import PARTLY, UNKNOWN, YES, risk_answers, verdict_of
 from reticent.workflows.assessment.report.figures import figures_of
-from reticent.workflows.assessment.report.record import EVIDENCE, LAW, first_page, questions, to_sign
+from reticent.workflows.assessment.report.record import EVIDENCE, LAW, first_page, on_tokens, questions, to_sign
 from reticent.workflows.assessment.report.risks import risk_grid, risk_sections
 from reticent.workflows.assessment.report.usefulness import usefulness_grid, usefulness_sections
 from reticent.workflows.assessment.risks.copies import copy_warning
@@ -38,7 +38,12 @@ def findings_of(found: Assessment, hashes: Mapping[str, str]) -> Findings:
     if failed:
         sentences.append(f"{failed} of {counted(len(checks), 'limit')} {'is' if failed == 1 else 'are'} not met.")
     if not found.copies.is_copy:
-        sentences += [verdict_of(answers), EVIDENCE]
+        sentences += (
+            [verdict_of(answers), "The tests may have missed something: see the warnings."]
+            if found.doubts.all
+            else [verdict_of(answers)]
+        )
+        sentences.append(EVIDENCE)
     treatments = _treatments(comparison)
     findings = Findings(
         "assess",
@@ -58,9 +63,11 @@ def findings_of(found: Assessment, hashes: Mapping[str, str]) -> Findings:
             Section("Risks", [risk_grid(found)]),
             Section("Usefulness", [usefulness_grid(found)]),
         ],
-        cover=first_page(found, treatments, [_ALONE]),
+        cover=first_page(found, treatments, [*on_tokens(found, comparison.tokenised), _ALONE]),
         closing=[to_sign(hashes)],
     )
+    for name in comparison.repeating[:1]:
+        findings.warnings.append(Message("rows_may_not_be_people", column=name, person=Option("person", name)))
     if comparison.alignment and comparison.alignment.how == "order":
         findings.warnings.append(Message("rows_keep_their_order"))
     sections = [*risk_sections(found), *usefulness_sections(found), _columns(comparison, treatments)]
@@ -88,6 +95,7 @@ def _treatments(comparison: Comparison) -> dict[str, str]:
     """As far as the cells show."""
     treatments = dict.fromkeys(comparison.original.names, "Removed")
     treatments |= dict.fromkeys(comparison.tokenised, "Replaced by tokens or other values")
+    treatments |= dict.fromkeys(comparison.added, "Not in the original, and not tested")
     if comparison.roles.id:
         treatments[comparison.roles.id] = "Ties the rows to the original's. It must go before the release does"
     for name, column in comparison.columns.items():

@@ -12,7 +12,7 @@ from reticent.workflows.assessment.report.figures import people_in
 
 EVIDENCE = "A low figure is evidence, not proof: an outsider may know more, or try harder."
 LAW = "These are measurements. Whether the release may lawfully be shared is a separate judgement."
-_MOST_NAMED, _MOST_TREATMENTS = 14, 8
+_MOST_NAMED, _MOST_TREATMENTS, _MOST_DOUBTS = 14, 8, 3
 
 
 def questions(found: Assessment) -> Section:
@@ -30,11 +30,24 @@ def first_page(found: Assessment, treatments: Mapping[str, str], unprotected: Se
             ("See the table of columns", [n for _, some in done[_MOST_TREATMENTS - 1 :] for n in some])
         ]
     columns = Grid(["Columns", "What was done"], [[joined(some, most=_MOST_NAMED), what] for what, some in done])
+    doubts = [str(doubt) for doubt in found.doubts.all[:_MOST_DOUBTS]]
     return [
+        *([Section("Why the figures below may be too low", doubts)] if doubts else []),
         questions(found),
         _people_and_risk(found),
         Section("What was done to each column", [columns]),
         Section("What is not protected", [" ".join([*unprotected, EVIDENCE, LAW])]),
+    ]
+
+
+def on_tokens(found: Assessment, tokenised: Sequence[str]) -> list[str]:
+    """No test follows a token from row to row."""
+    columns = map(found.comparison.original.column, tokenised)
+    if not (repeating := [column.name for column in columns if 0 < len(column.known) < (column.codes >= 0).sum()]):
+        return []
+    return [
+        f"Rows with the same token in {listed(repeating, 'or', most=3)} belong together, and together they may be "
+        "unique. The tests take one row at a time."
     ]
 
 

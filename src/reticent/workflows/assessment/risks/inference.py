@@ -31,6 +31,7 @@ class Inference:
     gain: Estimate
     unanimous: Estimate  # the share whose best-fitting rows all show their value
     unanimous_control: float  # that share, if the values were dealt to the classes at random
+    disclosed: Estimate | None  # the same share, of those whose value is not the commonest
     others: Estimate | None  # the accuracy on the holdout: what is learned about everyone
     leak: Estimate | None  # what is learned about members alone
 
@@ -120,5 +121,9 @@ def _judged(
     shares = np.bincount(column.bins[: comparison.rows], minlength=column.count) / comparison.rows
     by_chance = shares[truth] ** attempts.matcher.sizes[attempts.fits.classes]
     control = float(by_chance[attempts.is_typical & attempts.is_member].mean())
+    unusual = attempts.is_typical & attempts.is_member & (truth != usual)
+    disclosed = mean_chance((is_unanimous & (guesses[0] == truth))[unusual], owners[unusual])
     gain = difference(members, baseline)
-    return Inference(column.name, column.is_binned, baseline, members, gain, unanimous, control, others, leak)
+    return Inference(
+        column.name, column.is_binned, baseline, members, gain, unanimous, control, disclosed, others, leak
+    )

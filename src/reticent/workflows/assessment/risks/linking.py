@@ -43,5 +43,5 @@ def _marked(comparison: Comparison, attempts: Attempts, pairs: Ints, is_known: M
     if not (everyone := mean_chance(chances[sample], owners[sample])):
         return None
     rows_each = np.bincount(comparison.owners[: comparison.rows])[owners[sample]].mean()
-    control = rows_each / max(len(comparison.released), comparison.rows)
-    return Linking(everyone, mean_chance(chances[rare], owners[rare]), float(control), int(sample.sum()))
+    control = rows_each / len(comparison.released)
+    return Linking(everyone, mean_chance(chances[rare], owners[rare]), min(float(control), 1.0), int(sample.sum()))

@@ -76,7 +76,9 @@ def look_up(
     for_presence: bool,
 ) -> Outsider:
     matchers = [Matcher(known), Matcher(known, rng)] if for_presence else [Matcher(known)]
-    places = np.concatenate([rng.permutation(comparison.rows), rng.permutation(len(is_rare) - comparison.rows)])
+    places = np.full(len(is_rare), np.inf)  # a row that was left out of the release gives nothing away
+    for some in (np.flatnonzero(comparison.is_released), np.arange(comparison.rows, len(is_rare))):
+        places[some] = rng.permutation(len(some))
     turns: Floats = np.where(is_rare, places / _RARE_BOOST, places)  # members and others take turns
     queue = np.argsort(turns, kind="stable")[: int((turns < _MOST_PEOPLE).sum())]
     budget = min(max(_LEAST_WORK, _WORK_A_ROW * comparison.rows), _MOST_WORK)
@@ -86,7 +88,7 @@ def look_up(
     def attempts(by_weight: bool) -> Attempts:
         fits, *controls = _searched(matchers, by_weight, queue, budget, jobs)
         rows = queue[: len(fits.classes)]
-        is_typical = places[rows] <= (np.inf if len(rows) == len(turns) else turns[rows[-1]])
+        is_typical = places[rows] <= (np.inf if len(rows) == np.isfinite(turns).sum() else turns[rows[-1]])
         is_member, control = rows < comparison.rows, controls[0] if controls else None
         return Attempts(matchers[0], rows, is_member, is_typical, is_rare[rows], fits, control)
 
