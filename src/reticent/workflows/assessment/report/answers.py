@@ -8,7 +8,7 @@ from reticent.workflows.assessment.risks.inference import Inference
 
 YES, PARTLY, NO_SIGN, UNKNOWN = "Yes", "Partly", "No sign", "Not known"
 _TONES = {YES: "bad", PARTLY: "warning", NO_SIGN: "good", UNKNOWN: "neutral"}
-_TELLING_AUC, _STRONG_AUC = 0.55, 0.8
+_TELLING_AUC, _DOUBTFUL_AUC, _STRONG_AUC = 0.55, 0.65, 0.8
 
 
 def risk_answers(found: Assessment) -> dict[str, Answer]:
@@ -150,7 +150,11 @@ def _presence(found: Assessment) -> tuple[str, list[str]]:
     tests = [by_column, *(r.auc for each in found.presence.values() for r in (each.everyone, each.rare) if r)]
     if presence.everyone.auc.low > _STRONG_AUC:
         return YES, sentences
-    return PARTLY if any(test.low > 0.5 and test.value > _TELLING_AUC for test in tests) else NO_SIGN, sentences
+    if any(test.low > 0.5 and test.value > _TELLING_AUC for test in tests):
+        return PARTLY, sentences
+    if presence.everyone.auc.high > _DOUBTFUL_AUC:
+        return UNKNOWN, [*sentences, "The rows are too few to rule out more."]
+    return NO_SIGN, sentences
 
 
 def usefulness_answer(found: Assessment) -> Answer:
