@@ -253,6 +253,7 @@ def test_what_a_recipient_may_understand_and_we_do_not_passes_no_limit(original,
     assert warning in result.to_dict()["warning_ids"]
     assert [check.measured for check in result.checks] == [None, None]
     assert "No sign" not in repr(result)
+    assert "no more than chance" not in repr(result)
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ class ImpactReport:
             sentence = "No cost can be told: even on the untouched table, the classifiers do no better than guessing."
         if copy := next((warning for warning in warnings if warning.id == "release_is_copy"), None):
             details.insert(0, sentence)
-            sentence = f"{copy} It costs nothing because it protects nothing."
+            sentence = f"{copy} A low cost is therefore no sign of a good protection."
         costs = Section("What each option costs", [_costs(choices)])
         return Findings(
             "impact",

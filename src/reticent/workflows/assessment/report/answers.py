@@ -181,10 +181,11 @@ def verdict_of(answers: dict[str, Answer]) -> str:
     parts = [f"can {joined(having(YES))}"] if having(YES) else []
     if having(PARTLY):
         parts.append(f"can partly {joined(having(PARTLY))}")
+    unknown = joined(having(UNKNOWN), "or")
     if parts:
         verdict = f"An outsider {', and '.join(parts)}."
-    else:
-        verdict = "The tests that could be run found no more than chance would."
-    if having(UNKNOWN):
-        verdict += f" Whether they can {joined(having(UNKNOWN), 'or')} is not known."
-    return verdict.replace("Whether they", "Whether an outsider") if not parts else verdict
+        return f"{verdict} Whether they can {unknown} is not known." if unknown else verdict
+    sentences = [f"It is not known whether an outsider can {unknown}."] if unknown else []
+    if having(NO_SIGN):
+        sentences.append("The tests that could be run found no more than chance would.")
+    return " ".join(sentences)
