@@ -1,3 +1,4 @@
+import random
 from types import SimpleNamespace
 
 import pytest
@@ -10,6 +11,14 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """What the operating system would draw is seeded by the test's name, so a run without a seed is repeatable too."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(random, "_urandom", random.Random(item.nodeid).randbytes)
+        return (yield)
 
 
 @pytest.fixture(autouse=True)

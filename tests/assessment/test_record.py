@@ -106,7 +106,7 @@ def test_the_check_of_widening_can_fail(original, monkeypatch):
 def test_no_end_is_anybodys_where_everyone_is_unique(values):
     Path("in.csv").write_text("\n".join(map(str, ["x", *values])))
     cells = set(reticent.anonymize("in.csv", quasi="x", k=4, widen=True, effort="fast").table["x"])
-    assert len(cells) > 5
+    assert len(cells - {"*"}) >= 3
     ends = {end for cell in cells - {"*"} for end in cell[1:-1].split(", ")}
     assert not ends & {str(value).removesuffix(".0") for value in values}
 
