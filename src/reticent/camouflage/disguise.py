@@ -134,7 +134,7 @@ def _warnings(task: DisguiseTask, seen: Table, passphrases: dict[Layer, str]) ->
     passed = [name for name in task.passed if there.get(name) != task.table.cells(name).dtype]
     if names := losing_their_type(task.table, [*task.dropped, *passed]):
         yield Message("keys_lose_type", columns=names)
-    if options.output and os.path.realpath(options.output.parent) == os.path.realpath(options.keys):
+    if isinstance(options.output, Path) and os.path.realpath(options.output.parent) == os.path.realpath(options.keys):
         yield Message("keys_beside_output", name=options.output.name)
     if passphrases["outer"] and not passphrases["inner"]:
         yield Message("inner_key_unlocked")

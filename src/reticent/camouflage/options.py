@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from reticent.core import InputError, Option
 from reticent.core.common import FormulaGuard, Keep, Report, output_option
-from reticent.core.forms import OUTPUT, Columns, File, Flag, Folder, Form, Number, Share, Texts, Whole
+from reticent.core.forms import OUTPUT, Columns, Flag, Folder, Form, Number, Share, TablePlace, Texts, Whole
 from reticent.core.options import Options, option
 from reticent.tables.options import TableOptions
 
@@ -38,7 +38,7 @@ class DisguiseOptions(DisguiseSection, TableOptions):
     drop: Columns = option("Leave these out. The inner key holds them.", None)
     keep: Keep = None
     seed: Whole | None = option("Fixes the analyses. The keys, and so the release, are new in every run.", None, ge=0)
-    output: File | None = output_option("The release. Its extension picks the format.")
+    output: TablePlace | None = output_option("The release. Its extension picks the format.")
     keys: Folder = option("The folder for outer.key and inner.key. A key is never overwritten.", heading=OUTPUT)
     ask_passphrase: Flag = option(
         "Lock the keys. A script sets RETICENT_OUTER_PASSPHRASE and RETICENT_INNER_PASSPHRASE instead.",
@@ -63,5 +63,5 @@ class RestoreOptions(TableOptions):
     key: Annotated[Any, Form("a path, or a list of two", "FILE...", from_shell=list, repeats=True)] = option(
         "outer.key removes the decoys. With inner.key as well, the original comes back."
     )
-    output: File | None = output_option("The file to write. Its extension picks the format.")
+    output: TablePlace | None = output_option("The file to write. Its extension picks the format.")
     report: Report = None

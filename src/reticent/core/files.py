@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from reticent.core.addresses import Address, Place, as_address, is_address
 from reticent.core.errors import InputError
 from reticent.core.messages import Label
 
@@ -24,7 +25,14 @@ class Pending:
     replaces: bool = False
 
 
+def as_place(option: Label, given: object) -> Place:
+    """For a table, which may be in a file or in a database."""
+    return as_address(given) if is_address(given) else as_path(option, given)
+
+
 def as_path(option: Label, given: object) -> Path:
+    if is_address(given):
+        raise InputError("address_in_place_of_path", option=option, address=str(given))
     if not isinstance(given, str | os.PathLike) or not os.fspath(given) or "\0" in os.fspath(given):
         raise InputError("not_a_path", option=option, value=str(given))
     return Path(os.path.expanduser(given))  # noqa: PTH111 - unlike Path's, it leaves an unknown ~name alone
@@ -40,12 +48,14 @@ def read_bytes(path: Path, most: int = -1) -> bytes:
         raise InputError("unreadable_file", path=path, cause=error.strerror) from None
 
 
-def check_targets(targets: Mapping[Any, Path], inputs: Sequence[Path], overwrite: bool) -> None:
+def check_targets(targets: Mapping[Any, Place], inputs: Sequence[Place], overwrite: bool) -> None:
     """Refuse targets, each keyed by its `Label`, that would harm an input, each other or an existing file."""
     taken: list[tuple[Label, Path]] = []
     for option, path in targets.items():
+        if isinstance(path, Address):  # only its database can tell
+            continue
         try:
-            if any(_same(path, source) for source in inputs):
+            if any(_same(path, source) for source in files_among(inputs)):
                 raise InputError("output_is_input", option=option, path=path)
             for other, other_path in taken:
                 if _same(path, other_path):
@@ -59,6 +69,10 @@ def check_targets(targets: Mapping[Any, Path], inputs: Sequence[Path], overwrite
         except OSError as error:
             raise InputError("unusable_output", option=option, path=path, cause=error.strerror) from None
         taken.append((option, path))
+
+
+def files_among(places: Sequence[Place]) -> list[Path]:
+    return [file for place in places if (file := place.file if isinstance(place, Address) else place)]
 
 
 def _same(first: Path, second: Path) -> bool:

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PlainValidator, WrapValidator
 
+from reticent.core.addresses import Address, Place, as_address, is_address
 from reticent.core.errors import InputError
 from reticent.core.files import as_path
 
@@ -70,6 +71,16 @@ def _path(value: Any) -> Path:
         raise ValueError(value) from None
 
 
+def _place(value: Any) -> Place:
+    return as_address(value) if is_address(value) else _path(value)
+
+
+def _database(value: Any) -> Address:
+    if not is_address(value):
+        raise ValueError(value)
+    return as_address(value)
+
+
 _COLUMNS = Form("columns' names", "COLS", (str, list), list, repeats=True, heading=COLUMNS, names_columns=True)
 SHARE = Form("a share from 0 to 1, such as 0.05 for 5%", "X", (int, float), _number_from_text)
 
@@ -78,6 +89,8 @@ Whole = Annotated[int, BeforeValidator(_whole), Form("a whole number", "N", (int
 Number = Annotated[float, WrapValidator(_number), Form("a number", "X", (int, float), _number_from_text)]
 Share = Annotated[float, Field(ge=0, le=1), WrapValidator(_number), SHARE]
 File = Annotated[Path, PlainValidator(_path), Form("a path", "FILE")]
+TablePlace = Annotated[Place, PlainValidator(_place), Form("a path, or the address of a database's table", "TABLE")]
+DatabaseAddress = Annotated[Address, PlainValidator(_database), Form("the address of a database", "ADDRESS")]
 Folder = Annotated[Path, PlainValidator(_path), Form("a path", "DIR")]
 Column = Annotated[str, PlainValidator(_column), Form("a column's name", "COL", heading=COLUMNS, names_columns=True)]
 # These are taken as they come. Only the table can tell which commas part names, and which belong to one.
@@ -85,4 +98,4 @@ Columns = Annotated[Any, _COLUMNS]
 ByColumn = Annotated[Any, Form("a value for each column", "COL=VALUE", (dict,), list, repeats=True, heading=COLUMNS)]
 Text = Annotated[Any, Form("a text", "TEXT")]
 Texts = Annotated[Any, Form("a text, or a list", "TEXT", (str, list), list, repeats=True)]
-TableSource = Annotated[Any, Form("a path, or a Polars or pandas frame", "TABLE")]
+TableSource = Annotated[Any, Form("a path, an address, or a Polars or pandas frame", "TABLE")]

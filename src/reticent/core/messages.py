@@ -10,7 +10,7 @@ template for `str.format` with these additions:
     {share:percent}   a share from 0 to 1
     {n:count row}     a number with its noun. An odd plural follows a slash: `count person/people`
 
-Values are never searched or rewritten, so a user's text stays as it is. A template under `[plan]` replaces the one with
+A user's text stays as it is, except that an address loses its password. A template under `[plan]` replaces the one with
 the same id for the reader of a plan.
 """
 
@@ -27,7 +27,7 @@ from pathlib import Path
 from string import Formatter
 from typing import Any
 
-from reticent.core.words import argument, counted, joined, listed, percent, printable, quoted
+from reticent.core.words import argument, counted, joined, listed, percent, printable, quoted, without_passwords
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,8 @@ class Message:
     """An error, a warning or a part of one. Its values may be other messages, and `Option`s."""
 
     def __init__(self, id: str, /, **values: Any) -> None:
-        self.id, self.values = id, values
+        self.id = id
+        self.values = {name: without_passwords(v) if type(v) is str else v for name, v in values.items()}
         self._text: str | None = None
 
     @property

@@ -14,7 +14,7 @@ from pydantic_core import PydanticUndefined
 from reticent.core.errors import InputError
 from reticent.core.forms import OUTPUT, SHARE, Flag, Form
 from reticent.core.messages import Option, filled
-from reticent.core.words import listed, shortened
+from reticent.core.words import listed, shortened, without_passwords
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,8 @@ class Options(BaseModel):
 def invalid_option(name: str, expected: str | Sequence[str], value: object) -> InputError:
     """`expected` is a description, or a list of the choices."""
     words = expected if isinstance(expected, str) else listed(expected, "or")
-    return InputError("invalid_option", option=Option(name), expected=words, value=shortened(repr(value), 80))
+    shown = without_passwords(repr(value))
+    return InputError("invalid_option", option=Option(name), expected=words, value=shortened(shown, 80))
 
 
 class VerbOptions(Options):

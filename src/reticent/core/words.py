@@ -14,6 +14,14 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def without_passwords(text: str) -> str:
+    """For any text that may hold the address of a database."""
+    if "://" not in text:
+        return text
+    text = re.sub(r"(://[^:/#\s]*):.*@", r"\1@", text, flags=re.DOTALL)
+    return re.sub(r"([?&](?:ssl)?password=)[^&]*", r"\1***", text)
+
+
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 

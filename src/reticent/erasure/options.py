@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from reticent.core import InputError
 from reticent.core.common import Report
-from reticent.core.forms import OUTPUT, Column, File, Flag, Form
+from reticent.core.forms import OUTPUT, Column, File, Flag, Form, TablePlace
 from reticent.core.options import Options, option
 from reticent.tables.options import TableOptions
 
@@ -28,7 +28,7 @@ class EraseOptions(LedgerOptions, TableOptions):
         "A list or table of ids to add to the ledger.", None
     )
     check: Flag = option("Only look, and fail if an erased person is present.", False)
-    output: File | None = option("The table without them. Its extension picks the format.", None, heading=OUTPUT)
+    output: TablePlace | None = option("The table without them. Its extension picks the format.", None, heading=OUTPUT)
     report: Report = None
 
     @model_validator(mode="after")

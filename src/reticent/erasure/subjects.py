@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from reticent.core import InputError, Label, Message, Option, as_path, read_bytes
+from reticent.core.addresses import is_address
 from reticent.core.findings import collecting_file_warnings, warn_of_file
 from reticent.core.options import invalid_option
 from reticent.erasure.finding import ROUNDED, ids_of
@@ -38,7 +39,7 @@ def read_subjects(given: Any, table: Table, column: str) -> tuple[pl.Series, lis
     if is_path(given):
         path = as_path(SUBJECTS, given)
         texts, name = _from_file(path, table, column, known), path.name
-    elif hasattr(given, "columns"):
+    elif is_address(given) or hasattr(given, "columns"):
         texts = _from_table(read_table(given, {}), column, known)
     elif isinstance(given, Iterable):
         texts = pl.Series(["" if item is None else str(item) for item in given], dtype=pl.String)

@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from reticent.core import InputError, Option
 from reticent.core.common import Drop, Effort, FormulaGuard, Keep, Report, Seed, Target, output_option
-from reticent.core.forms import OUTPUT, Columns, File, Flag, Form, Number, Share, Texts, Whole
+from reticent.core.forms import OUTPUT, Columns, File, Flag, Form, Number, Share, TablePlace, Texts, Whole
 from reticent.core.options import Options, invalid_option, option
 from reticent.tables.options import TableOptions, items
 
@@ -82,7 +82,7 @@ class HideOptions(HidingOptions, TableOptions):
     drop: Drop = None
     keep: Keep = None
     seed: Seed = None
-    output: File | None = output_option("The release. Its extension picks the format.")
+    output: TablePlace | None = output_option("The release. Its extension picks the format.")
     changes: File | None = option("List the changed cells in a CSV file, for the table's owner.", None, heading=OUTPUT)
     report: Report = None
     formula_guard: FormulaGuard = True

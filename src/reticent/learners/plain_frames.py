@@ -17,7 +17,7 @@ _PANDAS_GAPS = ["", "NA", "N/A", "n/a", "#N/A", "#NA", "null", "NULL", "NaN", "n
 def plain_frame(table: Table, names: Sequence[str]) -> Any:
     if table.pandas is not None:
         return table.pandas.rebuilt(dict.fromkeys(names, Taken(np.arange(len(table))))).frame()
-    if table.origin.path is None:
+    if table.origin.source is None:
         return pl.DataFrame({name: table.cells(name) for name in names})
     columns = {name: _plain(table, name) for name in names}
     if not find_spec("pandas"):

@@ -89,7 +89,7 @@ def harden(
             for series in candidate_series(base, study, model_seed, options.jobs):
                 search.bisect(series)
         final = confirm(search, split, recipe, rng)
-        findings = describe(search, final, warnings + search.failures, where.output)
+        findings = describe(search, final, warnings + search.failures, options.output)
         if final.saved is None:
             where.write(findings)
             reasons = " ".join(map(str, [findings.verdict, *findings.details]))

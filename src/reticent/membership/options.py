@@ -6,7 +6,7 @@ from pydantic import field_validator, model_validator
 
 from reticent.core import InputError
 from reticent.core.common import Drop, FormulaGuard, Jobs, Report, Scheduler, Seed, Target, output_option
-from reticent.core.forms import OUTPUT, Column, Columns, File, Form, Share, TableSource, Whole
+from reticent.core.forms import OUTPUT, Column, Columns, File, Form, Share, TablePlace, TableSource, Whole
 from reticent.core.options import Options, option
 from reticent.tables.options import TableOptions
 
@@ -109,7 +109,7 @@ class ObfuscateOptions(EncodingOptions, TableOptions):
     keep: Columns = option("Pass these on unchanged.", None)
     encode: Columns = option("Encode these although they look identifying.", None)
     seed: Seed = None
-    output: File | None = output_option("The encoded table. Its extension picks the format.")
+    output: TablePlace | None = output_option("The encoded table. Its extension picks the format.")
     save_encoder: File | None = option("Save the fitted encoder as JSON.", None, heading=OUTPUT)
     report: Report = None
     formula_guard: FormulaGuard = True

@@ -41,7 +41,7 @@ def audit_predictions(options: AuditOptions, study: Study, split: Split) -> Foot
     if signals and abs(masks[:, split.members].mean() - masks[:, ~split.members].mean()) > tolerance:
         raise InputError("references_favour_one_table")
     answers = ModelAnswers(beliefs, beliefs.argmax(axis=1), signal, signals, masks)
-    found = footprint(first.origin.name if first.origin.path else "predictions", answers, study, split)
+    found = footprint(first.origin.name if first.origin.source else "predictions", answers, study, split)
     found.doubt = _doubt_on_order(found, answers, codes) or doubt_on_training_rows(found, answers)
     return found
 

@@ -100,7 +100,7 @@ def read_test_table(options: TrainingOptions) -> Table | None:
     if options.test is None:
         return None
     table = read_table(options.test, options.reading)
-    return table if table.origin.path else replace(table, origin=replace(table.origin, name="the test table"))
+    return table if table.origin.source else replace(table, origin=replace(table.origin, name="the test table"))
 
 
 def study_of(

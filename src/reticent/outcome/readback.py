@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from reticent.core import InputError, Message, PromiseError
+from reticent.core.addresses import Place
 from reticent.core.parallel import in_threads
 from reticent.tables.files import parse, render
 from reticent.tables.formats.delimited import read_regular
@@ -38,7 +39,7 @@ class ReadBack:
     warnings: tuple[Message, ...] = ()
 
 
-def read_back(table: Table, path: Path | None, formula_guard: bool) -> ReadBack:
+def read_back(table: Table, path: Place | None, formula_guard: bool) -> ReadBack:
     """Through the format that `path` names, or without one through the frame that the caller will get.
 
     This happens in memory, so a table that fails its checks never stands beside the output.
@@ -54,13 +55,15 @@ def read_back(table: Table, path: Path | None, formula_guard: bool) -> ReadBack:
     return ReadBack(_cells(table, seen, written.cells), written.content, tuple(written.warnings))
 
 
-def _in_pieces(written: Written, path: Path) -> Table | None:
+def _in_pieces(written: Written, path: Place) -> Table | None:
     """Read a large text file back piece by piece. If every cell is as it was written, ours can stand for its own.
 
     That spares a second copy of the table. None for any other file, or if a cell differs.
     """
     content, reading = written.content, written.reading
-    if len(content) < 4 * _PIECE or reading.encoding != "utf-8" or reading.header != 1 or path.suffix.lower() == ".gz":
+    if not isinstance(path, Path) or path.suffix.lower() == ".gz":
+        return None
+    if len(content) < 4 * _PIECE or reading.encoding != "utf-8" or reading.header != 1:
         return None
     ends = [0]
     while ends[-1] + _PIECE < len(content):

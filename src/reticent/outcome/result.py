@@ -7,10 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from reticent.core import InputError, PathLike, Pending, as_path, check_targets, commit
+from reticent.core import InputError, PathLike, Pending, check_targets, commit
+from reticent.core.addresses import Address, Place
+from reticent.core.files import as_place
 from reticent.core.findings import Check, Findings
 from reticent.outcome.delivery import Release, SavedModel, need_model_name, need_promises_kept, report_page
 from reticent.reports import data
+from reticent.tables.databases.writing import need_free_tables, storing
 from reticent.tables.frames import to_frame
 from reticent.tables.table import Table
 
@@ -29,7 +32,7 @@ class Result:
     def __init__(
         self,
         findings: Findings,
-        inputs: tuple[Path, ...] = (),
+        inputs: tuple[Place, ...] = (),
         release: Release | None = None,
         model: SavedModel | None = None,
         encoder: Any = None,
@@ -91,21 +94,23 @@ class Result:
         """
         return data.as_object(self._findings)
 
-    def save(self, path: PathLike, *, overwrite: bool = False) -> Path:
+    def save(self, path: PathLike, *, overwrite: bool = False) -> Any:
         """Write the report if `path` ends in .html, the figures if in .json, and otherwise the table or model.
 
         The table's promises are checked again on that very format. What the format changed is added to `warnings`.
-        A masked network's files go beside the table.
+        A masked network's files go beside the table. A table can go to a database's address too. Returns the `Path`,
+        or the address without its password.
 
         >>> reticent.anonymize("patients.csv", quasi="age,sex", k=5, effort="fast").save("release.parquet").name
         'release.parquet'
         """
-        target = as_path("The file to save", path)
+        target = as_place("The file to save", path)
         beside: list[Pending] = []
+        suffix = target.suffix.lower() if isinstance(target, Path) else ""
         check_targets({"The file": target}, self._inputs, overwrite)
-        if target.suffix.lower() in (".html", ".htm"):
+        if suffix in (".html", ".htm"):
             content = report_page(self._findings).encode()
-        elif target.suffix.lower() == ".json":
+        elif suffix == ".json":
             content = data.as_json(self.to_dict()).encode()
         elif self._model is not None:
             need_model_name(target)
@@ -119,6 +124,10 @@ class Result:
             need_promises_kept(replace(self._findings, checks=checks))
             self._findings.warnings += seen.warnings
             content = seen.content
+        if isinstance(target, Address):
+            need_free_tables([target], self._inputs, overwrite)
+            with storing({target: content}, self._inputs, overwrite):
+                return str(target)
         commit([*beside, Pending(target, content)], overwrite)
         return target
 

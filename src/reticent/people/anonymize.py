@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Unpack
 
 from reticent.core import PathLike, check_targets
@@ -110,7 +111,7 @@ def anonymize(
 def _destination(options: AnonymizeOptions) -> Destination:
     """A network's files share the table's stem, so the GraphML's name will do for the output."""
     output = options.output if options.scheduler is None else None  # the workers' may be a folder, with its own checks
-    if options.edges is not None and output and output.suffix == GRAPHML:
+    if options.edges is not None and isinstance(output, Path) and output.suffix == GRAPHML:
         output = output.with_suffix(".csv")
     target = destination(output, options.report, options.overwrite, [options.table, options.key, options.edges])
     if options.edges is not None and output:

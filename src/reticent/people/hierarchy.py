@@ -46,7 +46,7 @@ def hierarchy(
     """
     options = HierarchyOptions.checked(locals())
     where = destination(options.output, None, options.overwrite, [options.table])
-    if where.output and where.output.suffix.lower() != ".csv":
+    if options.output and options.output.suffix.lower() != ".csv":
         raise InputError("hierarchy_is_not_csv", path=where.output)
     source = read_table(options.table, options.reading)
     values = source.column(source.find(Option("column"), options.column)).settled()
@@ -60,7 +60,7 @@ def hierarchy(
     release = Release(drafted, partial(_verify, values), formula_guard=False)
     seen, checks = release.checked(where.output)
     warnings = reading_warnings(source, [values.name])
-    if where.output and names.key(where.output.stem) != names.key(values.name):
+    if options.output and names.key(options.output.stem) != names.key(values.name):
         warnings.append(Message("misnamed_hierarchy", name=f"{values.name}.csv"))
     if values.is_ordered:
         warnings.append(Message("hierarchy_of_ordered_column", option=Option("type", {values.name: "category"})))

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import PlainValidator, model_validator
 
 from reticent.core import InputError, Option
+from reticent.core.addresses import is_address
 from reticent.core.common import Drop, Effort, FormulaGuard, Jobs, Keep, Report, Scheduler, Seed, output_option
 from reticent.core.forms import (
     COLUMNS,
@@ -20,6 +21,7 @@ from reticent.core.forms import (
     Form,
     Number,
     Share,
+    TablePlace,
     TableSource,
     Whole,
 )
@@ -123,7 +125,7 @@ class AnonymizeSection(GroupingOptions):
 class AnonymizeOptions(GroupingOptions, TableOptions):
     quasi: Columns = option("What others could know of a person, such as age and postcode.")
     k: ValuesOfK = option("The least number of rows, or of people, in a group. Several are compared, with no table.")
-    output: File | None = option("The release. Its extension picks the format.", None, heading=OUTPUT)
+    output: TablePlace | None = option("The release. Its extension picks the format.", None, heading=OUTPUT)
     person: Person = None
     drop: Drop = None
     keep: Keep = None
@@ -161,6 +163,8 @@ class AnonymizeOptions(GroupingOptions, TableOptions):
                 raise InputError("not_with_scheduler", option="several k")
             if self.output is None:
                 raise InputError("scheduler_needs_output")
+            if is_address(self.output):
+                raise InputError("not_with_scheduler", option="a database")
         return self
 
     def without_inputs(self) -> Self:

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from reticent.core import progress
+from reticent.core.addresses import Place
 from reticent.core.arrays import Ints
 from reticent.core.findings import Check, Findings
 from reticent.core.parallel import by_column
@@ -55,7 +56,7 @@ class Generalised:
     covering: dict[str, pl.Series]  # the ranges, sets and labels that give the loss, if the release has other cells
 
 
-def published(task: Task, labels: Ints, rng: np.random.Generator, output: Path | None) -> Published:
+def published(task: Task, labels: Ints, rng: np.random.Generator, output: Place | None) -> Published:
     formula_guard = task.options.formula_guard
     made = generalised(task, labels, rng)
     sources, parts = made.sources, made.parts

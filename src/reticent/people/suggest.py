@@ -1,8 +1,10 @@
 """Suggest a role for each column, and the `anonymize` command that follows from those roles."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from reticent.core import Option, counted, percent
 from reticent.core.arrays import Ints
@@ -123,14 +125,15 @@ def next_command(table: Table, suggestions: Sequence[Suggestion], given: Roles, 
     }
     options = {name: value for name, value in options.items() if value}
     options |= {name: value for name, value in reading.items() if value is not None}
-    if (path := table.origin.path) is None:
+    if (source := table.origin.source) is None:
         return f"reticent.anonymize(table, {', '.join(f'{name}={value!r}' for name, value in options.items())})"
     if "type" in options:
         options["type"] = [f"{name}={kind}" for name, kind in settings(Option("type"), reading["type"]).items()]
+    path = source if isinstance(source, Path) else Path(re.sub(r"\W", "_", source.table))
     stem = path.name.partition(".")[0].lstrip("-") or "release"
     suffix = ".parquet" if path.suffix.lower() == ".parquet" else ".csv"
     options |= {"output": f"{stem}-k{k}{suffix}", "report": f"{stem}-k{k}.html"}
-    words = ["reticent", "anonymize", command_path(path)]
+    words = ["reticent", "anonymize", command_path(source)]
     for name, value in options.items():
         flag, text = Option(name).as_flag(), ",".join(items(value))
         words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]

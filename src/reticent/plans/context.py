@@ -55,7 +55,7 @@ class PlanContext:
         table = without(self.original, ~np.isin(np.arange(len(self.original)), self.rows))
         dialect = replace(table.origin.dialect or Dialect(), has_header=True, sep_line=False)
         dialect = replace(dialect, separator=",") if dialect.separator == "\t" else dialect
-        origin = replace(table.origin, path=None, dialect=dialect, headings={})
+        origin = replace(table.origin, path=None, address=None, dialect=dialect, headings={})
         if (lines := self.original.origin.lines) is None:  # errors name the places that rows had before any erasure
             lines, origin = np.arange(1, len(self.original) + 1), replace(origin, line_word="row")
         return replace(table, origin=replace(origin, lines=np.asarray(lines)[self.rows]), pandas=None)

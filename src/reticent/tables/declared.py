@@ -26,6 +26,7 @@ class Declared:
     number_format: str = ""  # Excel
     display_format: str = ""  # SPSS and Stata: that of a date, a time or a padded code, such as ADATE10 or %tm
     date_pattern: str = ""  # ARFF
+    sql_type: str = ""  # a database's, after the name of its system: postgresql numeric(10,2)
 
     def narrowed(self, present: set[str]) -> "Declared":
         """Without the values that no cell holds any more: a list of them would give them away."""

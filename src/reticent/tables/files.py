@@ -1,4 +1,4 @@
-"""The one reader and the one writer. The extension picks the format."""
+"""The one reader and the one writer. The extension picks the format, and an address the database."""
 
 import gzip
 import io
@@ -13,8 +13,11 @@ from typing import Any
 import polars as pl
 
 from reticent.core import InputError, Message, Option, as_path, progress, read_bytes
+from reticent.core.addresses import Address, Place, as_address, is_address
 from reticent.core.findings import warn_of_file
 from reticent.tables import limits
+from reticent.tables.databases.reading import read_from_database
+from reticent.tables.databases.writing import pack, unpack
 from reticent.tables.folders import need_plain_folder
 from reticent.tables.formats import delimited, delimited_writer
 from reticent.tables.formats.records import SEPARATORS
@@ -45,10 +48,13 @@ _REFUSED = {
 
 
 def read_table(given: Any, options: ReadOptions, edition: int = EDITION) -> Table:
-    """A table with at least one row, from a path or a frame. Workflows pass on one that is read already."""
+    """A table with at least one row, from a path, an address or a frame. Workflows pass on one that is read already."""
     if isinstance(given, Table):
         return given
     reading = replace(checked(options), edition=edition)
+    if is_address(given):
+        progress.current().step(f"Reading {as_address(given).table}")
+        return accepted(read_from_database(as_address(given), reading), reading)
     if not is_path(given):
         return accepted(from_frame(given, reading), reading)
     path = as_path("The table", given)
@@ -58,7 +64,7 @@ def read_table(given: Any, options: ReadOptions, edition: int = EDITION) -> Tabl
 
 
 def is_path(given: object) -> bool:
-    return isinstance(given, str | os.PathLike)
+    return isinstance(given, str | os.PathLike) and not is_address(given)
 
 
 def accepted(table: Table, reading: Reading) -> Table:
@@ -71,7 +77,9 @@ def accepted(table: Table, reading: Reading) -> Table:
     return replace(table, reading=replace(reading, kinds=kinds))
 
 
-def parse(data: bytes, path: Path, reading: Reading) -> Table:
+def parse(data: bytes, path: Place, reading: Reading) -> Table:
+    if isinstance(path, Address):
+        return unpack(data, path, reading)
     origin = Origin(path.name, path=path, stored_bytes=len(data))
     suffix, is_packed = _suffix(path)
     need_readable(path)
@@ -121,15 +129,18 @@ def need_writable(path: Path) -> None:
     _function(suffix, "write")
 
 
-def render(table: Table, path: Path, formula_guard: bool = True) -> Written:
+def render(table: Table, path: Place, formula_guard: bool = True) -> Written:
     """The bytes of `table` in the format that `path` names."""
-    need_writable(path)
-    suffix, is_packed = _suffix(path)
+    if isinstance(path, Path):
+        need_writable(path)
+    suffix, is_packed = _suffix(path) if isinstance(path, Path) else ("", False)
     warnings = []
     if suffix not in _WITH_MISSING_CODES and (coded := [name for name, known in table.declared.items() if known.gaps]):
         table = table.without_gap_codes()
         warnings.append(Message("missing_codes_written_as_gaps", columns=coded))
-    if suffix in _TEXT:
+    if isinstance(path, Address):
+        written = pack(table, path)
+    elif suffix in _TEXT:
         written = delimited_writer.write(table, _dialect(table, suffix), formula_guard)
     else:
         written = _function(suffix, "write")(table)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from reticent.core import InputError, Message, Option, as_path, read_bytes
+from reticent.core.addresses import is_address
 from reticent.tables.files import accepted, is_delimited, is_path, need_readable, parse
 from reticent.tables.folders import data_files, need_plain_folder
 from reticent.tables.formats import parquet
@@ -87,6 +88,8 @@ class Source:
 
 
 def open_source(given: Any, options: ReadOptions) -> Source:
+    if is_address(given):
+        raise InputError("scheduler_reads_no_database")
     if not is_path(given):
         raise InputError("scheduler_needs_path")
     path, reading = as_path("The table", given).absolute(), checked(options)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 import polars as pl
 
 from reticent.core import Message
+from reticent.core.addresses import Address, Place
 from reticent.core.arrays import Ints
 from reticent.tables.dates import SPREADSHEET_DAY_ZERO
 from reticent.tables.declared import Declared
@@ -56,6 +57,12 @@ class Origin:
     label_rows: Sequence[Sequence[str]] = ()  # a survey tool's further header rows, with a cell for each column
     writes_label_rows: bool = False  # only in a table that goes back to its owner
     gap_mark: str = "?"  # for the first column, if a row would else be empty
+    address: Address | None = None  # in place of a path, and without a password
+
+    @property
+    def source(self) -> Place | None:
+        """None for a frame."""
+        return self.path or self.address
 
     def place(self, row: int) -> str:
         return f"row {row + 1}" if self.lines is None else f"{self.line_word} {self.lines[row]}"

@@ -141,7 +141,7 @@ def _read_folder(folder: Path, report: Path | None, source: Table) -> GivenRelea
 
 def _named(table: Table, name: str) -> Table:
     """A frame has no name of its own."""
-    return table if table.origin.path else replace(table, origin=replace(table.origin, name=name))
+    return table if table.origin.source else replace(table, origin=replace(table.origin, name=name))
 
 
 def _digest(path: Path) -> str:

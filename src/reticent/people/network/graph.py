@@ -12,7 +12,7 @@ from reticent.core import InputError, Message, Option, as_path, read_bytes
 from reticent.core.arrays import Ints
 from reticent.core.findings import collecting_file_warnings, warn_of_file
 from reticent.tables import names
-from reticent.tables.files import is_delimited, read_table
+from reticent.tables.files import is_delimited, is_path, read_table
 from reticent.tables.formats.encoding import decode
 from reticent.tables.ids import column_ids, normal_ids
 from reticent.tables.numbers import spell_numbers
@@ -85,8 +85,7 @@ def _read(edges: Any, table: Table, nodes: pl.Series) -> tuple[Table, int]:
     """The list, and the row at which its edges start. A first line is a header only if it names no node."""
     if hasattr(edges, "columns") and len(edges.columns) > 1 and not isinstance(edges, pl.LazyFrame) and not len(edges):
         return Table(pl.DataFrame(schema={"source": pl.String, "target": pl.String}), Origin("the edges")), 0
-    is_path = isinstance(edges, str) or hasattr(edges, "__fspath__")
-    if not is_path or not (is_delimited(Path(edges)) or Path(edges).suffix.lower() == ".xlsx"):
+    if not is_path(edges) or not (is_delimited(Path(edges)) or Path(edges).suffix.lower() == ".xlsx"):
         return read_table(edges, {}), 0
     path, encoding = as_path(Option("edges"), edges), table.reading.encoding
     source = _spaced(path, encoding, nodes)

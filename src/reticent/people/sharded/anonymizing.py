@@ -12,6 +12,7 @@ import polars as pl
 from reticent.core import InputError, Option, check_targets, commit
 from reticent.core.arrays import Ints
 from reticent.core.cluster import connected, spread
+from reticent.core.files import files_among
 from reticent.core.findings import Check, Findings, none_allowed, warn_of_file
 from reticent.outcome.delivery import Destination, need_promises_kept
 from reticent.people.checks.disclosures import refuse_disclosures
@@ -35,9 +36,9 @@ _MOST_MERGED = 2.5  # partitions' worth of rows, where some must be joined to me
 
 
 def anonymize_on_workers(options: AnonymizeOptions, where: Destination, rng: np.random.Generator) -> Findings:
-    assert options.output
+    assert isinstance(options.output, Path)
     source = open_source(options.table, options.reading)
-    need_place(options.output, where.inputs[0], where.overwrite)
+    need_place(options.output, files_among(where.inputs)[0], where.overwrite)
     roles = assign_roles(source.head, options)
     guard_passed_columns(source.head, roles)  # refuse what we can before any worker starts
     parent = options.spill or options.output.parent

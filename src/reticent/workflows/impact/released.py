@@ -27,7 +27,7 @@ _SUPPRESSED = 0.25  # how far a gap is at odds with a value
 def released_scenario(study: ImpactStudy, given: Any, rng: np.random.Generator) -> Scenario:
     """It adds its warnings to the study's."""
     table = _shared_columns(study, unsplit(study.table, read_table(given, {"encoding": study.table.reading.encoding})))
-    if not table.origin.path:
+    if not table.origin.source:
         table = replace(table, origin=replace(table.origin, name="given as a frame"))
     _refuse_bits(study, table)
     study.warnings[:0] = _on_copies(study, table)
