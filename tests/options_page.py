@@ -6,6 +6,7 @@ from reticent.cli.flags import flags_of, is_required, options_of
 from reticent.cli.verbs import VERBS
 from reticent.core.messages import wording
 from reticent.core.options import VerbOptions
+from reticent.plans.options import EventsSection
 from reticent.tables.options import ReadingOptions
 from reticent.workflows.handover import registry
 
@@ -51,6 +52,8 @@ def page():
     for section, options in registry.sections().items():
         with wording(plan_keys={name: name for name in options.model_fields}):
             parts += [f"### [{section}]", keys(options)]
+    with wording(plan_keys={name: name for name in EventsSection.model_fields}):
+        parts += ["### [events.NAME]", "It takes the reading options too.", keys(EventsSection)]
     return "\n\n".join(parts) + "\n"
 
 

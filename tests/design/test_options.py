@@ -21,6 +21,7 @@ PLAIN_TYPES = {"true or false": bool, "a whole number": int, "a number": float}
 
 def disagreements(function, options):
     parameters, declared = dict(inspect.signature(function).parameters), options.declarations()
+    parameters.pop("more", None)  # further values for the first
     reading = ReadOptions.__annotations__.keys() if parameters.pop("reading", None) else set()
     found = sorted((parameters.keys() | reading) ^ declared.keys())
     hints = get_type_hints(function)

@@ -50,7 +50,8 @@ def keywords_in(verb: str, words: Sequence[str]) -> dict[str, Any]:
     by_flag: dict[str, Declaration] = {}
     for declared in declarations:
         if declared.shown.is_positional:
-            parser.add_argument(declared.name, nargs=1, metavar=declared.metavar)
+            count: int | str = "+" if declared.metavar.endswith("...") else 1
+            parser.add_argument(declared.name, nargs=count, metavar=declared.metavar.removesuffix("..."))
         else:
             by_flag |= dict.fromkeys(flags_of(declared), declared)
             count = "+" if declared.metavar.endswith("...") else 1

@@ -99,3 +99,6 @@ ByColumn = Annotated[Any, Form("a value for each column", "COL=VALUE", (dict,), 
 Text = Annotated[Any, Form("a text", "TEXT")]
 Texts = Annotated[Any, Form("a text, or a list", "TEXT", (str, list), list, repeats=True)]
 TableSource = Annotated[Any, Form("a path, an address, or a Polars or pandas frame", "TABLE")]
+Tables = Annotated[
+    Any, Form("paths, addresses or frames, in a list or a dict if several", "TABLE", from_shell=list, repeats=True)
+]

@@ -59,7 +59,8 @@ def erased_in(table: Table, options: EraseSection, plan: Plan, ledger: Ledger) -
         suspects += one.ids.filter(theirs).unique(maintain_order=True).to_list()
     why = Message("ids_may_be_renamed", ids=suspects)
     doubts = replace(found, near=[], renamed=[], others={}, unsure={}).doubts(ledger, column)
-    released = [name for name in table.names if name != column and plan.columns.get(name) != "drop"]
+    handled = [column, *(plan.table.links or ())]
+    released = [name for name in table.names if name not in handled and plan.columns.get(name) != "drop"]
     if pointing := mentions(table, released, found.erased, ~rows):
         doubts.append(Message("erased_ids_are_released", columns=list(pointing)))
     return ErasedRows(rows, [*doubts, why] if suspects else doubts, notes, renamed, why)

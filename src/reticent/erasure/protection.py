@@ -5,14 +5,21 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from reticent.core import InputError, Message, counted
+from reticent.core.arrays import Mask
 from reticent.core.findings import Check, none_allowed
+from reticent.erasure.everywhere import entries_for_people, holding_erased, mentions_in_events
 from reticent.erasure.excluding import ErasedRows, erased_in
 from reticent.erasure.ledger import Ledger, open_ledger
 from reticent.erasure.options import EraseSection
 from reticent.plans.plan import Plan
 from reticent.plans.protection import Protection, Stage
 from reticent.plans.records import Draft, Evidence, ManifestPart, ReportPart
+from reticent.plans.tables import PlannedTable
+from reticent.tables.spellings import plain
+from reticent.tables.table import Taken
 
 
 class Erasure(Protection[EraseSection]):
@@ -36,6 +43,42 @@ class Erasure(Protection[EraseSection]):
     def erased(self) -> ErasedRows:
         return erased_in(self.context.original, self.options, self.plan, self.ledger)
 
+    def restate(self, record: Mapping[str, Any] | None) -> None:
+        """Blank the links to erased people. The ledger may have grown since, so `verify` goes by the record."""
+        if record is None and (cleared := self._links_to_erased(self.erased.rows)):
+            self.context.record["cleared_links"] = cleared
+        for planned in self.context.tables:
+            every_row = np.arange(len(planned.original))
+            for name, rows in (record or self.context.record).get("cleared_links", {}).get(planned.name, {}).items():
+                planned.restated[name] = Taken(every_row, whole=False, gaps=np.isin(every_row, rows))
+            if planned.name and record is None:
+                planned.left_out["erased"] = self._holding_erased(
+                    planned, str(planned.options.person), self.erased.rows
+                )
+
+    def _holding_erased(self, planned: PlannedTable, name: str, erased: Mask) -> Mask:
+        ledger = entries_for_people(self.ledger, self.options.id, str(self.plan.table.person))
+        return holding_erased(self.context, planned.original, name, ledger, erased)
+
+    def _links_to_erased(self, erased: Mask) -> dict[str, dict[str, list[int]]]:
+        """The rows, by table and column."""
+        found: dict[str, dict[str, list[int]]] = {}
+        for planned in self.context.tables:
+            for name in (name for name in planned.links if planned.columns[name] != "drop"):
+                if rows := np.flatnonzero(self._holding_erased(planned, name, erased)).tolist():
+                    found.setdefault(planned.name, {})[name] = rows
+        return found
+
+    def _links_left(self, evidence: Evidence) -> int:
+        released = {"": (evidence.originals, evidence.cells), **evidence.events}
+        left = 0
+        for table, links in self._links_to_erased(self.erased.rows).items():
+            rows, cells = released[table]
+            for name, erased in links.items():
+                shown = cells[name].filter(np.isin(rows, erased))
+                left += int((plain(shown) != "").sum())
+        return left
+
     def validate(self) -> None:
         if self.erased.renamed.any():
             raise InputError(self.erased.why_renamed)
@@ -58,7 +101,11 @@ class Erasure(Protection[EraseSection]):
         if evidence.is_original:
             present = int((self.erased.rows | self.erased.renamed)[evidence.originals].sum())
             self.doubts = self.erased.doubts
-            evidence.warnings += self.erased.doubts + self.erased.notes
+            self.doubts = [*self.doubts, *mentions_in_events(self.context, self.erased.rows, evidence)]
+            evidence.warnings += [*self.doubts, *self.erased.notes]
+            if any(planned.links for planned in self.context.tables):
+                left = self._links_left(evidence)
+                checks.append(none_allowed("erased_links", left, "No column of links holds an erased person's id"))
         if later:
             what = "The table and the model are" if evidence.share.manifest["model"] else "The table is"
             advice = "Withdraw the release, and make it again." if present else "None of them was found in it."
@@ -74,6 +121,8 @@ class Erasure(Protection[EraseSection]):
     def report(self, draft: Draft, checked: Self, failed: set[str]) -> ReportPart:
         rows = int(self.erased.rows.sum())
         details = [f"Left out for the ledger: {counted(rows, 'row')}."]
+        if "cleared_links" in self.context.record:
+            details.append("The ids of erased people are blanked in the links of others.")
         if checked.doubts:
             details.append("An erased person may have been missed: see the warnings.")
         return ReportPart(is_good=not checked.doubts, details=details, figures={"erased_rows": rows})

@@ -17,7 +17,8 @@ from reticent.people.network.masked import EDGES, GRAPHML, GROUPS
 from reticent.people.options import AnonymizeOptions
 from reticent.people.publishing import published
 from reticent.people.report.sweep import compare
-from reticent.people.task import assign_roles, define_task, guard_passed_columns
+from reticent.people.shifting.one_table import shifted_source
+from reticent.people.task import assign_roles, define_task, guard_passed_columns, open_tasks_key
 from reticent.tables.files import read_table
 from reticent.tables.memory import need_memory
 from reticent.tables.options import Names, ReadOptions, Settings, items
@@ -35,6 +36,10 @@ def anonymize(
     keep: Names = None,
     pseudonymize: Names = None,
     key: PathLike | None = None,
+    shift_dates: Names = None,
+    max_shift: int = 365,
+    whole_weeks: bool = False,
+    trim_dates: bool = False,
     coarsen: Settings = None,
     sensitive: Names = None,
     l: int | None = None,  # noqa: E741 - the literature's name
@@ -65,7 +70,7 @@ def anonymize(
 ) -> Result:
     """Make a table k-anonymous: every row shares its quasi-identifiers with at least k - 1 others.
 
-    No row is dropped, the rows are shuffled, and the promises are checked before anything is written or returned.
+    Only `trim_dates` drops a row. The rows are shuffled, and the promises checked before any is written or returned.
     Without `output`, take the result's `table` or call its `save`. The `person` column is dropped unless it is
     pseudonymized or kept. A column in both `quasi` and `keep` is still grouped. A `seed` holds whatever `jobs` is.
 
@@ -91,7 +96,9 @@ def anonymize(
     source = read_table(options.table, options.reading)
     roles = assign_roles(source, options)
     guard_passed_columns(source, roles)
-    task = define_task(source, roles, options)
+    secret = open_tasks_key(roles, options.key) if roles.shifted else None
+    shifted = shifted_source(source, roles, options, secret) if secret else None
+    task = define_task(shifted.table if shifted else source, roles, options, secret)
     refuse_disclosures(task)
     target = target.guarding(task.files)
     if len(options.k) > 1:
@@ -102,6 +109,8 @@ def anonymize(
         target.write(findings := compare(runs))
         return Result(findings, target.inputs)
     made = published(task, find_groups(task, rng), rng, target.output)
+    if shifted:
+        made = shifted.added_to(made)
     beside = made.release.beside(target.output)
     check_targets({file.path.name: file.path for file in beside}, target.inputs, options.overwrite)
     target.deliver(made.findings, made.content, task.key, beside)

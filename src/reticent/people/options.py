@@ -28,7 +28,7 @@ from reticent.core.forms import (
 from reticent.core.options import Options, invalid_option, option
 from reticent.tables.options import TableOptions, items
 
-_SENSITIVE, _NETWORK, _SEARCH = "Sensitive columns", "Network", "Search"
+_SENSITIVE, _NETWORK, _SEARCH, _DATES = "Sensitive columns", "Network", "Search", "Date shifting"
 
 Person = Annotated[Column | None, option("Whose row it is, so that k counts people.")]
 Spill = Annotated[Folder | None, option("With {@scheduler}: a folder that every worker sees.", heading=RUNNING)]
@@ -122,7 +122,42 @@ class AnonymizeSection(GroupingOptions):
     keep: Columns = option("The quasi-identifiers whose identifying text may be shown.", None)
 
 
-class AnonymizeOptions(GroupingOptions, TableOptions):
+class ShiftSection(Options):
+    """What `anonymize` and a plan's [shift] both take."""
+
+    max_shift: Whole = option(
+        "The most days that a person's dates move, either way.", 365, ge=1, le=36_500, heading=_DATES
+    )
+    whole_weeks: Flag = option("Shift by whole weeks, which keeps the weekdays.", False, heading=_DATES)
+    trim_dates: Flag = option(
+        "Leave out the dates so near the ends of the study that they narrow a shift down.", False, heading=_DATES
+    )
+
+    @model_validator(mode="after")
+    def _need_room_for_a_week(self) -> Self:
+        if self.max_shift < self.step:
+            raise InputError("no_room_for_a_week")
+        return self
+
+    @property
+    def step(self) -> int:
+        return 7 if self.whole_weeks else 1
+
+    @property
+    def largest_shift(self) -> int:
+        return self.max_shift // self.step * self.step
+
+
+class JoinedSection(Options):
+    """A limit on who is unique once the tables of events are joined with their people."""
+
+    max_unique_people: Whole | None = option(
+        "The most people who may be unique by their quasi-identifiers and some of their events.", None, ge=0
+    )
+    known_events: Whole = option("How many events the outsider knows, for that limit.", 1, ge=1, le=3)
+
+
+class AnonymizeOptions(ShiftSection, GroupingOptions, TableOptions):
     quasi: Columns = option("What others could know of a person, such as age and postcode.")
     k: ValuesOfK = option("The least number of rows, or of people, in a group. Several are compared, with no table.")
     output: TablePlace | None = option("The release. Its extension picks the format.", None, heading=OUTPUT)
@@ -130,7 +165,10 @@ class AnonymizeOptions(GroupingOptions, TableOptions):
     drop: Drop = None
     keep: Keep = None
     pseudonymize: Columns = option("Replace these by keyed tokens.", None)
-    key: File | None = option("The tokens' key, created on first use.", None, heading=COLUMNS)
+    key: File | None = option("The key of the tokens and the shifts, created on first use.", None, heading=COLUMNS)
+    shift_dates: Columns = option(
+        "Move these by one keyed number of days for each person. It needs {@person} and {@key}.", None, heading=_DATES
+    )
     sensitive: Columns = option("Each of these must meet every demand, within each group.", None, heading=_SENSITIVE)
     edges: TableSource = option("A row for each edge, with two ids. They are shown as counts.", None, heading=_NETWORK)
     id: Column | None = option("The column with those ids. It is left out.", None, heading=_NETWORK)
@@ -154,6 +192,15 @@ class AnonymizeOptions(GroupingOptions, TableOptions):
             raise InputError("split_ranges_with_edges")
         if len(self.k) > 1 and self.output is not None:
             raise InputError("several_k_with_output")
+        if items(self.shift_dates):
+            if self.scheduler is not None:
+                raise InputError("not_with_scheduler", option=Option("shift_dates"))
+            if self.person is None or self.key is None:
+                raise InputError("shifting_needs_person_and_key")
+        elif unused := [
+            name for name, field in ShiftSection.model_fields.items() if getattr(self, name) != field.default
+        ]:
+            raise InputError("shift_option_without_dates", option=Option(unused[0]))
         if self.scheduler is not None:
             if self.person is not None or self.edges is not None:
                 raise InputError("not_with_scheduler", option=Option("person" if self.edges is None else "edges"))
@@ -182,6 +229,7 @@ class RiskOptions(TableOptions):
     person: Person = None
     drop: Columns = option("Columns that will not be shared.", None)
     keep: Columns = option("Columns that will be shared as they are, although they look identifying.", None)
+    safe_harbor: Flag = option("Go through the 18 kinds of identifier in HIPAA's Safe Harbor method.", False)
     jobs: Whole | None = option("Local workers. The default, or 0, is one a core.", None, ge=0, heading=RUNNING)
     scheduler: Scheduler = None
     spill: Spill = None
@@ -191,6 +239,8 @@ class RiskOptions(TableOptions):
     def _need_options_that_workers_take(self) -> Self:
         if self.scheduler is not None and (self.person is not None or not items(self.quasi)):
             raise InputError("scheduler_needs_quasi")
+        if self.scheduler is not None and self.safe_harbor:
+            raise InputError("not_with_scheduler", option=Option("safe_harbor"))
         return self
 
 

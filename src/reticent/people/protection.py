@@ -50,7 +50,9 @@ class Anonymization(Protection[AnonymizeSection]):
         columns = {role: plan.having(role) for role in ("quasi", "sensitive", "pseudonymize")}
         columns["drop"] = plan.having("drop") + self.context.replaced
         columns["keep"] = plan.having("keep") + (self.options.keep or [])
-        others = {"person": plan.table.person, "key": plan["tokens"].get("key"), "jobs": self.context.jobs}
+        columns["shift_dates"] = self.context.main.shifted  # they are shifted already
+        key = plan["tokens"].get("key") if columns["pseudonymize"] or columns["shift_dates"] else None
+        others = {"person": plan.table.person, "key": key, "jobs": self.context.jobs}
         return AnonymizeOptions.checked({**plan[self.section], **columns, **others, "table": None})
 
     def task(self, edited: Table) -> Task:

@@ -46,6 +46,7 @@ class Published:
     network: dict[str, Table] | None
     sources: Ints  # the input's row in each place
     unsplit: Table  # the release with each range in one column
+    cells: Cells  # as they read back
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,13 @@ def published(task: Task, labels: Ints, rng: np.random.Generator, output: Place 
     if masked:
         add_network(findings, masked, task)
     return Published(
-        release, seen.content, findings, network, sources, task.table.rebuilt(parts) if task.split else table
+        release,
+        seen.content,
+        findings,
+        network,
+        sources,
+        task.table.rebuilt(parts) if task.split else table,
+        seen.cells,
     )
 
 

@@ -10,6 +10,7 @@ from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
 from reticent.people.options import RiskOptions
 from reticent.people.report.risk import add_suggestions, add_unprotected, describe_table
+from reticent.people.safe_harbor import add_safe_harbor
 from reticent.people.suggest import Suggestion, as_released, generalised_columns, suggest_roles
 from reticent.people.task import roles_for_risk
 from reticent.tables.files import read_table
@@ -27,6 +28,7 @@ def risk(
     person: str | None = None,
     drop: Names = None,
     keep: Names = None,
+    safe_harbor: bool = False,
     report: PathLike | None = None,
     jobs: int | None = None,
     scheduler: Any = None,
@@ -70,6 +72,10 @@ def _risk_in_memory(options: RiskOptions) -> Findings:
         suggestions = as_released(table, first, owners)
         roles = replace(roles, quasi=[found.column for found in suggestions if found.role == "quasi"])
         unprotected = [found.column for found in first if found.role == "quasi" and found.column not in roles.quasi]
+    if not roles.quasi and options.safe_harbor:
+        findings = Findings("risk", "Re-identification risk", table.origin.name, "No quasi-identifier was found.")
+        add_safe_harbor(findings, table, roles.dropped)
+        return findings
     if not roles.quasi:
         raise InputError("no_quasi_found", table=table.origin.name)
     progress.current().step("Counting groups")
@@ -82,4 +88,6 @@ def _risk_in_memory(options: RiskOptions) -> Findings:
         add_unprotected(findings, table, unprotected, owners)
     if suggestions:
         add_suggestions(findings, table, roles, suggestions, options.reading)
+    if options.safe_harbor:
+        add_safe_harbor(findings, table, roles.dropped)
     return findings

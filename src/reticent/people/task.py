@@ -38,8 +38,8 @@ from reticent.tables.table import Table
 _REMEDIES = {
     Sign.ID: Message("remedy_for_id"),
     Sign.EMAIL: Message("remedy_for_email"),
-    Sign.DATE: Message("remedy_for_date_or_postcode"),
-    Sign.POSTCODE: Message("remedy_for_date_or_postcode"),
+    Sign.DATE: Message("remedy_for_date"),
+    Sign.POSTCODE: Message("remedy_for_postcode"),
     Sign.PLACE: Message("remedy_for_place"),
 }
 
@@ -53,6 +53,7 @@ class Roles:
     dropped: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)  # passed on at the user's word
     passed: list[str] = field(default_factory=list)  # all that are passed on without grouping, the kept among them
+    shifted: list[str] = field(default_factory=list)  # dates, among those passed on or grouped
     policies: dict[str, Coarsening] = field(default_factory=dict)
     node: str | None = None  # the id that the edges use; among those dropped
     kept_quasi: list[str] = field(default_factory=list)  # whose real values may be shown, however identifying
@@ -121,7 +122,10 @@ def assign_roles(table: Table, options: AnonymizeOptions) -> Roles:
     need_apart(coarsen=list(policies), id=nodes)
     need_apart(quasi=quasi, person=people, coarsen=[name for name in people if name in policies])
     need_apart(coarsen=list(policies), drop=dropped, pseudonymize=tokenised)
-    declared = {*policies, *sensitive, *quasi, *tokenised, *dropped, *kept}
+    shifted = table.find_all(Option("shift_dates"), options.shift_dates)
+    need_apart(shift_dates=shifted, drop=dropped, pseudonymize=tokenised)
+    need_apart(shift_dates=shifted, person=people)
+    declared = {*shifted, *policies, *sensitive, *quasi, *tokenised, *dropped, *kept}
     dropped += [name for name in dict.fromkeys([*people, *nodes, *table.origin.index]) if name not in declared]
     return Roles(
         quasi=quasi,
@@ -131,6 +135,7 @@ def assign_roles(table: Table, options: AnonymizeOptions) -> Roles:
         dropped=dropped,
         kept=kept,
         passed=[name for name in table.names if name not in {*dropped, *quasi, *tokenised}],
+        shifted=shifted,
         policies=policies,
         node=nodes[0] if nodes else None,
         kept_quasi=[name for name in keep if name in quasi],
@@ -159,12 +164,12 @@ def need_apart(**columns: list[str]) -> None:
 
 def guard_passed_columns(table: Table, roles: Roles) -> None:
     """Stop at a column that looks identifying, and would be passed on without the user's word."""
-    declared = {*roles.policies, *roles.sensitive, *roles.kept}
+    declared = {*roles.policies, *roles.sensitive, *roles.kept, *roles.shifted}
     guard(table, [name for name in roles.passed if name not in declared], _REMEDIES)
 
 
-def define_task(original: Table, roles: Roles, options: AnonymizeOptions) -> Task:
-    """For the largest of the options' values of k."""
+def define_task(original: Table, roles: Roles, options: AnonymizeOptions, key: Key | None = None) -> Task:
+    """For the largest of the options' values of k. `key` is the options' own, if that has been opened already."""
     k, models = options.k[-1], asked_models(options, has_columns=bool(roles.sensitive))
     owners = None if roles.person is None else owners_of(original, roles.person)
     if owners is None and k > len(original):
@@ -186,7 +191,7 @@ def define_task(original: Table, roles: Roles, options: AnonymizeOptions) -> Tas
         column = table.column(name).settled()
         need_reachable(ValueDistribution(column, column.codes, np.zeros(len(table), np.int64), owners), models)
     graph = read_graph(original, roles.node, options.edges) if roles.node else None
-    task = bare_task(original, table, roles, options, owners)
+    task = bare_task(original, table, roles, options, owners, key)
     warnings += [w for name, one in roles.policies.items() for w in policy_warnings(table.column(name), one, owners)]
     return replace(task, graph=graph, warnings=[*task.warnings, *warnings])
 
@@ -201,7 +206,12 @@ def with_fitted_policies(
 
 
 def bare_task(
-    original: Table, table: Table, roles: Roles, options: AnonymizeOptions, owners: Ints | None = None
+    original: Table,
+    table: Table,
+    roles: Roles,
+    options: AnonymizeOptions,
+    owners: Ints | None = None,
+    key: Key | None = None,
 ) -> Task:
     """What holds for any part of a table alike."""
     quasi, families = list(map(table.column, roles.quasi)), []
@@ -220,7 +230,7 @@ def bare_task(
         k=options.k[-1],
         hierarchies=hierarchies,
         weights=_weights(table, roles, options.weight),
-        key=_key(roles, options.key),
+        key=key or open_tasks_key(roles, options.key),
         warnings=warnings,
         models=asked_models(options, has_columns=bool(roles.sensitive)),
         owners=owners,
@@ -256,12 +266,12 @@ def _weights(table: Table, roles: Roles, given: Settings) -> dict[str, float]:
     return weights
 
 
-def _key(roles: Roles, given: Path | None) -> Key | None:
+def open_tasks_key(roles: Roles, given: Path | None) -> Key | None:
     if given is None:
         if roles.tokenised:
             raise InputError("pseudonyms_need_key")
         return None
-    if not roles.tokenised:
+    if not roles.tokenised and not roles.shifted:
         raise InputError("key_without_pseudonyms")
     key = open_key(given)
     if key.is_new:

@@ -1,6 +1,6 @@
 """A plan together with its table: what every protection starts from, in `release` and in `verify` alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +13,12 @@ from reticent.core.arrays import Ints
 from reticent.learners.splits import folds
 from reticent.plans.plan import Plan
 from reticent.plans.records import Draft, Predictor
+from reticent.plans.tables import PlannedTable, without_its_file
 from reticent.tables.changes import Change, without
 from reticent.tables.hierarchies import Hierarchy
 from reticent.tables.identifying import DIRECT, suspicion
 from reticent.tables.persons import owners_of
-from reticent.tables.stored import Dialect
+from reticent.tables.related import rows_of_people
 from reticent.tables.table import Table, Taken
 
 _FOLDS = 5  # one of them is held out
@@ -32,6 +33,7 @@ class PlanContext:
     jobs: int | None = None
     recorded_features: list[str] | None = None  # those of an earlier release, which today's guesses must not change
     tokens_link: bool = False  # the plan names the tokens' key, so that other releases share it
+    event_originals: Mapping[str, Table] = field(default_factory=dict)  # by the names in the plan
     repairs: int = 0  # how often a protection has had the draft made again
 
     # A protection tells the others of its work through these, so that none needs to know another.
@@ -43,6 +45,24 @@ class PlanContext:
     trial_models: list[Callable[[Draft], Predictor]] = field(default_factory=list)  # what a shared model would learn
     is_blurred: bool = False  # what a recipient learns depends on their own draws, or on a model's
 
+    def __post_init__(self) -> None:
+        self.main = PlannedTable("", self.original, self.plan.columns, self.plan.table)
+        self.events = {
+            name: PlannedTable(name, table, self.plan.events[name].columns, self.plan.events[name].options)
+            for name, table in self.event_originals.items()
+        }
+        self._people: dict[str, Ints] = {}
+
+    @property
+    def tables(self) -> list[PlannedTable]:
+        return [self.main, *self.events.values()]
+
+    def people_of(self, events: str) -> Ints:
+        """For each row of that table, its person's row in the original, or -1."""
+        if events not in self._people:
+            self._people[events] = rows_of_people(self.events[events].ids, self.main.ids)
+        return self._people[events]
+
     def select(self, rows: Ints) -> None:
         """Forget all that was worked out from other rows."""
         self.rows = rows
@@ -51,14 +71,12 @@ class PlanContext:
 
     @cached_property
     def table(self) -> Table:
-        """It no longer knows its file, of which nothing may reach a recipient, and it is written with a header."""
-        table = without(self.original, ~np.isin(np.arange(len(self.original)), self.rows))
-        dialect = replace(table.origin.dialect or Dialect(), has_header=True, sep_line=False)
-        dialect = replace(dialect, separator=",") if dialect.separator == "\t" else dialect
-        origin = replace(table.origin, path=None, address=None, dialect=dialect, headings={})
+        """The released rows of the original, with their restated cells."""
+        table = without_its_file(without(self.main.current, ~np.isin(np.arange(len(self.original)), self.rows)))
+        origin = table.origin
         if (lines := self.original.origin.lines) is None:  # errors name the places that rows had before any erasure
             lines, origin = np.arange(1, len(self.original) + 1), replace(origin, line_word="row")
-        return replace(table, origin=replace(origin, lines=np.asarray(lines)[self.rows]), pandas=None)
+        return replace(table, origin=replace(origin, lines=np.asarray(lines)[self.rows]))
 
     @property
     def target(self) -> str:

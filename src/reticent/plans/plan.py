@@ -2,15 +2,25 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from reticent.plans.options import TableSection
+from reticent.plans.options import EventsSection, TableSection
 
 FORMAT = 1
-ROLES = ("drop", "pseudonymize", "quasi", "sensitive", "other", "keep")
+ROLES = ("drop", "pseudonymize", "quasi", "sensitive", "other", "keep", "shift")
+
+
+@dataclass(frozen=True)
+class EventsPlan:
+    columns: Mapping[str, str]  # the role of each
+    keys: Mapping[str, Any]  # as for a section
+
+    @cached_property
+    def options(self) -> EventsSection:
+        return EventsSection.checked(self.keys)
 
 
 @dataclass(frozen=True)
@@ -19,6 +29,7 @@ class Plan:
     columns: Mapping[str, str]  # the role of each
     sections: Mapping[str, Mapping[str, Any]]  # as written, but with paths as they are seen from here
     seed: int | None
+    events: Mapping[str, EventsPlan] = field(default_factory=dict)  # by their names in the share folder
 
     def __getitem__(self, section: str) -> Mapping[str, Any]:
         return self.sections.get(section, {})
@@ -29,7 +40,15 @@ class Plan:
 
     @property
     def table_name(self) -> str:
-        return f"release.{self.table.release_as.lstrip('.')}"
+        return self.file_name(self.table.name if self.events and self.table.name else "release")
+
+    def file_name(self, stem: str) -> str:
+        return f"{stem}.{self.table.release_as.lstrip('.')}"
+
+    def has_role(self, *roles: str) -> bool:
+        """In any of its tables."""
+        every = [self.columns, *(events.columns for events in self.events.values())]
+        return any(role in roles for columns in every for role in columns.values())
 
     def having(self, *roles: str) -> list[str]:
         return [name for name, role in self.columns.items() if role in roles]

@@ -66,6 +66,16 @@ class Protection(ABC, Generic[S]):
     # Most protections need none of the rest.
 
     @classmethod
+    def is_asked(cls, plan: Plan) -> bool:
+        return cls.section in plan.sections
+
+    def restate(self, record: Mapping[str, Any] | None) -> None:
+        """Before all else, change the true values that every step starts from, in the context's `tables`.
+
+        `verify` must arrive at the same, so it passes the owner's `record`. `release` passes None.
+        """
+
+    @classmethod
     def resolved(cls, keys: dict[str, Any], folder: Path) -> dict[str, Any]:
         """Its keys as they are to be run and stored, given those that are written in a plan in `folder`."""
         return keys

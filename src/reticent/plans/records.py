@@ -8,7 +8,7 @@ import polars as pl
 
 from reticent.core import Message
 from reticent.core.arrays import Ints, Mask
-from reticent.core.findings import Check, Section, Tile
+from reticent.core.findings import Answer, Check, Section, Tile
 from reticent.outcome.readback import Cells
 from reticent.tables.changes import Change
 from reticent.tables.table import Table
@@ -19,6 +19,14 @@ Predictor = Callable[[Ints], Sequence[object]]  # a shared model's classes, for 
 
 def texts_of(table: Table) -> dict[str, pl.Series]:
     return {name: table.text(name) for name in table.names}
+
+
+@dataclass(frozen=True)
+class DraftEvents:
+    table: Table
+    rows: Ints  # the original's row in each place
+    capped: int  # the rows that were past a person's limit
+    replaced: Mapping[str, int]  # the rare cells of each column
 
 
 @dataclass
@@ -32,6 +40,7 @@ class Draft:
     plain: Table | None = None  # the table after the stage GROUP, with one column for each of the original's
     encoder: Any = None  # turns the original's rows into the columns that stand in for the replaced ones
     regroup: Callable[[], None] | None = None  # has the next draft drawn with other groups
+    events: dict[str, DraftEvents] = field(default_factory=dict)
     private_files: dict[str, bytes] = field(default_factory=dict)
     record: dict[str, Any] = field(default_factory=dict)  # the owner's, once the files are written
 
@@ -46,6 +55,7 @@ class Share:
 
     manifest: dict[str, Any]
     table: Table | None = None
+    events: dict[str, Table] = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)
     figures: dict[str, Any] = field(default_factory=dict)
     warnings: list[Message] = field(default_factory=list)
@@ -65,9 +75,21 @@ class Evidence:
     given: Mapping[str, Any]  # the options that the user gave to `verify`
     edited: Table = field(init=False)  # the context's table with the changes. Like `sources`, it needs the original
     sources: Ints = field(init=False)  # the row of that table in each place
+    events: dict[str, tuple[Ints, Cells]] = field(default_factory=dict)  # as `originals` and `cells`, by table
     views: list[Texts] = field(default_factory=list)  # other forms of some columns, which a recipient may learn from
     models: list[Predictor] = field(default_factory=list)
     warnings: list[Message] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class EventsPart:
+    """What a recipient is told of one table of events. Columns go by our names."""
+
+    person: str
+    columns: Mapping[str, tuple[str, str]]  # a role and a meaning
+    repeated: Mapping[str, str]  # the person's column for each that repeats one
+    rare: Sequence[str]
+    entries: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -80,6 +102,7 @@ class ManifestPart:
     remarks: Mapping[str, str] = field(default_factory=dict)  # go after a column's meaning, whoever gives that
     types: Mapping[str, str] = field(default_factory=dict)  # of the columns that the recipient's checks must read alike
     promises: Sequence[str] = ()  # sentences for the README, in Markdown
+    events: Mapping[str, EventsPart] = field(default_factory=dict)
     legend: str = ""  # how to read its cells
     alters: bool = False  # a cell can be untrue of its row. At the stage EDIT that goes without saying
 
@@ -90,6 +113,8 @@ class ReportPart:
 
     claims: list[str] = field(default_factory=list)  # each goes on from "The release of 100 rows"
     lead: str = ""  # a sentence that must stand before the verdict
+    subject: str = ""  # in place of "The release of", where the claims hold for a part of it alone
+    answers: list[Answer] = field(default_factory=list)  # on all tables together, for the first page
     is_good: bool = True  # nothing calls for a second look
     details: list[str] = field(default_factory=list)
     tiles: list[Tile] = field(default_factory=list)

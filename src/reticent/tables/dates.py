@@ -13,6 +13,7 @@ from reticent.tables.partial_dates import known_to, middles
 Precision = Literal["month", "day", "time", "zoned"]
 
 _YEAR_MAY_LEAD = r"^[0-9]{2}[-/](?:0[1-9]|1[0-2])[-/](?:0[1-9]|[12][0-9]|3[01])(?:$|[^0-9])"
+_PLAIN_TIME = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,6})?$"
 SPREADSHEET_DAY_ZERO, SPSS_DAY_ZERO, STATA_DAY_ZERO = date(1899, 12, 30), date(1582, 10, 14), date(1960, 1, 1)
 
 
@@ -32,6 +33,10 @@ def read_dates(texts: pl.Series, order: str | None = None, compact: bool = False
         days = texts.str.to_date("%Y-%m-%d", strict=False)
         if not days.has_nulls():
             return Dates(days.cast(pl.Datetime("us")))
+    if texts.str.contains(_PLAIN_TIME).all():
+        times = texts.str.replace("T", " ").str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
+        if not times.has_nulls():
+            return Dates(times, "time" if (times != times.dt.truncate("1d")).any() else "day")
     parts = _parts(texts, forms(compact, edition))
     numeric = parts.filter(pl.col("form") == "either")
     year_may_lead = len(numeric) > 0 and numeric["text"].str.contains(_YEAR_MAY_LEAD).all()

@@ -44,6 +44,10 @@ class Declared:
         order = tuple(value for value in self.order if value in present)
         return Declared(Kind.CATEGORY if order else None, order, title=self.title)
 
+    def without_values(self) -> "Declared":
+        """What it says of the column's form alone."""
+        return replace(self, order=(), gaps=(), labels={}, missing_ranges=())
+
     def code_of(self, text: str) -> str | float:
         """The stored code behind a cell's text. A tag such as .d stays text, as does any code of a text variable."""
         if self.kind is Kind.CATEGORY:

@@ -57,7 +57,7 @@ MEASURES = vocabulary(
     "value total sum count weight wgt fnlwgt score population area gain loss debt loan credit rent duration steps "
     "distance rate ratio pct percent per of minutes calls years platelets mileage expend expenditure expenditures "
     "expense expenses spending spent amt payment payments budget profit turnover assets wealth savings tax taxes "
-    "benefit benefits premium bonus gdp gnp pop volume betrag kosten umsatz einkommen age year height"
+    "benefit benefits premium bonus gdp gnp pop volume betrag kosten umsatz einkommen age year height days"
 )
 # As in "How often do you use e-mail?": the label asks about the thing, and the answers are not the thing itself.
 ASKING_ABOUT = vocabulary("how often use used uses using have has do does did whether satisfied important prefer")

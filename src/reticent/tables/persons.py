@@ -38,7 +38,7 @@ def repeating_people(table: Table, among: Sequence[str]) -> dict[str, Sign]:
     signs = {
         name: found.sign
         for name in among
-        if not _names_something_else(name) and (found := suspicion(table.column(name)))
+        if not names_something_else(name) and (found := suspicion(table.column(name)))
     }
     ids = [name for name, sign in signs.items() if sign in (Sign.ID, Sign.EMAIL, Sign.PHONE)]
     if repeating := [name for name in ids if _share_distinct(table, name) < 1]:
@@ -49,7 +49,7 @@ def repeating_people(table: Table, among: Sequence[str]) -> dict[str, Sign]:
     return {name: sign for name, sign in signs.items() if sign is Sign.NAME and _share_distinct(table, name) < 0.8}
 
 
-def _names_something_else(name: str) -> bool:
+def names_something_else(name: str) -> bool:
     """REDCap's record_id does name people."""
     words = names.words(name)
     return bool(words & _NOT_PEOPLE) and "recordid" not in words

@@ -1,5 +1,6 @@
 """A table's cells as they were stored, and where they came from. `Table` adds what they mean."""
 
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -14,6 +15,7 @@ from reticent.core.arrays import Ints
 from reticent.tables.dates import SPREADSHEET_DAY_ZERO
 from reticent.tables.declared import Declared
 from reticent.tables.options import Reading
+from reticent.tables.spellings import text_digest
 from reticent.tables.texts import as_text
 
 T = TypeVar("T")
@@ -97,6 +99,16 @@ class StoredTable:
     def text(self, name: str) -> pl.Series:
         """The exact text of a column's cells."""
         return self._cached("text", name, lambda: as_text(self.cells(name)))
+
+    @property
+    def digest(self) -> str:
+        """Of its names and its cells' text, whatever its format. A release's record holds it, so it can't change."""
+
+        def made() -> str:
+            parts = [text_digest(pl.Series(self.names)), *(text_digest(self.text(name)) for name in self.names)]
+            return hashlib.sha256(" ".join(parts).encode()).hexdigest()
+
+        return self._cached("digest", "", made)
 
     def declared_for(self, name: str) -> Declared:
         return self.declared.get(name, Declared())

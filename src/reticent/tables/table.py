@@ -133,6 +133,20 @@ class Table(StoredTable):
         table._cache.update({key: kept for key, kept in self._cache.items() if key[1] and key[1] not in donors})
         return table
 
+    def with_cells(self, parts: Mapping[str, Taken | pl.Series]) -> "Table":
+        """This table with new cells in some columns, row for row. Dates that stay typed keep their format."""
+        if not parts:
+            return self
+        new, declared = self.rebuilt(parts), dict(self.declared)
+        for name, part in parts.items():
+            is_date = isinstance(part, pl.Series) and part.dtype.is_temporal()
+            declared[name] = self.declared_for(name).without_values() if is_date else new.declared[name]
+        frame = pl.DataFrame({name: (new if name in parts else self).cells(name) for name in self.names})
+        pandas = self.pandas and replace(self.pandas, series={**self.pandas.series, **new.pandas.series})
+        table = replace(self, frame=frame, declared=declared, pandas=pandas)
+        table._cache.update({key: kept for key, kept in self._cache.items() if key[1] and key[1] not in parts})
+        return table
+
     def knowing(self, columns: Sequence[Column]) -> "Table":
         """This table, with these readings of its own cells in place of those that it would make."""
         table = replace(self)

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 from reticent.core import InputError, Message, Option, PathLike, as_path
 from reticent.core.arrays import Ints
-from reticent.core.findings import collecting_file_warnings, warn_of_file
+from reticent.core.findings import warn_of_file
 from reticent.core.verbs import verb
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
@@ -21,9 +21,10 @@ from reticent.workflows.assessment.hierarchies import hierarchies_in
 from reticent.workflows.assessment.measuring import measure
 from reticent.workflows.assessment.options import AssessOptions
 from reticent.workflows.assessment.report.findings import findings_of
+from reticent.workflows.handover.checks.share import read_shared
 from reticent.workflows.handover.files.manifest import MANIFEST
 from reticent.workflows.handover.files.plan_file import read_plan
-from reticent.workflows.handover.files.record import PLAN, RECORD, read_rows_file, table_digest
+from reticent.workflows.handover.files.record import PLAN, RECORD, read_rows_file
 from reticent.workflows.handover.files.sealed import unseal
 
 
@@ -122,8 +123,9 @@ def _read_folder(folder: Path, report: Path | None, source: Table) -> GivenRelea
     manifest, differing = unseal("manifest", share / MANIFEST)
     if differing:
         raise InputError("release_was_edited", folder=share, files=differing)
-    with collecting_file_warnings():  # the manifest says how to read it, so nothing is in doubt
-        table = read_table(share / Path(manifest["table"]).name, manifest["reading"], manifest.get("reader", 1))
+    table = read_shared(share, manifest, manifest.get("reader", 1))
+    if "events" in manifest:
+        warn_of_file([Message("only_people_assessed")])
     role_of = {column["name"]: column["role"] for column in manifest["columns"]}
     theirs = namesakes(source, table) | {
         n: f"{n}_min" for n in source.names if f"{n}_min" in role_of and n not in role_of
@@ -132,7 +134,7 @@ def _read_folder(folder: Path, report: Path | None, source: Table) -> GivenRelea
     record, differing = unseal("record", folder / "private" / RECORD)
     if not record or differing:
         return GivenRelease(table, roles)
-    if record["original"] != table_digest(source):
+    if record["original"] != source.digest:
         warn_of_file([Message("release_of_other_table", folder=folder, table=source.origin.name)])
         return GivenRelease(table, roles)
     person = read_plan(folder / "private" / PLAN).table.person

@@ -21,7 +21,7 @@ def refuse_disclosures(task: Task) -> None:
     roles, original = task.roles, task.original
     for name in roles.quasi:
         is_shown = name not in roles.kept_quasi and _shows_values(task, name)
-        if is_shown and (why := _identifying_text(original.column(name))):
+        if is_shown and (why := identifying_text(original.column(name))):
             raise InputError("quasi_would_identify", column=name, reason=why)
     unexamined = [name for name in roles.passed if name not in roles.kept]
     for name in unexamined:
@@ -48,7 +48,7 @@ def _shows_values(task: Task, name: str) -> bool:
     return not is_blunted and (task.form.alters or name not in task.hierarchies)
 
 
-def _identifying_text(column: Column) -> str | None:
+def identifying_text(column: Column) -> str | None:
     """Why the values of a quasi-identifier must not be shown, if so. Numbers, dates and postcodes are meant for it."""
     found, known = suspicion(column), column.lexicon.drop_nulls("value")
     if column.is_ordered or not known.height or (found and (found.sign is Sign.POSTCODE or found.is_listed)):
@@ -89,7 +89,7 @@ def disclosure_warnings(task: Task, released: Exposure, blurred: Sequence[str]) 
 
 def identifying_value_warnings(task: Task) -> Iterator[Message]:
     for name in dict.fromkeys([*task.roles.kept, *task.roles.sensitive]):
-        if found := suspicion(task.table.column(name)):
+        if name not in task.roles.shifted and (found := suspicion(task.table.column(name))):
             yield Message("identifying_column_kept", column=name, reason=found.reason)
     for name in task.roles.quasi:
         if _shows_values(task, name) and (found := suspicion(task.table.column(name))) and found.sign in DIRECT:

@@ -46,15 +46,22 @@ def a_row_for_each_person(table: Table, owners: Ints | None, ids: Sequence[str])
 
 def relation(other: Column, column: Column, rows: Ints, least_surprise: float) -> Message | None:
     """It must hold for the rows that were left out too: the first of each household are not like the others."""
-    found, count = _relation_in(other, column, rows, least_surprise), len(column.codes)
+    found, count = relation_in(other, rows, column, rows, least_surprise), len(column.codes)
     sample = np.arange(0, count, -(-count // _MOST_ROWS))
-    if found and not np.array_equal(sample, rows) and not _relation_in(other, column, sample, 0.0):
+    if found and not np.array_equal(sample, rows) and not relation_in(other, sample, column, sample, 0.0):
         return None
     return found
 
 
-def _relation_in(other: Column, column: Column, rows: Ints, least_surprise: float) -> Message | None:
-    theirs, ours, name = other.codes[rows], column.codes[rows], column.name
+def determines(given: Ints, implied: Ints, least_surprise: float) -> bool:
+    """For codes, with -1 for a gap."""
+    is_known = (given >= 0) & (implied >= 0)
+    return bool(is_known.any()) and _surprise(given[is_known], implied[is_known]) > least_surprise
+
+
+def relation_in(other: Column, other_rows: Ints, column: Column, rows: Ints, least_surprise: float) -> Message | None:
+    """The two columns may be of different tables."""
+    theirs, ours, name = other.codes[other_rows], column.codes[rows], column.name
     is_known = (theirs >= 0) & (ours >= 0)
     theirs, ours = theirs[is_known], ours[is_known]
     if len(ours) < 4 or theirs.min() == theirs.max() or ours.min() == ours.max():

@@ -193,14 +193,15 @@ class _AnonymizationReport:
             policy = roles.policies[name].meaning if name in roles.policies else ""
             if verdicts := self.verdicts.get(name):
                 weight = f"weight {task.weights[name]:g}" if len(set(task.weights.values())) > 1 else ""
-                form = "; ".join(part for part in (self._form(name), policy, weight) if part)
+                shifted = "shifted" if name in roles.shifted else ""
+                form = "; ".join(part for part in (self._form(name), shifted, policy, weight) if part)
                 unchanged, column = verdicts.unchanged, task.table.column(name)
                 if task.form.alters:
                     unchanged = float((column.codes_of(self.cells[name]) == column.codes[self.sources]).mean())
                 row = ["Quasi-identifier", form, percent(unchanged), percent(verdicts.loss)]
             elif name in roles.passed:
                 role = "Sensitive" if name in roles.sensitive else "Unprotected"
-                row = [role, policy.capitalize() or UNCHANGED, "", ""]
+                row = [role, policy.capitalize() or ("Shifted" if name in roles.shifted else UNCHANGED), "", ""]
             else:
                 row = ["Identifier", "Keyed tokens", "", ""] if name in roles.tokenised else ["Removed", "", "", ""]
             rows.append([name, *row])

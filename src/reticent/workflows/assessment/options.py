@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from reticent.core import InputError
 from reticent.core.common import Jobs, Report
-from reticent.core.forms import RUNNING, Column, Columns, File, Folder, Share, TableSource, Texts, Whole
+from reticent.core.forms import RUNNING, Column, Columns, Folder, Share, TablePlace, TableSource, Texts, Whole
 from reticent.core.options import Options, VerbOptions, option
 from reticent.tables.options import ReadingOptions
 
@@ -38,7 +38,7 @@ class LimitOptions(Options):
 class AssessSection(LimitOptions):
     """What `assess` and a plan both take."""
 
-    holdout: File | None = option("Other people of the same population, who were not in the original.", None)
+    holdout: TablePlace | None = option("Other people of the same population, who were not in the original.", None)
     regress: Texts = option(
         "A regression to fit on both tables, as in 'income ~ age + sex * education'.",
         None,

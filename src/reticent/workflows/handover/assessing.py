@@ -1,5 +1,7 @@
 """Assess a release's final files, as `assess` would."""
 
+from pathlib import Path
+
 import polars as pl
 
 from reticent.core import InputError, read_bytes
@@ -23,7 +25,7 @@ def assessed_columns(context: PlanContext) -> list[str]:
     plan, section = context.plan, AssessSection.checked(context.plan["assess"])
     formulas = [parsed(text, context.table) for text in items(section.regress)]
     asked = {section.sampling_weight, *(name for each in formulas for name in (each.outcome, *each.predictors))}
-    others = [name for name in plan.having("other", "keep") if name not in context.replaced]
+    others = [name for name in plan.having("other", "keep", "shift") if name not in context.replaced]
     chosen = {*plan.having("quasi", "sensitive"), *others[:MOST_COLUMNS], *(asked & set(others))}
     return [name for name in plan.columns if name in chosen]
 
@@ -34,7 +36,7 @@ def need_assessable(context: PlanContext) -> None:
     for formula in (parsed(text, context.table) for text in items(keys.get("regress"))):
         for name in (name for name in (formula.outcome, *formula.predictors) if name not in shared):
             raise InputError("formula_column_not_shared", formula=formula.text, column=name)
-    if "holdout" in keys:
+    if isinstance(keys.get("holdout"), Path):
         need_readable(keys["holdout"])
         read_bytes(keys["holdout"], most=1)
 

@@ -25,11 +25,15 @@ def add_assessment(
     about = AboutSection.checked(context.plan["about"])
     facts = [(name.replace("_", " ").capitalize(), text) for name, text in about.model_dump().items() if text]
     findings.cover = [Section("About this release", [Facts(facts)])] if facts else []
-    findings.cover += first_page(found, _treatments(context, draft, parts), _unprotected(found, context))
+    answers = [answer for part in parts for answer in part.answers]
+    when_joined = [Section("What the recipient can do with the tables joined", answers)] if answers else []
+    scope = f", with {context.plan.table_name} on its own" if answers else ""
+    findings.cover += when_joined
+    findings.cover += first_page(found, _treatments(context, draft, parts), _unprotected(found, context), scope)
     findings.closing = [to_sign(_hashes(context), about.approver or "")]
     if findings.tone == "good" and any(answer.word == YES for answer in risk_answers(found).values()):
         findings.tone = "neutral"
-    findings.summary = [questions(found)]
+    findings.summary = [*when_joined, questions(found, scope)]
     findings.figures["assess"] = figures_of(found)
     findings.warnings += [warning.as_worded_now() for warning in found.warnings]
     sections = [*risk_sections(found), *usefulness_sections(found), *findings.sections()]
@@ -48,7 +52,7 @@ def _treatments(context: PlanContext, draft: Draft, parts: Sequence[ReportPart])
 
 
 def _unprotected(found: Assessment, context: PlanContext) -> list[str]:
-    sentences, shared = [], context.plan.having("quasi", "sensitive", "other", "keep")
+    sentences, shared = [], context.plan.having("quasi", "sensitive", "other", "keep", "shift")
     passed = context.plan.having("sensitive", "other", "keep")
     if passed := [name for name in passed if len(context.table.column(name).lexicon) > 1]:
         sentences.append(f"Whoever knows a person's {listed(passed, 'or', most=8)} can use that to find their row.")
@@ -56,11 +60,16 @@ def _unprotected(found: Assessment, context: PlanContext) -> list[str]:
         sentences.append(f"The tests leave out {counted(len(untested), 'column')}: {listed(untested, most=4)}.")
     if beneath := [name for name in context.fates if name in found.comparison.columns]:
         sentences.append(f"They take {listed(beneath, most=4)} as the owner's keys restore them.")
+    if context.plan.has_role("shift"):
+        sentences.append(
+            "Shifted dates keep their intervals, which can single a person out. The tests take them as true."
+        )
     return [*sentences, *on_tokens(found, context.plan.having("pseudonymize")), _ACROSS]
 
 
 def _hashes(context: PlanContext) -> dict[str, str]:
     hashes = {f"share/{name}": each for name, each in hashes_in(context.folder / "share", []).items()}
-    if (path := context.original.origin.path) and path.is_file():
-        hashes[f"The original, {path.name}"] = digest(read_bytes(path))
+    for planned in context.tables:
+        if (path := planned.original.origin.path) and path.is_file():
+            hashes[f"The original, {path.name}"] = digest(read_bytes(path))
     return hashes

@@ -7,13 +7,16 @@ from pydantic import model_validator
 
 from reticent.core import InputError
 from reticent.core.common import Drop, Jobs, Keep, Report, Seed
-from reticent.core.forms import MAIN, OUTPUT, Column, File, Folder, TableSource
+from reticent.core.forms import MAIN, OUTPUT, Column, DatabaseAddress, File, Folder, Tables
 from reticent.core.options import VerbOptions, option
 from reticent.people.options import Person
 from reticent.tables.options import TableOptions
 
 
 class InitOptions(TableOptions):
+    table: Tables = option(
+        "One table, or one of people and others with their events.", is_positional=True, metavar="TABLE..."
+    )
     output: File = option("The plan, as a .toml file.", heading=OUTPUT)
     target: Column | None = option("The column of classes, for rules, a model and the cost in accuracy.", None)
     person: Person = None
@@ -24,7 +27,12 @@ class InitOptions(TableOptions):
 class ReleaseOptions(VerbOptions):
     plan: File = option("A TOML file, as init drafts it.", is_positional=True, metavar="PLAN")
     output: Folder = option("The folder to make: share is for the recipient, and private for you.", heading=OUTPUT)
-    table: TableSource = option("Another export, in place of the plan's table.", None)
+    table: Tables = option("Another export, in place of the plan's. Of several, each goes by its file's stem.", None)
+    database: DatabaseAddress | None = option(
+        "Put the shared tables into this database too, all or none. #NAME names one table, or the schema for several.",
+        None,
+        heading=OUTPUT,
+    )
     seed: Seed = None
     jobs: Jobs = None
 
@@ -33,7 +41,7 @@ class VerifyOptions(VerbOptions):
     folder: Folder = option(
         "A share folder, for what a recipient can check; or the whole release, for everything.", is_positional=True
     )
-    table: TableSource = option("The original, if it is no longer where the plan says.", None)
+    table: Tables = option("The original, if it is no longer where the plan says. It is repeated for several.", None)
     ledger: File | None = option("Check against this ledger, in place of the plan's.", None)
     key: File | None = option("That ledger's key.", None)
     id: Column | None = option("The column with that ledger's ids, if it has another name here.", None, heading=MAIN)

@@ -18,7 +18,7 @@ class Protections:
     def __init__(self, context: PlanContext, outside_plan: Collection[str] = ()) -> None:
         """`outside_plan` has the options that the user gave in place of the plan's keys."""
         self.context, self.outside_plan = context, outside_plan
-        asked = [kind for kind in registry.PROTECTIONS if kind.section in context.plan.sections]
+        asked = [kind for kind in registry.PROTECTIONS if kind.is_asked(context.plan)]
         self.all = [kind(context) for kind in sorted(asked, key=lambda kind: kind.stage)]
 
     def at(self, *stages: Stage) -> list[Protection[Any]]:

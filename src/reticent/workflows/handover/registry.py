@@ -7,18 +7,22 @@ from reticent.core.options import Options
 from reticent.erasure.protection import Erasure
 from reticent.hiding.protection import RuleHiding
 from reticent.membership.protection import Hardening, Obfuscation
+from reticent.people.events.protection import EventTables
 from reticent.people.protection import Anonymization
+from reticent.people.shifting.protection import DateShifting
 from reticent.plans.options import AboutSection, TableSection, TokensSection
 from reticent.plans.protection import Protection
 from reticent.workflows.assessment.options import AssessSection
 
 PROTECTIONS: list[type[Protection[Any]]] = [
     Erasure,
+    DateShifting,
     RuleHiding,
     Anonymization,
     Obfuscation,
     Disguise,
     Hardening,
+    EventTables,
 ]
 
 

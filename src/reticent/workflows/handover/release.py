@@ -1,19 +1,24 @@
 """The verb `release`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from reticent.core import Option, PathLike, as_path, commit
+from reticent.core import Message, PathLike, PromiseError, commit
+from reticent.core.addresses import Address, Place
+from reticent.core.files import files_among
 from reticent.core.findings import Check, none_allowed
 from reticent.core.verbs import verb
-from reticent.outcome.delivery import Release
-from reticent.outcome.readback import Cells
+from reticent.outcome.delivery import Release, places_among
+from reticent.outcome.readback import Cells, read_back
 from reticent.outcome.result import Result
+from reticent.tables.databases.writing import need_free_tables, storing
 from reticent.tables.table import Table
 from reticent.workflows.handover.files.folder import staged
 from reticent.workflows.handover.files.plan_file import read_plan
+from reticent.workflows.handover.files.sources import database_targets, each_given
 from reticent.workflows.handover.making.pipeline import CheckedRelease, make
 from reticent.workflows.handover.options import ReleaseOptions
 
@@ -24,6 +29,7 @@ def release(
     *,
     output: PathLike,
     table: Any = None,
+    database: str | None = None,
     seed: int | None = None,
     jobs: int | None = None,
     overwrite: bool = False,
@@ -46,18 +52,32 @@ def release(
     asked, folder = read_plan(options.plan), options.output
     if options.seed is not None:
         asked = replace(asked, seed=options.seed % 2**63)
-    inputs = [asked.path, *(v for keys in asked.sections.values() for v in keys.values() if isinstance(v, Path))]
-    if isinstance(table, str) or hasattr(table, "__fspath__"):
-        inputs.append(as_path(Option("table"), table))
-    with staged(folder, options.overwrite, inputs) as staging:
+    every = [*asked.sections.values(), *(events.keys for events in asked.events.values())]
+    places = [value for keys in every for value in keys.values() if isinstance(value, Path | Address)]
+    inputs = (asked.path, *places, *places_among(each_given(table)))
+    targets = database_targets(asked, options.database) if options.database else []
+    if targets:
+        need_free_tables(targets, inputs, options.overwrite)
+    with staged(folder, options.overwrite, files_among(inputs)) as staging:
         made = make(asked, table, staging, options.jobs)
         made.write_report(staging)
-        commit(made.new_keys, overwrite=False)
+        tables = [made.draft.table, *(events.table for events in made.draft.events.values())]
+        parcels = {target: _parcel(each, target) for target, each in zip(targets, tables, strict=False)}
+        with storing(parcels, inputs, options.overwrite):
+            commit(made.new_keys, overwrite=False)
     made.findings.written = [*(str(key.path) for key in made.new_keys), str(folder / "share"), str(folder / "private")]
+    made.findings.written += map(str, targets)
     return result_of(made, inputs)
 
 
-def result_of(made: CheckedRelease, inputs: list[Path]) -> Result:
+def _parcel(table: Table, target: Address) -> bytes:
+    seen = read_back(table, target, formula_guard=False)
+    if changed := [name for name in table.names if not seen.cells[name].equals(table.text(name))]:
+        raise PromiseError(Message("database_changes_cells", address=target, columns=changed))
+    return seen.content
+
+
+def result_of(made: CheckedRelease, inputs: Sequence[Place]) -> Result:
     table = made.draft.table
     return Result(made.findings, tuple(inputs), Release(table, partial(_unchanged, table)), encoder=made.draft.encoder)
 

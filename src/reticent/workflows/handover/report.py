@@ -55,7 +55,7 @@ def describe(protections: Protections, draft: Draft, found: WholeCheck, accuracy
         checking=_CHECKING,
         figures=figures,
         warnings=[warning for part in parts for warning in part.warnings],
-        reading=reading_summary(context.original),
+        reading=" ".join(reading_summary(planned.original) for planned in context.tables),
         limits=[*(limit for part in parts for limit in part.limits), HASHES, LAW],
         sections=lambda: sections,
     )
@@ -68,7 +68,8 @@ def describe(protections: Protections, draft: Draft, found: WholeCheck, accuracy
         findings.tiles.append(Tile(label, percent(accuracy["after"]), percent(accuracy["before"])))
     if not found.failed:
         claims = [claim for part in parts for claim in part.claims] or ["has its identifiers removed, and no more"]
-        verdict = f"The release of {counted(len(draft.sources), 'row')} {joined(claims)}."
+        subject = next((part.subject for part in parts if part.subject), "The release of")
+        verdict = f"{subject} {counted(len(draft.sources), 'row')} {joined(claims)}."
         findings.verdict = " ".join([*(part.lead for part in parts if part.lead), verdict])
         findings.tone = "good" if all(part.is_good for part in parts) else "neutral"
     if found.assessment:

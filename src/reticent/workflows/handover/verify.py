@@ -14,6 +14,7 @@ from reticent.workflows.handover.checks.share import check_share
 from reticent.workflows.handover.checks.whole import check_whole
 from reticent.workflows.handover.files.manifest import MANIFEST
 from reticent.workflows.handover.files.sealed import HASHES
+from reticent.workflows.handover.files.sources import each_given
 from reticent.workflows.handover.options import VerifyOptions
 from reticent.workflows.handover.protections import in_the_plans_words
 
@@ -45,7 +46,7 @@ def verify(
     path = options.folder
     if not os.path.lexists(path):  # a release that was being replaced when its run was killed
         recover((path.parent if path.name == "share" else path).parent)
-    where = destination(None, options.report, options.overwrite, [table, options.ledger, options.key])
+    where = destination(None, options.report, options.overwrite, [*each_given(table), options.ledger, options.key])
     share, private = path / "share" if (path / "share").is_dir() else path, path / "private"
     if where.report and any(where.report.resolve().is_relative_to(part.resolve()) for part in (share, private)):
         raise InputError("report_inside_release", path=where.report)
@@ -80,6 +81,10 @@ def _conclude(findings: Findings, path: Path, is_whole: bool, has_model: bool) -
     )
     if differing := findings.figures["differing"]:
         findings.details.append(f"Edited, added or missing: {listed(differing)}.")
+    if (unique := findings.figures.get("joined_unique_people")) is not None:
+        findings.details.append(
+            f"k is counted in the table of people alone. With one of their events too, {unique:,} of them are unique."
+        )
     if not is_whole:
         leak = ", the model's leak," if has_model else ""
         findings.details.append(

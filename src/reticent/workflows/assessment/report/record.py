@@ -15,12 +15,14 @@ LAW = "These are measurements. Whether the release may lawfully be shared is a s
 _MOST_NAMED, _MOST_TREATMENTS, _MOST_DOUBTS = 14, 8, 3
 
 
-def questions(found: Assessment) -> Section:
-    return Section("What the recipient can do", [*risk_answers(found).values(), usefulness_answer(found)])
+def questions(found: Assessment, scope: str = "") -> Section:
+    return Section(f"What the recipient can do{scope}", [*risk_answers(found).values(), usefulness_answer(found)])
 
 
-def first_page(found: Assessment, treatments: Mapping[str, str], unprotected: Sequence[str]) -> list[Section]:
-    """`treatments` says what was done to each column."""
+def first_page(
+    found: Assessment, treatments: Mapping[str, str], unprotected: Sequence[str], scope: str = ""
+) -> list[Section]:
+    """`treatments` says what was done to each column. `scope` ends the titles of what holds for a part alone."""
     by_treatment: dict[str, list[str]] = {}
     for name, treatment in treatments.items():
         by_treatment.setdefault(treatment, []).append(name)
@@ -33,8 +35,8 @@ def first_page(found: Assessment, treatments: Mapping[str, str], unprotected: Se
     doubts = [str(doubt) for doubt in found.doubts.all[:_MOST_DOUBTS]]
     return [
         *([Section("Why the figures below may be too low", doubts)] if doubts else []),
-        questions(found),
-        _people_and_risk(found),
+        questions(found, scope),
+        _people_and_risk(found, scope),
         Section("What was done to each column", [columns]),
         Section("What is not protected", [" ".join([*unprotected, EVIDENCE, LAW])]),
     ]
@@ -51,7 +53,7 @@ def on_tokens(found: Assessment, tokenised: Sequence[str]) -> list[str]:
     ]
 
 
-def _people_and_risk(found: Assessment) -> Section:
+def _people_and_risk(found: Assessment, scope: str) -> Section:
     comparison, options, people = found.comparison, found.options, people_in(found)
     rows, sentences = counted(len(comparison.released), "row"), []
     if people is None:
@@ -86,7 +88,7 @@ def _people_and_risk(found: Assessment) -> Section:
         else:
             side = "within" if risk <= limit + 1e-12 else "above"
             facts.append((label, f"{percent(risk)}, {side} the threshold of {percent(limit)}."))
-    return Section("People and their risk", [" ".join(sentences), Facts(facts)])
+    return Section(f"People and their risk{scope}", [" ".join(sentences), Facts(facts)])
 
 
 def to_sign(hashes: Mapping[str, str], approver: str = "") -> Section:

@@ -53,7 +53,7 @@ def _identifiers(context: PlanContext, evidence: Evidence) -> Check:
 
 
 def _passed_on(context: PlanContext, evidence: Evidence) -> Check:
-    passed = [name for name in context.plan.having("other", "keep") if name not in context.replaced]
+    passed = [name for name in context.plan.having("other", "keep", "shift") if name not in context.replaced]
     changed = sum(int((evidence.cells[n] != evidence.edited.text(n).gather(evidence.sources)).sum()) for n in passed)
     return none_allowed("other_columns", changed, "No cell of the other columns has changed")
 
@@ -66,7 +66,7 @@ def _in_our_spelling(context: PlanContext, evidence: Evidence, expected: Table) 
         role = context.plan.columns.get(name)
         if role == "quasi":
             cells[name] = respelt_alike(text, expected.column(name))
-        elif role in ("sensitive", "other", "keep"):
+        elif role in ("sensitive", "other", "keep", "shift"):
             own = expected.text(name).gather(evidence.sources)
             is_missing_code = own.is_in(expected.column(name).declared.gaps)
             cells[name] = own.zip_with((plain(own) == plain(text)) | (is_missing_code & text.is_in(marks)), text)

@@ -1,11 +1,13 @@
 """What a recipient can check. The manifest gives the claims, and every figure is counted again from the files."""
 
 from pathlib import Path
+from typing import Any
 
 from reticent.core import InputError, Message
 from reticent.core.findings import Check, collecting_file_warnings, none_allowed
 from reticent.plans.records import Share
 from reticent.tables.files import read_table
+from reticent.tables.table import Table
 from reticent.workflows.handover import registry
 from reticent.workflows.handover.files.manifest import MANIFEST
 from reticent.workflows.handover.files.sealed import unseal
@@ -26,12 +28,24 @@ def check_share(folder: Path) -> Share:
 
 
 def _count(share: Share, folder: Path) -> None:
-    manifest, rows = share.manifest, share.manifest["rows"]
-    with collecting_file_warnings():  # we wrote this file, and the manifest says how to read it: nothing is in doubt
-        table = read_table(folder / Path(manifest["table"]).name, manifest["reading"], manifest.get("reader", 1))
-    if table.names != (told := [column["name"] for column in manifest["columns"]]):
-        raise InputError("shared_columns_differ", table=table.origin.name, columns=table.names, promised=told)
+    manifest, rows, edition = share.manifest, share.manifest["rows"], share.manifest.get("reader", 1)
+    table = read_shared(folder, manifest, edition)
     share.table, share.figures["rows"] = table, len(table)
     share.checks.append(Check("rows", rows, len(table), len(table) == rows, f"The table has its {rows:,} rows"))
+    for told in manifest.get("events", ()):
+        name, rows = told["name"], told["rows"]
+        share.events[name] = events = read_shared(folder, told, edition)
+        share.checks.append(
+            Check(f"rows:{name}", rows, len(events), len(events) == rows, f"{name} has its {rows:,} rows")
+        )
     for kind in registry.PROTECTIONS:
         share.checks += kind.check_share(share, table)
+
+
+def read_shared(folder: Path, told: dict[str, Any], edition: int) -> Table:
+    """`told` is the manifest, or its entry for a table of events."""
+    with collecting_file_warnings():  # we wrote this file, and the manifest says how to read it: nothing is in doubt
+        table = read_table(folder / Path(told["table"]).name, told["reading"], edition)
+    if table.names != (promised := [column["name"] for column in told["columns"]]):
+        raise InputError("shared_columns_differ", table=table.origin.name, columns=table.names, promised=promised)
+    return table

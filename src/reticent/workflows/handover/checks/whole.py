@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from reticent.core import InputError, Message, read_bytes
+from reticent.core.addresses import Address
 from reticent.core.findings import Check, none_allowed
 from reticent.outcome.readback import Cells
 from reticent.plans.context import PlanContext
@@ -16,7 +17,6 @@ from reticent.plans.plan import Plan
 from reticent.plans.protection import Protection
 from reticent.plans.records import Evidence, Share
 from reticent.tables.changes import read_changes
-from reticent.tables.files import read_table
 from reticent.tables.options import EDITION
 from reticent.tables.table import Table
 from reticent.workflows.assessment.options import LimitOptions
@@ -25,8 +25,9 @@ from reticent.workflows.handover.checks.owner import check_against_original
 from reticent.workflows.handover.checks.share import check_share
 from reticent.workflows.handover.files.manifest import MANIFEST
 from reticent.workflows.handover.files.plan_file import read_plan
-from reticent.workflows.handover.files.record import CHANGES, PLAN, RECORD, read_rows_file, table_digest
+from reticent.workflows.handover.files.record import CHANGES, PLAN, RECORD, read_event_rows, read_rows_file
 from reticent.workflows.handover.files.sealed import digest, unseal
+from reticent.workflows.handover.files.sources import Sources, planned_places, read_sources, replacements
 from reticent.workflows.handover.protections import Protections
 
 if TYPE_CHECKING:
@@ -73,17 +74,21 @@ def check_whole(folder: Path, given: Mapping[str, Any], is_assessed: bool = Fals
     plan, edition = read_plan(private / PLAN), record.get("reader", 1)
     for kind in registry.PROTECTIONS:
         plan = kind.for_verify(plan, given)
-    original = _original(plan, table, edition)
-    is_same = table_digest(original) == record["original"]
-    found.owners.append(none_allowed("original", int(not is_same), "The original is the table that was released"))
-    if not is_same:
+    sources = _originals(plan, table, edition)
+    original, of_events = sources.main, record.get("events", {})
+    digests = [(original, record["original"]), *((t, of_events[n]["original"]) for n, t in sources.events.items())]
+    changed = [each for each, recorded in digests if each.digest != recorded]
+    is_same = not changed
+    found.owners.append(none_allowed("original", len(changed), "The original is the table that was released"))
+    if changed:
         advice = Message("name_the_original") if table is None else ""
-        found.warnings.append(Message("original_has_changed", table=original.origin.name, advice=advice))
+        found.warnings += [Message("original_has_changed", table=each.origin.name, advice=advice) for each in changed]
     elif edition < EDITION:
         _on_todays_reading(found, plan, table, original)
 
     originals, is_held = read_rows_file(private)
-    context = PlanContext(plan, original, np.unique(originals), folder, given.get("jobs"), record.get("features"))
+    rows, features = np.unique(originals), record.get("features")
+    context = PlanContext(plan, original, rows, folder, given.get("jobs"), features, event_originals=sources.events)
     protections = Protections(context, outside_plan=given)
     found.checkers = protections.all
     evidence = Evidence(
@@ -97,6 +102,11 @@ def check_whole(folder: Path, given: Mapping[str, Any], is_assessed: bool = Fals
         given=given,
         warnings=found.warnings,
     )
+    for name, events in found.share.events.items():
+        cells = _cells(events, of_events[name]["columns"], sources.events[name])
+        evidence.events[name] = (read_event_rows(private, name), cells)
+    if is_same:
+        protections.each(lambda protection: protection.restate(record))
     unbound = [protection for protection in protections.all if not protection.needs_original]
     found.owners += chain(*protections.each(lambda protection: protection.check(evidence), unbound))
     if is_same:
@@ -115,7 +125,9 @@ def _assess(found: WholeCheck, context: PlanContext, evidence: Evidence) -> None
     from reticent.workflows.handover.assessing import assess_release
 
     found.assessment = assess_release(context, evidence)
-    found.owners += [replace(check, name=f"assess:{check.name}") for check in limit_checks(found.assessment)]
+    scope = ", in the table of people on its own" if context.events else ""
+    for check in limit_checks(found.assessment):
+        found.owners.append(replace(check, name=f"assess:{check.name}", promise=check.promise + scope))
 
 
 def _cells(shared: Table, names: list[str], original: Table) -> Cells:
@@ -140,18 +152,21 @@ def _record(found: WholeCheck, folder: Path) -> dict[str, Any]:
 def _on_todays_reading(found: WholeCheck, plan: Plan, table: Any, original: Table) -> None:
     """A release is judged as its own version read the original. But rows that are no people never counted towards k."""
     try:
-        today = _original(plan, table, EDITION)
+        today = _originals(plan, table, EDITION).main
     except InputError as error:
         found.warnings.append(Message("original_is_now_refused", table=original.origin.name, cause=error.message))
         return
     if extra := len(original) - len(today):
         found.owners.append(none_allowed("header_rows", extra, "No header row was counted as a person"))
-    if table_digest(today) != table_digest(original):
+    if today.digest != original.digest:
         found.warnings.append(Message("original_now_reads_better", table=original.origin.name))
 
 
-def _original(plan: Plan, table: Any, edition: int) -> Table:
-    path = plan.table.path
-    if table is None and not (path and path.is_file()):
-        raise InputError("original_not_found", place=f"at {path}" if path else "named in the plan")
-    return read_table(path if table is None else table, plan.table.reading, edition)
+def _originals(plan: Plan, given: Any, edition: int) -> Sources:
+    if isinstance(given, Sources):
+        return given
+    replaced = replacements(plan, given)
+    for name, place in planned_places(plan).items():
+        if name not in replaced and not isinstance(place, Address) and not (place and place.is_file()):
+            raise InputError("original_not_found", place=f"at {place}" if place else "named in the plan")
+    return read_sources(plan, given, edition)

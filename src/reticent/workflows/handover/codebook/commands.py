@@ -15,8 +15,8 @@ _ENCODINGS = {"utf-8": "UTF-8", "cp1252": "windows-1252", "iso8859-1": "ISO-8859
 _SPSS_DATES = {"%Y-%m-%d": "SDATE10", "%Y/%m/%d": "SDATE10", "%m/%d/%Y": "ADATE10"}
 _SPSS_DATES |= dict.fromkeys(["%d.%m.%Y", "%d/%m/%Y", "%d-%m-%Y"], "EDATE10")
 _BY_WAY_OF_R = {
-    "Stata": '* In R, after the line above: haven::write_dta(release, "release.dta")\nuse "release.dta", clear',
-    "SPSS": '* In R, after the line above: haven::write_sav(release, "release.sav").\nGET FILE="release.sav".',
+    "Stata": '* In R, after the line above: haven::write_dta({frame}, "{frame}.dta")\nuse "{frame}.dta", clear',
+    "SPSS": '* In R, after the line above: haven::write_sav({frame}, "{frame}.sav").\nGET FILE="{frame}.sav".',
 }
 _SPSS_FILE = {"pandas": "pd.read_spss({})", "R": "haven::as_factor(haven::read_sav({}))", "SPSS": "GET FILE={}."}
 _PARQUET = {"pandas": "pd.read_parquet({})", "R": "arrow::read_parquet({})", **_BY_WAY_OF_R}
@@ -39,29 +39,29 @@ _TYPED = {
 }
 
 
-def reading_commands(book: Codebook) -> dict[str, str]:
-    """By program. A packed file is to be unpacked first."""
+def reading_commands(book: Codebook, frame: str = "release") -> dict[str, str]:
+    """By program. `frame` names the table in pandas and R. A packed file is to be unpacked first."""
     name = book.manifest["table"].removesuffix(".gz")
     suffix, file = PurePath(name).suffix.lower(), _quoted(name)
     if book.dialect:
         commands = _for_text(book, book.dialect, file)
     else:
-        commands = {program: command.format(file) for program, command in _TYPED[suffix].items()}
+        commands = {program: command.format(file, frame=frame) for program, command in _TYPED[suffix].items()}
     if suffix == ".xlsx":
         commands["pandas"] = _call("pd.read_excel", [file, *_pandas_arguments(book)])
         commands["R"] = f"readxl::read_excel({file}, na = {_vector(book.gap_marks)}, guess_max = 1e6)"
     imports = "import pandas as pd\nfrom scipy.io import arff" if suffix == ".arff" else "import pandas as pd"
-    python, r = [f"{imports}\n\nrelease = {commands['pandas']}"], [f"release <- {commands['R']}"]
+    python, r = [f"{imports}\n\n{frame} = {commands['pandas']}"], [f"{frame} <- {commands['R']}"]
     for variable in book.variables if book.dialect or suffix == ".xlsx" else ():
         column, levels = _quoted(variable.name), [category.text for category in variable.categories]
         if variable.has_order and levels:
-            arguments = f"release[{column}], {_quoted(levels)}, ordered={variable.is_ordered}"
-            python.append(f"release[{column}] = pd.Categorical({arguments})")
-            r.append(f"release[[{column}]] <- factor(release[[{column}]], levels = {_vector(levels)})")
+            arguments = f"{frame}[{column}], {_quoted(levels)}, ordered={variable.is_ordered}"
+            python.append(f"{frame}[{column}] = pd.Categorical({arguments})")
+            r.append(f"{frame}[[{column}]] <- factor({frame}[[{column}]], levels = {_vector(levels)})")
         if variable.layout and book.dialect:
             layout, reader = _quoted(variable.layout), "as.Date" if variable.type == "date" else "as.POSIXct"
-            python.append(f"release[{column}] = pd.to_datetime(release[{column}], format={layout})")
-            r.append(f"release[[{column}]] <- {reader}(release[[{column}]], format = {layout})")
+            python.append(f"{frame}[{column}] = pd.to_datetime({frame}[{column}], format={layout})")
+            r.append(f"{frame}[[{column}]] <- {reader}({frame}[[{column}]], format = {layout})")
     return {"pandas": "\n".join(python), "R": "\n".join(r), "Stata": commands["Stata"], "SPSS": commands["SPSS"]}
 
 

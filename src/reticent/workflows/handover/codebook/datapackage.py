@@ -1,15 +1,30 @@
 """The codebook as a Frictionless Data Package."""
 
 import json
+import re
+from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any
 
 from reticent.workflows.handover.codebook.variables import Codebook, Variable
 
 
-def datapackage(book: Codebook, description: str) -> bytes:
+def datapackage(books: Sequence[Codebook], description: str) -> bytes:
+    """The table of people comes first."""
+    resources = [_resource(book, "release") for book in books[:1]]
+    for place, book in enumerate(books[1:], start=1):
+        name = re.sub("[^a-z0-9._-]", "-", book.manifest["name"].lower())
+        resources.append(_resource(book, f"{name}-{place}" if any(r["name"] == name for r in resources) else name))
+        resources[0]["schema"]["primaryKey"] = [person := books[0].manifest["person"]]
+        reference = {"resource": "release", "fields": [person]}
+        resources[-1]["schema"]["foreignKeys"] = [{"fields": [book.manifest["person"]], "reference": reference}]
+    package = {"name": "release", "title": "Codebook", "description": description, "resources": resources}
+    return (json.dumps(package, indent=2, ensure_ascii=False) + "\n").encode()
+
+
+def _resource(book: Codebook, name: str) -> dict[str, Any]:
     path = PurePath(book.manifest["table"])
-    resource: dict[str, Any] = {"name": "release", "path": path.name, "profile": "data-resource"}
+    resource: dict[str, Any] = {"name": name, "path": path.name, "profile": "data-resource"}
     if path.suffix.lower() == ".gz":
         path, resource["compression"] = PurePath(path.stem), "gz"
     resource["format"] = path.suffix[1:].lower()
@@ -22,8 +37,7 @@ def datapackage(book: Codebook, description: str) -> bytes:
             "skipInitialSpace": dialect.padded,
         }
     resource["schema"] = {"fields": [_field(each, book) for each in book.variables], "missingValues": book.gap_marks}
-    package = {"name": "release", "title": "Codebook", "description": description, "resources": [resource]}
-    return (json.dumps(package, indent=2, ensure_ascii=False) + "\n").encode()
+    return resource
 
 
 def _field(variable: Variable, book: Codebook) -> dict[str, Any]:

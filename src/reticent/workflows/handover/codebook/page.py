@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -13,8 +14,8 @@ from reticent.workflows.handover.codebook.variables import Codebook
 _TYPES = {"integer": "Whole number", "number": "Number", "date": "Date", "datetime": "Date and time", "string": "Text"}
 
 
-def codebook_page(book: Codebook, notes: Sequence[str]) -> bytes:
-    """`notes` are our own sentences, in which backticks mark code."""
+def codebook_page(books: Sequence[Codebook], notes: Sequence[str]) -> bytes:
+    """The table of people comes first. `notes` are our own sentences, in which backticks mark code."""
     environment = Environment(
         loader=PackageLoader("reticent", ""),
         autoescape=True,
@@ -23,10 +24,17 @@ def codebook_page(book: Codebook, notes: Sequence[str]) -> bytes:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
+    stems = [
+        re.sub(r"\W", "_", PurePath(book.manifest["table"].removesuffix(".gz")).stem, flags=re.ASCII) for book in books
+    ]
+    variables = [f"table_{stem}" for stem in stems] if len(books) > 1 else ["release"]
     page = environment.get_template("workflows/handover/codebook/codebook.html").render(
-        book=book,
+        books=books,
         notes=[Markup(re.sub("`(.+?)`", r"<code>\1</code>", escape(note))) for note in notes],
-        commands={program: escape(command) for program, command in reading_commands(book).items()},
+        commands=[
+            {name: escape(text) for name, text in reading_commands(book, variable).items()}
+            for book, variable in zip(books, variables, strict=True)
+        ],
         types=_TYPES,
     )
     return page.encode()

@@ -46,7 +46,7 @@ class Variable:
 
 @dataclass(frozen=True)
 class Codebook:
-    manifest: dict[str, Any]
+    manifest: dict[str, Any]  # or its entry for a table of events
     dialect: Dialect | None  # of a text file
     decimal: str
     gap_marks: list[str]
@@ -61,7 +61,7 @@ def codebook_of(manifest: dict[str, Any], meant: Table, seen: Table) -> Codebook
         for column, text in zip(columns, texts, strict=True):
             marks |= set(text.filter(column.codes < 0).unique())
         for column, text in zip(columns, texts, strict=True):
-            values |= set(text.filter(column.codes >= 0).filter(text.filter(column.codes >= 0).is_in(list(marks))))
+            values |= set(text.filter(pl.Series(column.codes >= 0) & text.is_in(list(marks))).unique())
     gap_marks = sorted(marks - values | {""})
     has_comma = seen.origin.dialect and any(column.notation.decimal == "," for column in columns)
     book = Codebook(manifest, seen.origin.dialect, "," if has_comma else ".", gap_marks, [])

@@ -1,13 +1,13 @@
 """What the recipient is told: the manifest, and the same as a note. Neither holds a figure of the original."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any
 
 from reticent._version import VERSION
 from reticent.core.words import code_span
 from reticent.plans.plan import Plan
-from reticent.plans.records import ManifestPart
+from reticent.plans.records import EventsPart, ManifestPart
 from reticent.tables.options import EDITION, Reading
 
 MANIFEST, NOTE, CODEBOOK, DATA_PACKAGE = "manifest.json", "README.md", "codebook.html", "datapackage.json"
@@ -21,8 +21,7 @@ def manifest_of(
     plan: Plan, parts: Sequence[ManifestPart], names: Mapping[str, str], written: Reading, rows: int
 ) -> dict[str, Any]:
     """`names` has each column's name in the file, by our name for it."""
-    reading = {key: value for key in ("encoding", "separator", "header") if (value := getattr(written, key))}
-    reading |= {key: plan["table"][key] for key in ("missing", "decimal", "date_order") if key in plan["table"]}
+    reading = _reading(written, plan["table"])
     columns = {name: _TOKEN if plan.columns.get(name) == "pseudonymize" else _PASSED for name in names}
     for part in parts:
         columns |= part.columns
@@ -44,6 +43,28 @@ def manifest_of(
     manifest = _merged([manifest, *(part.entries for part in parts)])
     manifest.setdefault("model", None)
     return manifest
+
+
+def events_entry(
+    plan: Plan, name: str, part: EventsPart, names: tuple[Mapping[str, str], Mapping[str, str]], written: Reading
+) -> dict[str, Any]:
+    """`names` has the names in the file for this table's columns, and for those of the table of people."""
+    own, of_people = names
+    return {
+        "name": name,
+        "table": plan.file_name(name),
+        "reading": _reading(written, plan.events[name].keys),
+        "columns": [{"name": own[n], "role": part.columns[n][0], "meaning": part.columns[n][1]} for n in own],
+        "person": own[part.person],
+        "repeated": {own[column]: of_people[source] for column, source in part.repeated.items()},
+        "rare": [own[column] for column in part.rare],
+        **part.entries,
+    }
+
+
+def _reading(written: Reading, keys: Mapping[str, Any]) -> dict[str, Any]:
+    reading = {key: value for key in ("encoding", "separator", "header") if (value := getattr(written, key))}
+    return reading | {key: keys[key] for key in ("missing", "decimal", "date_order") if key in keys}
 
 
 def _merged(mappings: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
@@ -71,10 +92,24 @@ def _altered(manifest: dict[str, Any], is_edited: bool) -> str:
     return f"**Yes.** {how} Don't use a row to decide anything about a person."
 
 
-def note(manifest: dict[str, Any], parts: Sequence[ManifestPart], is_edited: bool) -> str:
+def _columns_by_meaning(told: dict[str, Any]) -> str:
     by_meaning: dict[str, list[str]] = {}
-    for column in manifest["columns"]:
+    for column in told["columns"]:
         by_meaning.setdefault(column["meaning"], []).append(code_span(column["name"]))
+    return "\n".join(f"- {', '.join(columns)}: {meaning}" for meaning, columns in by_meaning.items())
+
+
+def _on_events(manifest: dict[str, Any]) -> Iterator[str]:
+    for told in manifest.get("events", ()):
+        yield f"## {code_span(told['table'])}"
+        yield (
+            f"It has {told['rows']:,} rows in a random order, with any number for each person. Its "
+            f"{code_span(told['person'])} joins with {code_span(manifest['person'])} in {code_span(manifest['table'])}."
+        )
+        yield _columns_by_meaning(told)
+
+
+def note(manifest: dict[str, Any], parts: Sequence[ManifestPart], is_edited: bool) -> str:
     start = (
         "Some cells were changed on purpose first. What follows is said of the table after that.\n\n"
         if is_edited
@@ -82,13 +117,14 @@ def note(manifest: dict[str, Any], parts: Sequence[ManifestPart], is_edited: boo
     )
     promises = [promise for part in parts for promise in part.promises]
     paragraphs = [
-        "# About this table",
+        "# About these tables" if "events" in manifest else "# About this table",
         f"{code_span(manifest['table'])} has {manifest['rows']:,} rows in a random order. "
         f"It was made on {manifest['made']}. `{CODEBOOK}` gives each column's type and values, and the commands that "
         f"read the table in R, Stata, SPSS and pandas. `{DATA_PACKAGE}` has the same for programs.",
         "## The columns",
-        start + "\n".join(f"- {', '.join(columns)}: {meaning}" for meaning, columns in by_meaning.items()),
+        start + _columns_by_meaning(manifest),
         *(part.legend for part in parts if part.legend),
+        *_on_events(manifest),
         "## Were values altered?",
         _altered(manifest, is_edited),
         "## What is promised",

@@ -1,6 +1,5 @@
 """The owner's files: all that is needed, beside the original, to check a release again."""
 
-import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -8,18 +7,10 @@ import polars as pl
 
 from reticent.core import Pending, commit, read_bytes
 from reticent.core.arrays import Ints, Mask
-from reticent.tables.spellings import text_digest
-from reticent.tables.table import Table
 from reticent.workflows.handover.files.sealed import hashes_in, seal
 
 RECORD, PLAN, ROWS, CHANGES, REPORT = "record.json", "plan.toml", "rows.csv", "changes.csv", "report.html"
 TOKEN_KEY = "tokens.key"
-
-
-def table_digest(table: Table) -> str:
-    """Of its names and its cells' text, whatever its format."""
-    parts = [text_digest(pl.Series(table.names)), *(text_digest(table.text(name)) for name in table.names)]
-    return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
 
 def rows_file(originals: Ints, is_held: Mask) -> bytes:
@@ -29,6 +20,18 @@ def rows_file(originals: Ints, is_held: Mask) -> bytes:
 def read_rows_file(private: Path) -> tuple[Ints, Mask]:
     rows = pl.read_csv(read_bytes(private / ROWS))
     return rows["row"].to_numpy() - 1, rows["held_out"].to_numpy()
+
+
+def event_rows_name(events: str) -> str:
+    return f"rows-{events}.csv"
+
+
+def event_rows_file(rows: Ints) -> bytes:
+    return pl.DataFrame({"row": rows + 1}).write_csv().encode()
+
+
+def read_event_rows(private: Path, events: str) -> Ints:
+    return (pl.read_csv(read_bytes(private / event_rows_name(events)))["row"] - 1).to_numpy()
 
 
 def owners_file(path: Path, content: bytes) -> Pending:

@@ -21,10 +21,10 @@ from reticent.workflows.handover.protections import Protections
 def need_consistent(plan: Plan) -> None:
     """Refuse sections and roles that make no sense together."""
     target, person = plan.table.target, plan.table.person
-    if not plan.having("quasi", "sensitive", "other", "keep"):
+    if not plan.has_role("quasi", "sensitive", "other", "keep", "shift"):
         raise InputError("nothing_to_release")
     for kind in registry.PROTECTIONS:
-        if kind.section in plan.sections:
+        if kind.is_asked(plan):
             for other in sorted(kind.conflicts.keys() & plan.sections.keys()):
                 raise InputError("sections_conflict", section=kind.section, other=other, reason=kind.conflicts[other])
             if kind.needs_target and not target:
@@ -32,17 +32,30 @@ def need_consistent(plan: Plan) -> None:
         elif unprotected := plan.having(*kind.roles):
             role = plan.columns[unprotected[0]]
             raise InputError("role_needs_section", section=kind.section, role=role, columns=plan.having(role))
-    if "tokens" in plan.sections and not plan.having("pseudonymize"):
+    if "tokens" in plan.sections and not needs_key(plan):
         raise InputError("tokens_unused")
     if person and plan.columns[person] not in ("drop", "pseudonymize", "keep"):
         raise InputError("person_has_wrong_role", column=person)
     if target and plan.columns[target] not in ("sensitive", "other", "keep"):
         raise InputError("target_has_wrong_role", column=target, role=plan.columns[target])
+    if plan.events and (not person or plan.columns[person] == "drop"):
+        raise InputError("events_need_person")
+    tables = [(plan.columns, person, plan.table.links)]
+    tables += [(events.columns, events.options.person, events.options.links) for events in plan.events.values()]
+    for columns, own, links in tables:
+        for name in links or ():
+            if not person or name == own or columns[name] not in ("drop", plan.columns[person]):
+                raise InputError("link_has_wrong_role", column=name)
+
+
+def needs_key(plan: Plan) -> bool:
+    return plan.has_role("pseudonymize", "shift") or "shift" in plan.sections
 
 
 def prepare(protections: Protections) -> None:
     """Settle which rows are released, and then refuse all that can be refused without a search."""
     context, selecting = protections.context, protections.at(Stage.SELECT)
+    protections.each(lambda protection: protection.restate(None))
     selection = Draft(context.original, context.rows)
     protections.each(lambda protection: protection.validate(), selecting)
     protections.each(lambda protection: protection.apply(selection), selecting)

@@ -15,13 +15,14 @@ from reticent.outcome.delivery import need_promises_kept, report_page
 from reticent.plans.context import PlanContext
 from reticent.plans.plan import Plan
 from reticent.plans.records import Draft
-from reticent.tables.files import need_writable, read_table
+from reticent.tables.files import need_writable
 from reticent.workflows.handover.assessing import need_assessable
 from reticent.workflows.handover.checks.whole import WholeCheck, check_whole
 from reticent.workflows.handover.files.plan_file import fitted
 from reticent.workflows.handover.files.record import REPORT, TOKEN_KEY, owners_file, write_record
+from reticent.workflows.handover.files.sources import Sources, need_one_row_each, read_sources, with_sources
 from reticent.workflows.handover.making.accuracy import accuracy_of
-from reticent.workflows.handover.making.drafting import drafted, need_consistent, prepare
+from reticent.workflows.handover.making.drafting import drafted, need_consistent, needs_key, prepare
 from reticent.workflows.handover.making.writing import write_files
 from reticent.workflows.handover.protections import Protections, in_the_plans_words
 from reticent.workflows.handover.report import describe
@@ -46,13 +47,13 @@ def make(plan: Plan, table: Any, folder: Path, jobs: int | None) -> CheckedRelea
     try:
         with in_the_plans_words(), announcing_compiles():
             context, new_keys = _context(plan, table, folder, jobs)
-            protections = Protections(context)
+            protections, sources = Protections(context), Sources(context.original, context.event_originals)
             prepare(protections)
             need_assessable(context)
             for _ in range(_ATTEMPTS):
                 draft = drafted(protections)
                 warnings = write_files(protections, draft)
-                found = check_whole(folder, {"table": context.original, "jobs": jobs}, is_assessed=True)
+                found = check_whole(folder, {"table": sources, "jobs": jobs}, is_assessed=True)
                 if not found.failed or not _may_do_better(protections, found):
                     break
             findings = describe(protections, draft, found, None if found.failed else accuracy_of(context, draft))
@@ -71,21 +72,26 @@ def _context(plan: Plan, table: Any, folder: Path, jobs: int | None) -> tuple[Pl
         need_writable(Path(plan.table_name))
     except InputError as error:
         raise InputError("unwritable_release_format", cause=error.message) from None
-    if table is None and plan.table.path is None:
-        raise InputError("plan_has_no_table")
-    original = read_table(plan.table.path if table is None else table, plan.table.reading)
-    plan = fitted(replace(plan, seed=secrets.randbits(63) if plan.seed is None else plan.seed), original)
+    sources = read_sources(plan, table)
+    plan = replace(plan, seed=secrets.randbits(63) if plan.seed is None else plan.seed)
+    plan = fitted(with_sources(plan, sources), sources.main, sources.events)
     need_consistent(plan)
+    if plan.events:
+        need_one_row_each(sources.main, str(plan.table.person))
     tokens_link = "tokens" in plan.sections
     (folder / "private").mkdir(0o700)
     (folder / "share").mkdir()
-    plan, new_keys = _with_token_key(plan.changed("table", path=original.origin.path), folder / "private" / TOKEN_KEY)
-    return PlanContext(plan, original, np.arange(len(original)), folder, jobs, tokens_link=tokens_link), new_keys
+    plan, new_keys = _with_token_key(plan, folder / "private" / TOKEN_KEY)
+    rows = np.arange(len(sources.main))
+    context = PlanContext(
+        plan, sources.main, rows, folder, jobs, tokens_link=tokens_link, event_originals=sources.events
+    )
+    return context, new_keys
 
 
 def _with_token_key(plan: Plan, own: Path) -> tuple[Plan, list[Pending]]:
     """The release keeps a copy of its key, fresh unless the plan names one, and the plan as run points to that."""
-    if not plan.having("pseudonymize"):
+    if not needs_key(plan):
         return plan, []
     key = open_key(plan["tokens"].get("key", own))
     commit([replace(key, path=own).as_file()], overwrite=False)

@@ -1,13 +1,16 @@
 """From a finished draft to the files of a release."""
 
 from datetime import UTC, datetime
+from pathlib import Path
 
-from reticent.core import Message, Pending, commit
+from reticent.core import Message, Pending, commit, progress
 from reticent.plans.protection import Stage
 from reticent.plans.records import Draft
 from reticent.tables.changes import changes_file
 from reticent.tables.files import parse, render
+from reticent.tables.formats.written import Written
 from reticent.tables.options import EDITION, Reading
+from reticent.tables.table import Table
 from reticent.workflows.handover.codebook.datapackage import datapackage
 from reticent.workflows.handover.codebook.page import codebook_page
 from reticent.workflows.handover.codebook.variables import codebook_of
@@ -16,6 +19,7 @@ from reticent.workflows.handover.files.manifest import (
     DATA_PACKAGE,
     MANIFEST,
     NOTE,
+    events_entry,
     manifest_of,
     note,
     notes_on_cells,
@@ -25,9 +29,10 @@ from reticent.workflows.handover.files.record import (
     CHANGES,
     PLAN,
     ROWS,
+    event_rows_file,
+    event_rows_name,
     owners_file,
     rows_file,
-    table_digest,
     write_record,
 )
 from reticent.workflows.handover.files.sealed import digest, hashes_in, seal
@@ -40,20 +45,28 @@ def write_files(protections: Protections, draft: Draft) -> list[Message]:
     """Gives the warnings on what the table's format changed."""
     context, plan = protections.context, protections.context.plan
     share, private = context.folder / "share", context.folder / "private"
-    written = render(draft.table, share / plan.table_name)
-    reading = Reading(written.reading.encoding, written.reading.separator, written.reading.header)
-    seen = parse(written.content, share / plan.table_name, reading)
+    written, reading, seen = _rendered(draft.table, share / plan.table_name)
     names = dict(zip(draft.table.names, seen.names, strict=True))
     parts = protections.each(lambda protection: protection.manifest(names))
     manifest = manifest_of(plan, parts, names, reading, len(draft.table))
     is_edited = bool(protections.at(Stage.EDIT))
     manifest["altered"] |= is_edited
-    book, notes = codebook_of(manifest, draft.table, seen), notes_on_cells(manifest, parts, is_edited)
+    books, notes = [codebook_of(manifest, draft.table, seen)], notes_on_cells(manifest, parts, is_edited)
+    commit([Pending(share / plan.table_name, written.content)], overwrite=True)
+    warnings = list(written.warnings)
+    for name, part in (pair for each in parts for pair in each.events.items()):
+        progress.current().step(f"Writing {name}")
+        table, path = draft.events[name].table, share / plan.file_name(name)
+        written, reading, seen = _rendered(table, path)
+        told = events_entry(plan, name, part, (dict(zip(table.names, seen.names, strict=True)), names), reading)
+        manifest.setdefault("events", []).append(told := told | {"rows": len(table)})
+        books.append(codebook_of(told, table, seen))
+        commit([Pending(path, written.content)], overwrite=True)
+        warnings += written.warnings
     shared = {
-        plan.table_name: written.content,
         NOTE: note(manifest, parts, is_edited).encode(),
-        CODEBOOK: codebook_page(book, notes),
-        DATA_PACKAGE: datapackage(book, "\n\n".join(notes)),
+        CODEBOOK: codebook_page(books, notes),
+        DATA_PACKAGE: datapackage(books, "\n\n".join(notes)),
     }
     commit([Pending(share / name, content) for name, content in shared.items()], overwrite=True)
     sealed = seal("manifest", manifest | {"files": hashes_in(share, [MANIFEST])})
@@ -62,11 +75,12 @@ def write_files(protections: Protections, draft: Draft) -> list[Message]:
         ROWS: rows_file(context.rows[draft.sources], context.is_held[draft.sources]),
         CHANGES: changes_file(draft.changes),
     }
+    owners |= {event_rows_name(name): event_rows_file(events.rows) for name, events in draft.events.items()}
     owners_files = [owners_file(private / name, content) for name, content in owners.items()]
     commit([Pending(share / MANIFEST, sealed), *owners_files], overwrite=True)
     draft.record = {
         "made": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-        "original": table_digest(context.original),
+        "original": context.original.digest,
         "erased": len(context.original) - len(context.rows),
         "ledger_dates": [],
         "columns": draft.table.names,
@@ -74,5 +88,21 @@ def write_files(protections: Protections, draft: Draft) -> list[Message]:
         "features": context.features if context.target else [],
         "manifest": digest(sealed),
     } | context.record
+    if context.events:
+        draft.record["events"] = {
+            name: {
+                "original": events.original.digest,
+                "columns": draft.events[name].table.names,
+                "copied": events.copied,
+            }
+            for name, events in context.events.items()
+        }
     write_record(draft.record, private)
-    return list(written.warnings)
+    return warnings
+
+
+def _rendered(table: Table, path: Path) -> tuple[Written, Reading, Table]:
+    """Also gives the options that read the file, and the table that they give."""
+    written = render(table, path)
+    reading = Reading(written.reading.encoding, written.reading.separator, written.reading.header)
+    return written, reading, parse(written.content, path, reading)

@@ -1,0 +1,1 @@
+"""Move all of a person's dates by one keyed number of days."""

@@ -1,0 +1,1 @@
+"""What `init` guesses of some tables, and the plan that it writes from that."""
