@@ -37,6 +37,7 @@ benchmark: $(VENV)/.developer
 	$(BIN)/python benchmarks/hiding.py
 	$(BIN)/python benchmarks/clusters.py
 	$(BIN)/python benchmarks/handover.py
+	$(BIN)/python benchmarks/related.py
 	$(BIN)/python benchmarks/scale.py
 
 clean:
