@@ -18,7 +18,7 @@ from reticent.tables.changes import Change, without
 from reticent.tables.hierarchies import Hierarchy
 from reticent.tables.identifying import DIRECT, suspicion
 from reticent.tables.persons import owners_of
-from reticent.tables.related import rows_of_people
+from reticent.tables.related import people_by
 from reticent.tables.table import Table, Taken
 
 _FOLDS = 5  # one of them is held out
@@ -60,7 +60,8 @@ class PlanContext:
     def people_of(self, events: str) -> Ints:
         """For each row of that table, its person's row in the original, or -1."""
         if events not in self._people:
-            self._people[events] = rows_of_people(self.events[events].ids, self.main.ids)
+            key = self.events[events].original.column(self.plan.events[events].options.person)
+            self._people[events] = people_by(key, self.main.ids)
         return self._people[events]
 
     def select(self, rows: Ints) -> None:

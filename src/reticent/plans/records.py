@@ -23,8 +23,9 @@ def texts_of(table: Table) -> dict[str, pl.Series]:
 
 @dataclass(frozen=True)
 class DraftEvents:
-    table: Table
+    table: Callable[[], Table]  # made anew for each use, since millions of rows should not be held twice
     rows: Ints  # the original's row in each place
+    names: Sequence[str]  # of its columns
     capped: int  # the rows that were past a person's limit
     replaced: Mapping[str, int]  # the rare cells of each column
 

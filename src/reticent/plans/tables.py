@@ -14,6 +14,7 @@ from reticent.core.messages import wording
 from reticent.plans.options import EventsSection, TableSection
 from reticent.plans.plan import ROLES
 from reticent.tables.ids import column_ids
+from reticent.tables.reading_summary import reading_summary
 from reticent.tables.stored import Dialect
 from reticent.tables.table import Table, Taken
 
@@ -38,6 +39,16 @@ class PlannedTable:
     def links(self) -> list[str]:
         return list(self.options.links or ())
 
+    @property
+    def own_columns(self) -> list[str]:
+        """Those of events that are released, and not taken from the person. A split range is copied as two."""
+        released = [name for name, role in self.columns.items() if role != "drop"]
+        return [name for name in released if name not in self.copied and f"{name}_min" not in self.copied]
+
+    @cached_property
+    def how_read(self) -> str:
+        return reading_summary(self.original)
+
     @cached_property
     def ids(self) -> pl.Series:
         """Whose each row is."""
@@ -47,6 +58,12 @@ class PlannedTable:
     def current(self) -> Table:
         """The original with its restated cells. Ask for it only once every protection has restated."""
         return self.original.with_cells(self.restated)
+
+    def make_room(self) -> None:
+        """Before millions of rows are written and read back."""
+        _ = self.how_read
+        self.original.forget_meanings()
+        self.current.forget_meanings()
 
     @property
     def is_left_out(self) -> Mask:

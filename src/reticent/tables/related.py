@@ -1,7 +1,7 @@
 """How tables belong together: which has the people, which columns hold their ids, and which repeat a trait."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -9,7 +9,7 @@ import polars as pl
 from reticent.core import InputError
 from reticent.core.arrays import Ints
 from reticent.tables import names
-from reticent.tables.column import Column
+from reticent.tables.column import Column, places_in
 from reticent.tables.identifying import Sign, is_named_like_an_id, suspicion
 from reticent.tables.identifying_words import WHO
 from reticent.tables.ids import column_ids, normal_ids
@@ -108,6 +108,12 @@ def _links(table: Table, key: str, ids: pl.Series) -> list[str]:
         if not _are_small_numbers(own) or is_of_people or (is_id and not names_something_else(column.name)):
             links.append(column.name)
     return links
+
+
+def people_by(key: Column, known: pl.Series) -> Ints:
+    """For each row, the place of its id among the `known` ones, which are distinct and in their normal form, or -1."""
+    distinct = replace(key, text=key.lexicon["text"])
+    return rows_of_people(column_ids(distinct), known)[places_in(distinct.text, key.text)]
 
 
 def rows_of_people(ids: pl.Series, known: pl.Series) -> Ints:

@@ -11,6 +11,7 @@ import polars as pl
 # The reader's own list may grow. This one may not.
 _GAPS = ["?", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "Null", "NaN", "nan", "NaT", "\\N", "<NA>"]
 _WITH_EXPONENT = r"^-?[0-9](?:\.[0-9]{1,20})?[eE][+-]?[0-9]{1,3}$"
+_PIECE = 200_000  # cells
 _ESCAPED, _ESCAPES = ["\\", "\n"], ["\\\\", "\\n"]
 
 
@@ -31,7 +32,10 @@ def _lines(text: pl.Series) -> str:
 
 
 def text_digest(text: pl.Series) -> str:
-    return hashlib.sha256(_lines(text).encode()).hexdigest()
+    digest = hashlib.sha256(_lines(text.head(_PIECE)).encode())
+    for start in range(_PIECE, len(text), _PIECE):
+        digest.update(b"\n" + _lines(text.slice(start, _PIECE)).encode())
+    return digest.hexdigest()
 
 
 def patches_between(base: pl.Series, wanted: pl.Series) -> str:

@@ -113,6 +113,11 @@ class StoredTable:
     def declared_for(self, name: str) -> Declared:
         return self.declared.get(name, Declared())
 
+    def forget_meanings(self) -> None:
+        """Free the memory of what was worked out from the columns. It is worked out again where it is needed."""
+        for key in [key for key in self._cache if key[0] == "column"]:
+            del self._cache[key]
+
     def _cached(self, what: str, name: str, make: Callable[[], T]) -> T:
         if (what, name) not in self._cache:
             self._cache[what, name] = make()

@@ -1,6 +1,5 @@
 """The verb `assess`."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -25,7 +24,7 @@ from reticent.workflows.handover.checks.share import read_shared
 from reticent.workflows.handover.files.manifest import MANIFEST
 from reticent.workflows.handover.files.plan_file import read_plan
 from reticent.workflows.handover.files.record import PLAN, RECORD, read_rows_file
-from reticent.workflows.handover.files.sealed import unseal
+from reticent.workflows.handover.files.sealed import file_digest, unseal
 
 
 @verb(AssessOptions)
@@ -80,7 +79,7 @@ def assess(
     comparison = compare(source, given.table, roles, others, hierarchies_in(options.hierarchies, source), given.sources)
     found = measure(comparison, options, options.seed, options.jobs)
     paths = [table.origin.path for table in (source, given.table, others) if table is not None]
-    findings = findings_of(found, {str(path): _digest(path) for path in paths if path and path.is_file()})
+    findings = findings_of(found, {str(path): file_digest(path) for path in paths if path and path.is_file()})
     where.write(findings)
     return Result(findings, where.inputs)
 
@@ -144,8 +143,3 @@ def _read_folder(folder: Path, report: Path | None, source: Table) -> GivenRelea
 def _named(table: Table, name: str) -> Table:
     """A frame has no name of its own."""
     return table if table.origin.source else replace(table, origin=replace(table.origin, name=name))
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

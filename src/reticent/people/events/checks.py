@@ -28,7 +28,7 @@ def check_events(context: PlanContext, evidence: Evidence) -> list[Check]:
         changed += _changed_cells(context, events, options, rows, cells)
         ids = evidence.share.table.text(evidence.share.manifest["person"]) if evidence.share.table else pl.Series()
         owners = evidence.originals[rows_of_people(cells[options.person], ids)]
-        changed += int((context.main.ids.gather(owners) != events.ids.gather(rows)).fill_null(True).sum())
+        changed += int((owners != context.people_of(name)[rows]).sum())
         in_order += len(rows) >= _LEAST_ROWS_TO_TELL and abs((np.diff(rows) > 0).mean() - 0.5) > 0.3
     return [
         none_allowed(
@@ -42,27 +42,28 @@ def check_events(context: PlanContext, evidence: Evidence) -> list[Check]:
 def _miscounted_rows(
     context: PlanContext, events: PlannedTable, options: EventsSection, rows: Ints, evidence: Evidence
 ) -> int:
-    is_due = events.ids.is_in(context.main.ids.gather(evidence.originals).implode()).fill_null(False).to_numpy()
-    is_due = is_due & ~events.left_out.get("trimmed", np.False_)
-    times = np.bincount(rows, minlength=len(is_due))
-    counts = (
-        pl.DataFrame({"id": events.ids, "times": times}).filter(is_due).group_by("id").agg(pl.sum("times"), pl.len())
-    )
-    due = np.minimum(counts["len"].to_numpy().astype(np.int64), options.max_rows or len(is_due))
-    return int(abs(counts["times"].to_numpy() - due).sum() + (times > is_due).sum())
+    people, count = context.people_of(events.name), len(context.original)
+    is_due = np.isin(people, evidence.originals) & ~events.left_out.get("trimmed", np.False_)
+    is_there = np.zeros(len(is_due), bool)
+    is_there[rows] = True
+    due = np.minimum(np.bincount(people[is_due], minlength=count), options.max_rows or len(is_due))
+    there = np.bincount(people[is_due & is_there], minlength=count)
+    return int(abs(there - due).sum() + len(rows) - there.sum())
 
 
 def _changed_cells(context: PlanContext, events: PlannedTable, options: EventsSection, rows: Ints, cells: Cells) -> int:
-    own = [name for name in events.columns if name not in events.copied and f"{name}_min" not in events.copied]
-    own = [name for name in own if events.columns[name] != "drop"]
+    own = events.own_columns
     wrong = len(set(cells) ^ {*own, *events.copied})
     for name in (name for name in own if name in cells):
-        column = events.current.column(name)
         if events.columns[name] == "pseudonymize":
-            wrong += int((cells[name] != tokens(column, open_key(context.plan["tokens"]["key"])).gather(rows)).sum())
+            true_tokens = tokens(events.current.column(name), open_key(context.plan["tokens"]["key"]))
+            wrong += int((cells[name] != true_tokens.gather(rows)).sum())
             continue
-        pairs = pl.DataFrame({"true": column.text.gather(rows), "shown": cells[name]})
+        pairs = pl.DataFrame({"true": events.current.text(name).gather(rows), "shown": cells[name]})
         pairs = pairs.filter(pl.col("true") != pl.col("shown")).group_by("true", "shown").len()
+        if not pairs.height:
+            continue
+        column = events.current.column(name)
         marks = ["", "?", *(gap for known in cells.table.declared.values() for gap in known.gaps)]
         is_gap = (column.codes_of(pairs["true"]) < 0) & pairs["shown"].is_in(marks).to_numpy()
         pairs = pairs.filter((plain(pairs["true"]) != plain(pairs["shown"])) & ~pl.Series(is_gap))

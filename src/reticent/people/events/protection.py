@@ -1,6 +1,7 @@
 """A plan's [events.NAME] and [joined]: tables of events go out with their people, and the join is measured."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any, ClassVar, Self
 
 from reticent.core import InputError, Message, progress
@@ -17,7 +18,6 @@ from reticent.plans.protection import Protection, Stage
 from reticent.plans.records import Draft, Evidence, ManifestPart, ReportPart, Share
 from reticent.plans.tables import PlannedTable, in_the_words_of_events
 from reticent.tables import names
-from reticent.tables.reading_summary import reading_warnings
 from reticent.tables.related import repeated_columns
 from reticent.tables.table import Table
 
@@ -29,6 +29,7 @@ class EventTables(Protection[JoinedSection]):
     def __init__(self, context: PlanContext) -> None:
         super().__init__(context)
         self.repeated: dict[str, dict[str, str]] = {}  # by table, the person's column for each that repeats one
+        self.warnings: dict[str, list[Message]] = {}
         self.share: Share | None = None  # as its `check` saw it
 
     @classmethod
@@ -70,6 +71,8 @@ class EventTables(Protection[JoinedSection]):
                 events.copied = copies_in(context, events, self.repeated[name], draft)
                 guard_events(events, self.plan.events[name].options)  # a column that is not copied after all
                 draft.events[name] = published_events(context, events, self.plan.events[name].options, draft)
+                self.warnings[name] = [warning.as_worded_now() for warning in event_warnings(context, events)]
+            events.make_room()
 
     def check(self, evidence: Evidence) -> list[Check]:
         self.share = evidence.share
@@ -84,9 +87,5 @@ class EventTables(Protection[JoinedSection]):
 
     def report(self, draft: Draft, checked: Self, failed: set[str]) -> ReportPart:
         part = for_owner(self.context, self.options, draft, checked.share or Share({}), failed)
-        for name, events in self.context.events.items():
-            with in_the_words_of_events(name):
-                warnings: list[Message] = list(event_warnings(self.context, events))
-                warnings += reading_warnings(events.original, events.having("quasi", "shift"))
-                part.warnings += [warning.as_worded_now() for warning in warnings]
+        part.warnings += chain(*self.warnings.values())
         return part

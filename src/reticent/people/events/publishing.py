@@ -45,22 +45,32 @@ def published_events(context: PlanContext, events: PlannedTable, options: Events
         rows = _shuffled(rows, context, events)  # or else the people with many rows would come first
     if not len(rows):
         raise InputError("no_events_left", table=events.name)
-    source, parts, replaced = events.current, dict[str, Taken | pl.Series](), {}
-    for name, role in events.columns.items():
-        if role == "drop" or name in events.copied or f"{name}_min" in events.copied:
-            continue
-        if role == "pseudonymize":
-            parts[name] = tokens(source.column(name), open_key(context.plan["tokens"]["key"])).gather(rows)
-            continue
-        parts[name] = Taken(rows, whole=len(rows) == len(source))
-        if name in (options.rare or ()):
-            folder = context.plan["anonymize"].get("hierarchies")
-            text = without_rare_values(source.column(name), rows, owners[rows], context.k, folder)
-            replaced[name] = int((text != source.text(name).gather(rows)).sum())
-            if replaced[name]:
-                parts[name] = text
-    table = _with_copies(without_its_file(replace(source, pandas=None).rebuilt(parts)), events, draft, owners[rows])
-    return DraftEvents(table, rows, eligible - len(rows), replaced)
+    without_rare, replaced = {}, {}
+    for name in (name for name in options.rare or () if name in events.own_columns):
+        column, folder = events.current.column(name), context.plan["anonymize"].get("hierarchies")
+        text = without_rare_values(column, rows, owners[rows], context.k, folder)
+        replaced[name] = int((text != column.text.gather(rows)).sum())
+        if replaced[name]:
+            without_rare[name] = text
+    every = [*events.own_columns, *events.copied]
+    names = [new for name in events.columns for new in (name, f"{name}_min", f"{name}_max") if new in every]
+    names, owners, people = list(dict.fromkeys(names)), owners[rows], draft.table
+
+    def table() -> Table:
+        own = _own_columns(context, events, rows, without_rare)
+        return _side_by_side(own, _copies(events, people, owners, own.origin.is_typed), names)
+
+    return DraftEvents(table, rows, names, eligible - len(rows), replaced)
+
+
+def _own_columns(context: PlanContext, events: PlannedTable, rows: Ints, texts: dict[str, pl.Series]) -> Table:
+    source, parts = replace(events.current, pandas=None), dict[str, Taken | pl.Series]()
+    for name in events.own_columns:
+        if events.columns[name] == "pseudonymize":
+            parts[name] = tokens(events.current.column(name), open_key(context.plan["tokens"]["key"])).gather(rows)
+        else:
+            parts[name] = texts.get(name, Taken(rows, whole=len(rows) == len(source)))
+    return without_its_file(source.rebuilt(parts))
 
 
 def _shuffled(rows: Ints, context: PlanContext, events: PlannedTable) -> Ints:
@@ -76,13 +86,13 @@ def _capped(rows: Ints, owners: Ints, most: int) -> Ints:
     return rows[place.to_numpy() < most]
 
 
-def _with_copies(own: Table, events: PlannedTable, draft: Draft, owners: Ints) -> Table:
-    people = replace(draft.table, pandas=None)
+def _copies(events: PlannedTable, people: Table, owners: Ints, is_typed: bool) -> Table:
+    people = replace(people, pandas=None)
     copies = people.rebuilt({name: Taken(owners, source=source) for name, source in events.copied.items()})
-    if own.origin.is_typed and not people.origin.is_typed:
-        copies = replace(copies, frame=typed_frame(copies))
-    cells = {name: table.cells(name) for table in (own, copies) for name in table.names}
-    order = [new for name in events.columns for new in (name, f"{name}_min", f"{name}_max") if new in cells]
-    frame = pl.DataFrame({name: cells[name] for name in dict.fromkeys(order)})
+    return replace(copies, frame=typed_frame(copies)) if is_typed and not people.origin.is_typed else copies
+
+
+def _side_by_side(own: Table, copies: Table, names: list[str]) -> Table:
+    frame = pl.DataFrame({name: (copies if name in copies.names else own).cells(name) for name in names})
     reading = replace(own.reading, kinds={**own.reading.kinds, **copies.reading.kinds})
     return Table(frame, own.origin, reading, {**own.declared, **copies.declared})

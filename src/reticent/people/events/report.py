@@ -55,7 +55,7 @@ def _for_recipient(context: PlanContext, events: PlannedTable) -> EventsPart:
     columns |= dict.fromkeys(events.copied, ("repeated", "The same as in the table of people."))
     columns[options.person] = ("token", "Whose event it is. It joins with the table of people.")
     repeated = {name: source for name, source in events.copied.items() if name != options.person}
-    rare = [name for name in options.rare or () if name not in repeated and f"{name}_min" not in repeated]
+    rare = [name for name in options.rare or () if name in events.own_columns]
     return EventsPart(options.person, columns, repeated, rare, {"max_rows": options.max_rows})
 
 
@@ -196,6 +196,6 @@ def _treatments(context: PlanContext, events: PlannedTable, made: DraftEvents) -
     treatments |= dict.fromkeys(events.shifted, TREATMENT)
     treatments |= dict.fromkeys(made.replaced, f"Values of fewer than {context.k} people replaced")
     for name in treatments:
-        if name != events.options.person and (name in events.copied or f"{name}_min" in events.copied):
+        if name not in (events.options.person, *events.own_columns, *events.having("drop")):
             treatments[name] = "As in the table of people"
     return {f"{name} ({events.name})": treatment for name, treatment in treatments.items()}

@@ -11,6 +11,7 @@ from reticent.plans.context import PlanContext
 from reticent.plans.options import EventsSection
 from reticent.plans.tables import PlannedTable
 from reticent.tables.identifying import suspicion
+from reticent.tables.reading_summary import reading_warnings
 from reticent.tables.related import sample_of_people
 from reticent.tables.roles import guard
 
@@ -43,20 +44,21 @@ def need_people(context: PlanContext, events: PlannedTable, options: EventsSecti
 
 def guard_events(events: PlannedTable, options: EventsSection) -> None:
     """A quasi-identifier of events is passed on too, so it may hold dates and codes, but no names or notes."""
-    exempt = {*events.copied, *(options.rare or ())}
-    guard(events.original, [name for name in events.having("other") if name not in exempt], {})
-    for name in events.having("quasi"):
-        if name not in exempt and (why := identifying_text(events.original.column(name))):
+    passed = [name for name in events.own_columns if name not in (options.rare or ())]
+    guard(events.original, [name for name in passed if events.columns[name] == "other"], {})
+    for name in passed:
+        if events.columns[name] == "quasi" and (why := identifying_text(events.original.column(name))):
             raise InputError("event_quasi_would_identify", column=name, table=events.name, reason=why)
 
 
 def event_warnings(context: PlanContext, events: PlannedTable) -> Iterator[Message]:
-    """Of identifying columns that were kept, and of those that follow a person's quasi-identifier."""
+    """Of the reading, of identifying columns that were kept, and of those that follow a person's quasi-identifier."""
     table, quasi = events.original, list(map(context.original.column, context.plan.having("quasi")))
+    yield from reading_warnings(table, events.having("quasi", "shift"))
     for name in events.having("keep"):
         if name not in events.copied and (found := suspicion(table.column(name))):
             yield Message("identifying_column_kept", column=name, reason=found.reason)
-    passed = [name for name in events.having("quasi", "other", "keep") if name not in (*events.copied, *events.links)]
+    passed = [name for name in events.having("quasi", "other", "keep") if name in events.own_columns]
     rows, people = sample_of_people(context.people_of(events.name))
     least_surprise = least_surprise_among(len(passed) * len(quasi))
     for name in passed:

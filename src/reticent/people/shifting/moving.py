@@ -12,7 +12,7 @@ from reticent.core.arrays import Ints
 from reticent.core.keys import Key
 from reticent.people.options import ShiftSection
 from reticent.tables import names
-from reticent.tables.column import Column
+from reticent.tables.column import Column, pick
 from reticent.tables.options import Kind
 from reticent.tables.partial_dates import known_to
 from reticent.tables.table import Table
@@ -38,7 +38,8 @@ class DatedTable:
 
     def days(self, name: str) -> np.ndarray:
         """A date column as days from 1970, with NaN for a gap."""
-        return self.table.column(name).values.dt.date().to_physical().cast(pl.Float64).to_numpy()
+        column = self.table.column(name)
+        return np.append(column.known.dt.date().to_physical().to_numpy(), np.nan)[column.codes]
 
     @property
     def study_dates(self) -> list[str]:
@@ -51,12 +52,10 @@ def is_birth_date(column: Column) -> bool:
     return column.kind is Kind.DATE and bool(words & _BIRTH)
 
 
-def partial_rows(column: Column) -> pl.Series:
-    """Those that give only a year or a month."""
-    if column.precision == "month":
-        return column.values.is_not_null()
+def are_partial(column: Column) -> pl.Series:
+    """Which of its known dates give only a year or a month."""
     is_year, is_month = known_to(column.known)
-    return column.values.is_in(column.known.filter(is_year | is_month).implode()).fill_null(False)
+    return is_year | is_month | (column.precision == "month")
 
 
 def need_shiftable(table: Table, name: str) -> None:
@@ -65,12 +64,12 @@ def need_shiftable(table: Table, name: str) -> None:
         return
     if column.kind is not Kind.DATE:
         raise InputError("shifted_column_has_no_dates", column=name, as_dates=Option("type", {name: "date"}))
-    if (partial := partial_rows(column)).any():
-        row = partial.arg_true()[0]
+    if (partial := are_partial(column)).any():
+        row = int(np.isin(column.codes, partial.arg_true()).argmax())
         raise InputError("partial_date_not_shifted", cell=table.origin.cell(row, name, column.text[row]))
-    days = column.values.dt.date()
-    if (odd := (days.is_in(_PLACEHOLDERS) | ~days.is_between(_EARLIEST, _LATEST)).fill_null(False)).any():
-        row = odd.arg_true()[0]
+    days = column.known.dt.date()
+    if (odd := days.is_in(_PLACEHOLDERS) | ~days.is_between(_EARLIEST, _LATEST)).any():
+        row = int(np.isin(column.codes, odd.arg_true()).argmax())
         cell, as_gap = table.origin.cell(row, name, column.text[row]), Option("missing", column.text[row])
         raise InputError("placeholder_date_not_shifted", cell=cell, as_gap=as_gap)
 
@@ -90,13 +89,13 @@ def moved(table: Table, name: str, days: Ints) -> pl.Series:
     cells, column = table.cells(name), table.column(name)
     by = (pl.Series(days) * 86_400_000).cast(pl.Duration("ms"))
     if cells.dtype == pl.Date:
-        return (cells.to_physical() + pl.Series(days)).cast(pl.Date).set(column.values.is_null(), None)
+        return (cells.to_physical() + pl.Series(days)).cast(pl.Date).set(pl.Series(column.codes < 0), None)
     if isinstance(dtype := cells.dtype, pl.Datetime):
         cells = cells.dt.convert_time_zone("UTC") if dtype.time_zone else cells
-        return (cells + by.dt.cast_time_unit(dtype.time_unit)).set(column.values.is_null(), None)
+        return (cells + by.dt.cast_time_unit(dtype.time_unit)).set(pl.Series(column.codes < 0), None)
     if not len(column.known):
         return cells
-    values = column.values + by.dt.cast_time_unit("us")
+    values = pick(column.known, column.codes) + by.dt.cast_time_unit("us")
     if table.origin.is_typed and not column.declared.is_text and column.declared.kind is Kind.DATE:
         return values.dt.date() if column.precision == "day" else values
     if column.precision == "day":

@@ -13,7 +13,7 @@ from reticent.core.keys import open_key
 from reticent.people.columns.policies import Coarsening, coarsenings
 from reticent.people.options import ShiftSection
 from reticent.people.shifting.checks import DatePairs, check_shifts
-from reticent.people.shifting.moving import DatedTable, is_birth_date, need_shiftable, partial_rows
+from reticent.people.shifting.moving import DatedTable, are_partial, is_birth_date, need_shiftable
 from reticent.people.shifting.report import REMARK, TREATMENT, describe_shift, for_recipient
 from reticent.people.shifting.shifter import ShiftedDates, shift_dates
 from reticent.people.shifting.undoing import refuse_undoing_columns
@@ -21,6 +21,7 @@ from reticent.plans.plan import Plan
 from reticent.plans.protection import Protection, Stage
 from reticent.plans.records import Draft, Evidence, ManifestPart, ReportPart
 from reticent.plans.tables import PlannedTable, in_the_words_of_events
+from reticent.tables.column import pick
 from reticent.tables.options import Kind
 from reticent.tables.persons import owners_of
 
@@ -62,7 +63,7 @@ class DateShifting(Protection[ShiftSection]):
         """A date that is a quasi-identifier, or sensitive, moves with the others if it can."""
         table, shifted = planned.original, planned.having("shift")
         for column in map(table.column, planned.having("quasi", "sensitive")):
-            if column.kind is Kind.DATE and not partial_rows(column).any():
+            if column.kind is Kind.DATE and not are_partial(column).any():
                 shifted.append(column.name)
         with in_the_words_of_events(planned.name):
             for name in shifted:
@@ -94,7 +95,8 @@ class DateShifting(Protection[ShiftSection]):
             for name in each.shifted:
                 is_exact = planned.columns[name] == "shift" and name not in changed
                 text = cells[name] if is_exact else planned.current.text(name).gather(rows)
-                true_dates = each.table.column(name).values.gather(rows)
+                column = each.table.column(name)
+                true_dates = pick(column.known, column.codes[rows])
                 pairs.append(DatePairs(each.people[rows], true_dates, text, name in each.study_dates))
         window = self.made.window
         return check_shifts(pairs, self.options, [int(window.first), int(window.last)] if window else [])

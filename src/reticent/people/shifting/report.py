@@ -40,15 +40,18 @@ def describe_shift(made: ShiftedDates, released: Sequence[Ints]) -> ReportPart:
     piles, has_dates, trimmed = list[Pile](), np.zeros(len(made.shifts), bool), 0
     for result, rows in zip(made.tables, released, strict=True):
         each = result.source
-        has_dates[each.people[rows]] = True
+        is_released = np.bincount(rows, minlength=len(each.people)) > 0
+        has_dates[each.people[is_released]] = True
         for name in (name for name in each.study_dates if window and len(each.table.column(name).known)):
             assert window
             days, blanked = each.days(name), result.blanked.get(name, np.zeros(len(each.people), bool))
             trimmed += int((blanked & (each.people >= 0)).sum())
-            dated = rows[~np.isnan(days[rows]) & ~blanked[rows]]
-            by_study.narrow(each.people[dated], days[dated], window)
-            by_column.narrow(each.people[dated], days[dated], StudyWindow(np.nanmin(days), np.nanmax(days)))
-            piles += piles_in(name, each.people[dated], days[dated])
+            own_window = StudyWindow(np.nanmin(days), np.nanmax(days))
+            is_dated = is_released & ~np.isnan(days) & ~blanked
+            owners, days = each.people[is_dated], days[is_dated]
+            by_study.narrow(owners, days, window)
+            by_column.narrow(owners, days, own_window)
+            piles += piles_in(name, owners, days)
     every, people = 2 * options.largest_shift // options.step, int(has_dates.sum())
     counts = [possible.counts()[has_dates] for possible in (by_study, by_column)]
     narrowed, to_a_month = int((counts[0] < every).sum()), int((counts[0] * options.step <= _A_MONTH).sum())

@@ -11,11 +11,11 @@ from reticent.core.arrays import Floats, Ints
 from reticent.people.measures.relations import determines, least_surprise_among
 from reticent.people.options import ShiftSection
 from reticent.people.shifting.moving import DatedTable, is_birth_date
-from reticent.tables.column import Column
+from reticent.tables.column import Column, pick
 from reticent.tables.options import Kind
 
 _MOST_ROWS, _LEAST_ROWS = 3000, 8
-_UNITS = (1, -1, 7, -7, 30.4375, -30.4375, 365.25, -365.25)  # in days: of an age, or of a time that is left
+_UNITS = [sign * days for days in (1, 7, 30, 30.4375, 365.25) for sign in (1, -1)]  # of an age, or of a time left
 _NEAR = 31  # days
 
 
@@ -28,9 +28,13 @@ class _Sampled:
     rows: Ints
 
     @property
+    def values(self) -> pl.Series:
+        return pick(self.column.known, self.column.codes[self.rows])
+
+    @property
     def numbers(self) -> Floats:
         """Dates are days from 1970."""
-        values = self.column.values.gather(self.rows)
+        values = self.values
         if self.column.kind is Kind.DATE:
             values = values.dt.date().to_physical()
         return values.cast(pl.Float64).to_numpy()
@@ -106,12 +110,12 @@ def _refuse_calendar_parts(shifted: list[_Sampled], shown: list[_Sampled], optio
     """The sample has a row for each person, since one person's rows agree with each other in any case."""
     least_surprise = least_surprise_among(3 * len(shifted) * len(shown))
     for dates in shifted:
-        when = dates.column.values.gather(dates.rows).dt
+        when = dates.values.dt
         parts = [when.year().cast(pl.Int64) * 12 + when.month(), when.day()]
         if not options.whole_weeks:
             parts.append(when.weekday())
         for other in shown:
-            values, codes = other.column.values.gather(other.rows), other.column.codes[other.rows]
+            values, codes = other.values, other.column.codes[other.rows]
             if other.column.kind is Kind.DATE:
                 is_part = not is_birth_date(other.column) and _are_equal(values.dt.year(), when.year())
             else:

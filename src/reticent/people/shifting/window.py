@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 import numpy as np
-import polars as pl
 
 from reticent.core.arrays import Ints, Mask
 from reticent.people.options import ShiftSection
@@ -63,10 +62,12 @@ class PossibleShifts:
 
 
 def piles_in(name: str, people: Ints, true_days: np.ndarray) -> Iterator[Pile]:
-    pairs = pl.DataFrame({"person": people, "day": true_days}).unique()
-    if pairs.height:
-        day, count = pairs["day"].value_counts().sort("count", "day").row(-1)
-        span = float(true_days.max() - true_days.min())
-        is_unusual = not span or count >= _TIMES_THE_USUAL * pairs.height / (span + 1)
-        if is_unusual and count >= max(_LEAST_IN_A_PILE, _SHARE_OF_A_PILE * pairs["person"].n_unique()):
-            yield Pile(name, as_date(day), count)
+    if not len(people):
+        return
+    first = true_days.min()
+    rows = np.bincount((true_days - first).astype(np.int64))
+    day = first + int(rows.argmax())
+    count = len(np.unique(people[true_days == day]))
+    is_unusual = len(rows) == 1 or rows.max() >= _TIMES_THE_USUAL * rows.mean()
+    if is_unusual and count >= max(_LEAST_IN_A_PILE, _SHARE_OF_A_PILE * np.count_nonzero(np.bincount(people))):
+        yield Pile(name, as_date(day), count)

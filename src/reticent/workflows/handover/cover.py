@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reticent.core import counted, listed, read_bytes
+from reticent.core import counted, listed
 from reticent.core.findings import Facts, Findings, Section
 from reticent.plans.context import PlanContext
 from reticent.plans.options import AboutSection
@@ -13,7 +13,7 @@ from reticent.workflows.assessment.report.figures import figures_of
 from reticent.workflows.assessment.report.record import first_page, on_tokens, questions, to_sign
 from reticent.workflows.assessment.report.risks import risk_sections
 from reticent.workflows.assessment.report.usefulness import usefulness_sections
-from reticent.workflows.handover.files.sealed import digest, hashes_in
+from reticent.workflows.handover.files.sealed import file_digest, hashes_in
 
 _BY_ROLE = {"drop": "Removed", "pseudonymize": "Replaced by keyed tokens"}
 _ACROSS = "Two releases of the same people can be combined, and then give away more."
@@ -71,5 +71,5 @@ def _hashes(context: PlanContext) -> dict[str, str]:
     hashes = {f"share/{name}": each for name, each in hashes_in(context.folder / "share", []).items()}
     for planned in context.tables:
         if (path := planned.original.origin.path) and path.is_file():
-            hashes[f"The original, {path.name}"] = digest(read_bytes(path))
+            hashes[f"The original, {path.name}"] = file_digest(path)
     return hashes

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from reticent.core.verbs import verb
 from reticent.outcome.delivery import Release, places_among
 from reticent.outcome.readback import Cells, read_back
 from reticent.outcome.result import Result
+from reticent.plans.records import Draft
 from reticent.tables.databases.writing import need_free_tables, storing
 from reticent.tables.table import Table
 from reticent.workflows.handover.files.folder import staged
@@ -61,13 +63,17 @@ def release(
     with staged(folder, options.overwrite, files_among(inputs)) as staging:
         made = make(asked, table, staging, options.jobs)
         made.write_report(staging)
-        tables = [made.draft.table, *(events.table for events in made.draft.events.values())]
-        parcels = {target: _parcel(each, target) for target, each in zip(targets, tables, strict=False)}
+        parcels = _parcels(made.draft, targets) if targets else {}
         with storing(parcels, inputs, options.overwrite):
             commit(made.new_keys, overwrite=False)
     made.findings.written = [*(str(key.path) for key in made.new_keys), str(folder / "share"), str(folder / "private")]
     made.findings.written += map(str, targets)
     return result_of(made, inputs)
+
+
+def _parcels(draft: Draft, targets: list[Address]) -> dict[Address, bytes]:
+    tables = chain([draft.table], (events.table() for events in draft.events.values()))
+    return {target: _parcel(table, target) for target, table in zip(targets, tables, strict=True)}
 
 
 def _parcel(table: Table, target: Address) -> bytes:

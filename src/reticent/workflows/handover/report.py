@@ -7,7 +7,7 @@ from reticent.core import counted, joined, percent
 from reticent.core.findings import Findings, Grid, Section, Tile
 from reticent.plans.protection import Protection, Stage
 from reticent.plans.records import Draft, ReportPart
-from reticent.tables.reading_summary import reading_summary, reading_warnings
+from reticent.tables.reading_summary import reading_warnings
 from reticent.workflows.assessment.report.record import LAW
 from reticent.workflows.handover import registry
 from reticent.workflows.handover.checks.whole import WholeCheck
@@ -55,7 +55,7 @@ def describe(protections: Protections, draft: Draft, found: WholeCheck, accuracy
         checking=_CHECKING,
         figures=figures,
         warnings=[warning for part in parts for warning in part.warnings],
-        reading=" ".join(reading_summary(planned.original) for planned in context.tables),
+        reading=" ".join(planned.how_read for planned in context.tables),
         limits=[*(limit for part in parts for limit in part.limits), HASHES, LAW],
         sections=lambda: sections,
     )

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from reticent.core import InputError, Message, Option, quoted, suggestion
-from reticent.people.shifting.moving import is_birth_date, partial_rows
+from reticent.people.shifting.moving import are_partial, is_birth_date
 from reticent.people.suggest import Suggestion, suggest_roles
 from reticent.tables import names
 from reticent.tables.column import Column
@@ -12,7 +12,7 @@ from reticent.tables.identifying import Sign, suspicion
 from reticent.tables.ids import column_ids
 from reticent.tables.options import Kind, Names, ReadOptions, items
 from reticent.tables.persons import repeating_people
-from reticent.tables.related import Relations, find_relations, repeated_columns, rows_of_people
+from reticent.tables.related import Relations, find_relations, people_by, repeated_columns
 from reticent.tables.roles import need_one_role_each
 from reticent.tables.table import Table
 from reticent.workflows.handover.options import InitOptions
@@ -71,7 +71,7 @@ def guess_related(
     main = replace(guess_one(people, own), name=name, reading=readings[name])
     guesses = [replace(main, roles=[_of_person(people.column(role.column), role) for role in main.roles])]
     for name, table in ((name, table) for name, table in tables.items() if name != relations.people):
-        owners = rows_of_people(column_ids(table.column(relations.keys[name])), column_ids(people.column(key)))
+        owners = people_by(table.column(relations.keys[name]), column_ids(people.column(key)))
         others = [column for column in table.names if column not in (relations.keys[name], *relations.links[name])]
         repeated = repeated_columns(table, others, people, owners)
         roles = [_of_event(table.column(column), guesses[0], repeated.get(column)) for column in table.names]
@@ -102,7 +102,7 @@ def _as_given(guess: Suggestion, role: str) -> Suggestion:
 
 
 def _is_to_shift(column: Column) -> bool:
-    return column.kind is Kind.DATE and not is_birth_date(column) and not partial_rows(column).all()
+    return column.kind is Kind.DATE and not is_birth_date(column) and not are_partial(column).all()
 
 
 def _of_person(column: Column, guess: Suggestion) -> Suggestion:

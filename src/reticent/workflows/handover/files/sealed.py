@@ -23,6 +23,11 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _own_digest(content: dict[str, Any]) -> str:
     rest = {key: value for key, value in content.items() if key != "sha256"}
     return digest(json.dumps(rest, sort_keys=True).encode())
@@ -34,8 +39,8 @@ def hashes_in(folder: Path, but: Collection[str]) -> dict[str, str]:
     hashes = {}
     for name, path in found.items():
         if path.is_file() and name not in but:
-            if not (content := read_bytes(path)).startswith(_LITTER.get(path.name, ())):
-                hashes[name] = digest(content)
+            if not read_bytes(path, most=100).startswith(_LITTER.get(path.name, ())):
+                hashes[name] = file_digest(path)
         elif path.is_symlink() and name not in but:
             hashes[name] = ""
     return hashes

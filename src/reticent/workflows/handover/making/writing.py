@@ -1,11 +1,13 @@
 """From a finished draft to the files of a release."""
 
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 from reticent.core import Message, Pending, commit, progress
+from reticent.plans.context import PlanContext
 from reticent.plans.protection import Stage
-from reticent.plans.records import Draft
+from reticent.plans.records import Draft, EventsPart
 from reticent.tables.changes import changes_file
 from reticent.tables.files import parse, render
 from reticent.tables.formats.written import Written
@@ -13,7 +15,7 @@ from reticent.tables.options import EDITION, Reading
 from reticent.tables.table import Table
 from reticent.workflows.handover.codebook.datapackage import datapackage
 from reticent.workflows.handover.codebook.page import codebook_page
-from reticent.workflows.handover.codebook.variables import codebook_of
+from reticent.workflows.handover.codebook.variables import Codebook, codebook_of
 from reticent.workflows.handover.files.manifest import (
     CODEBOOK,
     DATA_PACKAGE,
@@ -55,14 +57,10 @@ def write_files(protections: Protections, draft: Draft) -> list[Message]:
     commit([Pending(share / plan.table_name, written.content)], overwrite=True)
     warnings = list(written.warnings)
     for name, part in (pair for each in parts for pair in each.events.items()):
-        progress.current().step(f"Writing {name}")
-        table, path = draft.events[name].table, share / plan.file_name(name)
-        written, reading, seen = _rendered(table, path)
-        told = events_entry(plan, name, part, (dict(zip(table.names, seen.names, strict=True)), names), reading)
-        manifest.setdefault("events", []).append(told := told | {"rows": len(table)})
-        books.append(codebook_of(told, table, seen))
-        commit([Pending(path, written.content)], overwrite=True)
-        warnings += written.warnings
+        book, more = _write_events(context, name, draft.events[name].table(), part, names)
+        manifest.setdefault("events", []).append(book.manifest)
+        books.append(book)
+        warnings += more
     shared = {
         NOTE: note(manifest, parts, is_edited).encode(),
         CODEBOOK: codebook_page(books, notes),
@@ -92,13 +90,26 @@ def write_files(protections: Protections, draft: Draft) -> list[Message]:
         draft.record["events"] = {
             name: {
                 "original": events.original.digest,
-                "columns": draft.events[name].table.names,
+                "columns": list(draft.events[name].names),
                 "copied": events.copied,
             }
             for name, events in context.events.items()
         }
     write_record(draft.record, private)
     return warnings
+
+
+def _write_events(
+    context: PlanContext, name: str, table: Table, part: EventsPart, names_of_people: Mapping[str, str]
+) -> tuple[Codebook, Sequence[Message]]:
+    progress.current().step(f"Writing {name}")
+    path = context.folder / "share" / context.plan.file_name(name)
+    written, reading, seen = _rendered(table, path)
+    commit([Pending(path, written.content)], overwrite=True)
+    warnings, names = written.warnings, dict(zip(table.names, seen.names, strict=True))
+    del written  # with millions of rows, it would double what the codebook takes
+    told = events_entry(context.plan, name, part, (names, names_of_people), reading) | {"rows": len(table)}
+    return codebook_of(told, table, seen), warnings
 
 
 def _rendered(table: Table, path: Path) -> tuple[Written, Reading, Table]:
