@@ -26,7 +26,7 @@ def _parameters(name, function):
         yield line
         if parameter.default is not parameter.empty:
             yield f"{line} = {parameter.default!r}"
-        elif parameter.kind is not parameter.VAR_KEYWORD:
+        elif parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
             yield f"{line} is required"
 
 

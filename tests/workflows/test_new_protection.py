@@ -140,4 +140,4 @@ def test_release_and_verify_name_no_protection():
     features = r"reticent\.(people|membership|hiding|camouflage|erasure)\b"
     sections = "|".join(f'"{kind.section}"' for kind in registry.PROTECTIONS)
     naming = {path.name for path in folder.rglob("*.py") if re.search(f"{features}|{sections}", path.read_text())}
-    assert naming == {"registry.py", "init.py", "options.py"}  # the last two draft a plan for people
+    assert naming == {"registry.py", "guesses.py", "text.py", "options.py"}  # the last three draft a plan for people

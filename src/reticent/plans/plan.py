@@ -10,7 +10,8 @@ from typing import Any
 from reticent.plans.options import EventsSection, TableSection
 
 FORMAT = 1
-ROLES = ("drop", "pseudonymize", "quasi", "sensitive", "other", "keep", "shift")
+UNGROUPED = ("other", "keep", "shift")  # the roles of the columns that grouping leaves alone
+ROLES = ("drop", "pseudonymize", "quasi", "sensitive", *UNGROUPED)
 
 
 @dataclass(frozen=True)

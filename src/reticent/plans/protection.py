@@ -34,6 +34,7 @@ class Protection(ABC, Generic[S]):
     stage: ClassVar[Stage]
     roles: ClassVar[tuple[str, ...]] = ()  # those under [columns] that mean nothing without it
     needs_target: ClassVar[bool] = False
+    needs_key: ClassVar[bool] = False  # the one under [tokens]
     needs_original: ClassVar[bool] = True  # or else `check` runs even where the original has changed since
     conflicts: ClassVar[Mapping[str, str]] = {}  # the sections that it can't go with, and why
     aliases: ClassVar[Mapping[str, str]] = {}  # its key for an option that the verb names otherwise

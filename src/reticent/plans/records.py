@@ -124,5 +124,6 @@ class ReportPart:
     limits: list[str] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     treatments: dict[str, str] = field(default_factory=dict)  # what it did to each column, for the first page
+    unprotected: list[str] = field(default_factory=list)  # sentences for the first page
     remedies: list[str] = field(default_factory=list)  # for its checks that failed
     unmeasured: str = ""  # what the cost in accuracy leaves out, such as "disguise"

@@ -1,5 +1,6 @@
 """Dates as people write them. The order of day and month comes from evidence or from the user, never from a guess."""
 
+import re
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
@@ -13,6 +14,7 @@ from reticent.tables.partial_dates import known_to, middles
 Precision = Literal["month", "day", "time", "zoned"]
 
 _YEAR_MAY_LEAD = r"^[0-9]{2}[-/](?:0[1-9]|1[0-2])[-/](?:0[1-9]|[12][0-9]|3[01])(?:$|[^0-9])"
+_FEW = 300
 _PLAIN_TIME = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,6})?$"
 SPREADSHEET_DAY_ZERO, SPSS_DAY_ZERO, STATA_DAY_ZERO = date(1899, 12, 30), date(1582, 10, 14), date(1960, 1, 1)
 
@@ -72,7 +74,7 @@ def _parts(texts: pl.Series, patterns: dict[str, str]) -> pl.DataFrame:
     fields = dict.fromkeys(["text", "form", "y", "m", "d", "h", "min", "s", "f", "half", "zone"], pl.String)
     found = [rest.select("row").clear().hstack(pl.DataFrame(schema=fields))]
     for form, pattern in patterns.items():
-        if rest.height and (fits := rest["lower"].str.contains(f"^{pattern}$")).any():
+        if _may_fit(rest["lower"], pattern) and (fits := rest["lower"].str.contains(f"^{pattern}$")).any():
             groups = pl.col("lower").str.extract_groups(f"^{pattern}$").struct.unnest()
             found.append(rest.filter(fits).select("row", "text", groups, form=pl.lit(form)))
             rest = rest.filter(~fits)
@@ -81,6 +83,11 @@ def _parts(texts: pl.Series, patterns: dict[str, str]) -> pl.DataFrame:
         pl.col("d").cast(pl.Int64, strict=False).fill_null(1),
         pl.col("h", "min", "s").cast(pl.Int64).fill_null(0),
     )
+
+
+def _may_fit(texts: pl.Series, pattern: str) -> bool:
+    """Polars compiles a pattern anew for each call, which takes longer than Python needs to try a few texts."""
+    return len(texts) > _FEW or any(map(re.compile(pattern.replace(r"\p{L}", r"[^\W\d_]")).fullmatch, texts))
 
 
 def _moments(parts: pl.DataFrame) -> pl.Series:

@@ -30,6 +30,7 @@ _FRESH_KEY = "Another release would get other shifts, and both together narrow t
 
 class DateShifting(Protection[ShiftSection]):
     section, section_options, stage = "shift", ShiftSection, Stage.SELECT
+    needs_key = True
     figures_if_absent: ClassVar = {"shift": None}
 
     made: ShiftedDates
@@ -113,6 +114,9 @@ class DateShifting(Protection[ShiftSection]):
     def report(self, draft: Draft, checked: Self, failed: set[str]) -> ReportPart:
         part = describe_shift(self.made, [self.context.rows, *(events.rows for events in draft.events.values())])
         part.treatments = dict.fromkeys(self.context.main.having("shift"), TREATMENT)
+        part.unprotected = [
+            "Shifted dates keep their intervals, which can single a person out. The tests take them as true."
+        ]
         if not self.context.tokens_link:
             part.details.append(_FRESH_KEY)
         return part

@@ -6,7 +6,7 @@ import polars as pl
 
 from reticent.core import InputError, read_bytes
 from reticent.plans.context import PlanContext
-from reticent.plans.plan import Plan
+from reticent.plans.plan import UNGROUPED, Plan
 from reticent.plans.records import Evidence
 from reticent.tables.files import need_readable, read_table
 from reticent.tables.options import Reading, items
@@ -25,7 +25,7 @@ def assessed_columns(context: PlanContext) -> list[str]:
     plan, section = context.plan, AssessSection.checked(context.plan["assess"])
     formulas = [parsed(text, context.table) for text in items(section.regress)]
     asked = {section.sampling_weight, *(name for each in formulas for name in (each.outcome, *each.predictors))}
-    others = [name for name in plan.having("other", "keep", "shift") if name not in context.replaced]
+    others = [name for name in plan.having(*UNGROUPED) if name not in context.replaced]
     chosen = {*plan.having("quasi", "sensitive"), *others[:MOST_COLUMNS], *(asked & set(others))}
     return [name for name in plan.columns if name in chosen]
 

@@ -6,6 +6,7 @@ from reticent.core import counted, listed
 from reticent.core.findings import Facts, Findings, Section
 from reticent.plans.context import PlanContext
 from reticent.plans.options import AboutSection
+from reticent.plans.plan import UNGROUPED
 from reticent.plans.records import Draft, ReportPart
 from reticent.workflows.assessment.measuring import Assessment
 from reticent.workflows.assessment.report.answers import YES, risk_answers
@@ -29,7 +30,7 @@ def add_assessment(
     when_joined = [Section("What the recipient can do with the tables joined", answers)] if answers else []
     scope = f", with {context.plan.table_name} on its own" if answers else ""
     findings.cover += when_joined
-    findings.cover += first_page(found, _treatments(context, draft, parts), _unprotected(found, context), scope)
+    findings.cover += first_page(found, _treatments(context, draft, parts), _unprotected(found, context, parts), scope)
     findings.closing = [to_sign(_hashes(context), about.approver or "")]
     if findings.tone == "good" and any(answer.word == YES for answer in risk_answers(found).values()):
         findings.tone = "neutral"
@@ -51,8 +52,8 @@ def _treatments(context: PlanContext, draft: Draft, parts: Sequence[ReportPart])
     return treatments
 
 
-def _unprotected(found: Assessment, context: PlanContext) -> list[str]:
-    sentences, shared = [], context.plan.having("quasi", "sensitive", "other", "keep", "shift")
+def _unprotected(found: Assessment, context: PlanContext, parts: Sequence[ReportPart]) -> list[str]:
+    sentences, shared = [], context.plan.having("quasi", "sensitive", *UNGROUPED)
     passed = context.plan.having("sensitive", "other", "keep")
     if passed := [name for name in passed if len(context.table.column(name).lexicon) > 1]:
         sentences.append(f"Whoever knows a person's {listed(passed, 'or', most=8)} can use that to find their row.")
@@ -60,10 +61,7 @@ def _unprotected(found: Assessment, context: PlanContext) -> list[str]:
         sentences.append(f"The tests leave out {counted(len(untested), 'column')}: {listed(untested, most=4)}.")
     if beneath := [name for name in context.fates if name in found.comparison.columns]:
         sentences.append(f"They take {listed(beneath, most=4)} as the owner's keys restore them.")
-    if context.plan.has_role("shift"):
-        sentences.append(
-            "Shifted dates keep their intervals, which can single a person out. The tests take them as true."
-        )
+    sentences += [sentence for part in parts for sentence in part.unprotected]
     return [*sentences, *on_tokens(found, context.plan.having("pseudonymize")), _ACROSS]
 
 

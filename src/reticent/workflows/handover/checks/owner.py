@@ -9,6 +9,7 @@ from reticent.core.keys import open_key
 from reticent.outcome.readback import Cells
 from reticent.plans.context import PlanContext
 from reticent.plans.decoding import respelt_alike
+from reticent.plans.plan import UNGROUPED
 from reticent.plans.protection import Stage
 from reticent.plans.records import Evidence
 from reticent.tables.spellings import plain
@@ -53,7 +54,7 @@ def _identifiers(context: PlanContext, evidence: Evidence) -> Check:
 
 
 def _passed_on(context: PlanContext, evidence: Evidence) -> Check:
-    passed = [name for name in context.plan.having("other", "keep", "shift") if name not in context.replaced]
+    passed = [name for name in context.plan.having(*UNGROUPED) if name not in context.replaced]
     changed = sum(int((evidence.cells[n] != evidence.edited.text(n).gather(evidence.sources)).sum()) for n in passed)
     return none_allowed("other_columns", changed, "No cell of the other columns has changed")
 
@@ -66,7 +67,7 @@ def _in_our_spelling(context: PlanContext, evidence: Evidence, expected: Table) 
         role = context.plan.columns.get(name)
         if role == "quasi":
             cells[name] = respelt_alike(text, expected.column(name))
-        elif role in ("sensitive", "other", "keep", "shift"):
+        elif role in ("sensitive", *UNGROUPED):
             own = expected.text(name).gather(evidence.sources)
             is_missing_code = own.is_in(expected.column(name).declared.gaps)
             cells[name] = own.zip_with((plain(own) == plain(text)) | (is_missing_code & text.is_in(marks)), text)

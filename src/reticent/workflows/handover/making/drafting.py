@@ -8,7 +8,7 @@ import numpy as np
 from reticent.core import InputError
 from reticent.core.keys import open_key
 from reticent.core.randomness import secret_order
-from reticent.plans.plan import Plan
+from reticent.plans.plan import UNGROUPED, Plan
 from reticent.plans.protection import Stage
 from reticent.plans.records import Draft
 from reticent.tables.roles import guard
@@ -21,7 +21,7 @@ from reticent.workflows.handover.protections import Protections
 def need_consistent(plan: Plan) -> None:
     """Refuse sections and roles that make no sense together."""
     target, person = plan.table.target, plan.table.person
-    if not plan.has_role("quasi", "sensitive", "other", "keep", "shift"):
+    if not plan.has_role("quasi", "sensitive", *UNGROUPED):
         raise InputError("nothing_to_release")
     for kind in registry.PROTECTIONS:
         if kind.is_asked(plan):
@@ -49,7 +49,7 @@ def need_consistent(plan: Plan) -> None:
 
 
 def needs_key(plan: Plan) -> bool:
-    return plan.has_role("pseudonymize", "shift") or "shift" in plan.sections
+    return plan.has_role("pseudonymize") or any(kind.needs_key and kind.is_asked(plan) for kind in registry.PROTECTIONS)
 
 
 def prepare(protections: Protections) -> None:
