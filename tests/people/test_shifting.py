@@ -16,7 +16,7 @@ from reticent import InputError, PromiseError
 from reticent.people.shifting import shifter
 
 USUAL = {"quasi": "age", "k": 2, "person": "patient", "key": "k.key", "shift_dates": "seen", "effort": "fast"}
-VISITS = clinic(80)[1]
+VISITS = clinic(200)[1]
 
 
 def shifted(rows=VISITS, keep="mark", **options):
@@ -103,7 +103,14 @@ def test_the_ends_of_the_study_are_reported_and_trimmed():
 
     result = shifted(trim_dates=True)
     middle = {row["mark"] for row in whole if first + year <= date.fromisoformat(row["seen"][:10]) <= last - year}
-    assert {row["mark"] for row in read_rows("out.csv")} == middle
+    assert {row["mark"] for row in read_rows("out.csv") if row["seen"]} == middle
+    assert result.figures["people"] == len(own)
+    assert (
+        result.figures["rows"] - len(middle)
+        == len(own.keys() - {r["patient"] for r in whole if r["mark"] in middle})
+        > 0
+    )
+    assert f"{len(whole)} rows" in result.to_dict()["read"]
     assert (result.figures["shift"]["narrowed_people"], result.figures["shift"]["trimmed_dates"]) == (
         0,
         len(whole) - len(middle),
@@ -114,6 +121,19 @@ def test_a_date_that_many_share_is_warned_of():
     assert not [warning for warning in shifted().warnings if "same true date" in warning]
     rows = with_column("until", lambda seen, number: date(2019, 6, 30) if number % 2 else seen.date() + timedelta(9))
     assert any("same true date, 2019-06-30, in 'until'" in w for w in shifted(rows, shift_dates="seen,until").warnings)
+
+
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [
+        (lambda seen, number: seen if number % 3 else seen.replace(day=1), "fall on day 1 of a month"),
+        (lambda seen, number: seen if number % 12 else seen.replace(day=1, month=1), "fall on 1 January"),
+        (lambda seen, _: seen - timedelta(2) if seen.weekday() > 4 else seen, "avoid a day of the week"),
+    ],
+)
+def test_a_pattern_in_the_true_dates_is_warned_of(value, words):
+    assert not [warning for warning in shifted().warnings if "true dates in" in warning]
+    assert any(words in warning for warning in shifted(with_column("seen", value)).warnings)
 
 
 def test_a_shifted_birth_date_is_still_grouped():
@@ -131,6 +151,11 @@ def test_a_shifted_birth_date_is_still_grouped():
         ("year", lambda seen, _: seen.year, "column_undoes_shift"),
         ("month", lambda seen, _: seen.month, "column_undoes_shift"),
         ("weekday", lambda seen, _: seen.strftime("%A"), "column_undoes_shift"),
+        ("ts", lambda seen, _: int(seen.timestamp() * 1000), "column_undoes_shift"),
+        ("weekend", lambda seen, _: seen.weekday() > 4, "column_undoes_shift"),
+        ("summer", lambda seen, _: "CEST" if 3 < seen.month < 11 else "CET", "column_undoes_shift"),
+        ("wk", lambda seen, _: seen.isocalendar().week, "column_undoes_shift"),
+        ("run", lambda seen, _: (seen.toordinal() - 731_000) ** 3, "column_undoes_shift"),
         ("since", lambda seen, _: (seen - datetime(2000, 1, 1)).days, "column_undoes_shift"),
         ("ago", lambda seen, _: (datetime(2026, 1, 1) - seen).days // 30, "column_undoes_shift"),
         ("seen", lambda seen, number: "9999-12-31" if number == 5 else seen.date(), "placeholder_date_not_shifted"),
@@ -151,7 +176,7 @@ def test_an_age_is_harmless_only_between_shifted_dates():
         return [row | {"age": str(int((until(row) - date.fromisoformat(row["dob"])).days / 365.25))} for row in rows]
 
     at_visit, today = aged(lambda row: date.fromisoformat(row["seen"][:10])), aged(lambda _: date(2026, 1, 1))
-    assert shifted(at_visit, quasi="dob", shift_dates="seen,dob").ok
+    assert any("gives back 'dob'" in w for w in shifted(at_visit, quasi="dob", shift_dates="seen,dob").warnings)
     assert shifted(today, quasi="dob").ok
     with pytest.raises(InputError, match="'age' counts from the unshifted 'dob'"):
         shifted(at_visit, quasi="dob")

@@ -1,3 +1,5 @@
+import math
+import pickle
 import socket
 import sqlite3
 from contextlib import closing
@@ -5,6 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import quote
 
+import polars as pl
 import pytest
 from clinic import clinic, clinic_plan
 from server import PASSWORD, programs, running_server
@@ -172,10 +175,51 @@ def test_a_plan_reads_one_snapshot_and_never_replaces_its_sources(database, monk
 
 
 def test_several_tables_can_go_to_a_schema(server):
-    server.sql("create schema shared;")
     reticent.release(clinic_plan(), output="out", database=f"{server.address}#shared")
     assert server.sql("select count(*) from shared.visits join shared.patients on id = patient") == [[str(len(VISITS))]]
     assert reticent.risk(f"{server.address}#shared.patients", quasi="age,sex").figures["k"] >= 5
+    drafted = reticent.init(
+        *(f"{server.address}#shared.{name}" for name in ("patients", "visits")), output="again.toml"
+    )
+    assert [each["name"] for each in drafted.figures["tables"]] == ["patients", "visits"]
+    server.sql('create table "shared.patients" (a int);')
+    with pytest.raises(InputError, match="also reads as a table of the schema"):
+        reticent.risk(f"{server.address}#shared.patients")
+
+
+def test_no_partition_is_lost_and_no_row_is_hidden(server):
+    server.sql(f"""create table whole (id int, age int) partition by range (id);
+        create table part partition of whole default;
+        insert into whole select n, n % 3 from generate_series(1, 20) n;
+        create role reader login password '{PASSWORD}';
+        grant usage on schema public to reader; grant select on whole to reader;
+        alter table whole enable row level security; create policy some_rows on whole using (id < 9);""")
+    for source, target in (("part", "whole"), ("whole", "part")):
+        with pytest.raises(InputError, match="has partitions or children, or is one"):
+            reticent.erase(
+                f"{server.address}#{source}",
+                id="id",
+                subjects=[15],
+                output=f"{server.address}#{target}",
+                overwrite=True,
+                **LEDGER,
+            )
+    assert server.sql("select count(*) from part") == [["20"]]
+    with pytest.raises(InputError, match="would miss the hidden rows"):
+        reticent.erase(server.address.replace("steward", "reader") + "#whole", id="id", check=True, **LEDGER)
+
+
+def test_a_file_of_sqlite_shows_no_replaced_row_and_what_else_it_holds_is_named():
+    frame = pl.DataFrame({"age": [1, 1, 1, 2, 2, 2], "x": [math.nan, math.inf, -0.0, None, 0.1, 1e308]})
+    grouping = {"quasi": "age", "k": 2, "output": "sqlite:///clinic.db#t", "overwrite": True}
+    assert not reticent.anonymize(frame, **grouping).warnings
+    in_sqlite("pragma journal_mode = wal; insert into t values (3, 'zq0x');")
+    with closing(sqlite3.connect("clinic.db")) as reader:
+        reader.execute("select * from t").fetchall()
+        reticent.anonymize(frame, **grouping)
+        assert b"zq0x" not in Path("clinic.db").read_bytes()
+    in_sqlite("create table original (a); create table gone (a); drop table gone;")
+    assert "1 other table ('original') and pages of deleted" in reticent.anonymize(frame, **grouping).warnings[0]
 
 
 @pytest.mark.parametrize("database", ["postgresql"], indirect=True)
@@ -199,12 +243,16 @@ def test_a_password_reaches_no_file_and_no_message(database, server, cli, monkey
         ["risk", secret.replace("postgresql", "mysql")],
         ["release", "plan.toml", "-o", secret],
         ["verify", secret],
+        ["risk", f"jdbc:{secret}#absent"],
+        ["risk", Path(f"{secret}#patients")],
+        ["risk", f"host=127.0.0.1 password={PASSWORD}"],
     ):
         said += [cli(*arguments), cli(*arguments, "--json")]
         assert said[-1].code == 2
     files = [path.read_text(encoding="utf-8") for path in Path().rglob("*") if path.is_file()]
     for text in [*files, *(outcome.out + outcome.err for outcome in said)]:
         assert not [part for part in ("zq0x/", "zq0x%", "p@ss", "w:rd") if part in text], text
+    assert PASSWORD.encode() not in pickle.dumps(reticent.risk(f"{secret}#patients"))
     Path("pgpass").write_text("*:*:*:steward:" + PASSWORD.replace(":", "\\:"))
     Path("pgpass").chmod(0o600)
     monkeypatch.setenv("PGPASSFILE", "pgpass")

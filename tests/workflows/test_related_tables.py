@@ -244,6 +244,34 @@ def test_a_trait_under_another_name_is_published_as_the_persons():
     assert any("'born' of visits is passed on" in warning for warning in result.warnings)
 
 
+@pytest.mark.parametrize("name", ["age_at_visit", "x"])
+def test_the_age_at_each_visit_is_not_passed_on(name):
+    entry = {row["id"]: datetime.fromisoformat(row["entry"]) for row in PATIENTS}
+    years = [(datetime.fromisoformat(row["seen"]) - entry[row["patient"]]).days / 365 for row in VISITS]
+    tables = PATIENTS, [row | {name: f"{int(row['age']) + more:.1f}"} for row, more in zip(VISITS, years, strict=True)]
+    with pytest.raises(InputError, match="is an age, and gives back 'age'"):
+        reticent.release(clinic_plan(tables=tables, **{name: "other"}), output="out")
+    assert any(
+        "gives back 'age'" in w
+        for w in reticent.release(clinic_plan(tables=tables, **{name: "keep"}), output="out").warnings
+    )
+    roles = reticent.init("patients.csv", "visits.csv", output="drafted.toml").figures["tables"][1]["roles"]
+    assert roles[-1]["role"] == "drop"
+
+
+def test_another_export_goes_by_its_name_and_the_others_are_warned_of():
+    plan = clinic_plan()
+    result = reticent.release(plan, table=write_rows("visits_2027-01.csv", VISITS[:50]), output="out")
+    assert len(released()[1]) == 50
+    assert any("did not replace 'patients'" in warning for warning in result.warnings)
+    assert "&lt;code" not in Path("out/share/codebook.html").read_text(encoding="utf-8")
+
+
+def test_a_matched_case_is_not_taken_for_the_person():
+    rows = [row | {"case_id": PATIENTS[place // 4]["id"]} for place, row in enumerate(PATIENTS)]
+    assert "person" not in [each["role"] for each in reticent.risk(pl.DataFrame(rows)).figures["roles"]]
+
+
 def test_init_finds_the_people_among_tables_that_all_have_an_id(cli):
     rng = np.random.default_rng(0)
     patients = pl.DataFrame({"id": range(1, 81), "age": rng.integers(20, 80, 80), "twin": rng.integers(1, 81, 80)})

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 
 from reticent.core.errors import InputError
 
-_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9]+)(?:\+\w+)?://(.*)", re.DOTALL)
+_SCHEME = re.compile(r"(?:jdbc:)?([A-Za-z][A-Za-z0-9]+)(?:\+\w+)?://(.*)", re.DOTALL)
 # People paste passwords that hold @, / or #. The longest match wins, so that no part of one is taken for a host.
 _SERVER = re.compile(
     r"(?:(?P<user>[^:/#]*)(?::(?P<password>.*))?@)?(?P<place>[^@/?#]*(?:/[^@?#]*)?)(?:\?(?P<settings>[^#]*))?"
@@ -24,10 +24,16 @@ class Address:
     database: str  # libpq's address without any password, or the path of SQLite's file
     table: str = ""
     secrets: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)  # as settings of libpq
+    schema: str = ""  # if it is named apart. Otherwise the table's name may start with one
+
+    def __reduce__(self) -> tuple[type["Address"], tuple[object, ...]]:
+        """A pickle has no password."""
+        return Address, (self.system, self.database, self.table, (), self.schema)
 
     def __str__(self) -> str:
         database = f"sqlite:///{_escaped(self.database)}" if self.system == "sqlite" else self.database
-        return f"{database}#{_escaped(self.table)}" if self.table else database
+        table = f"{self.schema}.{self.table}" if self.schema else self.table
+        return f"{database}#{_escaped(table)}" if table else database
 
     @property
     def file(self) -> Path | None:

@@ -1,6 +1,7 @@
 """Read users' files, and write ours so that they appear whole or not at all."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -33,6 +34,8 @@ def as_place(option: Label, given: object) -> Place:
 def as_path(option: Label, given: object) -> Path:
     if is_address(given):
         raise InputError("address_in_place_of_path", option=option, address=str(given))
+    if isinstance(given, str | os.PathLike) and re.search(r"^[\w+:]{2,}:/[^/]*:.*@|(?:^|\s)password ?=", str(given)):
+        raise InputError("garbled_address", option=option)
     if not isinstance(given, str | os.PathLike) or not os.fspath(given) or "\0" in os.fspath(given):
         raise InputError("not_a_path", option=option, value=str(given))
     return Path(os.path.expanduser(given))  # noqa: PTH111 - unlike Path's, it leaves an unknown ~name alone

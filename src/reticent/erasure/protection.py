@@ -122,7 +122,10 @@ class Erasure(Protection[EraseSection]):
         rows = int(self.erased.rows.sum())
         details = [f"Left out for the ledger: {counted(rows, 'row')}."]
         if "cleared_links" in self.context.record:
-            details.append("The ids of erased people are blanked in the links of others.")
+            details.append(
+                "The ids of erased people are blanked in the links of others. Such a gap can show that somebody was "
+                "left out, and a matched person shows what they were like. To hide that, drop the column."
+            )
         if checked.doubts:
             details.append("An erased person may have been missed: see the warnings.")
         return ReportPart(is_good=not checked.doubts, details=details, figures={"erased_rows": rows})

@@ -104,7 +104,7 @@ def add_safe_harbor(findings: Findings, table: Table, dropped: list[str]) -> Non
     notes = []
     if over_89:
         ages = ", ".join(f"{counted(rows, 'row')} of {listed([name])}" for name, rows in over_89.items())
-        notes.append(f"Ages over 89 are in {ages}. They may be shown only as one class, 90 or older.")
+        notes.append(f"Ages over 89 are in {ages}. A birth counts up to today. Show them only as 90 or older.")
     if fine_dates:
         notes.append("A shifted date is still a date finer than a year.")
     if entries[1]["columns"]:

@@ -17,6 +17,7 @@ from reticent.tables.column import Column
 from reticent.tables.identifying import Sign, is_named_like_an_id, suspicion
 from reticent.tables.options import Kind, ReadOptions, items, settings
 from reticent.tables.persons import repeating_people
+from reticent.tables.related import points_at_rows
 from reticent.tables.table import Table
 
 KNOWABLE = names.vocabulary(
@@ -76,7 +77,12 @@ def _likely_person(table: Table, kept: Sequence[str]) -> str | None:
     for name, sign in repeating_people(table, [name for name in table.names if name not in kept]).items():
         column = table.column(name)
         is_id = sign is Sign.ID and is_named_like_an_id(name)
-        if is_id and not column.lexicon["value"].has_nulls() and len(column.known) >= 5:
+        if (
+            is_id
+            and not column.lexicon["value"].has_nulls()
+            and len(column.known) >= 5
+            and not points_at_rows(table, name)
+        ):
             return name
     return None
 

@@ -149,6 +149,8 @@ def _by_name(column: Column, words: frozenset[str], texts: pl.Series, rows: int)
         return None
     if is_number and is_day_count(column.name, column.known):
         return Sign.DATE
+    if is_number and words & known_words.MOMENT and _counts_from_1970(column.known):
+        return Sign.DATE
     if words & known_words.DATE and not is_short:
         return Sign.DATE
     for sign, known in _BY_NAME.items():
@@ -165,6 +167,11 @@ def _by_name(column: Column, words: frozenset[str], texts: pl.Series, rows: int)
     is_numbered = bool(words & known_words.NUMBERED) or (len(words) == 1 and len(texts) > 10)
     is_of_people = bool(words & known_words.WHO) and not words & (known_words.MEASURES | known_words.THINGS)
     return Sign.ID if is_of_people and is_numbered and is_whole else None
+
+
+def _counts_from_1970(numbers: pl.Series) -> bool:
+    """Unix times from 1985 to 2100, in seconds or any thousandth of those."""
+    return any(numbers.is_between(4.7e8 * 1000**power, 4.1e9 * 1000**power).all() for power in range(4))
 
 
 def _in_numbers(values: pl.Series, texts: pl.Series, rows: int, words: frozenset[str]) -> Sign | None:

@@ -30,6 +30,7 @@ TEXT = vocabulary(
 )
 PLACE = vocabulary("lat latitude lon lng longitude gps geohash easting northing")
 DATE = vocabulary("dob birthdate dateofbirth birthday geburtsdatum date")
+MOMENT = vocabulary("ts time timestamp datetime epoch unix unixtime at")
 
 WHO = vocabulary(
     "patient person customer client member user subject participant respondent employee student account household "

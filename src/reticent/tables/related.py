@@ -110,6 +110,17 @@ def _links(table: Table, key: str, ids: pl.Series) -> list[str]:
     return links
 
 
+def points_at_rows(table: Table, name: str) -> bool:
+    """Whether it holds the ids of other rows, as a matched case's. Rows that are merely numbered prove nothing."""
+    own = _ids(table.column(name))
+    for column in (column for column in _unique_columns(table, None) if column.name != name):
+        ids = _ids(column)
+        is_dense = _are_small_numbers(ids) and int(np.ptp(ids.cast(pl.Int64).to_numpy())) < 3 * len(ids)
+        if own.is_in(ids.implode()).sum() > 0.7 * len(own) and (not is_dense or names.words(name) & _RELATIVES):
+            return True
+    return False
+
+
 def people_by(key: Column, known: pl.Series) -> Ints:
     """For each row, the place of its id among the `known` ones, which are distinct and in their normal form, or -1."""
     distinct = replace(key, text=key.lexicon["text"])

@@ -109,7 +109,7 @@ def _merged_ids(task: Task) -> Iterator[Message]:
 
 def _linking_tokens(task: Task, released: Exposure) -> Iterator[Message]:
     roles = task.roles
-    if roles.person and roles.person not in roles.dropped:
+    if roles.person and roles.person not in roles.dropped and task.people < len(task.table):
         shown = "token" if roles.person in roles.tokenised else "id"
         yield Message("person_column_links_rows", shown=shown, column=roles.person)
     for column in map(task.table.column, roles.tokenised):

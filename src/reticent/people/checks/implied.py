@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from reticent.core import Message
+from reticent.people.measures.ages import SampledColumn, ages_that_give_back
 from reticent.people.measures.relations import a_row_for_each_person, least_surprise_among, relation
 from reticent.people.task import Task
 
+_MOST_ROWS = 2000
 _MOST_WARNINGS = 3  # for one quasi-identifier
 
 
@@ -26,6 +30,12 @@ def undoing_warnings(task: Task, blurred: Sequence[str]) -> Iterator[Message]:
             continue
         for name in related:
             yield Message("column_undoes_grouping", column=name, relation=relations[name])
+    every = np.arange(0, len(task.table), -(-len(task.table) // _MOST_ROWS))
+    hidden = [SampledColumn(task.original.column(n), every) for n in roles.quasi if n in (*blurred, *roles.policies)]
+    for name, quasi in ages_that_give_back(hidden, [SampledColumn(task.table.column(n), every) for n in passed]):
+        if (name, quasi) not in undone:
+            undone.add((name, quasi))
+            yield Message("column_undoes_grouping", column=name, relation=Message("age_gives_quasi", quasi=quasi))
     for exact in map(task.original.column, roles.policies):
         values = len(task.table.column(exact.name).known)
         finer = [

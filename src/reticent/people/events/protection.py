@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 from reticent.core import InputError, Message, progress
 from reticent.core.findings import Check
+from reticent.people.events.ages import telling_ages
 from reticent.people.events.checks import check_events
 from reticent.people.events.publishing import copies_in, published_events
 from reticent.people.events.report import for_owner, for_recipient
@@ -29,6 +30,7 @@ class EventTables(Protection[JoinedSection]):
     def __init__(self, context: PlanContext) -> None:
         super().__init__(context)
         self.repeated: dict[str, dict[str, str]] = {}  # by table, the person's column for each that repeats one
+        self.ages: dict[str, dict[str, str]] = {}  # by table, the quasi-identifier that each kept age gives back
         self.warnings: dict[str, list[Message]] = {}
         self.share: Share | None = None  # as its `check` saw it
 
@@ -56,11 +58,17 @@ class EventTables(Protection[JoinedSection]):
     def _repeated_in(self, events: PlannedTable) -> dict[str, str]:
         context, ids = self.context, [events.options.person, *events.links]
         shown = [name for name in events.having("quasi", "other", "keep", "shift") if name not in ids]
-        repeated = repeated_columns(events.original, shown, context.original, context.people_of(events.name))
+        owners = context.people_of(events.name)
+        repeated = repeated_columns(events.original, shown, context.original, owners)
         quasi = {names.key(name) for name in self.plan.having("quasi")}
         for name in shown:
             if names.key(name) in quasi and name not in repeated and events.columns[name] != "keep":
                 raise InputError("event_column_named_like_quasi", column=name, table=events.name)
+        own = [name for name in shown if name not in repeated]
+        self.ages[events.name] = telling_ages(events.original, own, context.original, self.plan.columns, owners)
+        for name, hidden in self.ages[events.name].items():
+            if events.columns[name] != "keep":
+                raise InputError("event_age_undoes_grouping", column=name, table=events.name, quasi=hidden)
         return repeated
 
     def apply(self, draft: Draft) -> None:
@@ -71,7 +79,9 @@ class EventTables(Protection[JoinedSection]):
                 events.copied = copies_in(context, events, self.repeated[name], draft)
                 guard_events(events, self.plan.events[name].options)  # a column that is not copied after all
                 draft.events[name] = published_events(context, events, self.plan.events[name].options, draft)
-                self.warnings[name] = [warning.as_worded_now() for warning in event_warnings(context, events)]
+                self.warnings[name] = [
+                    warning.as_worded_now() for warning in event_warnings(context, events, self.ages[name])
+                ]
             events.make_room()
 
     def check(self, evidence: Evidence) -> list[Check]:

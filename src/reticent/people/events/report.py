@@ -5,6 +5,7 @@ from typing import Any
 from reticent.core import Message, counted, joined, listed, percent
 from reticent.core.arrays import Ints
 from reticent.core.findings import Answer, Grid, Section, Tile
+from reticent.core.words import code_span
 from reticent.people.events.risk import unique_with_one_event
 from reticent.people.events.share import NUMBER_WORDS, SharedEvents, joined_tables
 from reticent.people.options import JoinedSection
@@ -32,12 +33,16 @@ def for_recipient(context: PlanContext, options: JoinedSection) -> ManifestPart:
             f"{NUMBER_WORDS[options.known_events]} of their events, as far as the manifest's quasi-identifiers go."
         )
     events = {name: _for_recipient(context, each) for name, each in context.events.items()}
-    is_capped = any(each.entries["max_rows"] for each in events.values())
+    caps = {name: each.entries["max_rows"] for name, each in events.items() if each.entries["max_rows"]}
+    legend = [
+        f"Of a person's rows in {code_span(context.plan.file_name(name))}, at most {most:,} are kept, chosen at random."
+        for name, most in caps.items()
+    ]
     return ManifestPart(
         entries={"joined": options.model_dump()},
         promises=promises if context.k else promises[1:],
         events=events,
-        legend="Some events were left out at random, where a person had very many." if is_capped else "",
+        legend=" ".join(legend),
     )
 
 

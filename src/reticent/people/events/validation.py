@@ -51,7 +51,7 @@ def guard_events(events: PlannedTable, options: EventsSection) -> None:
             raise InputError("event_quasi_would_identify", column=name, table=events.name, reason=why)
 
 
-def event_warnings(context: PlanContext, events: PlannedTable) -> Iterator[Message]:
+def event_warnings(context: PlanContext, events: PlannedTable, ages: dict[str, str]) -> Iterator[Message]:
     """Of the reading, of identifying columns that were kept, and of those that follow a person's quasi-identifier."""
     table, quasi = events.original, list(map(context.original.column, context.plan.having("quasi")))
     yield from reading_warnings(table, events.having("quasi", "shift"))
@@ -63,5 +63,8 @@ def event_warnings(context: PlanContext, events: PlannedTable) -> Iterator[Messa
     least_surprise = least_surprise_among(len(passed) * len(quasi))
     for name in passed:
         for column in quasi:
-            if how := relation_in(table.column(name), rows, column, people, least_surprise):
+            how = relation_in(table.column(name), rows, column, people, least_surprise)
+            if ages.get(name) == column.name:
+                how = Message("age_gives_quasi", quasi=column.name)
+            if how:
                 yield Message("event_column_undoes_grouping", column=name, table=events.name, relation=how)

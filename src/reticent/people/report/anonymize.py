@@ -158,7 +158,8 @@ class _AnonymizationReport:
         lines[:0] = form_details(self.task)
         people = f" of {counted(self.task.people, 'person', 'people')}" if roles.person else ""
         groups = counted(len(self.after.sizes), "group")
-        return [*lines, f"All {len(self.sources):,} rows{people} are kept, shuffled, in {groups}."]
+        which = "After trimming," if self.task.options.trim_dates else "All"
+        return [*lines, f"{which} {len(self.sources):,} rows{people} are kept, shuffled, in {groups}."]
 
     @cached_property
     def uniform(self) -> dict[str, int]:

@@ -34,6 +34,7 @@ class DatedTable:
     people: Ints  # each row's person, numbered alike in all the tables. -1 for a row that is not released anyway
     shifted: Sequence[str]
     shown: Sequence[str]  # the other columns that are released
+    tokens: Sequence[str]  # those that are pseudonymized, but for the ids of people
     years_only: Sequence[str] = ()  # those dates among them that are coarsened to the year
 
     def days(self, name: str) -> np.ndarray:

@@ -17,11 +17,12 @@ from reticent.people.shifting.checks import DatePairs, check_shifts
 from reticent.people.shifting.moving import DatedTable, is_birth_date, need_shiftable
 from reticent.people.shifting.report import describe_shift
 from reticent.people.shifting.shifter import ShiftedDates, shift_dates
-from reticent.people.shifting.undoing import refuse_undoing_columns
+from reticent.people.shifting.undoing import need_lasting_shift
 from reticent.people.task import Roles
 from reticent.tables.changes import without
 from reticent.tables.ids import column_ids
 from reticent.tables.persons import owners_of
+from reticent.tables.reading_summary import reading_summary
 from reticent.tables.table import Table
 
 
@@ -55,6 +56,9 @@ class ShiftedSource:
 
     def _describe(self, findings: Findings) -> None:
         part, sections = describe_shift(self.made, [self.rows]), findings.sections
+        source = self.made.tables[0].source.table
+        if len(self.rows) < len(source):
+            findings.reading = reading_summary(source)
         findings.details += part.details
         findings.figures |= part.figures
         findings.warnings += part.warnings
@@ -73,13 +77,13 @@ def shifted_source(table: Table, roles: Roles, options: ShiftSection, key: Key) 
     people = owners_of(table, roles.person)
     shown = [name for name in (*roles.quasi, *roles.passed) if name not in (*roles.shifted, roles.person)]
     years_only = [name for name, coarsening in roles.policies.items() if coarsening.has("year")]
-    dated = DatedTable(table, people, roles.shifted, shown, years_only)
-    refuse_undoing_columns([dated], options)
+    dated = DatedTable(
+        table, people, roles.shifted, shown, [n for n in roles.tokenised if n != roles.person], years_only
+    )
+    warnings = need_lasting_shift([dated], options)
     ids = column_ids(table.column(roles.person)).gather(np.unique(people, return_index=True)[1])
-    made = shift_dates([dated], ids, key, options)
+    made = replace(shift_dates([dated], ids, key, options), warnings=warnings)
     shifted, gone = table.with_cells(made.tables[0].cells), made.tables[0].trimmed_rows
     if gone is None or not gone.any():
         return ShiftedSource(shifted, np.arange(len(table)), made, roles)
-    if gone.all():
-        raise InputError("every_row_is_trimmed")
     return ShiftedSource(without(shifted, gone), np.flatnonzero(~gone), made, roles)

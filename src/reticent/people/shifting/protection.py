@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from reticent.core import InputError
+from reticent.core import InputError, Message
 from reticent.core.arrays import Ints
 from reticent.core.findings import Check
 from reticent.core.keys import open_key
@@ -16,7 +16,7 @@ from reticent.people.shifting.checks import DatePairs, check_shifts
 from reticent.people.shifting.moving import DatedTable, are_partial, is_birth_date, need_shiftable
 from reticent.people.shifting.report import REMARK, TREATMENT, describe_shift, for_recipient
 from reticent.people.shifting.shifter import ShiftedDates, shift_dates
-from reticent.people.shifting.undoing import refuse_undoing_columns
+from reticent.people.shifting.undoing import need_lasting_shift
 from reticent.plans.plan import Plan
 from reticent.plans.protection import Protection, Stage
 from reticent.plans.records import Draft, Evidence, ManifestPart, ReportPart
@@ -24,8 +24,6 @@ from reticent.plans.tables import PlannedTable, in_the_words_of_events
 from reticent.tables.column import pick
 from reticent.tables.options import Kind
 from reticent.tables.persons import owners_of
-
-_FRESH_KEY = "Another release would get other shifts, and both together narrow them down. [tokens] key keeps them."
 
 
 class DateShifting(Protection[ShiftSection]):
@@ -72,19 +70,18 @@ class DateShifting(Protection[ShiftSection]):
         ids = [planned.options.person, *planned.links]
         shown = [name for name in planned.having("quasi", "sensitive", "other", "keep") if name not in shifted + ids]
         years_only = [name for name, coarsening in self.policies.items() if coarsening.has("year")]
-        return DatedTable(table, people, shifted, shown, [] if planned.name else years_only)
+        tokens = [name for name in planned.having("pseudonymize") if name not in ids]
+        return DatedTable(table, people, shifted, shown, tokens, [] if planned.name else years_only)
 
     def validate(self) -> None:
         for planned in self.context.tables:
             for name in planned.having("shift"):
                 if is_birth_date(planned.original.column(name)):
                     raise InputError("shifted_birth_date", column=name)
-        refuse_undoing_columns([result.source for result in self.made.tables], self.options)
+        self.made.warnings[:] = need_lasting_shift([result.source for result in self.made.tables], self.options)
 
     def apply(self, draft: Draft) -> None:
         draft.sources = draft.sources[~self.context.main.is_left_out[draft.sources]]
-        if not len(draft.sources):
-            raise InputError("every_row_is_trimmed")
 
     def check(self, evidence: Evidence) -> list[Check]:
         """A column that is also grouped, coarsened or edited is judged by the cells that those steps were given."""
@@ -118,5 +115,5 @@ class DateShifting(Protection[ShiftSection]):
             "Shifted dates keep their intervals, which can single a person out. The tests take them as true."
         ]
         if not self.context.tokens_link:
-            part.details.append(_FRESH_KEY)
+            part.warnings.append(Message("shifts_have_fresh_key"))
         return part

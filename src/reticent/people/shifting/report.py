@@ -8,8 +8,9 @@ from reticent.core import Message, counted, listed, percent
 from reticent.core.arrays import Ints
 from reticent.core.findings import Grid, Section
 from reticent.people.options import ShiftSection
+from reticent.people.shifting.calendar import pattern_warnings
 from reticent.people.shifting.shifter import ShiftedDates
-from reticent.people.shifting.window import Pile, PossibleShifts, StudyWindow, as_date, piles_in
+from reticent.people.shifting.window import PossibleShifts, StudyWindow, as_date
 from reticent.plans.records import ReportPart
 
 TREATMENT = "Shifted, by one number of days for each person"
@@ -17,7 +18,8 @@ REMARK = "The date is shifted."
 _A_MONTH = 31
 _LIMIT = (
     "Shifted dates keep every interval, and intervals can single a person out. Whoever knows one true date of a "
-    "person whom they have found knows all the others. Weekends and holidays in the data can narrow a shift down too."
+    "person whom they have found knows all the others. Holidays, and columns that go with the calendar, can narrow a "
+    "shift down too."
 )
 
 
@@ -25,7 +27,7 @@ def for_recipient(options: ShiftSection) -> str:
     unit, kept = ("weeks", "Intervals, weekdays") if options.whole_weeks else ("days", "Intervals")
     legend = (
         f"All of a person's shifted dates are moved by the same number of {unit}, at most {options.max_shift:,} days "
-        f"either way. {kept} and times of day are exact. Dates of different people can't be compared, and "
+        f"either way. {kept} and times of day are exact. Dates of different people are out of step, and "
         "seasons and calendar trends are blurred."
     )
     if options.trim_dates:
@@ -37,7 +39,7 @@ def describe_shift(made: ShiftedDates, released: Sequence[Ints]) -> ReportPart:
     """`released` has the rows of each table that reach the recipient."""
     options, window = made.options, made.window
     by_study, by_column = PossibleShifts(made.shifts, options), PossibleShifts(made.shifts, options)
-    piles, has_dates, trimmed = list[Pile](), np.zeros(len(made.shifts), bool), 0
+    patterns, has_dates, trimmed = list(made.warnings), np.zeros(len(made.shifts), bool), 0
     for result, rows in zip(made.tables, released, strict=True):
         each = result.source
         is_released = np.bincount(rows, minlength=len(each.people)) > 0
@@ -51,7 +53,7 @@ def describe_shift(made: ShiftedDates, released: Sequence[Ints]) -> ReportPart:
             owners, days = each.people[is_dated], days[is_dated]
             by_study.narrow(owners, days, window)
             by_column.narrow(owners, days, own_window)
-            piles += piles_in(name, owners, days)
+            patterns += pattern_warnings(name, owners, days, options)
     every, people = 2 * options.largest_shift // options.step, int(has_dates.sum())
     counts = [possible.counts()[has_dates] for possible in (by_study, by_column)]
     narrowed, to_a_month = int((counts[0] < every).sum()), int((counts[0] * options.step <= _A_MONTH).sum())
@@ -65,7 +67,7 @@ def describe_shift(made: ShiftedDates, released: Sequence[Ints]) -> ReportPart:
         "trimmed_dates": trimmed,
     }
     details = [f"Shifted by up to {counted(options.max_shift, 'day')}, alike for all of a person's: {listed(names)}."]
-    warnings = [Message("date_shared_by_many", column=p.column, day=p.day, people=p.people) for p in piles]
+    warnings = list(dict.fromkeys(patterns))
     if narrowed:
         warnings.append(Message("shifts_narrowed", people=narrowed, share=narrowed / people, to_a_month=to_a_month))
     if (more := int((counts[1] < every).sum())) > narrowed:
@@ -75,7 +77,7 @@ def describe_shift(made: ShiftedDates, released: Sequence[Ints]) -> ReportPart:
         gone = sum(int(r.trimmed_rows.sum()) for r in made.tables if r.trimmed_rows is not None)
         details.append(f"Trimmed near the ends of the study: {counted(trimmed, 'date')}, and {counted(gone, 'row')}.")
     return ReportPart(
-        is_good=not piles,
+        is_good=not patterns,
         details=details,
         figures={"shift": figures},
         warnings=warnings,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from reticent.core import InputError
+from reticent.core import InputError, Message
 from reticent.core.arrays import Ints, Mask
 from reticent.core.keys import Key
 from reticent.people.options import ShiftSection
@@ -28,6 +28,7 @@ class ShiftedDates:
     shifts: Ints  # of each person, in days
     window: StudyWindow | None
     tables: list[ShiftedTable]
+    warnings: list[Message] = field(default_factory=list)  # on the columns that narrow the shifts down
 
 
 def shift_dates(tables: Sequence[DatedTable], ids: pl.Series, key: Key, options: ShiftSection) -> ShiftedDates:
@@ -54,5 +55,7 @@ def _trim(result: ShiftedTable, shifts: Ints, window: StudyWindow, largest_shift
         result.cells[name] = result.cells[name].set(pl.Series(blanked), None)
         has_lost |= blanked
         has_left |= ~blanked & ~np.isnan(days)
-    if is_of_events or len(each.people) > len(shifts):
-        result.trimmed_rows = has_lost & ~has_left
+    result.trimmed_rows = gone = has_lost & ~has_left
+    if not is_of_events:  # everybody keeps a row
+        loses_all = np.bincount(each.people[~gone], minlength=len(shifts)) == 0
+        gone[np.unique(each.people, return_index=True)[1][loses_all]] = False

@@ -1,6 +1,6 @@
 """What the ends of a study say of a shift: no true date lies outside them (Hripcsak and others, 2016)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -9,8 +9,6 @@ import numpy as np
 from reticent.core.arrays import Ints, Mask
 from reticent.people.options import ShiftSection
 from reticent.people.shifting.moving import DatedTable
-
-_LEAST_IN_A_PILE, _SHARE_OF_A_PILE, _TIMES_THE_USUAL = 10, 0.05, 5
 
 
 @dataclass(frozen=True)
@@ -23,15 +21,6 @@ class StudyWindow:
     def outside_the_middle(self, shifted_days: np.ndarray, largest_shift: int) -> Mask:
         """A date in the middle could come from any shift. Only the shifted date decides, so trimming shows nothing."""
         return np.asarray((shifted_days < self.first + largest_shift) | (shifted_days > self.last - largest_shift))
-
-
-@dataclass(frozen=True)
-class Pile:
-    """A date that many people share, such as the end of follow-up. Whoever knows it reads their shifts off it."""
-
-    column: str
-    day: date
-    people: int
 
 
 def as_date(days: float) -> date:
@@ -59,15 +48,3 @@ class PossibleShifts:
     def counts(self) -> Ints:
         low, high = np.ceil(self.low / self.step), np.floor(self.high / self.step)
         return np.asarray(high - low + 1 - ((low <= 0) & (high >= 0)), np.int64)
-
-
-def piles_in(name: str, people: Ints, true_days: np.ndarray) -> Iterator[Pile]:
-    if not len(people):
-        return
-    first = true_days.min()
-    rows = np.bincount((true_days - first).astype(np.int64))
-    day = first + int(rows.argmax())
-    count = len(np.unique(people[true_days == day]))
-    is_unusual = len(rows) == 1 or rows.max() >= _TIMES_THE_USUAL * rows.mean()
-    if is_unusual and count >= max(_LEAST_IN_A_PILE, _SHARE_OF_A_PILE * np.count_nonzero(np.bincount(people))):
-        yield Pile(name, as_date(day), count)

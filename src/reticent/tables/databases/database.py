@@ -1,10 +1,11 @@
 """What we need of a database system. Each connection is one transaction, which ends with it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 
 import polars as pl
 
+from reticent.core import Message
 from reticent.core.addresses import Address
 
 SqlTypes = Mapping[str, str]  # each column's type, in the words of its own system
@@ -24,6 +25,9 @@ class Database(ABC):
     def foundations(self, table: str) -> set[Hashable]:
         """The identities of the tables that can't be replaced without harm to this one."""
         return {self.identity(table)}
+
+    def warnings_on_writing(self, tables: Sequence[str]) -> list[Message]:
+        return []
 
     @abstractmethod
     def write(self, table: str, frame: pl.DataFrame, types: SqlTypes) -> None:

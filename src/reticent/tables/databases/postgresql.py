@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import polars as pl
 
-from reticent.core import InputError, suggestion
+from reticent.core import InputError, Message, suggestion
 from reticent.core.addresses import Address
 from reticent.core.extras import need_extra
 from reticent.tables.databases.database import Database, SqlTypes, identifier
@@ -35,7 +35,8 @@ _SETTINGS = (
     "DateStyle = ISO",
     "IntervalStyle = iso_8601",
     "TimeZone = UTC",
-    "lock_timeout = '60s'",
+    "lock_timeout = '10s'",
+    "row_security = off",  # a policy that would hide rows then gives an error
     "synchronize_seqscans = off",
     "max_parallel_workers_per_gather = 0",
 )
@@ -47,8 +48,9 @@ _COLUMNS = """
     join pg_type base on base.oid = case when t.typtype = 'd' then t.typbasetype else t.oid end
     where a.attrelid = to_regclass($1) and a.attnum > 0 and not a.attisdropped order by a.attnum"""
 _TABLES = """
-    select relname::text from pg_class where relkind in ('r', 'v', 'm', 'p', 'f') and pg_table_is_visible(oid)
-    and relnamespace <> 'pg_catalog'::regnamespace order by 1"""
+    select case when pg_table_is_visible(c.oid) then '' else nspname || '.' end || relname
+    from pg_class c join pg_namespace n on n.oid = relnamespace
+    where relkind in ('r', 'v', 'm', 'p', 'f') and nspname !~ '^pg_|^information_schema$' order by 1"""
 
 
 class PostgreSQL(Database):
@@ -58,7 +60,9 @@ class PostgreSQL(Database):
         try:
             self._connection = self._driver.connect(_with_settings(address), autocommit=True)
         except self._driver.Error as error:
-            raise InputError("no_connection", database=address.database, cause=self._cause(error)) from None
+            cause = self._cause(error)
+            advice = Message("where_passwords_go" if "password" in cause else "check_address")
+            raise InputError("no_connection", database=address.database, cause=cause, advice=advice) from None
         try:
             self._run("begin" if is_writing else "begin isolation level repeatable read read only")
             for setting in _SETTINGS:
@@ -94,7 +98,7 @@ class PostgreSQL(Database):
         for long in (name for name in frame.columns if len(name.encode()) > _LONGEST_NAME):
             raise InputError("name_too_long_for_database", name=long, most=_LONGEST_NAME)
         name, draft = self._qualified(table), f"reticent_{secrets.token_hex(8)}"
-        if self._rows("select 1 from pg_inherits where inhrelid = to_regclass($1)", name).height:
+        if self._rows("select 1 from pg_inherits where to_regclass($1) in (inhrelid, inhparent)", name).height:
             raise InputError("table_is_part_of_another", table=table)
         sent = pl.DataFrame({f"c{place}": _as_sent(cells) for place, cells in enumerate(frame.iter_columns())})
         with self._cursor() as cursor:
@@ -103,6 +107,8 @@ class PostgreSQL(Database):
             f"c{place}::{self._type_of(cells.dtype, types.get(cells.name))} as {identifier(cells.name)}"
             for place, cells in enumerate(frame.iter_columns())
         ]
+        if (schema := self.address.schema) and not self._has_schema(schema):
+            self._run(f"create schema {identifier(schema)}")
         if self.identity(table):
             self._run(f"drop table {name}")  # which fails if a view or a foreign key depends on it
         self._run(f"create table {name} as select {', '.join(fields)} from pg_temp.{draft}")
@@ -117,16 +123,19 @@ class PostgreSQL(Database):
         return "numeric" if isinstance(dtype, pl.Decimal) else _TYPES.get(dtype.base_type(), "text")
 
     def _qualified(self, table: str) -> str:
-        """A dot parts a schema from a table only where there is such a schema, and no table has the whole name."""
+        """A dot parts a schema from a table only where there is such a schema."""
         schema, _, rest = table.partition(".")
-        parts = [table]
-        if schema and rest:
-            query = "select to_regclass($1) is null and to_regnamespace($2) is not null"
-            if self._rows(query, identifier(table), identifier(schema)).item():
-                parts = [schema, rest]
+        parts = [self.address.schema, table] if self.address.schema else [table]
+        if not self.address.schema and schema and rest and self._has_schema(schema):
+            if self._rows("select to_regclass($1)::text", identifier(table)).item():
+                raise InputError("ambiguous_table_name", table=table, schema=schema)
+            parts = [schema, rest]
         for long in (part for part in parts if len(part.encode()) > _LONGEST_NAME):
             raise InputError("name_too_long_for_database", name=long, most=_LONGEST_NAME)
         return ".".join(map(identifier, parts))
+
+    def _has_schema(self, name: str) -> bool:
+        return bool(self._rows("select to_regnamespace($1)::text", identifier(name)).item())
 
     def commit(self) -> None:
         self._run("commit")
@@ -154,6 +163,8 @@ class PostgreSQL(Database):
             cause = self._cause(error)
             if re.search("server closed|terminating connection|connection to server|no connection|SSL SYSCALL", cause):
                 raise InputError("connection_lost", database=self.address.database) from None
+            if "row-level security" in cause:
+                raise InputError("rows_hidden_by_policy", database=self.address.database, cause=cause) from None
             raise InputError("database_refused", database=self.address.database, cause=cause) from None
 
     def _cause(self, error: Exception) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from reticent.core import InputError, suggestion
+from reticent.core import InputError, Message, suggestion
 from reticent.core.addresses import Address
 from reticent.tables.databases.database import Database, SqlTypes, identifier
 from reticent.tables.texts import as_text, as_typed
@@ -73,6 +73,15 @@ class SQLite(Database):
             self._connection.set_authorizer(None)
         return set(map(self.identity, read))
 
+    def warnings_on_writing(self, tables: Sequence[str]) -> list[Message]:
+        """A recipient is sent the whole file."""
+        known = self._rows("select name from sqlite_master where type = 'table' and name not like 'sqlite%'")
+        others = [name for (name,) in known if name.lower() not in map(str.lower, tables)]
+        what = [Message("other_tables", count=len(others), names=others)] if others else []
+        if self._rows("pragma freelist_count")[0][0]:
+            what.append(Message("deleted_pages"))
+        return [Message("sqlite_file_holds_more", path=self._path, what=what)] if what else []
+
     def write(self, table: str, frame: pl.DataFrame, types: SqlTypes) -> None:
         name, columns = identifier(table), frame.get_columns()
         fields = [f"{identifier(cells.name)} {_type_of(cells.dtype, types.get(cells.name))}" for cells in columns]
@@ -86,6 +95,7 @@ class SQLite(Database):
     def commit(self) -> None:
         self._rows("commit")
         self._is_new = False
+        self._rows("pragma wal_checkpoint(truncate)")  # or the file itself could still hold the replaced rows
 
     def close(self) -> None:
         self._connection.close()

@@ -13,6 +13,7 @@ import polars as pl
 
 from reticent.core import InputError, Message, PromiseError
 from reticent.core.addresses import Address
+from reticent.core.findings import warn_of_file
 from reticent.tables.databases.database import Database, SqlTypes
 from reticent.tables.databases.reading import as_table, connect, need_table_name
 from reticent.tables.formats.written import Written
@@ -71,6 +72,7 @@ def need_free_tables(targets: Sequence[Address], inputs: Sequence[object], overw
         return
     with connect(targets[0]) as database:
         _need_free(database, targets, inputs, overwrite)
+        warn_of_file(database.warnings_on_writing([target.table for target in targets]))
 
 
 def _need_free(database: Database, targets: Sequence[Address], inputs: Sequence[object], overwrite: bool) -> None:
@@ -112,6 +114,8 @@ def _changed_columns(sent: pl.DataFrame, stored: pl.DataFrame) -> list[str]:
 
 
 def _differ(ours: pl.Series, theirs: pl.Series) -> bool:
+    if ours.dtype.is_float() and theirs.dtype.is_numeric():  # SQLite has no NaN, which is a gap to us too
+        return not ours.fill_nan(None).sort().equals(theirs.cast(ours.dtype).fill_nan(None).sort())
     first, second = (as_text(cells).alias("text").value_counts(name="rows") for cells in (ours, theirs))
     plainly = [counts.with_columns(text=plain(counts["text"])).sort("text", "rows") for counts in (first, second)]
     return not plainly[0].equals(plainly[1])

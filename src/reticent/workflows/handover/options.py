@@ -27,7 +27,9 @@ class InitOptions(TableOptions):
 class ReleaseOptions(VerbOptions):
     plan: File = option("A TOML file, as init drafts it.", is_positional=True, metavar="PLAN")
     output: Folder = option("The folder to make: share is for the recipient, and private for you.", heading=OUTPUT)
-    table: Tables = option("Another export, in place of the plan's. Of several, each goes by its file's stem.", None)
+    table: Tables = option(
+        "Another export, in place of the plan's. Of several, each file's name must hold its table's.", None
+    )
     database: DatabaseAddress | None = option(
         "Put the shared tables into this database too, all or none. #NAME names one table, or the schema for several.",
         None,

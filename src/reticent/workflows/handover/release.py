@@ -20,7 +20,13 @@ from reticent.tables.databases.writing import need_free_tables, storing
 from reticent.tables.table import Table
 from reticent.workflows.handover.files.folder import staged
 from reticent.workflows.handover.files.plan_file import read_plan
-from reticent.workflows.handover.files.sources import database_targets, each_given
+from reticent.workflows.handover.files.sources import (
+    database_targets,
+    each_given,
+    main_name,
+    planned_places,
+    replacements,
+)
 from reticent.workflows.handover.making.pipeline import CheckedRelease, make
 from reticent.workflows.handover.options import ReleaseOptions
 
@@ -66,6 +72,9 @@ def release(
         parcels = _parcels(made.draft, targets) if targets else {}
         with storing(parcels, inputs, options.overwrite):
             commit(made.new_keys, overwrite=False)
+    if (replaced := replacements(asked, table)) and len(replaced) <= len(asked.events):
+        others = [name or main_name(asked) for name in planned_places(asked) if name not in replaced]
+        made.findings.warnings.append(Message("only_some_tables_replaced", names=others))
     made.findings.written = [*(str(key.path) for key in made.new_keys), str(folder / "share"), str(folder / "private")]
     made.findings.written += map(str, targets)
     return result_of(made, inputs)

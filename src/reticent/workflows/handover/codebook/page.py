@@ -30,7 +30,7 @@ def codebook_page(books: Sequence[Codebook], notes: Sequence[str]) -> bytes:
     variables = [f"table_{stem}" for stem in stems] if len(books) > 1 else ["release"]
     page = environment.get_template("workflows/handover/codebook/codebook.html").render(
         books=books,
-        notes=[Markup(re.sub("`(.+?)`", r"<code>\1</code>", escape(note))) for note in notes],
+        notes=[Markup(re.sub("`(.+?)`", r"<code>\1</code>", str(escape(note)))) for note in notes],
         commands=[
             {name: escape(text) for name, text in reading_commands(book, variable).items()}
             for book, variable in zip(books, variables, strict=True)

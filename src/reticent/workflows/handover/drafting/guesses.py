@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from reticent.core import InputError, Message, Option, quoted, suggestion
+from reticent.people.events.ages import telling_ages
 from reticent.people.shifting.moving import are_partial, is_birth_date
 from reticent.people.suggest import Suggestion, suggest_roles
 from reticent.tables import names
@@ -75,6 +76,9 @@ def guess_related(
         others = [column for column in table.names if column not in (relations.keys[name], *relations.links[name])]
         repeated = repeated_columns(table, others, people, owners)
         roles = [_of_event(table.column(column), guesses[0], repeated.get(column)) for column in table.names]
+        shown = [role.column for role in roles if role.role != "drop" and role.column in set(others) - set(repeated)]
+        ages = telling_ages(table, shown, people, {role.column: role.role for role in guesses[0].roles}, owners)
+        roles = [_as_age(role, ages[role.column]) if role.column in ages else role for role in roles]
         given = {column: role for role, some in (("drop", dropped), ("keep", kept)) for column in some[name]}
         roles = [_as_given(role, given[role.column]) if role.column in given else role for role in roles]
         guesses.append(
@@ -95,6 +99,10 @@ def _found_in(tables: Mapping[str, Table], option: str, wanted: Names) -> dict[s
             for name, column in matches:
                 found[name].append(column)
     return found
+
+
+def _as_age(guess: Suggestion, quasi: str) -> Suggestion:
+    return Suggestion(guess.column, "drop", f"an age, which would undo the grouping of {quoted(quasi)}")
 
 
 def _as_given(guess: Suggestion, role: str) -> Suggestion:

@@ -36,9 +36,6 @@ _EVENTS = """\
 # Each table of events joins with the people above. Its columns take the same roles, but are never grouped:
 #   quasi  what others could know of an event. The risk after the join goes by these, or with none by all columns
 # A column that repeats a person's quasi-identifier is published as it is above."""
-_EVENT_KEYS = """\
-# rare = ["code"]  # replace the values that fewer than k people have, by * or by a hierarchy's label
-# max_rows = 50  # keep at most so many rows of a person"""
 _JOINED = """\
 # k holds for the table of people alone. To release nothing if too many are unique after the join, set a limit.
 # [joined]
@@ -147,7 +144,10 @@ def _event_lines(events: TableGuess, path: Path) -> Iterator[str]:
     yield from _reading_lines(events)
     now = f"{events.orphans:,} rows have none now, and stop the run" if events.orphans else "or else they stop the run"
     yield f'# orphans = "drop"  # leave out the rows without a person: {now}'
-    yield f"{_EVENT_KEYS}\n\n[{section}.columns]"
+    passed = [events.table.column(role.column) for role in events.roles if role.role in ("other", "keep")]
+    rare = [c.name for c in passed if not c.is_ordered and (c.lexicon["rows"] < _USUAL_K).any()] or ["code"]
+    yield f"# {printable(_line('rare', rare))}  # replace the values that fewer than k people have"
+    yield f"# max_rows = 50  # keep at most so many rows of a person\n\n[{section}.columns]"
     yield from _role_lines(events.roles)
     yield ""
 

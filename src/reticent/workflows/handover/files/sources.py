@@ -42,7 +42,10 @@ def stem_of(source: Any) -> str:
     if not is_path(source) and not is_address(source):
         return ""
     place = as_place(Option("table"), source)
-    stem = place.table if isinstance(place, Address) else Path(re.sub(r"(?i)\.gz$", "", place.name)).stem
+    if isinstance(place, Path):
+        stem = Path(re.sub(r"(?i)\.gz$", "", place.name)).stem
+    else:
+        stem = place.table.split(".", 1)[-1] if place.system == "postgresql" else place.table  # without its schema
     return re.sub(_NOT_IN_A_NAME, "_", stem)
 
 
@@ -69,9 +72,10 @@ def replacements(plan: Plan, given: Any) -> dict[str, Any]:
     known = {names.key(main_name(plan)): ""} | {names.key(name): name for name in plan.events}
     found: dict[str, Any] = {}
     for stem, table in pairs:
-        if (len(pairs) > 1 or isinstance(given, Mapping)) and plan.events and names.key(str(stem)) not in known:
+        fitting = max((key for key in known if key in names.key(str(stem))), key=len, default=None)  # as in labs-2027
+        if fitting is None and plan.events and (len(pairs) > 1 or isinstance(given, Mapping)):
             raise InputError("table_fits_no_section", name=stem, names=[main_name(plan), *plan.events])
-        if (name := known.get(names.key(str(stem)), "")) in found:
+        if (name := known.get(fitting or "", "")) in found:
             raise InputError("table_given_twice", name=name or main_name(plan))
         found[name] = table
     return found
@@ -118,5 +122,4 @@ def database_targets(plan: Plan, database: Address) -> list[Address]:
         return [database.with_table(database.table or "release")]
     if database.table and database.system == "sqlite":
         raise InputError("sqlite_has_no_schema")
-    schema = f"{database.table}." if database.table else ""
-    return [database.with_table(schema + name) for name in (main_name(plan), *plan.events)]
+    return [replace(database, table=name, schema=database.table) for name in (main_name(plan), *plan.events)]
