@@ -13,6 +13,18 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that no core idles at the end."""
+    longest = (
+        "test_readme.py",
+        "test_handover.py",
+        "test_related_tables.py",
+        "test_sharded.py",
+        "test_against_weka.py",
+    )
+    items.sort(key=lambda item: item.path.name not in longest)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
     """What the operating system would draw is seeded by the test's name, so a run without a seed is repeatable too."""

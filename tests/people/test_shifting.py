@@ -156,6 +156,7 @@ def test_a_shifted_birth_date_is_still_grouped():
         ("summer", lambda seen, _: "CEST" if 3 < seen.month < 11 else "CET", "column_undoes_shift"),
         ("wk", lambda seen, _: seen.isocalendar().week, "column_undoes_shift"),
         ("run", lambda seen, _: (seen.toordinal() - 731_000) ** 3, "column_undoes_shift"),
+        ("remark", lambda seen, number: f"{seen:rpt %d%b%y}" if number == 5 else "ok", "date_inside_text"),
         ("since", lambda seen, _: (seen - datetime(2000, 1, 1)).days, "column_undoes_shift"),
         ("ago", lambda seen, _: (datetime(2026, 1, 1) - seen).days // 30, "column_undoes_shift"),
         ("seen", lambda seen, number: "9999-12-31" if number == 5 else seen.date(), "placeholder_date_not_shifted"),

@@ -71,7 +71,9 @@ def count_joined(share: Share, people: Table) -> list[Check]:
         name, limit = each.told["name"], each.told["max_rows"]
         if limit:
             most = int(np.bincount(each.people).max())
-            checks.append(Check(f"max_rows:{name}", limit, most, most <= limit, f"Nobody has more rows in {name}"))
+            checks.append(
+                Check(f"max_rows:{name}", limit, most, most <= limit, f"Nobody has over {limit:,} rows in {name}")
+            )
         if each.told["rare"]:
             k, fewest = share.manifest["promises"]["k"], min(_fewest_holders(each, c) for c in each.told["rare"])
             promise = (

@@ -56,23 +56,21 @@ def describe_shift(made: ShiftedDates, released: Sequence[Ints]) -> ReportPart:
             patterns += pattern_warnings(name, owners, days, options)
     every, people = 2 * options.largest_shift // options.step, int(has_dates.sum())
     counts = [possible.counts()[has_dates] for possible in (by_study, by_column)]
-    narrowed, to_a_month = int((counts[0] < every).sum()), int((counts[0] * options.step <= _A_MONTH).sum())
+    narrowed, fewest = [int((left < every).sum()) for left in counts], [int(left.min()) for left in counts]
     names = list(dict.fromkeys(name for result in made.tables for name in result.cells))
     figures = {
         "columns": names,
         "max_shift": options.max_shift,
         "window": window and [str(as_date(window.first)), str(as_date(window.last))],
-        "narrowed_people": narrowed,
-        "fewest_possible_shifts": int(counts[0].min()),
+        "narrowed_people": narrowed[0],
+        "fewest_possible_shifts": fewest[0],
         "trimmed_dates": trimmed,
     }
     details = [f"Shifted by up to {counted(options.max_shift, 'day')}, alike for all of a person's: {listed(names)}."]
     warnings = list(dict.fromkeys(patterns))
-    if narrowed:
-        warnings.append(Message("shifts_narrowed", people=narrowed, share=narrowed / people, to_a_month=to_a_month))
-    if (more := int((counts[1] < every).sum())) > narrowed:
-        to_a_month = int((counts[1] * options.step <= _A_MONTH).sum())
-        warnings.append(Message("shifts_narrowed_by_column", people=more, share=more / people, to_a_month=to_a_month))
+    for place, id in enumerate(("shifts_narrowed", "shifts_narrowed_by_column")):
+        if (some := narrowed[place]) > sum(narrowed[:place]):
+            warnings.append(Message(id, people=some, share=some / people, fewest=fewest[place]))
     if trimmed:
         gone = sum(int(r.trimmed_rows.sum()) for r in made.tables if r.trimmed_rows is not None)
         details.append(f"Trimmed near the ends of the study: {counted(trimmed, 'date')}, and {counted(gone, 'row')}.")

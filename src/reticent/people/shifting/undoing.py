@@ -15,6 +15,10 @@ from reticent.people.shifting.moving import DatedTable, is_birth_date
 from reticent.tables.options import Kind
 
 _MOST_ROWS = 3000
+_DATE_IN_TEXT = (
+    r"(?i)\b(?:(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d|\d\d?/\d\d?/\d\d\b"
+    r"|\d\d?[-/ ]?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/ ]?\d\d)"
+)
 
 
 def need_lasting_shift(tables: Sequence[DatedTable], options: ShiftSection) -> list[Message]:
@@ -24,6 +28,8 @@ def need_lasting_shift(tables: Sequence[DatedTable], options: ShiftSection) -> l
             is_exact = column.kind is Kind.DATE and column.name not in each.years_only and len(column.known) > 1
             if is_exact and not is_birth_date(column):
                 raise InputError("unshifted_date", column=column.name, table=each.table.origin.name)
+            if not column.is_ordered and len(dated := column.known.filter(column.known.str.contains(_DATE_IN_TEXT))):
+                raise InputError("date_inside_text", column=column.name, table=each.table.origin.name, cell=dated[0])
     warnings: list[Message] = []
     for each in tables:
         for rows in _samples(each):
