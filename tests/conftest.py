@@ -1,3 +1,4 @@
+import gc
 import random
 from types import SimpleNamespace
 
@@ -6,6 +7,8 @@ from hypothesis import HealthCheck, settings
 from support import people, write_rows
 
 from reticent.cli.app import run
+
+gc.set_threshold(200_000)  # as the command line does
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -36,6 +39,12 @@ def pytest_runtest_protocol(item):
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def without_charts(monkeypatch):
+    """For the files that make many releases, and never look at a picture. Drawing is a third of a small release."""
+    monkeypatch.setattr("reticent.reports.html.svg", lambda chart: "<svg></svg>")
 
 
 @pytest.fixture

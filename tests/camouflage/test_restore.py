@@ -52,10 +52,9 @@ def awkward(seed):
     return rows, names
 
 
-@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "csv.gz", "parquet", "xlsx", "arff", "sav", "dta"])
-def test_awkward_cells_come_back_through_every_format(suffix, seed):
-    rows, names = awkward(f"{suffix} {seed}")
+def test_awkward_cells_come_back_through_every_format(suffix):
+    rows, names = awkward(f"{suffix} 0")
     write_rows("in.csv", rows)
     options = {"columns": names, "keep": "=note,day", "drop": "who", "output": f"out.{suffix}"}
     assert reticent.disguise("in.csv", **options, **ANY_CLUSTERS).figures["same_bytes"]

@@ -12,6 +12,8 @@ from support import ROOT, read_rows
 import reticent
 from reticent import InputError
 
+pytestmark = pytest.mark.usefixtures("without_charts")
+
 FILES = {"id": "id", "ledger": "erased.ledger", "key": "erased.key"}
 NUMBERS = pl.DataFrame({"id": range(1, 1500)})
 

@@ -18,6 +18,8 @@ from reticent import InputError, PromiseError
 from reticent.core.addresses import as_address
 from reticent.tables.databases import postgresql, sqlite
 
+pytestmark = pytest.mark.usefixtures("without_charts")
+
 PATIENTS, VISITS = clinic()
 GROUPING = {"quasi": "age,sex", "k": 5, "drop": "id,mother,entry", "keep": "mark", "effort": "fast", "seed": 1}
 LEDGER = {"ledger": "erased.ledger", "key": "erased.key"}

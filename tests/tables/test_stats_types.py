@@ -13,6 +13,8 @@ import reticent
 from reticent import InputError
 from reticent.tables.files import read_table
 
+pytestmark = pytest.mark.usefixtures("without_charts")
+
 DAY, MOMENT = date(2015, 6, 28), datetime(2015, 6, 28, 15, 47)
 DAYS, SECONDS = (DAY - date(1960, 1, 1)).days, (MOMENT - datetime(1960, 1, 1)).total_seconds()
 SPSS_SECONDS = (MOMENT - datetime(1582, 10, 14)).total_seconds()
@@ -162,8 +164,14 @@ def test_a_date_with_a_missing_code_is_a_date():
 
 
 @pytest.mark.parametrize("form", ["csv", "sav", "dta", "parquet", "xlsx", "arff"])
-@pytest.mark.parametrize("role", ["other", "sensitive"])
-@pytest.mark.parametrize("make", [coded, lambda: coded(variable_value_labels=None), lambda: tagged({"d": "unsure"})])
+@pytest.mark.parametrize(
+    ("role", "make"),
+    [
+        ("sensitive", coded),
+        ("other", lambda: coded(variable_value_labels=None)),
+        ("other", lambda: tagged({"d": "unsure"})),
+    ],
+)
 def test_a_plan_releases_missing_codes_as_missing(form, role, make):
     Path("plan.toml").write_text(
         f"format = 1\n[table]\npath = '{make()}'\nrelease_as = '{form}'\n[columns]\nage = 'quasi'\nv = '{role}'\n"

@@ -20,6 +20,8 @@ from reticent.workflows.handover.files.plan_file import read_plan
 from reticent.workflows.handover.files.sealed import hashes_in, seal
 from reticent.workflows.handover.making import writing
 
+pytestmark = pytest.mark.usefixtures("without_charts")
+
 RULE = "IF age > 61 AND job = pilot THEN yes"
 ROLES = {"id": "pseudonymize", "name": "drop", "age": "quasi", "job": "quasi", "pay": "other", "buys": "sensitive"}
 ANONYMIZE = "[anonymize]\nk = 5\nl = 2\neffort = 'fast'\n"

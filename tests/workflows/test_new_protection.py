@@ -17,6 +17,8 @@ from reticent.plans.protection import Protection, Stage
 from reticent.plans.records import ManifestPart, ReportPart
 from reticent.workflows.handover import registry
 
+pytestmark = pytest.mark.usefixtures("without_charts")
+
 ANONYMIZE = "[anonymize]\nk = 5\neffort = 'fast'\n"
 
 
@@ -140,4 +142,4 @@ def test_release_and_verify_name_no_protection():
     features = r"reticent\.(people|membership|hiding|camouflage|erasure)\b"
     sections = "|".join(f'"{kind.section}"' for kind in registry.PROTECTIONS)
     naming = {path.name for path in folder.rglob("*.py") if re.search(f"{features}|{sections}", path.read_text())}
-    assert naming == {"registry.py", "guesses.py", "text.py", "options.py"}  # the last three draft a plan for people
+    assert naming == {"registry.py", "init.py", "guesses.py", "text.py", "options.py"}  # all but the first draft plans

@@ -18,6 +18,8 @@ import reticent
 from reticent import InputError, PromiseError
 from reticent.people.events import protection, publishing
 
+pytestmark = pytest.mark.usefixtures("without_charts")
+
 ERASE = "[erase]\nid = 'id'\nledger = 'erased.ledger'\nkey = 'erased.key'\n"
 LEDGER = {"id": "id", "ledger": "erased.ledger", "key": "erased.key"}
 PATIENTS, VISITS = clinic()
