@@ -38,6 +38,7 @@ benchmark: $(VENV)/.developer
 	$(BIN)/python benchmarks/clusters.py
 	$(BIN)/python benchmarks/handover.py
 	$(BIN)/python benchmarks/related.py
+	$(BIN)/python benchmarks/series.py
 	$(BIN)/python benchmarks/scale.py
 
 clean:

@@ -148,6 +148,16 @@ class ShiftSection(Options):
         return self.max_shift // self.step * self.step
 
 
+class SeriesSection(Options):
+    """Releases of the same people that are made to be laid side by side."""
+
+    id: Column = option("The column that names the same person in every export.")
+    leavers: Literal["withhold", "drop"] = option(
+        "withhold takes others out with a leaver, to hide their row. drop takes out the leaver alone.", "withhold"
+    )
+    spare: Whole = option("Where leavers are dropped: how many people beyond k a new group gets.", 2, ge=0)
+
+
 class JoinedSection(Options):
     """A limit on who is unique once the tables of events are joined with their people."""
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -44,23 +43,12 @@ class Anonymization(Protection[AnonymizeSection]):
         self.labels: Ints | None = None
         self._tasks: list[tuple[Table, Task]] = []
 
-    @cached_property
-    def as_verb(self) -> AnonymizeOptions:
-        plan = self.plan
-        columns = {role: plan.having(role) for role in ("quasi", "sensitive", "pseudonymize")}
-        columns["drop"] = plan.having("drop") + self.context.replaced
-        columns["keep"] = plan.having("keep") + (self.options.keep or [])
-        columns["shift_dates"] = self.context.main.shifted  # they are shifted already
-        key = plan["tokens"].get("key") if columns["pseudonymize"] or columns["shift_dates"] else None
-        others = {"person": plan.table.person, "key": key, "jobs": self.context.jobs}
-        return AnonymizeOptions.checked({**plan[self.section], **columns, **others, "table": None})
-
     def task(self, edited: Table) -> Task:
         """That of the unedited table is kept, and that of the latest edited one."""
         for table, task in self._tasks:
             if table is edited:
                 return task
-        task = define_task(edited, assign_roles(edited, self.as_verb), self.as_verb)
+        task = planned_task(self.context, edited)
         self._tasks = [*(kept for kept in self._tasks if kept[0] is self.context.table), (edited, task)]
         return task
 
@@ -87,12 +75,15 @@ class Anonymization(Protection[AnonymizeSection]):
 
     def apply(self, draft: Draft) -> None:
         task = self.task(draft.table)
-        if self.labels is None or not _still_meets(task, self.labels):
+        if given := self.context.given_groups:
+            task, self.labels = replace(task, earlier_cells=given.earlier_cells), given.labels
+        elif self.labels is None or not _still_meets(task, self.labels):
             self.labels = find_groups(task, np.random.default_rng(self.plan.seed_for(f"groups {self.context.repairs}")))
         order = np.random.default_rng(self.plan.seed_for("order"))
         made = published(task, self.labels, order, Path(self.plan.table_name))
         draft.table, draft.sources, draft.is_shuffled = made.release.table, made.sources, True
         draft.plain, draft.regroup, self.findings = made.unsplit, self._forget_groups, made.findings
+        self.context.loss = made.findings.figures["loss"]
         if task.families:
             self.context.record["families"] = task.families
 
@@ -129,6 +120,18 @@ class Anonymization(Protection[AnonymizeSection]):
 
     def report(self, draft: Draft, checked: Self, failed: set[str]) -> ReportPart:
         return for_owner(self.findings, self.context, draft)
+
+
+def planned_task(context: PlanContext, table: Table) -> Task:
+    plan, section = context.plan, context.plan["anonymize"]
+    columns = {role: plan.having(role) for role in ("quasi", "sensitive", "pseudonymize")}
+    columns["drop"] = plan.having("drop") + context.replaced
+    columns["keep"] = plan.having("keep") + list(section.get("keep", ()))
+    columns["shift_dates"] = context.main.shifted  # they are shifted already
+    key = plan["tokens"].get("key") if columns["pseudonymize"] or columns["shift_dates"] else None
+    others = {"person": plan.table.person, "key": key, "jobs": context.jobs}
+    options = AnonymizeOptions.checked({**section, **columns, **others, "table": None})
+    return define_task(table, assign_roles(table, options), options)
 
 
 def _still_meets(task: Task, labels: Ints) -> bool:

@@ -24,6 +24,7 @@ from reticent.people.checks.split import rejoined
 from reticent.people.columns.one_hot import one_hot_families
 from reticent.people.generalisation.balanced import balanced_rows
 from reticent.people.generalisation.cells import Groups, rows_holding
+from reticent.people.generalisation.lasting import lasting_rows
 from reticent.people.generalisation.split import Parts, split_table
 from reticent.people.generalisation.widening import widened
 from reticent.people.network.masked import EDGES, GRAPHML, GROUPS, graphml, mask
@@ -108,7 +109,8 @@ def generalised(task: Task, labels: Ints, rng: np.random.Generator) -> Generalis
     covering = {name: cells.gather(placed) for name, cells in by_group.items()}
     if not task.form.alters:
         return Generalised(groups, sources, _parts(task, covering, sources), covering if task.split else {})
-    donors = _typical_rows(task, groups) if task.options.publish == "typical" else balanced_rows(task, labels, rng)
+    choose = _typical_rows if task.options.publish == "typical" else partial(balanced_rows, rng=rng)
+    donors = lasting_rows(task, labels, choose)
     values = {name: Taken(rows[sources], whole=False) for name, rows in donors.items()}
     return Generalised(groups, sources, _parts(task, values, sources), covering)
 
@@ -162,9 +164,9 @@ def _parts(task: Task, quasi: Mapping[str, Taken | pl.Series], sources: Ints) ->
     return parts
 
 
-def _typical_rows(task: Task, groups: Groups) -> dict[str, Ints]:
+def _typical_rows(task: Task, labels: Ints) -> dict[str, Ints]:
     """For each quasi-identifier, the row whose cell each row shows."""
-    columns = [task.table.column(name) for name in task.roles.quasi]
+    groups, columns = Groups(labels), [task.table.column(name) for name in task.roles.quasi]
     donors: dict[str, Ints] = {}
     for family in one_hot_families(columns):
         rows = groups.commonest_rows(family)

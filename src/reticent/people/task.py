@@ -1,11 +1,12 @@
 """What the user asked of `anonymize` or `risk`, checked against the table before any work is done."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from reticent.core import InputError, Message, Option, check_targets
 from reticent.core.arrays import Ints
@@ -33,7 +34,7 @@ from reticent.tables.options import Settings, settings
 from reticent.tables.persons import owners_of, with_values_of_people
 from reticent.tables.reading_summary import reading_warnings
 from reticent.tables.roles import guard, need_one_role_each
-from reticent.tables.table import Table
+from reticent.tables.table import Table, Taken
 
 _REMEDIES = {
     Sign.ID: Message("remedy_for_id"),
@@ -76,6 +77,7 @@ class Task:
     totals: dict[str, Ints] = field(default_factory=dict)  # of each sensitive code, if the table is only a part
     is_part: bool = False
     split: dict[str, tuple[str, str]] = field(default_factory=dict)  # the two columns for each range, if it is split
+    earlier_cells: Mapping[str, pl.Series] = field(default_factory=dict)  # of each row, in a series. Null if it is new
     families: list[list[str]] = field(default_factory=list)  # the quasi-identifiers that one member must give together
 
     @property
@@ -237,6 +239,15 @@ def bare_task(
         split=_split_names(table, quasi) if options.split_ranges else {},
         families=families,
     )
+
+
+def part_of_task(task: Task, rows: Ints) -> Task:
+    """For some rows alone. Their columns keep the whole table's values and ranges, so that a cell costs the same."""
+    columns = [task.table.column(name) for name in (*task.roles.quasi, *task.roles.passed)]
+    table = replace(task.table, pandas=None).rebuilt({column.name: Taken(rows) for column in columns})
+    table = table.knowing([replace(column, text=column.text.gather(rows)) for column in columns])
+    owners = None if task.owners is None else np.unique(task.owners[rows], return_inverse=True)[1]
+    return replace(task, table=table, owners=owners, is_part=True)
 
 
 def _split_names(table: Table, quasi: list[Column]) -> dict[str, tuple[str, str]]:

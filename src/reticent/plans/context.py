@@ -11,6 +11,7 @@ import polars as pl
 
 from reticent.core.arrays import Ints
 from reticent.learners.splits import folds
+from reticent.plans.earlier import EarlierRelease
 from reticent.plans.plan import Plan
 from reticent.plans.records import Draft, Predictor
 from reticent.plans.tables import PlannedTable, without_its_file
@@ -24,6 +25,12 @@ from reticent.tables.table import Table, Taken
 _FOLDS = 5  # one of them is held out
 
 
+@dataclass(frozen=True)
+class GivenGroups:
+    labels: Ints  # for each row of the context's table
+    earlier_cells: Mapping[str, pl.Series]  # what each row showed in the release before, where that matters
+
+
 @dataclass
 class PlanContext:
     plan: Plan
@@ -34,12 +41,15 @@ class PlanContext:
     recorded_features: list[str] | None = None  # those of an earlier release, which today's guesses must not change
     tokens_link: bool = False  # the plan names the tokens' key, so that other releases share it
     event_originals: Mapping[str, Table] = field(default_factory=dict)  # by the names in the plan
+    earlier: Sequence[EarlierRelease] = ()  # those that this release continues, the oldest first
     repairs: int = 0  # how often a protection has had the draft made again
 
     # A protection tells the others of its work through these, so that none needs to know another.
     replaced: list[str] = field(default_factory=list)  # columns that leave the draft, for new ones to stand in for them
     fates: dict[str, str] = field(default_factory=dict)  # what becomes of a recoded column, for the report
     hierarchies: Callable[[], dict[str, Hierarchy]] = dict  # to decode the labels in the cells
+    given_groups: GivenGroups | None = None  # in place of a search
+    loss: float = 0.0  # of the latest grouping
     k: int = 0  # a value that fewer rows have is hidden by the groups
     record: dict[str, Any] = field(default_factory=dict)  # entries for the owner's record, which its `check` gets back
     trial_models: list[Callable[[Draft], Predictor]] = field(default_factory=list)  # what a shared model would learn

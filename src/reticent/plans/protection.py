@@ -35,6 +35,7 @@ class Protection(ABC, Generic[S]):
     roles: ClassVar[tuple[str, ...]] = ()  # those under [columns] that mean nothing without it
     needs_target: ClassVar[bool] = False
     needs_key: ClassVar[bool] = False  # the one under [tokens]
+    continues: ClassVar[bool] = False  # its releases can follow one another, and the context has the earlier ones
     needs_original: ClassVar[bool] = True  # or else `check` runs even where the original has changed since
     conflicts: ClassVar[Mapping[str, str]] = {}  # the sections that it can't go with, and why
     aliases: ClassVar[Mapping[str, str]] = {}  # its key for an option that the verb names otherwise
@@ -98,6 +99,9 @@ class Protection(ABC, Generic[S]):
     def repair(self, draft: Draft) -> bool:
         """Look at the draft after the stage GROUP. If that has undone its work, mend it, and ask for a new draft."""
         return False
+
+    def conclude(self, draft: Draft) -> None:
+        """Once every protection has been applied. It may add to the draft's private files, and no more."""
 
     def retry(self, checked: Self, failed: set[str]) -> set[str]:
         """After the final files have failed, get ready to do better. Gives the checks that may then pass."""

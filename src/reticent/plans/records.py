@@ -114,6 +114,7 @@ class ReportPart:
 
     claims: list[str] = field(default_factory=list)  # each goes on from "The release of 100 rows"
     lead: str = ""  # a sentence that must stand before the verdict
+    closing: str = ""  # and one that must follow it
     subject: str = ""  # in place of "The release of", where the claims hold for a part of it alone
     answers: list[Answer] = field(default_factory=list)  # on all tables together, for the first page
     is_good: bool = True  # nothing calls for a second look

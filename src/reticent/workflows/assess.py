@@ -20,8 +20,9 @@ from reticent.workflows.assessment.hierarchies import hierarchies_in
 from reticent.workflows.assessment.measuring import measure
 from reticent.workflows.assessment.options import AssessOptions
 from reticent.workflows.assessment.report.findings import findings_of
-from reticent.workflows.handover.checks.share import read_shared
-from reticent.workflows.handover.files.manifest import MANIFEST
+from reticent.workflows.assessment.report.pair import add_pair
+from reticent.workflows.assessment.risks.pair import pair_risk
+from reticent.workflows.handover.files.manifest import MANIFEST, read_shared
 from reticent.workflows.handover.files.plan_file import read_plan
 from reticent.workflows.handover.files.record import PLAN, RECORD, read_rows_file
 from reticent.workflows.handover.files.sealed import file_digest, unseal
@@ -37,6 +38,7 @@ def assess(
     person: str | None = None,
     id: str | None = None,
     holdout: Any = None,
+    earlier: Any = None,
     hierarchies: PathLike | None = None,
     regress: Names = None,
     sampling_weight: str | None = None,
@@ -68,18 +70,25 @@ def assess(
         InputError: A table or an option can't be used.
     """
     options = AssessOptions.checked(locals())
-    where = destination(None, options.report, options.overwrite, [original, released, holdout])
+    where = destination(None, options.report, options.overwrite, [original, released, holdout, earlier])
     need_memory(original, copies=4)
     source = read_table(original, options.reading)
     roles = _roles(source, options)
-    given = _read_release(options, source)
+    given = _read_release(options, options.released, source)
     roles = replace(roles, **{role: names for role, names in given.roles.items() if not getattr(roles, role)})
     others = None if holdout is None else _named(read_table(holdout, options.reading), "the holdout")
     source = _named(source, "the original")
-    comparison = compare(source, given.table, roles, others, hierarchies_in(options.hierarchies, source), given.sources)
+    hierarchy_of = hierarchies_in(options.hierarchies, source)
+    comparison = compare(source, given.table, roles, others, hierarchy_of, given.sources)
     found = measure(comparison, options, options.seed, options.jobs)
     paths = [table.origin.path for table in (source, given.table, others) if table is not None]
     findings = findings_of(found, {str(path): file_digest(path) for path in paths if path and path.is_file()})
+    findings.figures["pair"] = None
+    if earlier is not None:
+        other = _read_release(options, earlier, source)
+        name = str(earlier) if is_path(earlier) else "the earlier release"
+        before = compare(source, other.table, comparison.roles, None, hierarchy_of, other.sources)
+        add_pair(findings, pair_risk(comparison, before), name)
     where.write(findings)
     return Result(findings, where.inputs)
 
@@ -100,17 +109,17 @@ def _roles(source: Table, options: AssessOptions) -> ComparisonRoles:
     return ComparisonRoles(quasi=found["quasi"], sensitive=found["sensitive"], person=person, id=id)
 
 
-def _read_release(options: AssessOptions, source: Table) -> GivenRelease:
+def _read_release(options: AssessOptions, released: Any, source: Table) -> GivenRelease:
     """Only some reading options hold for a release too, since it may have another layout."""
-    if is_path(options.released) and (folder := as_path("RELEASED", options.released)).is_dir():
+    if is_path(released) and (folder := as_path("RELEASED", released)).is_dir():
         return _read_folder(folder, options.report, source)
-    need_memory(options.released, copies=4)
+    need_memory(released, copies=4)
     reading: Any = {
         name: value for name, value in options.reading.items() if name in ("encoding", "missing", "date_order")
     }
     if not source.origin.has_header and options.header is not None and options.names is None:
         reading["header"] = "none"
-    return GivenRelease(_named(read_table(options.released, reading), "the release"), {})
+    return GivenRelease(_named(read_table(released, reading), "the release"), {})
 
 
 def _read_folder(folder: Path, report: Path | None, source: Table) -> GivenRelease:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from reticent.core import Message, counted, joined, listed, percent
 from reticent.core.arrays import Ints
 from reticent.core.findings import Answer, Grid, Section, Tile
@@ -74,7 +76,9 @@ def for_owner(context: PlanContext, options: JoinedSection, draft: Draft, share:
     assert share.table
     risk, (groups, tables) = share.figures["joined"], joined_tables(share, share.table)
     one, people = risk["unique_with_one_event"], risk["people"]
-    part.figures["events"] = {name: _figures(context.events[name], made) for name, made in draft.events.items()}
+    part.figures["events"] = {
+        name: _figures(context, context.events[name], made) for name, made in draft.events.items()
+    }
     part.lead = (
         f"Once the {len(tables) + 1} tables are joined, {one:,} of {counted(people, 'person', 'people')} "
         f"({percent(one / people)}) {'is' if one == 1 else 'are'} unique to someone who knows their quasi-identifiers "
@@ -101,7 +105,7 @@ def for_owner(context: PlanContext, options: JoinedSection, draft: Draft, share:
     return part
 
 
-def _figures(events: PlannedTable, made: DraftEvents) -> dict[str, Any]:
+def _figures(context: PlanContext, events: PlannedTable, made: DraftEvents) -> dict[str, Any]:
     erased = events.left_out.get("erased")
     left_out = {
         why: rows if why == "erased" or erased is None else rows & ~erased for why, rows in events.left_out.items()
@@ -114,6 +118,7 @@ def _figures(events: PlannedTable, made: DraftEvents) -> dict[str, Any]:
         "erased_rows": counts["erased"],
         "orphan_rows": counts["orphans"],
         "trimmed_rows": counts["trimmed"],
+        "withheld_rows": int((~events.is_left_out & ~np.isin(context.people_of(events.name), context.rows)).sum()),
         "capped_rows": made.capped,
         "rare_cells": sum(made.replaced.values()),
     }
@@ -124,6 +129,7 @@ def _rows_sentence(name: str, figures: dict[str, Any]) -> str:
         "erased_rows": "of erased people",
         "orphan_rows": "without a person",
         "trimmed_rows": "near the ends of the study",
+        "withheld_rows": "of people who are withheld",
         "capped_rows": "past a person's max_rows",
     }
     sentence = f"{name} has {counted(figures['rows'], 'row')}, shuffled."

@@ -263,7 +263,7 @@ def _limits(task: Task) -> list[str]:
     limits = [
         "k-anonymity hides which row is a person's, not what their group has in common: if all its rows share a "
         "sensitive value, that value is disclosed. Two releases of the same people, even of one table, can be "
-        "combined, and k then no longer holds.",
+        "combined, and k then no longer holds, unless they are of one series.",
         "Only the quasi-identifiers are grouped. Someone who also knows an unprotected column may single a person out.",
         f"{task.form.presence} Whether a person is in the table at all is not hidden.",
     ]
@@ -271,7 +271,7 @@ def _limits(task: Task) -> list[str]:
         limits[0] = (
             "A sensitive value can still be guessed at its share of the group, and different values may mean much the "
             "same. Whoever knows another column of a row, even a sensitive one, can get past the group. Two releases "
-            "of the same people can be combined."
+            "of the same people can be combined, unless they are of one series."
         )
     if task.roles.person is None and not task.graph:
         limits.append("k counts rows. If one person has several, a group holds fewer people than k.")

@@ -73,7 +73,9 @@ def for_owner(grouping: Findings, context: PlanContext, draft: Draft) -> ReportP
         across += ", and their tokens link them" if context.tokens_link else ", though their tokens differ"
     said = [detail for detail in grouping.details if isinstance(detail, Message)]
     details = [str(detail) for detail in said if detail.id in _ON_THE_CELLS]
-    details += [f"{across}.", *(str(detail) for detail in said if detail.id in _EXPOSURES)]
+    if not context.given_groups:
+        details.append(f"{across}.")
+    details += [str(detail) for detail in said if detail.id in _EXPOSURES]
     by_id = {section.id: section for section in grouping.sections()}
     treatments = _treatments(by_id["columns"])
     by_id["columns"] = _with_later_steps(by_id["columns"], context, draft)

@@ -66,6 +66,7 @@ class AssessOptions(AssessSection, ReadingOptions, VerbOptions):
     person: Column | None = option("Whose row it is in the original, so that risks count people.", None)
     id: Column | None = option("Ties each released row to its original, and is left out of the tests.", None)
     holdout: TableSource = option("Other people of the same population, who were not in the original.", None)
+    earlier: TableSource = option("Another release of the same people, to see whom the two expose together.", None)
     hierarchies: Folder | None = option("A folder of ARX hierarchy files, which explain the release's labels.", None)
     seed: Whole = option("Draw other samples.", 0, ge=0, heading=RUNNING)
     jobs: Jobs = None

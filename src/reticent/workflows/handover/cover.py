@@ -62,7 +62,8 @@ def _unprotected(found: Assessment, context: PlanContext, parts: Sequence[Report
     if beneath := [name for name in context.fates if name in found.comparison.columns]:
         sentences.append(f"They take {listed(beneath, most=4)} as the owner's keys restore them.")
     sentences += [sentence for part in parts for sentence in part.unprotected]
-    return [*sentences, *on_tokens(found, context.plan.having("pseudonymize")), _ACROSS]
+    sentences += on_tokens(found, context.plan.having("pseudonymize"))
+    return sentences if context.given_groups else [*sentences, _ACROSS]
 
 
 def _hashes(context: PlanContext) -> dict[str, str]:

@@ -30,6 +30,7 @@ class ReleaseOptions(VerbOptions):
     table: Tables = option(
         "Another export, in place of the plan's. Of several, each file's name must hold its table's.", None
     )
+    after: Folder | None = option("The latest release of the plan's series, which this one continues.", None)
     database: DatabaseAddress | None = option(
         "Put the shared tables into this database too, all or none. #NAME names one table, or the schema for several.",
         None,

@@ -9,14 +9,17 @@ from reticent.hiding.protection import RuleHiding
 from reticent.membership.protection import Hardening, Obfuscation
 from reticent.people.events.protection import EventTables
 from reticent.people.protection import Anonymization
+from reticent.people.series.protection import ReleaseSeries
 from reticent.people.shifting.protection import DateShifting
 from reticent.plans.options import AboutSection, TableSection, TokensSection
+from reticent.plans.plan import Plan
 from reticent.plans.protection import Protection
 from reticent.workflows.assessment.options import AssessSection
 
 PROTECTIONS: list[type[Protection[Any]]] = [
     Erasure,
     DateShifting,
+    ReleaseSeries,
     RuleHiding,
     Anonymization,
     Obfuscation,
@@ -31,3 +34,7 @@ def sections() -> dict[str, type[Options]]:
     own: dict[str, type[Options]] = {"table": TableSection, "tokens": TokensSection}
     own |= {kind.section: kind.section_options for kind in PROTECTIONS}
     return own | {"assess": AssessSection, "about": AboutSection}
+
+
+def is_continuable(plan: Plan) -> bool:
+    return any(kind.continues and kind.is_asked(plan) for kind in PROTECTIONS)

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from reticent.core import Message, PathLike, PromiseError, commit
+from reticent.core import InputError, Message, PathLike, PromiseError, commit
 from reticent.core.addresses import Address, Place
 from reticent.core.files import files_among
 from reticent.core.findings import Check, none_allowed
@@ -15,10 +15,13 @@ from reticent.core.verbs import verb
 from reticent.outcome.delivery import Release, places_among
 from reticent.outcome.readback import Cells, read_back
 from reticent.outcome.result import Result
+from reticent.plans.plan import Plan
 from reticent.plans.records import Draft
 from reticent.tables.databases.writing import need_free_tables, storing
 from reticent.tables.table import Table
+from reticent.workflows.handover import registry
 from reticent.workflows.handover.files.folder import staged
+from reticent.workflows.handover.files.lineage import lineage_after, need_latest, open_earlier, register, rerun_warnings
 from reticent.workflows.handover.files.plan_file import read_plan
 from reticent.workflows.handover.files.sources import (
     database_targets,
@@ -37,6 +40,7 @@ def release(
     *,
     output: PathLike,
     table: Any = None,
+    after: PathLike | None = None,
     database: str | None = None,
     seed: int | None = None,
     jobs: int | None = None,
@@ -66,18 +70,36 @@ def release(
     targets = database_targets(asked, options.database) if options.database else []
     if targets:
         need_free_tables(targets, inputs, options.overwrite)
+    is_series = registry.is_continuable(asked)
+    if options.after and not is_series:
+        raise InputError("after_needs_series")
+    earlier, record = open_earlier(options.after) if options.after else (None, None)
+    if earlier and record:
+        need_latest(asked, earlier.folder, record, folder)
+        if folder.resolve().is_relative_to(earlier.folder.resolve()):
+            raise InputError("output_in_earlier", folder=folder)
+    lineage = lineage_after(record, options.after, folder) if is_series else None
+    warnings = [] if earlier else rerun_warnings(asked, folder, is_series)
     with staged(folder, options.overwrite, files_among(inputs)) as staging:
-        made = make(asked, table, staging, options.jobs)
+        made = make(asked, table, staging, options.jobs, [earlier] if earlier else [], lineage)
+        made.findings.warnings += warnings + _on_replacements(asked, table)
         made.write_report(staging)
         parcels = _parcels(made.draft, targets) if targets else {}
+        if earlier and record:
+            need_latest(asked, earlier.folder, record, folder)  # another run may have ended meanwhile
         with storing(parcels, inputs, options.overwrite):
             commit(made.new_keys, overwrite=False)
-    if (replaced := replacements(asked, table)) and len(replaced) <= len(asked.events):
-        others = [name or main_name(asked) for name in planned_places(asked) if name not in replaced]
-        made.findings.warnings.append(Message("only_some_tables_replaced", names=others))
+    if lineage:
+        made.findings.warnings += register(asked, lineage, folder)
     made.findings.written = [*(str(key.path) for key in made.new_keys), str(folder / "share"), str(folder / "private")]
     made.findings.written += map(str, targets)
     return result_of(made, inputs)
+
+
+def _on_replacements(plan: Plan, table: Any) -> list[Message]:
+    replaced = replacements(plan, table)
+    others = [name or main_name(plan) for name in planned_places(plan) if name not in replaced]
+    return [Message("only_some_tables_replaced", names=others)] if replaced and others else []
 
 
 def _parcels(draft: Draft, targets: list[Address]) -> dict[Address, bytes]:

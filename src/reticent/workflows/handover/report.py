@@ -70,7 +70,13 @@ def describe(protections: Protections, draft: Draft, found: WholeCheck, accuracy
         claims = [claim for part in parts for claim in part.claims] or ["has its identifiers removed, and no more"]
         subject = next((part.subject for part in parts if part.subject), "The release of")
         verdict = f"{subject} {counted(len(draft.sources), 'row')} {joined(claims)}."
-        findings.verdict = " ".join([*(part.lead for part in parts if part.lead), verdict])
+        findings.verdict = " ".join(
+            [
+                *(part.lead for part in parts if part.lead),
+                verdict,
+                *(part.closing.strip() for part in parts if part.closing),
+            ]
+        )
         findings.tone = "good" if all(part.is_good for part in parts) else "neutral"
     if found.assessment:
         add_assessment(findings, found.assessment, context, draft, parts)

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from reticent.core import InputError, Message, PathLike, listed
+from reticent.core import InputError, Message, PathLike, counted, listed
 from reticent.core.findings import Findings, collecting_file_warnings
 from reticent.core.folders import recover
 from reticent.core.verbs import verb
@@ -81,6 +81,8 @@ def _conclude(findings: Findings, path: Path, is_whole: bool, has_model: bool) -
     )
     if differing := findings.figures["differing"]:
         findings.details.append(f"Edited, added or missing: {listed(differing)}.")
+    if checked := findings.figures.get("releases_checked"):
+        findings.details.append(f"Histories were counted in the files of {counted(checked, 'release')} of its series.")
     if (unique := findings.figures.get("joined_unique_people")) is not None:
         findings.details.append(
             f"k is counted in the table of people alone. With one of their events too, {unique:,} of them are unique."

@@ -19,7 +19,7 @@ from reticent.workflows.assessment.report.usefulness import usefulness_grid, use
 from reticent.workflows.assessment.risks.copies import copy_warning
 from reticent.workflows.assessment.tabulation import DECODING
 
-_ALONE = "The release was judged by itself. Beside another release of the same people, it gives away more."
+_ALONE = "These tests judge the release by itself. Beside another release of the same people, it can give away more."
 _LIMITS = [
     _ALONE,
     "The outsider of these tests knows each person's values exactly, and nothing else about them.",

@@ -1,15 +1,12 @@
 """What a recipient can check. The manifest gives the claims, and every figure is counted again from the files."""
 
 from pathlib import Path
-from typing import Any
 
 from reticent.core import InputError, Message
-from reticent.core.findings import Check, collecting_file_warnings, none_allowed
+from reticent.core.findings import Check, none_allowed
 from reticent.plans.records import Share
-from reticent.tables.files import read_table
-from reticent.tables.table import Table
 from reticent.workflows.handover import registry
-from reticent.workflows.handover.files.manifest import MANIFEST
+from reticent.workflows.handover.files.manifest import MANIFEST, read_shared
 from reticent.workflows.handover.files.sealed import unseal
 
 
@@ -40,12 +37,3 @@ def _count(share: Share, folder: Path) -> None:
         )
     for kind in registry.PROTECTIONS:
         share.checks += kind.check_share(share, table)
-
-
-def read_shared(folder: Path, told: dict[str, Any], edition: int) -> Table:
-    """`told` is the manifest, or its entry for a table of events."""
-    with collecting_file_warnings():  # we wrote this file, and the manifest says how to read it: nothing is in doubt
-        table = read_table(folder / Path(told["table"]).name, told["reading"], edition)
-    if table.names != (promised := [column["name"] for column in told["columns"]]):
-        raise InputError("shared_columns_differ", table=table.origin.name, columns=table.names, promised=promised)
-    return table

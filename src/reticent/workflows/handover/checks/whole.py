@@ -1,6 +1,6 @@
 """Check a release's whole folder: the files' hashes, the original's digest, and then the promises."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
@@ -13,6 +13,7 @@ from reticent.core.addresses import Address
 from reticent.core.findings import Check, none_allowed
 from reticent.outcome.readback import Cells
 from reticent.plans.context import PlanContext
+from reticent.plans.earlier import EarlierRelease
 from reticent.plans.plan import Plan
 from reticent.plans.protection import Protection
 from reticent.plans.records import Evidence, Share
@@ -23,6 +24,7 @@ from reticent.workflows.assessment.options import LimitOptions
 from reticent.workflows.handover import registry
 from reticent.workflows.handover.checks.owner import check_against_original
 from reticent.workflows.handover.checks.share import check_share
+from reticent.workflows.handover.files.lineage import earlier_releases
 from reticent.workflows.handover.files.manifest import MANIFEST
 from reticent.workflows.handover.files.plan_file import read_plan
 from reticent.workflows.handover.files.record import CHANGES, PLAN, RECORD, read_event_rows, read_rows_file
@@ -64,8 +66,13 @@ class WholeCheck:
         return next((each for each in self.checkers if type(each) is type(protection)), protection)
 
 
-def check_whole(folder: Path, given: Mapping[str, Any], is_assessed: bool = False) -> WholeCheck:
-    """`given` has the options of `verify` that are set. A plan with limits under [assess] is always assessed."""
+def check_whole(
+    folder: Path, given: Mapping[str, Any], is_assessed: bool = False, earlier: Sequence[EarlierRelease] | None = None
+) -> WholeCheck:
+    """`given` has the options of `verify` that are set. A plan with limits under [assess] is always assessed.
+
+    Without `earlier`, the releases that this one continues are looked for.
+    """
     found, private, table = WholeCheck(check_share(folder / "share")), folder / "private", given.get("table")
     record, shared = _record(found, folder), found.share.table
     if found.share.figures["differing"] or shared is None:
@@ -89,6 +96,7 @@ def check_whole(folder: Path, given: Mapping[str, Any], is_assessed: bool = Fals
     originals, is_held = read_rows_file(private)
     rows, features = np.unique(originals), record.get("features")
     context = PlanContext(plan, original, rows, folder, given.get("jobs"), features, event_originals=sources.events)
+    context.earlier = _earlier(found, folder, record) if earlier is None else earlier
     protections = Protections(context, outside_plan=given)
     found.checkers = protections.all
     evidence = Evidence(
@@ -111,12 +119,21 @@ def check_whole(folder: Path, given: Mapping[str, Any], is_assessed: bool = Fals
     found.owners += chain(*protections.each(lambda protection: protection.check(evidence), unbound))
     if is_same:
         lost = abs(len(shared) - len(context.rows)) + abs(len(original) - len(context.rows) - record["erased"])
-        found.owners.append(none_allowed("all_rows", lost, "Every row that was not erased is there, once"))
+        which = "erased or withheld" if "lineage" in record else "erased"
+        found.owners.append(none_allowed("all_rows", lost, f"Every row that was not {which} is there, once"))
         if not lost:
             found.owners += check_against_original(protections, evidence)
         if not found.failed and (is_assessed or plan["assess"].keys() & LimitOptions.model_fields.keys()):
             _assess(found, context, evidence)
     return found
+
+
+def _earlier(found: WholeCheck, folder: Path, record: dict[str, Any]) -> list[EarlierRelease]:
+    releases, warnings, edited = earlier_releases(folder, record)
+    found.warnings += warnings
+    if releases or edited:
+        found.owners.append(none_allowed("earlier_releases", edited, "The earlier releases are as they were written"))
+    return releases
 
 
 def _assess(found: WholeCheck, context: PlanContext, evidence: Evidence) -> None:

@@ -74,6 +74,10 @@ _OPTIONAL = """\
 # ledger = "erased.ledger"
 # key = "erased.key"
 
+# To send these people again later, start a series now. Then make each release after the one before.
+# [series]
+# {id}
+
 # Tokens differ from release to release. To let a recipient link releases, name a key for all of them.
 # [tokens]
 # key = "tokens.key"

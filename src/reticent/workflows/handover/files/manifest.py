@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 from reticent._version import VERSION
+from reticent.core import InputError
+from reticent.core.findings import collecting_file_warnings
 from reticent.core.words import code_span
 from reticent.plans.plan import Plan
 from reticent.plans.records import EventsPart, ManifestPart
+from reticent.tables.files import read_table
 from reticent.tables.options import EDITION, Reading
+from reticent.tables.table import Table
 
 MANIFEST, NOTE, CODEBOOK, DATA_PACKAGE = "manifest.json", "README.md", "codebook.html", "datapackage.json"
 
@@ -135,3 +140,12 @@ def note(manifest: dict[str, Any], parts: Sequence[ManifestPart], is_edited: boo
         f"`{MANIFEST}`. That catches accidents, but not a forger who rewrites the manifest.",
     ]
     return "\n\n".join(paragraphs) + "\n"
+
+
+def read_shared(folder: Path, told: dict[str, Any], edition: int) -> Table:
+    """`told` is the manifest, or its entry for a table of events."""
+    with collecting_file_warnings():  # we wrote this file, and the manifest says how to read it: nothing is in doubt
+        table = read_table(folder / Path(told["table"]).name, told["reading"], edition)
+    if table.names != (promised := [column["name"] for column in told["columns"]]):
+        raise InputError("shared_columns_differ", table=table.origin.name, columns=table.names, promised=promised)
+    return table

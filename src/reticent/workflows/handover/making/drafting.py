@@ -72,6 +72,7 @@ def drafted(protections: Protections) -> Draft:
         protections.context.repairs += 1
         draft = _grouped(protections)
     protections.each(lambda protection: protection.apply(draft), protections.at(Stage.RECODE, Stage.ATTACH))
+    protections.each(lambda protection: protection.conclude(draft))
     return draft
 
 

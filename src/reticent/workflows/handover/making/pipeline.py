@@ -1,6 +1,7 @@
 """Make a release in a folder: the draft, the files, the check, and again where the check fails."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from reticent.core.jit import announcing_compiles
 from reticent.core.keys import open_key
 from reticent.outcome.delivery import need_promises_kept, report_page
 from reticent.plans.context import PlanContext
+from reticent.plans.earlier import EarlierRelease
 from reticent.plans.plan import Plan
 from reticent.plans.records import Draft
 from reticent.tables.files import need_writable
@@ -42,18 +44,28 @@ class CheckedRelease:
         write_record(self.draft.record, folder / "private")
 
 
-def make(plan: Plan, table: Any, folder: Path, jobs: int | None) -> CheckedRelease:
-    """Into an empty folder. It has passed every check, and lacks only its report."""
+def make(
+    plan: Plan,
+    table: Any,
+    folder: Path,
+    jobs: int | None,
+    earlier: Sequence[EarlierRelease] = (),
+    lineage: dict[str, Any] | None = None,
+) -> CheckedRelease:
+    """Into an empty folder. It has passed every check, and lacks only its report. `lineage` is for its record."""
     try:
         with in_the_plans_words(), announcing_compiles():
             context, new_keys = _context(plan, table, folder, jobs)
+            context.earlier = earlier
+            if lineage:
+                context.record["lineage"] = lineage
             protections, sources = Protections(context), Sources(context.original, context.event_originals)
             prepare(protections)
             need_assessable(context)
             for _ in range(_ATTEMPTS):
                 draft = drafted(protections)
                 warnings = write_files(protections, draft)
-                found = check_whole(folder, {"table": sources, "jobs": jobs}, is_assessed=True)
+                found = check_whole(folder, {"table": sources, "jobs": jobs}, is_assessed=True, earlier=earlier)
                 if not found.failed or not _may_do_better(protections, found):
                     break
             findings = describe(protections, draft, found, None if found.failed else accuracy_of(context, draft))
