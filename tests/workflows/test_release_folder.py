@@ -15,8 +15,6 @@ from reticent.core.folders import draft_of, recover
 
 KILLED_AT_A_RENAME = """
 import os, sys, reticent
-
-pytestmark = pytest.mark.usefixtures("without_charts")
 rename, left = os.rename, int(sys.argv[1])
 def dying(source, target, **options):
     global left

@@ -76,6 +76,7 @@ class Task:
     graph: Graph | None = None
     totals: dict[str, Ints] = field(default_factory=dict)  # of each sensitive code, if the table is only a part
     is_part: bool = False
+    persistence: float = 1  # how many times the rounds of its effort the search gets
     split: dict[str, tuple[str, str]] = field(default_factory=dict)  # the two columns for each range, if it is split
     earlier_cells: Mapping[str, pl.Series] = field(default_factory=dict)  # of each row, in a series. Null if it is new
     families: list[list[str]] = field(default_factory=list)  # the quasi-identifiers that one member must give together

@@ -1,5 +1,7 @@
 """Hand a task to the kernels."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from reticent.core.arrays import Ints
@@ -25,6 +27,7 @@ def find_groups(task: Task, rng: np.random.Generator) -> Ints:
             if is_plain and task.options.method == "refined" and 0 < len(varied) <= MOST_COLUMNS:
                 return _fewest_blanks(task, varied, rng)
             effort = SUPPRESSING_EFFORTS[task.options.effort]
+        effort = replace(effort, rounds=round(task.persistence * effort.rounds))
         with warming_up():
             units = summarise([attribute_in(task, column) for column in columns], task.owners, demands)
         network = network_of(len(units), task.graph.ends, task.options.alpha) if task.graph else None

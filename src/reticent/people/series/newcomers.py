@@ -10,6 +10,7 @@ from reticent.people.series.cohort import Cohort
 from reticent.people.task import Task, part_of_task
 
 _MARGIN = 0.9  # of t and beta. They compare a group with the table, which drifts from one release to the next
+_MOST_FOR_A_LONG_SEARCH = 50_000  # people
 _STEP = 0.05  # the share of the newcomers who are put off at a time
 
 
@@ -25,13 +26,20 @@ def group_newcomers(task: Task, now: Cohort, is_new: Mask, is_staying: Mask, rng
     if not is_new.any():
         return groups
     rows = np.flatnonzero(is_new[now.owners])
-    part = part_of_task(task, rows)
+    part = replace(part_of_task(task, rows), persistence=_persistence(task, int(is_new.sum()), int(is_staying.sum())))
     if len(now.owners) == len(now) and is_staying.any():
         in_release = (is_new | is_staying)[now.owners]
         counts = {c.name: np.bincount(c.codes[in_release] + 1, minlength=len(c.known) + 1) for c in now.sensitive}
         part = replace(part, totals={name: np.roll(each, -1) for name, each in counts.items()})
     groups[now.owners[rows]] = find_groups(part, rng)
     return groups
+
+
+def _persistence(task: Task, newcomers: int, staying: int) -> float:
+    """A group lasts as long as its series, so it is worth a longer search, if a follow-up stays quick."""
+    if task.options.effort != "normal" or newcomers > _MOST_FOR_A_LONG_SEARCH:
+        return 1
+    return min(max(staying / newcomers / 8, 1), 3) if staying else 6
 
 
 def _admitted(now: Cohort, is_new: Mask, is_staying: Mask, k: int, rng: np.random.Generator) -> Mask:
