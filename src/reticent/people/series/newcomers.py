@@ -39,7 +39,7 @@ def _persistence(task: Task, newcomers: int, staying: int) -> float:
     """A group lasts as long as its series, so it is worth a longer search, if a follow-up stays quick."""
     if task.options.effort != "normal" or newcomers > _MOST_FOR_A_LONG_SEARCH:
         return 1
-    return min(max(staying / newcomers / 8, 1), 3) if staying else 6
+    return min(max(staying / newcomers / 8, 1), 2.5) if staying else 6
 
 
 def _admitted(now: Cohort, is_new: Mask, is_staying: Mask, k: int, rng: np.random.Generator) -> Mask:

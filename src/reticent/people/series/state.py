@@ -1,7 +1,7 @@
 """What a release keeps in its private folder, for the next of its series. It holds no id and no value but keyed."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ class SeriesState:
     fresh: dict[str, float]  # the `loss` of the latest search from scratch, and its `people`
 
     def as_bytes(self) -> bytes:
-        return json.dumps({"format": _FORMAT, "kind": _KIND, **asdict(self)}).encode()
+        return json.dumps({"format": _FORMAT, "kind": _KIND, **vars(self)}).encode()
 
 
 def read_state(folder: Path) -> SeriesState:
