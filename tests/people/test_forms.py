@@ -136,7 +136,7 @@ def test_each_new_promise_can_fail(monkeypatch):
             released(rows, **options)
         return {check.name for check in raised.value.checks if not check.passed}
 
-    def first_members(task, labels, _):
+    def first_members(task, labels, rng):
         firsts, lasts = (labels.argsort()[np.bincount(labels).cumsum() - back] for back in (2, 1))
         return {name: (firsts if name == "town" else lasts)[labels] for name in task.roles.quasi}
 

@@ -102,6 +102,11 @@ def test_a_random_series_keeps_its_promise(seed, anonymize, series):
     verified = reticent.verify("r4")
     assert (verified.ok, verified.figures["releases_checked"]) == (True, 5)
     assert verified.figures["history_k"] == result.figures["history_k"]
+    exposed = sum(count for cells, count in Counter(own.values()).items() if count < 3)
+    assert result.figures["series"]["exposed_leavers"] == exposed
+    pair = reticent.assess(pl.DataFrame(rows), "r4", earlier="r3").figures["pair"]
+    last_two = Counter(cells[-2:] for cells in own.values() if any(cells[-2:]))
+    assert (pair["is_exact"], pair["history_k"]) == (True, min(last_two.values()))
     assert ("Leavers are not protected" in repr(result)) == bool(series)
 
 
@@ -130,6 +135,33 @@ def test_leavers_of_one_group_cover_each_other():
     assert month(2, rows[2:]).figures["series"]["retired_rows"] == 1
 
 
+def test_those_who_go_with_a_leaver_have_one_mix_whatever_the_leaver_has():
+    rows = [
+        row | {"age": "30", "job": "cook", "illness": "gout" if place < 5 else "flu"}
+        for place, row in enumerate(cohort(60))
+    ]
+    month(0, rows, "l = 2", k=4)
+    for number, leaver in ((1, 0), (2, 59)):
+        rows = [row for row in rows if row["mark"] != shared(number - 1)[0]["mark"]] if leaver else rows[1:]
+        month(number, rows, "l = 2", k=4)
+        assert len(shared(number)) == 60 - 4 * number
+    assert Counter(row["illness"] for row in shared(1)) == {"gout": 3, "flu": 53}
+
+
+def test_people_whom_a_demand_keeps_out_are_counted_in_the_verdict():
+    rows = [
+        row | {"age": str(20 + place // 4), "job": "cook", "illness": ILLNESSES[place % 4]}
+        for place, row in enumerate(cohort(40))
+    ]
+    month(0, rows, "l = 2", k=4)
+    rows = [row | {"illness": "flu"} if row["age"] == "20" else row for row in rows]
+    result = month(1, rows + [row | {"illness": "flu"} for row in cohort(5, 100)], "l = 2", k=4)
+    assert result.figures["series"]["telling_withheld_people"] == result.figures["withheld_rows"] == 9
+    assert "A demand has just kept out 9 people" in repr(result)
+    result = month(2, rows[:20], "l = 2", k=4)
+    assert "not in this export" in " ".join(result.warnings)
+
+
 def test_an_erased_person_leaves_no_trace():
     rows, erase = cohort(60), "[erase]\nid = 'id'\nledger = 'erased.ledger'\nkey = 'erased.key'"
     month(0, rows)
@@ -145,14 +177,20 @@ def test_an_erased_person_leaves_no_trace():
 
 def test_related_tables_and_other_formats():
     patients, visits = clinic()
+    mother = next(row["mother"] for row in patients if "" < row["mother"] < "zq0x050")
     more = "[series]\nid = 'id'\n[tokens]\nkey = 'tokens.key'\n"
     reticent.release(clinic_plan(more, tables=(patients[:50], visits), events="orphans = 'drop'"), output="r0")
     result = reticent.release(
-        clinic_plan(more, tables=(patients[1:], visits), events="orphans = 'drop'"), output="r1", after="r0"
+        clinic_plan(more, tables=([row for row in patients if row["id"] != mother], visits), events="orphans = 'drop'"),
+        output="r1",
+        after="r0",
     )
     people, events = released("r1")
     assert {row["patient"] for row in events} <= {row["id"] for row in people}
     assert 59 - len(people) == result.figures["withheld_rows"] >= 4
+    gone = {row["id"] for row in released("r0")[0]} - {row["id"] for row in people}
+    assert gone & {row["mother"] for row in released("r0")[0]}
+    assert not gone & {row["mother"] for row in people}
     assert "'mother' or their events" in repr(result)
     assert reticent.verify("r1").ok
     with pytest.raises(InputError, match="not the key that this series began with"):
@@ -164,7 +202,8 @@ def test_people_with_several_rows_in_another_format(extension):
     rows = [row | {"illness": illness} for row in cohort(60) for illness in (row["illness"], "rash")]
     settings = {"anonymize": "publish = 'balanced'\nl = 2", "table": f"person = 'id'\nrelease_as = '{extension}'"}
     month(0, rows[:100], **settings)
-    result = month(1, rows[2:], **settings)
+    result = month(1, [row | {"illness": "burn"} if row["illness"] == "rash" else row for row in rows[2:]], **settings)
+    assert result.figures["series"]["changed_sensitive_people"] > 30
     assert (result.figures["history_k"] >= 3, result.figures["withheld_rows"] % 2) == (True, 0)
     assert reticent.verify("r1").ok
 
@@ -180,6 +219,8 @@ def test_what_cannot_continue_a_series_is_refused():
         ({"anonymize": "widen = true"}, "can't go with widen"),
         ({"series": "leavers = 'drop'"}, "leavers was"),
         ({"rows": [row | {"id": "P" + row["id"]} for row in rows]}, "spelt otherwise"),
+        ({"rows": [rows[0] | {"id": "ZQ0X-00"}, *rows[1:]]}, "spelt almost like"),
+        ({"rows": [row | {"age": "old"} if place % 3 else row for place, row in enumerate(rows)]}, "type of 'age' was"),
         ({"rows": renumbered}, "only numbered the rows"),
         ({"rows": [*rows, rows[0]]}, "repeats"),
         ({"after": "r0/share"}, "no private folder"),

@@ -19,7 +19,6 @@ from reticent.plans.protection import Protection, Stage
 from reticent.plans.records import Draft, Evidence, ManifestPart, ReportPart
 from reticent.plans.tables import PlannedTable
 from reticent.tables.spellings import plain
-from reticent.tables.table import Taken
 
 
 class Erasure(Protection[EraseSection]):
@@ -44,17 +43,11 @@ class Erasure(Protection[EraseSection]):
         return erased_in(self.context.original, self.options, self.plan, self.ledger)
 
     def restate(self, record: Mapping[str, Any] | None) -> None:
-        """Blank the links to erased people. The ledger may have grown since, so `verify` goes by the record."""
-        if record is None and (cleared := self._links_to_erased(self.erased.rows)):
-            self.context.record["cleared_links"] = cleared
-        for planned in self.context.tables:
-            every_row = np.arange(len(planned.original))
-            for name, rows in (record or self.context.record).get("cleared_links", {}).get(planned.name, {}).items():
-                planned.restated[name] = Taken(every_row, whole=False, gaps=np.isin(every_row, rows))
-            if planned.name and record is None:
-                planned.left_out["erased"] = self._holding_erased(
-                    planned, str(planned.options.person), self.erased.rows
-                )
+        """The ledger may have grown since the release, so `verify` goes by the record."""
+        if record is None:
+            self.context.clear_links(self._links_to_erased(self.erased.rows))
+            for events in self.context.events.values():
+                events.left_out["erased"] = self._holding_erased(events, str(events.options.person), self.erased.rows)
 
     def _holding_erased(self, planned: PlannedTable, name: str, erased: Mask) -> Mask:
         ledger = entries_for_people(self.ledger, self.options.id, str(self.plan.table.person))
@@ -108,7 +101,8 @@ class Erasure(Protection[EraseSection]):
                 checks.append(none_allowed("erased_links", left, "No column of links holds an erased person's id"))
         if later:
             what = "The table and the model are" if evidence.share.manifest["model"] else "The table is"
-            advice = "Withdraw the release, and make it again." if present else "None of them was found in it."
+            how = "continue its series without them" if "lineage" in evidence.record else "make it again"
+            advice = f"Withdraw the release, and {how}." if present else "None of them was found in it."
             last = later[-1].date[:10]
             predates = Message("release_predates_erasure", what=what, people=since, date=last, advice=advice)
             evidence.warnings.append(predates)
@@ -121,7 +115,7 @@ class Erasure(Protection[EraseSection]):
     def report(self, draft: Draft, checked: Self, failed: set[str]) -> ReportPart:
         rows = int(self.erased.rows.sum())
         details = [f"Left out for the ledger: {counted(rows, 'row')}."]
-        if "cleared_links" in self.context.record:
+        if "cleared_links" in self.context.record and rows:
             details.append(
                 "The ids of erased people are blanked in the links of others. Such a gap can show that somebody was "
                 "left out, and a matched person shows what they were like. To hide that, drop the column."

@@ -74,6 +74,16 @@ class PlanContext:
             self._people[events] = people_by(key, self.main.ids)
         return self._people[events]
 
+    def clear_links(self, rows: Mapping[str, Mapping[str, Sequence[int]]]) -> None:
+        """Blank these rows of the originals, by table and column. The owner's record keeps them for `verify`."""
+        for planned in self.tables:
+            for name, some in rows.get(planned.name, {}).items():
+                cleared = self.record.setdefault("cleared_links", {}).setdefault(planned.name, {})
+                cleared[name] = sorted({*cleared.get(name, ()), *some})
+                every_row = np.arange(len(planned.original))
+                planned.restated[name] = Taken(every_row, whole=False, gaps=np.isin(every_row, cleared[name]))
+                vars(planned).pop("current", None)
+
     def select(self, rows: Ints) -> None:
         """Forget all that was worked out from other rows."""
         self.rows = rows

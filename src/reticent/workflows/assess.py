@@ -6,10 +6,11 @@ from typing import Any, Unpack
 
 from reticent.core import InputError, Message, Option, PathLike, as_path
 from reticent.core.arrays import Ints
-from reticent.core.findings import warn_of_file
+from reticent.core.findings import collecting_file_warnings, warn_of_file
 from reticent.core.verbs import verb
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
+from reticent.people.series.state import STATE, read_state
 from reticent.tables.files import is_path, read_table
 from reticent.tables.memory import need_memory
 from reticent.tables.options import Names, ReadOptions
@@ -22,6 +23,7 @@ from reticent.workflows.assessment.options import AssessOptions
 from reticent.workflows.assessment.report.findings import findings_of
 from reticent.workflows.assessment.report.pair import add_pair
 from reticent.workflows.assessment.risks.pair import pair_risk
+from reticent.workflows.handover.files.lineage import open_earlier
 from reticent.workflows.handover.files.manifest import MANIFEST, read_shared
 from reticent.workflows.handover.files.plan_file import read_plan
 from reticent.workflows.handover.files.record import PLAN, RECORD, read_rows_file
@@ -85,10 +87,11 @@ def assess(
     findings = findings_of(found, {str(path): file_digest(path) for path in paths if path and path.is_file()})
     findings.figures["pair"] = None
     if earlier is not None:
-        other = _read_release(options, earlier, source)
+        with collecting_file_warnings():  # an earlier release is of another export, as it should be
+            other = _read_release(options, earlier, source)
         name = str(earlier) if is_path(earlier) else "the earlier release"
         before = compare(source, other.table, comparison.roles, None, hierarchy_of, other.sources)
-        add_pair(findings, pair_risk(comparison, before), name)
+        add_pair(findings, pair_risk(comparison, before, _series_ids(earlier, released)), name)
     where.write(findings)
     return Result(findings, where.inputs)
 
@@ -147,6 +150,15 @@ def _read_folder(folder: Path, report: Path | None, source: Table) -> GivenRelea
         return GivenRelease(table, roles)
     person = read_plan(folder / "private" / PLAN).table.person
     return GivenRelease(table, roles | {"person": person}, read_rows_file(folder / "private")[0])
+
+
+def _series_ids(earlier: Any, later: Any) -> tuple[list[str], list[str]] | None:
+    """Two folders of one series know whose each row is, whatever export they were made from."""
+    folders = [as_path("RELEASED", each) for each in (earlier, later) if is_path(each)]
+    if sum((folder / "private" / STATE).is_file() for folder in folders) < 2:
+        return None
+    first, second = (read_state(open_earlier(folder)[0].folder) for folder in folders)
+    return (first.people, second.people) if first.key == second.key else None
 
 
 def _named(table: Table, name: str) -> Table:

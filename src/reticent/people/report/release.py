@@ -75,7 +75,9 @@ def for_owner(grouping: Findings, context: PlanContext, draft: Draft) -> ReportP
     details = [str(detail) for detail in said if detail.id in _ON_THE_CELLS]
     if not context.given_groups:
         details.append(f"{across}.")
-    details += [str(detail) for detail in said if detail.id in _EXPOSURES]
+    for detail in (detail for detail in said if detail.id in _EXPOSURES):
+        is_without_remedy = bool(context.given_groups) and detail.id == "people_can_be_read_off"
+        details.append(str(Message("people_are_spelt_out", **detail.values) if is_without_remedy else detail))
     by_id = {section.id: section for section in grouping.sections()}
     treatments = _treatments(by_id["columns"])
     by_id["columns"] = _with_later_steps(by_id["columns"], context, draft)

@@ -16,7 +16,6 @@ from reticent.plans.earlier import EarlierRelease
 @dataclass(frozen=True)
 class Histories:
     k: int
-    exposed_leavers: int  # who went out with fewer than k of their history
     checks: list[Check]
 
 
@@ -50,7 +49,7 @@ def check_histories(
             ends_here = pl.lit(True) if is_last else pl.col(cells_of[place + 1]).is_null()
             checks += _demands(release, state, people.select("id", "history", ends_here=ends_here), models)
     worst = {check.name: check for check in checks} | {check.name: check for check in checks if not check.passed}
-    return Histories(least, people.filter(~pl.col("is_here"), pl.col("crowd") < k).height, list(worst.values()))
+    return Histories(least, list(worst.values()))
 
 
 def _demands(

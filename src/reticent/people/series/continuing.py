@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from reticent.core.arrays import Ints, Mask
+from reticent.core.arrays import Floats, Ints, Mask
 from reticent.people.measures.exposure import combine
 from reticent.people.series.cohort import Cohort
 
@@ -46,19 +46,33 @@ class Continuation:
         parts, gone = combine([parts]), np.zeros(len(parts), bool) if gone is None else gone
         sizes, own = np.bincount(parts)[parts], np.bincount(parts, chosen)[parts]
         result, is_open = own > 0, own > 0
-        for extra in _EXTRA_PEOPLE if self.now.models else (0,):
+        for attempt, extra in enumerate(_EXTRA_PEOPLE if self.now.models else (0,)):
             wanted = np.maximum(own, self.k) + extra
             is_open &= sizes - wanted >= self.k
             if not is_open.any():
                 break
-            # Someone who has moved would widen a cell, so they are the first to go along.
-            order = self.rng.random(len(parts)) - 2 * chosen - (self.has_moved if not extra else 0)
+            order = np.where(chosen, -np.inf, self._order(parts, chosen, attempt))
             ranks = pl.DataFrame({"part": parts, "order": order}).select(pl.col("order").rank("ordinal").over("part"))
             trial = np.where(is_open, ranks.to_series().to_numpy() <= wanted, result)
             is_short = self._falling_short(2 * parts + trial, gone if is_staying else trial)
             is_done = is_open & (np.bincount(parts, is_short)[parts] == 0)
             result, is_open = np.where(is_done, trial, result), is_open & ~is_done
         return np.asarray(result)
+
+    def _order(self, parts: Ints, chosen: Mask, attempt: int) -> Floats:
+        """In which people go along. Someone who has moved would widen a cell, so they come early.
+
+        With demands, the values take turns, equally or by their shares. The chosen use up turns of their own values, so
+        the mix that results says little of those.
+        """
+        order = self.rng.random(len(parts)) - self.has_moved - 2 * chosen
+        if not self.earlier.sensitive or attempt % 3 == 2:
+            return order
+        values = combine([parts, *(column.codes[self.earlier.first_rows] for column in self.earlier.sensitive)])
+        turns = pl.DataFrame({"value": values, "order": order}).select(pl.col("order").rank("ordinal").over("value"))
+        order = turns.to_series().to_numpy() - self.rng.random(values.max() + 1)[values]
+        is_by_share = all(model.more_is_safer for model in self.now.models) == bool(attempt % 3)
+        return np.asarray(order / np.bincount(values)[values] if is_by_share else order)
 
     def _falling_short(self, parts: Ints, gone: Mask) -> Mask:
         """In the earlier release, which the difference shows part by part, or in today's."""

@@ -20,8 +20,8 @@ from reticent.people.publishing import published
 from reticent.people.series.checks import Histories, check_histories
 from reticent.people.series.report import for_owner, for_recipient
 from reticent.people.series.selection import Selection, first_selection, next_selection
-from reticent.people.series.state import SERIES_KEY, STATE, SeriesState, keyed_ids, read_state, value_tags
-from reticent.people.series.terms import need_same_terms, terms_of
+from reticent.people.series.state import SERIES_KEY, STATE, SeriesState, keyed_ids, likenesses, read_state, value_tags
+from reticent.people.series.terms import need_same_spelling, need_same_terms, terms_of
 from reticent.people.task import Task, guard_passed_columns
 from reticent.plans.context import GivenGroups
 from reticent.plans.earlier import EarlierRelease
@@ -30,6 +30,7 @@ from reticent.plans.records import Draft, Evidence, ManifestPart, ReportPart
 from reticent.tables.ids import column_ids
 from reticent.tables.persons import owners_of
 
+_USUAL_LEAVERS = 0.2  # the most, as a share of the release before
 _GROWTH = 2  # by which the people may grow or shrink before a fresh release is searched for again
 _LOSS_EXPONENT = 1 / 3  # loss falls about so with the number of people
 
@@ -80,18 +81,31 @@ class ReleaseSeries(Protection[SeriesSection]):
         self.task, self.candidates = planned_task(context, context.table), draft.sources
         guard_passed_columns(context.table, self.task.roles)
         self.terms = terms_of(context, self.task, self.options)
-        ids = keyed_ids(column_ids(context.table.column(self.options.id)), self.key)
+        spelt = column_ids(context.table.column(self.options.id))
+        ids, self.likenesses = keyed_ids(spelt, self.key), likenesses(spelt, self.key)
         self.tags = value_tags(list(map(self.task.table.column, sorted(self.task.roles.quasi))), self.key)
         if self.last:
             need_same_terms(self.last[1].terms, self.terms)
+            need_same_spelling(self.options.id, self.last[1], spelt, ids, self.likenesses)
             self.selection = next_selection(self.task, (ids, self.tags), self.last, self.options, rng)
         else:
             self.selection = first_selection(self.task, ids, self.options, rng)
+        context.clear_links(self._links_to_those_gone())
         people = self.selection.now.owners
         is_released = self.selection.groups[people] >= 0
         draft.sources, people = draft.sources[is_released], people[is_released]
         labels = np.unique(self.selection.groups[people], return_inverse=True)[1]
         context.given_groups = GivenGroups(labels, self._earlier_cells(self.selection.earlier_rows[people]))
+
+    def _links_to_those_gone(self) -> dict[str, dict[str, list[int]]]:
+        """Were only an erased person's id blanked, the gap would show which of those who went out they are."""
+        found: dict[str, dict[str, list[int]]] = {}
+        for planned in self.context.tables:
+            for name in (name for name in planned.links if planned.columns[name] != "drop"):
+                ids = keyed_ids(column_ids(planned.original.column(name)).fill_null(""), self.key)
+                if rows := ids.is_in(self.selection.gone.implode()).arg_true().to_list():
+                    found.setdefault(planned.name, {})[name] = rows
+        return found
 
     def _earlier_cells(self, rows: Ints) -> dict[str, pl.Series]:
         if not self.last or not self.task.form.alters:
@@ -115,6 +129,8 @@ class ReleaseSeries(Protection[SeriesSection]):
             people=chosen.now.ids.gather(people).to_list(),
             before=chosen.before[people].tolist(),
             tags=self.tags.gather(rows).to_list(),
+            likenesses=self.likenesses.gather(rows).to_list(),
+            exposed_gone=chosen.exposed_gone,
             gone=gone.sort().to_list(),
             fewest_gone=chosen.fewest_gone,
             fresh=self._fresh(),
@@ -164,11 +180,15 @@ class ReleaseSeries(Protection[SeriesSection]):
             "leavers": chosen.leavers,
             "movers": chosen.movers,
             "changed_sensitive_people": chosen.changed_values,
-            "exposed_leavers": histories.exposed_leavers if histories else 0,
+            "exposed_leavers": chosen.exposed_gone,
+            "telling_withheld_people": chosen.telling,
             "loss": self.context.loss,
             "fresh_loss": min(1.0, fresh["loss"] * (fresh["people"] / len(chosen.now)) ** _LOSS_EXPONENT),
         }
         part = for_owner(self.context, self.options, figures)
+        if chosen.leavers > _USUAL_LEAVERS * (chosen.leavers + int((chosen.before >= 0).sum())) and chosen.leavers > 10:
+            part.warnings.append(Message("series_lost_many", people=chosen.leavers))
+            part.is_good = False
         if 2 * withheld > len(chosen.now.owners):
             part.warnings.append(Message("series_withholds_most", share=withheld / len(chosen.now.owners)))
         return part

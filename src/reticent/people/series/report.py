@@ -43,10 +43,19 @@ def for_owner(context: PlanContext, options: SeriesSection, figures: dict[str, A
             f"Across the {number} releases of its series, {who} has the same history of cells as at least "
             f"{counted((history_k or 1) - 1, 'other')}."
         )
+    if withheld:
+        part.closing += f" To keep that so, it withholds {counted(withheld, 'row')}."
+    if telling := figures["telling_withheld_people"]:
+        part.is_good = False
+        part.closing += (
+            f" A demand has just kept out {counted(telling, 'person', 'people')}. Whoever knows that they are in the "
+            "cohort can tell that their sensitive values are alike, and may guess them."
+        )
     if options.leavers == "drop":
         part.is_good = False
         part.closing += " Leavers are not protected: whoever compares two releases can pick out their rows."
-        part.details.append(f"So far {counted(figures['exposed_leavers'], 'person has', 'people have')} gone out so.")
+        if exposed := figures["exposed_leavers"]:
+            part.closing += f" So far that holds for {counted(exposed, 'person', 'people')}."
     if withheld:
         reasons = {
             "waiting_rows": "of newcomers who wait for more to arrive",
@@ -82,6 +91,12 @@ def _limits(context: PlanContext, figures: dict[str, Any]) -> list[str]:
             f"Where {listed(sensitive, 'or', most=4)} changes, two releases show the old and the new value within the "
             f"group. Whoever knows whose it changed learns both.{count}"
         )
+        limits.append(
+            "Who is withheld depends on the sensitive values. A group that vanishes, newcomers who don't appear, and "
+            "an unusually large group that goes with a leaver, can show those values to someone who knows the method."
+        )
+    if any(events.options.max_rows for events in plan.events.values()):
+        limits.append("max_rows and the risk after the join hold for one release. Several together show more events.")
     return limits
 
 

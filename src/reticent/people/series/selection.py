@@ -31,6 +31,8 @@ class Selection:
     is_waiting: Mask
     gone: pl.Series  # the keyed ids of all who were released once, and are not now
     fewest_gone: int | None
+    exposed_gone: int = 0
+    telling: int = 0  # the people whom a demand has just kept out, which says something of their values
     leavers: int = 0
     movers: int = 0
     changed_values: int = 0  # the people with another sensitive value
@@ -75,15 +77,19 @@ def next_selection(
     groups = _settled(now, np.where(arrived >= 0, arrived + groups.max() + 1, groups), task.k)
 
     goes = ~stays | (groups[places] < 0)
-    sizes = [*np.unique(histories[goes], return_counts=True)[1].tolist(), *filter(None, [state.fewest_gone])]
+    sizes, is_waiting = np.unique(histories[goes], return_counts=True)[1], is_new & (groups < 0)
+    are_enough = is_new.sum() >= _with_spare(task, options).k
+    left_together = np.bincount(histories, ~stays)[histories] > 0
     return Selection(
         now=now,
         groups=groups,
         before=np.where(was_at >= 0, histories[was_at], -1),
         earlier_rows=np.where(was_at >= 0, earlier.first_rows[was_at], -1),
-        is_waiting=is_new & (groups < 0),
+        is_waiting=is_waiting,
         gone=pl.concat([gone, earlier.ids.filter(goes)]),
-        fewest_gone=min(sizes, default=None),
+        fewest_gone=min([*sizes.tolist(), *filter(None, [state.fewest_gone])], default=None),
+        exposed_gone=state.exposed_gone + int(sizes[sizes < task.k].sum()),
+        telling=int((goes & ~left_together).sum()) + (int(is_waiting.sum()) if are_enough else 0),
         leavers=int((~stays).sum()),
         movers=int((has_moved & ~goes).sum()),
         changed_values=_changed_values(earlier, now, places, ~goes),
@@ -108,9 +114,14 @@ def _settled(now: Cohort, groups: Ints, k: int) -> Ints:
 
 
 def _changed_values(earlier: Cohort, now: Cohort, places: Ints, stays: Mask) -> int:
-    """By each person's first row."""
-    has_changed = np.zeros(int(stays.sum()), bool)
+    """The people who stay with other values than they had."""
+    changed = set[int]()
     for old, new in zip(earlier.sensitive, now.sensitive, strict=True):
-        before, after = old.text.gather(earlier.first_rows[stays]), new.text.gather(now.first_rows[places[stays]])
-        has_changed |= (plain(before) != plain(after)).to_numpy()
-    return int(has_changed.sum()) if len(now.owners) == len(now) else 0
+        before = pl.DataFrame({"person": places[earlier.owners], "value": plain(old.text)}).filter(
+            stays[earlier.owners]
+        )
+        after = pl.DataFrame({"person": now.owners, "value": plain(new.text)}).filter(
+            np.isin(now.owners, places[stays])
+        )
+        changed.update(pl.concat([before.unique(), after.unique()]).unique(keep="none")["person"])
+    return len(changed)

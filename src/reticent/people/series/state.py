@@ -10,6 +10,7 @@ import polars as pl
 from reticent.core import InputError, read_bytes
 from reticent.core.keys import Key
 from reticent.tables.column import Column, pick
+from reticent.tables.ids import loose_ids
 
 STATE, SERIES_KEY = "series.json", "series.key"
 _FORMAT, _KIND = 1, "reticent-series"
@@ -24,8 +25,10 @@ class SeriesState:
     people: list[str]  # its keyed id
     before: list[int]  # equal for equal histories up to the release before, and -1 for a newcomer
     tags: list[str]  # four hexadecimal digits for each quasi-identifier, which change with its value
+    likenesses: list[str]  # its keyed id without punctuation, or empty if that is the same
     gone: list[str]  # the keyed ids that were released once, and never may be again
     fewest_gone: int | None  # the fewest people with one history among those
+    exposed_gone: int  # those of them who went with fewer than k
     fresh: dict[str, float]  # the `loss` of the latest search from scratch, and its `people`
 
     def as_bytes(self) -> bytes:
@@ -47,6 +50,11 @@ def keyed_ids(ids: pl.Series, key: Key) -> pl.Series:
     distinct = ids.unique()
     made = pl.Series([digest[:12].hex() for digest in key.digests("series", distinct)], dtype=pl.String)
     return ids.replace_strict(distinct, made, return_dtype=pl.String)
+
+
+def likenesses(ids: pl.Series, key: Key) -> pl.Series:
+    differing = ((loose := loose_ids(ids)) != ids).arg_true()
+    return pl.repeat("", len(ids), eager=True).scatter(differing, keyed_ids(loose.gather(differing), key))
 
 
 def value_tags(columns: list[Column], key: Key) -> pl.Series:

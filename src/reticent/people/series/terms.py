@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reticent.core import InputError
+from reticent.core import InputError, quoted
 from reticent.core.keys import open_key
 from reticent.people.options import AnonymizeSection, DemandOptions, SeriesSection, ShiftSection
+from reticent.people.series.state import SeriesState
 from reticent.people.task import Task
 from reticent.plans.context import PlanContext
 
@@ -28,6 +29,9 @@ def terms_of(context: PlanContext, task: Task, options: SeriesSection) -> dict[s
     }
     for name in ("k", "publish", "split_ranges", *DemandOptions.model_fields):
         terms[f"[anonymize] {name}"] = getattr(grouping, name)
+    for column in map(task.original.column, task.roles.quasi):
+        if len(column.known):
+            terms[f"The type of {quoted(column.name)}"] = column.kind.value if column.is_ordered else "category"
     is_shifted = any(planned.shifted for planned in context.tables)
     shift = ShiftSection.checked(plan["shift"])
     terms["[shift]"] = {"max_shift": shift.max_shift, "whole_weeks": shift.whole_weeks} if is_shifted else None
@@ -35,7 +39,7 @@ def terms_of(context: PlanContext, task: Task, options: SeriesSection) -> dict[s
 
 
 def need_same_terms(earlier: dict[str, Any], now: dict[str, Any]) -> None:
-    for name in (name for name in earlier if earlier[name] != now.get(name)):
+    for name in (name for name in earlier if earlier[name] != now.get(name, earlier[name])):
         if name == "[tokens] key":
             raise InputError("series_has_other_key")
         was, given = (json.dumps(value, ensure_ascii=False) for value in (earlier[name], now.get(name)))
@@ -48,6 +52,17 @@ def need_same_people(column: str, earlier: int, staying: int, newcomers: int) ->
     """Were the ids spelt anew, everyone would be grouped a second time, and the two groupings could be compared."""
     if 2 * staying < earlier and 2 * newcomers > earlier - staying:
         raise InputError("series_ids_changed", column=column, staying=staying, earlier=earlier, newcomers=newcomers)
+
+
+def need_same_spelling(
+    column: str, state: SeriesState, spelt: pl.Series, ids: pl.Series, likenesses: pl.Series
+) -> None:
+    """Refuse a newcomer whose id is a leaver's, but for punctuation and leading zeros."""
+    earlier, theirs = pl.Series(state.people), pl.Series(state.likenesses)
+    leavers = theirs.zip_with(theirs != "", earlier).filter(~earlier.is_in(ids.implode()))
+    is_respelt = likenesses.zip_with(likenesses != "", ids).is_in(leavers.implode()) & ~ids.is_in(earlier.implode())
+    if is_respelt.any():
+        raise InputError("series_ids_respelt", column=column, ids=spelt.filter(is_respelt).unique().sort().to_list())
 
 
 def need_lasting_ids(column: str, before: pl.Series, now: pl.Series) -> None:

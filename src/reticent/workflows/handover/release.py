@@ -83,6 +83,9 @@ def release(
     with staged(folder, options.overwrite, files_among(inputs)) as staging:
         made = make(asked, table, staging, options.jobs, [earlier] if earlier else [], lineage)
         made.findings.warnings += warnings + _on_replacements(asked, table)
+        if warnings:
+            made.findings.verdict += " That does not hold beside an earlier release, and there seems to be one."
+            made.findings.tone = "neutral"
         made.write_report(staging)
         parcels = _parcels(made.draft, targets) if targets else {}
         if earlier and record:

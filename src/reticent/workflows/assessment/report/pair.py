@@ -6,13 +6,15 @@ from reticent.workflows.assessment.report.answers import NO_SIGN, UNKNOWN, YES
 from reticent.workflows.assessment.risks.pair import PairRisk
 
 _LIMIT = (
-    "The two releases were compared by their quasi-identifiers alone, for the people of the original. Somebody who is "
-    "only in the earlier release and has left the original is not counted. The other figures are of the later release."
+    "The two releases were compared by their quasi-identifiers alone, for the people of the original. Somebody who has "
+    "left that counts only where the rows are tied by an id or a series. The other figures are of the later release."
 )
 
 
 def add_pair(findings: Findings, pair: PairRisk, earlier: str) -> None:
     exposed = f"{counted(pair.exposed_people, 'person', 'people')} ({percent(pair.exposed_people / pair.people)})"
+    if not pair.is_exact:
+        exposed = f"an estimated {exposed}"
     lead = f"Beside {earlier}, this release leaves {exposed} under k = {pair.k}, and {pair.unique_people:,} unique."
     sentences = [f"The fewest people with the same cells in both are {pair.history_k:,}."]
     for name, people in pair.disclosed_people.items():
@@ -20,7 +22,8 @@ def add_pair(findings: Findings, pair: PairRisk, earlier: str) -> None:
             sentences.append(f"The pair gives away the {quoted(name)} of {people:,} ({percent(people / pair.people)}).")
     if not pair.is_exact:
         sentences.append(
-            "Not every row could be tied to its person. Each of the others got the narrowest group that fits."
+            "Not every row could be tied to its person, so each of the others got the narrowest group that fits. That "
+            "can be far off either way, above all where people have joined, left or changed."
         )
     is_exposed = bool(pair.exposed_people or pair.unique_people or any(pair.disclosed_people.values()))
     word, tone = (YES, "bad") if is_exposed else (NO_SIGN, "good") if pair.is_exact else (UNKNOWN, "neutral")

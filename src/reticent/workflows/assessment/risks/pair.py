@@ -8,10 +8,11 @@ import polars as pl
 
 from reticent.core import InputError, progress
 from reticent.core.arrays import Ints, Mask
-from reticent.people.measures.exposure import Exposure, combine
+from reticent.people.measures.exposure import Exposure, combine, text_codes
 from reticent.workflows.assessment.comparison import Comparison
 
 _MOST_PAIRS, _PAIRS_AT_ONCE = 5 * 10**9, 2 * 10**7  # of a kind of person and a group
+_MOST_MISFITS = 0.25  # of the people, whom no cell of a release is true of
 _OUT, _UNKNOWN = -1, -2
 
 
@@ -29,25 +30,28 @@ class PairRisk:
         return dict(vars(self))
 
 
-def pair_risk(later: Comparison, earlier: Comparison) -> PairRisk:
-    """Both are of one original, and have the same roles."""
+def pair_risk(later: Comparison, earlier: Comparison, ids: tuple[list[str], list[str]] | None = None) -> PairRisk:
+    """Both are of one original, and have the same roles. `ids` names each row's person in the earlier and the later."""
     progress.current().step("Comparing the two releases")
     sides = [(each, combine(column.cells.astype(np.int64) for column in each.quasi)) for each in (earlier, later)]
-    k = min(Exposure(groups, each.released_owners).k for each, groups in sides)
-    placed = [_group_of_each_row(each, groups) for each, groups in sides]
-    first, second = (groups for groups, _ in placed)
-    counted = (first != _UNKNOWN) & (second != _UNKNOWN) & ((first >= 0) | (second >= 0))
-    if not (counted & (first >= 0) & (second >= 0)).any():
+    if ids:
+        seen = [pl.DataFrame({"id": own, str(at): sides[at][1]}).unique() for at, own in enumerate(ids)]
+        both = seen[0].join(seen[1], on="id", how="full", coalesce=True).fill_null(_OUT)
+        first, second, owners, is_exact = both["0"].to_numpy(), both["1"].to_numpy(), text_codes(both["id"]), True
+        k = min(int(np.bincount(each.to_series(1)).min()) for each in seen)
+    else:
+        first, second, owners, is_exact = _by_the_original(sides)
+        k = min(Exposure(groups, each.released_owners).k for each, groups in sides)
+    if not (in_both := (first >= 0) & (second >= 0)).any():
         raise InputError(
             "releases_share_nobody", earlier=earlier.released.origin.name, later=later.released.origin.name
         )
-    owners, histories = later.owners[: later.rows][counted], combine([first[counted], second[counted]])
+    histories = combine([first, second])
     crowds = Exposure(histories, np.unique(owners, return_inverse=True)[1]).sizes[histories]
-    in_both = (first[counted] >= 0) & (second[counted] >= 0)
     disclosed = {}
     for name in (name for name in later.roles.sensitive if name in earlier.columns):
         values = [(groups, each.columns[name].shown) for each, groups in sides]
-        is_disclosed = _leaves_one_value(first[counted], second[counted], values) & in_both
+        is_disclosed = _leaves_one_value(first, second, values) & in_both
         disclosed[name] = len(np.unique(owners[is_disclosed]))
     return PairRisk(
         k=k,
@@ -56,8 +60,23 @@ def pair_risk(later: Comparison, earlier: Comparison) -> PairRisk:
         exposed_people=len(np.unique(owners[crowds < k])),
         unique_people=len(np.unique(owners[crowds == 1])),
         disclosed_people=disclosed,
-        is_exact=all(is_exact for _, is_exact in placed),
+        is_exact=is_exact,
     )
+
+
+def _by_the_original(sides: list[tuple[Comparison, Ints]]) -> tuple[Ints, Ints, Ints, bool]:
+    """The group in each release and the person, for each row that is in either. Also gives whether all that is sure."""
+    (first, is_first_exact), (second, is_second_exact) = (_group_of_each_row(*side) for side in sides)
+    (earlier, groups), (later, _) = sides
+    owners, is_exact = later.owners[: later.rows], is_first_exact and is_second_exact
+    if not is_second_exact and (second < 0).mean() > _MOST_MISFITS:
+        raise InputError("pair_needs_true_cells", table=later.released.origin.name)
+    if is_first_exact and earlier.alignment:  # a row that is nobody's in the original is of somebody who has left
+        left = groups[earlier.alignment.sources < 0]
+        first, second = np.append(first, left), np.append(second, np.full(len(left), _OUT))
+        owners = np.append(owners, owners.max() + 1 + np.arange(len(left)))
+    is_in = (first >= 0) | (second >= 0)
+    return first[is_in], second[is_in], owners[is_in], is_exact
 
 
 def _group_of_each_row(comparison: Comparison, groups: Ints) -> tuple[Ints, bool]:

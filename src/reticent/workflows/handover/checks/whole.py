@@ -114,6 +114,7 @@ def check_whole(
         cells = _cells(events, of_events[name]["columns"], sources.events[name])
         evidence.events[name] = (read_event_rows(private, name), cells)
     if is_same:
+        context.clear_links(record.get("cleared_links", {}))
         protections.each(lambda protection: protection.restate(record))
     unbound = [protection for protection in protections.all if not protection.needs_original]
     found.owners += chain(*protections.each(lambda protection: protection.check(evidence), unbound))
