@@ -5,13 +5,18 @@ CONSTRAINTS ?= constraints.txt
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet $(if $(CONSTRAINTS),--constraint $(CONSTRAINTS),--upgrade --upgrade-strategy eager)
 
-.PHONY: demo test lint docs benchmark clean
+PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+
+.PHONY: demo test slow-test lint docs benchmark clean
 
 demo: $(VENV)/.installed
 	$(BIN)/reticent demo --overwrite
 
 test: $(VENV)/.developer
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m 'not slow'
+
+slow-test: $(VENV)/.developer
+	$(PYTEST) -m slow
 
 lint: $(VENV)/.developer
 	$(BIN)/ruff check .

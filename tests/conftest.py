@@ -16,16 +16,17 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+SLOW = ("against_weka", "sharded", "limits", "real_tables", "release_folder", "plain_kernels", "categories")
+LONGEST = ("readme", "handover", "series", "related_tables", "sharded", "against_weka")
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """The longest files start first, so that no core idles at the end."""
-    longest = (
-        "test_readme.py",
-        "test_handover.py",
-        "test_related_tables.py",
-        "test_sharded.py",
-        "test_against_weka.py",
-    )
-    items.sort(key=lambda item: item.path.name not in longest)
+    for item in items:
+        if item.path.stem.removeprefix("test_") in SLOW:
+            item.add_marker("slow")
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in LONGEST)
 
 
 @pytest.hookimpl(wrapper=True)
