@@ -39,6 +39,7 @@ benchmark: $(VENV)/.developer
 	$(BIN)/python benchmarks/membership.py
 	$(BIN)/python benchmarks/footprints.py
 	$(BIN)/python benchmarks/learners.py
+	$(BIN)/python benchmarks/unlearning.py
 	$(BIN)/python benchmarks/hiding.py
 	$(BIN)/python benchmarks/clusters.py
 	$(BIN)/python benchmarks/handover.py

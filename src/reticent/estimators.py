@@ -1,5 +1,6 @@
 """Estimators that drop into a scikit-learn pipeline, their rules, and the functions that save and load them."""
 
+from reticent.learners.erasable.estimators import ErasableForestClassifier, ErasableForestRegressor
 from reticent.learners.matching import Condition
 from reticent.learners.model_files import load_model
 from reticent.learners.rule import Rule
@@ -12,6 +13,8 @@ __all__ = [
     "BFTreeClassifier",
     "C45Classifier",
     "Condition",
+    "ErasableForestClassifier",
+    "ErasableForestRegressor",
     "HammingEncoder",
     "LSHEncoder",
     "PARTClassifier",

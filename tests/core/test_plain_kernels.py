@@ -35,6 +35,12 @@ def results(seed=0, count=36):
     table["illness"] = table["illness"].where(rng.random(160) < 0.7, "x")
     for learner in ("c45", "part", "bftree", "adtree"):
         found.append(reticent.rules(table, target="illness", learner=learner, seed=seed).figures)
+    for kind, target in (("Classifier", "illness"), ("Regressor", "hours")):
+        rows, forest = (
+            table.drop(columns=target),
+            getattr(reticent.estimators, f"ErasableForest{kind}")(4, random_state=0),
+        )
+        found.append(forest.fit(rows, table[target]).forget(range(0, 160, 9)).predict(rows).tolist())
     return json.dumps(found)
 
 

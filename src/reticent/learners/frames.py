@@ -16,6 +16,19 @@ from reticent.learners.rule_text import plain_number
 from reticent.learners.target import loose
 
 
+def validated_columns(estimator: Any, X: Any, reset: bool) -> dict[str, Any]:
+    """As `frame_columns`, after scikit-learn's checks of the columns' names and number."""
+    from sklearn.utils.validation import validate_data  # the verb `rules` does without scikit-learn
+
+    if hasattr(X, "collect"):
+        raise InputError("x_is_lazy")
+    if hasattr(X, "columns") and all(X.shape):
+        return frame_columns(validate_data(estimator, X, reset=reset, skip_check_array=True))
+    if isinstance(X, list) and np.asarray(X, object).ndim == 2 and np.asarray(X).dtype.kind == "U":
+        X = np.asarray(X, object)  # or NumPy would make text of the numbers beside it
+    return frame_columns(validate_data(estimator, X, reset=reset, dtype=None, ensure_all_finite=False))
+
+
 def frame_columns(rows: Any) -> dict[str, Any]:
     """The columns of an array are called x0, x1 and so on."""
     if isinstance(rows, pl.DataFrame):
@@ -29,7 +42,7 @@ def frame_columns(rows: Any) -> dict[str, Any]:
 
 
 def read_column(name: str, column: Any, as_category: bool = False) -> tuple[Feature, Floats]:
-    kind = "category" if as_category else _kind(column)
+    kind = "category" if as_category else kind_of(column)
     if kind == "category":
         values, codes = _categories(column)
         return Feature(name, "category", tuple(values)), codes
@@ -55,7 +68,7 @@ def read_like(feature: Feature, column: Any) -> Floats:
     return values
 
 
-def _kind(column: Any) -> str:
+def kind_of(column: Any) -> str:
     if isinstance(column, pl.Series):
         is_date = column.dtype == pl.Date or isinstance(column.dtype, pl.Datetime)
         return "number" if column.dtype.is_numeric() else "date" if is_date else "category"

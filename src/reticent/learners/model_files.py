@@ -26,6 +26,7 @@ def _within(module: str, names: str) -> list[str]:
 _TRUSTED = frozenset(
     [
         *_within("reticent.learners", "categories.KnownCategories features.RowEncoder labels.AnyLabels"),
+        *_within("reticent.learners.erasable.estimators", "ErasableForestClassifier ErasableForestRegressor"),
         *_within("reticent.membership.encoders", "HammingEncoder LSHEncoder"),
         *_within("xgboost", "core.Booster sklearn.XGBClassifier sklearn.XGBRFClassifier"),
         *_within("numpy", "dtype mean median"),

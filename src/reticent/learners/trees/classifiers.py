@@ -1,8 +1,6 @@
 """The rule learners as scikit-learn classifiers."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -10,13 +8,13 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from reticent.core import InputError
 from reticent.core.arrays import Floats
-from reticent.core.options import invalid_option
+from reticent.learners.constraints import CONFIDENCE, COUNT, FLAG, need_valid
 from reticent.learners.dataset import Dataset
-from reticent.learners.frames import frame_columns, read_column, read_like
+from reticent.learners.frames import read_column, read_like, validated_columns
 from reticent.learners.rule import Rule
 from reticent.learners.trees.adtree import adtree
 from reticent.learners.trees.bftree import bftree
@@ -24,14 +22,7 @@ from reticent.learners.trees.c45 import c45
 from reticent.learners.trees.model import Model, first_best, rules_of
 from reticent.learners.trees.part import part
 
-_Constraint = tuple[str, Callable[[Any], bool]]  # what a parameter must be, and the test of that
-_FLAG: _Constraint = "True or False", lambda value: isinstance(value, bool | np.bool_)
-_COUNT: _Constraint = (
-    "a whole number of 1 or more",
-    lambda value: hasattr(value, "__index__") and not isinstance(value, bool) and value.__index__() >= 1,
-)
-_CONFIDENCE: _Constraint = "above 0 and at most 0.5", lambda value: isinstance(value, Real) and 0 < float(value) <= 0.5
-_CONSTRAINTS = {"binary": _FLAG, "unpruned": _FLAG, "min_leaf": _COUNT, "rounds": _COUNT, "confidence": _CONFIDENCE}
+_CONSTRAINTS = {"binary": FLAG, "unpruned": FLAG, "min_leaf": COUNT, "rounds": COUNT, "confidence": CONFIDENCE}
 
 
 class _RuleClassifier(ClassifierMixin, BaseEstimator):
@@ -40,10 +31,8 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Numbers and dates are cut at thresholds, and all other columns are categories. Gaps may be anywhere."""
-        for name, (expected, is_valid) in _CONSTRAINTS.items():
-            if hasattr(self, name) and not is_valid(getattr(self, name)):
-                raise invalid_option(name, expected, getattr(self, name))
-        columns = self._columns(X, reset=True)
+        need_valid(self, _CONSTRAINTS)
+        columns = validated_columns(self, X, reset=True)
         if y is None:
             raise InputError("y_is_none", estimator=type(self).__name__)
         check_consistent_length(X if hasattr(X, "columns") else next(iter(columns.values())), y := _as_column(y))
@@ -78,17 +67,8 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):
 
     def _beliefs(self, X: Any) -> Floats:
         check_is_fitted(self)
-        columns = self._columns(X, reset=False).values()
+        columns = validated_columns(self, X, reset=False).values()
         return self._model.beliefs(np.array(list(map(read_like, self._features, columns))))
-
-    def _columns(self, X: Any, reset: bool) -> dict[str, Any]:
-        if hasattr(X, "collect"):
-            raise InputError("x_is_lazy")
-        if hasattr(X, "columns") and all(X.shape):
-            return frame_columns(validate_data(self, X, reset=reset, skip_check_array=True))
-        if isinstance(X, list) and np.asarray(X, object).ndim == 2 and np.asarray(X).dtype.kind == "U":
-            X = np.asarray(X, object)  # or NumPy would make text of the numbers beside it
-        return frame_columns(validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
