@@ -16,7 +16,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-SLOW = ("against_weka", "sharded", "limits", "real_tables", "release_folder", "plain_kernels", "categories")
+SLOW = (
+    "against_weka",
+    "sharded",
+    "limits",
+    "real_tables",
+    "release_folder",
+    "plain_kernels",
+    "categories",
+    "real_models",
+)
 LONGEST = ("readme", "handover", "series", "related_tables", "sharded", "against_weka")
 
 

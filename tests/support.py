@@ -71,6 +71,12 @@ def pupils(count=1500, seed=0, noise=0.25):
     return frame.assign(result=np.where(passes, "pass", "fail"))
 
 
+def marks(count=1500, seed=0):
+    """The same pupils, with an amount to predict. Part of it is noise, which a model can only memorise."""
+    frame, noise = pupils(count, seed).drop(columns="result"), np.random.default_rng(seed + 1).normal(0, 8, count)
+    return frame.assign(mark=(20 + 4 * frame["hours"] + 9 * (frame["school"] == "N") + noise).round(2))
+
+
 def own_pipeline(model):
     """As a user would write it for `pupils`."""
     from sklearn.compose import make_column_transformer

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from reticent.people.risk import risk as risk
     from reticent.workflows.assess import assess as assess
     from reticent.workflows.demo import demo as demo
+    from reticent.workflows.forgetting.forget import forget as forget
+    from reticent.workflows.forgetting.train import train as train
     from reticent.workflows.handover.init import init as init
     from reticent.workflows.handover.release import release as release
     from reticent.workflows.handover.verify import verify as verify
@@ -47,6 +49,7 @@ _HOMES = {
     "demo": "workflows.demo",
     "disguise": "camouflage.disguise",
     "erase": "erasure.erase",
+    "forget": "workflows.forgetting.forget",
     "harden": "membership.harden",
     "hide": "hiding.hide",
     "hierarchy": "people.hierarchy",
@@ -58,6 +61,7 @@ _HOMES = {
     "restore": "camouflage.restore",
     "risk": "people.risk",
     "rules": "hiding.rules",
+    "train": "workflows.forgetting.train",
 }
 __all__ = sorted(_HOMES)
 

@@ -287,11 +287,11 @@ def test_obfuscation_gives_the_papers_two_figures():
     [
         ({"table": ROWS.assign(result="pass")}, "single class, 'pass'"),
         ({"table": ROWS.assign(result=["odd", *ROWS["result"][1:]])}, "only one row: 'odd'"),
-        ({"target": "hours"}, "looks continuous"),
+        ({"target": "hours"}, "logistic predicts classes, but 'hours' is taken as a regression"),
         ({"target": "school"}, r"row \d+: target= column 'school' has a missing label"),
         ({"table": ROWS[:12]}, "only 12 rows"),
         ({"model": "random_forest"}, "Did you mean 'random-forest'"),
-        ({"model": LinearRegression()}, "LinearRegression is none of those"),
+        ({"model": LinearRegression()}, "LinearRegression predicts amounts"),
         ({"model": RidgeClassifier(alpha=-1)}, "can't be trained.*alpha"),
         ({"max_leak": 5}, "such as 0.05"),
         ({"predictions": [0.5]}, "needs predictions= for the training table"),

@@ -20,7 +20,7 @@ from reticent.membership.choosing import recipe_for
 from reticent.membership.defences import candidate_series, with_rare_categories_pooled
 from reticent.membership.options import TrainingOptions
 from reticent.membership.study import read_study
-from reticent.workflows.impact.classifiers import PAPERS
+from reticent.workflows.impact.models import PAPERS
 
 BOOSTERS = [
     lambda: XGBClassifier(enable_categorical=True, n_estimators=5, max_depth=2),

@@ -169,7 +169,7 @@ def test_several_classes_and_a_sample():
         ({"ledger": "x"}, "go together"),
         ({"positive": "pas"}, "Did you mean 'pass'"),
         ({"model": "linear-scv"}, "Did you mean 'linear-svc'"),
-        ({"model": StandardScaler()}, "no scikit-learn classifier"),
+        ({"model": StandardScaler()}, "StandardScaler is none of those"),
         ({"erasure": False}, "nothing to compare"),
         ({"released": pupils(50)[["hours"]]}, "lacks the column 'result'"),
         ({"released": pupils(50).assign(school="North")}, "'North'.*hierarchies="),

@@ -24,7 +24,11 @@ Scheduler = Annotated[
         metavar="local|ADDRESS",
     ),
 ]
-Target = Annotated[Column, option("The column of classes.")]
+Target = Annotated[Column, option("The column to predict.")]
+Task = Annotated[
+    Literal["classification", "regression"] | None,
+    option("Whether the target has classes or amounts. The default goes by its values, or by the model."),
+]
 Drop = Annotated[Columns, option("Leave these out.")]
 Keep = Annotated[Columns, option("Pass these on although they look identifying.")]
 Effort = Literal["fast", "normal", "best"]

@@ -37,9 +37,15 @@ def _likenesses(texts: pl.Series, key: Key) -> pl.Series:
     return loose.replace_strict(distinct, hashes(distinct, key, "An id"), default="0" * 32, return_dtype=pl.String)
 
 
+def cut_likenesses(ids: pl.Series, key: Key) -> pl.DataFrame:
+    """Each `id` with the `likeness` of each of its tails."""
+    cuts = _cuts(ids)
+    return cuts.select("id", likeness=_likenesses(cuts["tail"], key))
+
+
 def tails_of(ids: pl.Series, key: Key) -> list[str]:
     """For the ledger to hold beside their likenesses."""
-    return as_tails(_likenesses(_cuts(ids)["tail"], key), key).to_list()
+    return as_tails(cut_likenesses(ids, key)["likeness"], key).to_list()
 
 
 def renamed_ids(people: pl.DataFrame, ledger: Ledger) -> list[str]:

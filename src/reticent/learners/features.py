@@ -1,6 +1,6 @@
-"""Turn raw rows into the numbers that a classifier takes.
+"""Turn raw rows into the numbers that a model takes.
 
-Saved models name `RowEncoder` by its module and hold its attributes, so neither may change.
+Saved models name both classes by their module and hold their attributes, so neither may change.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ from reticent.core import InputError
 from reticent.core.arrays import Floats, Ints
 from reticent.learners.target import loose
 from reticent.tables.frames import from_frame
-from reticent.tables.interpret import tidy
+from reticent.tables.interpret import tidy, usual_gaps
 from reticent.tables.options import Kind, Reading
 from reticent.tables.table import Table
 
@@ -35,6 +35,16 @@ def column_specs(table: Table, names: Sequence[str]) -> list[dict[str, Any]]:
         gaps = sorted({mark.strip() for mark in marks} - {""})
         decimal = column.notation.decimal
         specs.append({"name": column.name, "kind": kind, "gaps": gaps, "decimal": decimal, "date_order": order})
+    return specs
+
+
+def steady_column_specs(table: Table, names: Sequence[str]) -> list[dict[str, Any]]:
+    """With all the usual marks for gaps, so that it does not show which of them some row had."""
+    specs = column_specs(table, names)
+    for spec, column in zip(specs, map(table.column, names), strict=True):
+        if table.reading.missing is None:
+            usual = set(usual_gaps(column.is_ordered)) - {"", *column.lexicon.drop_nulls("value")["text"]}
+            spec["gaps"] = sorted({*spec["gaps"], *usual})
     return specs
 
 
@@ -110,6 +120,24 @@ class RowEncoder(TransformerMixin, BaseEstimator):
             rows = [dict(zip(names, row, strict=True)) for row in rows]
         present = dict.fromkeys(name for row in rows for name in row)
         return pl.DataFrame({str(name): pl.Series([row.get(name) for row in rows], strict=False) for name in present})
+
+
+class RowReader(RowEncoder):
+    """Raw rows to a frame of numbers and texts, for a model that takes categories and gaps. It learns nothing."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        return self
+
+    def transform(self, X: Any) -> Any:
+        table = self._table(X)
+        read = {"category": _texts, "number": _numbers, "date": _numbers}
+        return pl.DataFrame({spec["name"]: read[spec["kind"]](table, spec) for spec in self.columns})
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
+        return np.array([spec["name"] for spec in self.columns], dtype=object)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
 
 
 def _texts(table: Table, spec: Mapping[str, Any]) -> pl.Series:

@@ -5,7 +5,7 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
@@ -26,6 +26,14 @@ def is_xgboost(model: Any) -> bool:
     return any(kind.__module__.startswith("xgboost.") for kind in type(model).__mro__)
 
 
+def is_lightgbm(model: Any) -> bool:
+    return any(kind.__module__.startswith("lightgbm.") for kind in type(model).__mro__)
+
+
+def is_predictor(model: Any) -> bool:
+    return isinstance(model, BaseEstimator) and (is_classifier(model) or is_regressor(model))
+
+
 def parts(model: Any) -> dict[str, Any]:
     """The model and each estimator in its settings, by the prefix that `set_params` knows it by."""
     inner = {f"{name}__": value for name, value in model.get_params().items() if isinstance(value, BaseEstimator)}
@@ -37,7 +45,7 @@ def last_step(model: Any) -> Any:
 
 
 def with_last_step(model: Any, change: Callable[[Any], list[tuple[str, Any]]]) -> Any:
-    """The model with its classifier replaced by the steps that `change` makes of it. The last keeps the old name."""
+    """The model with its last step replaced by the steps that `change` makes of it. The last keeps the old name."""
     if not isinstance(model, Pipeline):
         steps = change(model)
         return steps[0][1] if len(steps) == 1 else Pipeline(steps)

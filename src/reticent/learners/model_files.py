@@ -1,20 +1,18 @@
 """Read and write models as skops files. A file may hold only the types listed here, and nothing is unpickled."""
 
 import io
-import json
-import os
 import warnings
 import zipfile
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from sklearn.exceptions import InconsistentVersionWarning
 
-from reticent.core import InputError, Option, PathLike, as_path, read_bytes, shortened
+from reticent.core import InputError, PathLike, as_path, read_bytes, shortened
 from reticent.core.extras import need_extra
 from reticent.core.words import argument
-from reticent.learners.inspection import contents, last_step
+from reticent.learners.inspection import contents
+from reticent.learners.tree_indices import has_sound_indices
 from reticent.tables.limits import most_unpacked
 
 
@@ -25,10 +23,15 @@ def _within(module: str, names: str) -> list[str]:
 # Beyond scikit-learn's own estimators, which skops trusts by itself.
 _TRUSTED = frozenset(
     [
-        *_within("reticent.learners", "categories.KnownCategories features.RowEncoder labels.AnyLabels"),
+        *_within("reticent.learners", "categories.KnownCategories labels.AnyLabels"),
+        *_within("reticent.learners.features", "RowEncoder RowReader"),
         *_within("reticent.learners.erasable.estimators", "ErasableForestClassifier ErasableForestRegressor"),
         *_within("reticent.membership.encoders", "HammingEncoder LSHEncoder"),
         *_within("xgboost", "core.Booster sklearn.XGBClassifier sklearn.XGBRFClassifier"),
+        *_within("xgboost.sklearn", "XGBRegressor XGBRFRegressor"),
+        *_within("sklearn.metrics._regression", "mean_absolute_error mean_squared_error r2_score"),
+        "sklearn.metrics._regression.root_mean_squared_error",
+        "sklearn.feature_selection._univariate_selection.f_regression",
         *_within("numpy", "dtype mean median"),
         "functools.partial",
         *_within("scipy.interpolate._bsplines", "BSpline _BSpline"),
@@ -85,13 +88,6 @@ def load_model(path: PathLike, *, trusted: Sequence[str] = ()) -> Any:
     return model_from(content, source.name, trusted)
 
 
-def name_and_model(given: Any) -> tuple[str, Any]:
-    """Of the user's own model, which may be the path of its file."""
-    if isinstance(given, str | os.PathLike):
-        return as_path(Option("model"), given).name, load_model(given)
-    return type(last_step(given)).__name__, given
-
-
 def model_from(content: bytes, name: str, trusted: Sequence[str] = ()) -> Any:
     library = skops()
     try:
@@ -104,7 +100,7 @@ def model_from(content: bytes, name: str, trusted: Sequence[str] = ()) -> Any:
         with warnings.catch_warnings():
             warnings.simplefilter("error", InconsistentVersionWarning)
             model = library.loads(content, trusted=[*_TRUSTED, *trusted])
-        is_sound = all(map(_has_sound_indices, contents(model)))
+        is_sound = all(map(has_sound_indices, contents(model)))
     except InputError:
         raise
     except InconsistentVersionWarning as warning:
@@ -124,47 +120,3 @@ def model_bytes(model: Any) -> bytes:
 def foreign_types(content: bytes) -> list[str]:
     """The types in a file that `load_model` would have to be told to trust."""
     return [kind for kind in skops().get_untrusted_types(data=content) if kind not in _TRUSTED]
-
-
-def _has_sound_indices(item: Any) -> bool:
-    """Compiled code follows a tree's indices unchecked, so a wrong one would crash it or make it loop."""
-    kind = type(item).__name__ if type(item).__module__.startswith(("sklearn.", "xgboost.")) else ""
-    if kind == "Tree":
-        return 0 < item.node_count <= item.capacity and _is_tree(
-            item.children_left, item.children_right, item.children_left == -1, item.feature, item.n_features
-        )
-    if kind == "HistGradientBoostingClassifier":
-        return all(
-            _is_tree(nodes["left"], nodes["right"], nodes["is_leaf"] > 0, nodes["feature_idx"], item.n_features_in_)
-            and bool((nodes["bitset_idx"][nodes["is_categorical"] > 0] < len(tree.raw_left_cat_bitsets)).all())
-            for trees in getattr(item, "_predictors", ())
-            for tree in trees
-            for nodes in [tree.nodes]
-        )
-    if kind == "Booster":
-        learner = json.loads(item.save_raw("json"))["learner"]
-        booster, width = learner["gradient_booster"], int(learner["learner_model_param"]["num_feature"])
-        return all(
-            _is_tree(left, np.array(tree["right_children"]), left == -1, np.array(tree["split_indices"]), width)
-            for tree in booster.get("gbtree", booster)["model"].get("trees", ())
-            for left in [np.array(tree["left_children"])]
-        )
-    if kind in ("KDTree", "BallTree"):
-        rows, order, nodes, bounds = item.get_arrays()
-        branches = np.flatnonzero(nodes["is_leaf"] == 0)
-        return bool(
-            np.array_equal(np.sort(order), np.arange(len(rows)))
-            and ((nodes["idx_start"] >= 0) & (nodes["idx_end"] <= len(rows))).all()
-            and (2 * branches + 2 < len(nodes)).all()
-            and bounds.shape[1:] == (len(nodes), rows.shape[1])
-        )
-    if hasattr(item, "tree_") and hasattr(item, "n_features_in_"):
-        return bool(item.tree_.n_features == item.n_features_in_)
-    return True
-
-
-def _is_tree(left: Any, right: Any, is_leaf: Any, features: Any, width: int) -> bool:
-    """No node has two parents and the root has none, so every path from the root ends."""
-    children, tested = np.concatenate([left[~is_leaf], right[~is_leaf]]), features[~is_leaf]
-    inside = ((children > 0) & (children < len(left))).all() and ((tested >= 0) & (tested < width)).all()
-    return bool(len(left) and inside and len(np.unique(children)) == len(children))

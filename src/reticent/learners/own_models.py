@@ -6,17 +6,22 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import clone, is_regressor
 
 from reticent.core import InputError, Message, quoted
 from reticent.core.arrays import Ints
 from reticent.learners.categories import as_the_model_knows_them, behind_known_categories
-from reticent.learners.features import column_specs, value_frame
-from reticent.learners.inspection import is_fitted, is_xgboost, last_step, parts, with_last_step, with_settings
-from reticent.learners.labels import AnyLabels
-from reticent.learners.named import on_raw_rows
+from reticent.learners.features import RowEncoder, column_specs, value_frame
+from reticent.learners.inspection import (
+    is_fitted,
+    is_predictor,
+    last_step,
+    parts,
+)
+from reticent.learners.named import on_raw_rows, other_task
 from reticent.learners.plain_frames import plain_frame, with_categories
 from reticent.learners.recipes import Recipe, blaming, seeded, taken
+from reticent.learners.retraining import refittable
 from reticent.learners.target import Target
 from reticent.tables.table import Table
 
@@ -24,19 +29,14 @@ _INTERPRETABILITY = {
     "high": ("linear_model", "naive_bayes", "discriminant_analysis", "tree", "dummy"),
     "medium": ("neighbors", "ensemble._weight_boosting"),
 }
-_FOR_UNKNOWN_VALUES: dict[str, dict[str, Any]] = {
-    "OneHotEncoder": {"handle_unknown": "ignore"},
-    "OrdinalEncoder": {"handle_unknown": "use_encoded_value", "unknown_value": -1},
-}
 
 
 def own_recipe(name: str, model: Any, table: Table, features: Sequence[str], target: Target, seed: int) -> Recipe:
-    if not isinstance(model, BaseEstimator) or not is_classifier(model):
-        raise InputError("not_a_classifier", name=name)
+    if is_regressor(model) != target.is_regression:
+        raise other_task(name, target)
     with blaming(Message("model_not_clonable", name=name)):
-        template = seeded(_refittable(model), seed)
-    level = _interpretability(template)
-    recipe = Recipe(name, template, rows=None, columns=features, labels=target.labels, interpretability=level)
+        template = seeded(refittable(model), seed)
+    recipe = Recipe(name, template, None, features, target, target.labels, _interpretability(template))
     return _fitted(recipe, model, table, target) if is_fitted(model) else _unfitted(recipe, table, target)
 
 
@@ -50,23 +50,25 @@ def _unfitted(recipe: Recipe, table: Table, target: Target) -> Recipe:
     )
     return _first_that_works(
         [_on(recipe, frame), _on(recipe, with_categories(frame)), with_steps],
-        lambda choice: _try_training(choice, sample, target),
+        lambda choice: _try_training(choice, sample),
         Message("model_fails_on_table", name=recipe.name, table=table.origin.name),
     )
 
 
 def _fitted(recipe: Recipe, model: Any, table: Table, target: Target) -> Recipe:
     columns, other_columns = recipe.columns, Message("model_has_other_columns", name=recipe.name)
-    if (wanted := getattr(model, "feature_names_in_", None)) is not None:
-        columns = [table.find(other_columns, str(name)) for name in wanted]
-    elif reader := next((part for part in parts(model).values() if type(part).__name__ == "RowEncoder"), None):
+    if (wanted := _feature_names(model)) is not None:
+        underscored = {name.replace(" ", "_"): name for name in table.names}  # as LightGBM keeps them
+        names = (name if name in table.names else underscored.get(name, name) for name in map(str, wanted))
+        columns = [table.find(other_columns, name) for name in names]
+    elif reader := next((part for part in parts(model).values() if isinstance(part, RowEncoder)), None):
         columns = [table.find(other_columns, c["name"]) for c in reader.columns]
     elif (width := getattr(model, "n_features_in_", len(columns))) != len(columns):
         raise InputError("model_has_other_width", name=recipe.name, trained=width, found=len(columns))
     frame, sample = plain_frame(table, columns), _sample(table, columns, target)
     if wanted is not None and hasattr(frame, "iloc"):
         frame.columns = wanted
-    labels, notes = _labels(recipe.name, model, target)
+    labels, notes = (target.labels, []) if target.is_regression else _labels(recipe.name, model, target)
     recipe = replace(recipe, fitted=model, columns=columns, labels=labels, notes=notes)
     forms = as_the_model_knows_them(model, frame), with_categories(frame), frame.to_numpy()
     recipe = _first_that_works(
@@ -75,14 +77,22 @@ def _fitted(recipe: Recipe, model: Any, table: Table, target: Target) -> Recipe:
         Message("model_rejects_rows", name=recipe.name),
     )
     try:
-        if any(is_classifier(part) and is_fitted(part) for part in parts(clone(model)).values()):
+        if any(is_predictor(part) and is_fitted(part) for part in parts(recipe.template).values()):
             raise InputError("model_is_frozen")
         with blaming("Training failed"):
-            _try_training(recipe, sample, target)
+            _try_training(recipe, sample)
     except InputError as error:
+        if error.id == "model_takes_no_weights":
+            raise
         note = Message("model_not_retrainable", name=recipe.name, cause=error.message)
         return replace(recipe, template=None, notes=[*notes, note])
     return recipe
+
+
+def _feature_names(model: Any) -> Any:
+    """None if it was trained on unnamed columns, for which LightGBM makes names up."""
+    names = getattr(model, "feature_names_in_", None)
+    return None if names is None or list(names) == [f"Column_{place}" for place in range(len(names))] else names
 
 
 def _on(recipe: Recipe, rows: Any) -> Recipe:
@@ -102,9 +112,8 @@ def _first_that_works(choices: list[Recipe], attempt: Callable[[Recipe], object]
     raise errors[0]
 
 
-def _try_training(recipe: Recipe, sample: Ints, target: Target) -> None:
-    rows = taken(recipe.rows, sample)
-    clone(recipe.template).fit(rows, recipe.labels[target.codes[sample]]).predict(rows)
+def _try_training(recipe: Recipe, sample: Ints) -> None:
+    recipe.trained(clone(recipe.template), sample).predict(taken(recipe.rows, sample))
 
 
 def _sample(table: Table, columns: Sequence[str], target: Target) -> Ints:
@@ -126,38 +135,6 @@ def _labels(name: str, model: Any, target: Target) -> tuple[NDArray[Any], list[M
         meaning = ", ".join(f"{number} for {quoted(label)}" for number, label in enumerate(np.sort(target.labels)[:6]))
         return order, [Message("model_numbers_its_classes", name=name, meaning=meaning)]
     raise InputError("model_has_other_classes", name=name, known=own.tolist(), column=target.name, classes=classes)
-
-
-def _refittable(model: Any) -> Any:
-    """An unfitted copy that `fit(rows, labels)` trains on any subset, silently and on one core."""
-    copy = with_settings(_as_trained(model), _for_subsets)
-    inner = [last_step(copy), *parts(last_step(copy)).values()]
-    if isinstance(inner[0], AnyLabels) or not any(map(is_xgboost, inner)):
-        return copy
-    return with_last_step(copy, lambda last: [("model", AnyLabels(last))])
-
-
-def _as_trained(model: Any) -> Any:
-    """With the settings that a search or early stopping arrived at."""
-    if hasattr(model, "best_estimator_"):
-        return _as_trained(model.best_estimator_)
-    if last_step(model) is not model:
-        return with_last_step(model, lambda last: [("model", _as_trained(last))])
-    if is_xgboost(model) and is_fitted(model) and hasattr(model, "best_iteration"):
-        return clone(model).set_params(n_estimators=model.best_iteration + 1)
-    return model
-
-
-def _for_subsets(part: Any) -> dict[str, Any]:
-    settings, kind = part.get_params(deep=False), type(part).__name__
-    chosen: dict[str, Any] = {"n_jobs": 1} if settings.get("n_jobs") not in (None, 1) else {}
-    if (settings.get("verbose") or 0) > 0:  # for LightGBM, -1 is silence
-        chosen["verbose"] = type(settings["verbose"])(0)
-    if is_xgboost(part):  # its early stopping needs rows of its own
-        chosen |= {"early_stopping_rounds": None, "callbacks": None}
-    if settings.get("handle_unknown") == "error":  # a subset lacks some rare values
-        chosen |= _FOR_UNKNOWN_VALUES.get(kind, {})
-    return chosen
 
 
 def _interpretability(model: Any) -> str:

@@ -14,10 +14,11 @@ from threadpoolctl import ThreadpoolController
 
 from reticent.core import InputError, Label, Message, ReticentError, shortened
 from reticent.core.arrays import Ints
-from reticent.learners.features import column_specs, value_frame
+from reticent.learners.features import value_frame
 from reticent.learners.inspection import with_settings
-from reticent.learners.named import NAMED, on_raw_rows
+from reticent.learners.named import KNOWN, named_model
 from reticent.learners.target import Target
+from reticent.learners.weights import fit_weighted
 from reticent.tables.table import Table
 
 
@@ -27,17 +28,26 @@ class Recipe:
     template: Any  # unfitted and seeded; None if the model can't be trained again
     rows: Any  # all of the table's, as a frame or an array
     columns: Sequence[str]  # the table's name for each column of `rows`
+    target: Target
     labels: NDArray[Any]  # what the model calls each class
     interpretability: str
     fitted: Any = None  # the user's model, if it came trained
     notes: Sequence[Message] = ()  # what the user should know about how it was taken
 
+    def outcomes(self, chosen: Ints) -> NDArray[Any]:
+        """What the model is to answer for these rows."""
+        values = self.target.values
+        return self.labels[self.target.codes[chosen]] if values is None else values[chosen]
+
+    def trained(self, model: Any, chosen: Ints, rows: Any = None) -> Any:
+        """The model, fitted on these rows of the table. `rows` stand in for their features."""
+        weights = None if self.target.weights is None else self.target.weights[chosen]
+        return fit_weighted(model, taken(self.rows, chosen) if rows is None else rows, self.outcomes(chosen), weights)
+
 
 def named_recipe(name: str, table: Table, features: Sequence[str], target: Target, seed: int) -> Recipe:
-    named = NAMED[name]
-    template = seeded(on_raw_rows(named.make(), column_specs(table, features), named.is_scaled), seed)
-    rows = value_frame(table, features)
-    return Recipe(name, template, rows, columns=features, labels=target.labels, interpretability=named.interpretability)
+    template, rows = seeded(named_model(name, table, features, target), seed), value_frame(table, features)
+    return Recipe(name, template, rows, features, target, target.labels, KNOWN[name].interpretability)
 
 
 def seeded(model: Any, seed: int) -> Any:

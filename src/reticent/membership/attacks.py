@@ -21,7 +21,8 @@ def all_scores(model: Signal, references: Sequence[Signal], inside: Mask, owners
     if references:
         scores["rmia"] = rmia(model.own, np.array([each.own for each in references]), inside)
         floor = _floor(model)
-        scores["lira"] = lira(_log_odds(model, floor), np.array([_log_odds(r, floor) for r in references]), inside)
+        own, *others = (_log_odds(s, floor) if s.residual is None else s.residual for s in (model, *references))
+        scores["lira"] = lira(own, np.array(others), inside)
         if model.by_tree is not None and all(each.by_tree is not None for each in references):
             scores["rmia-trees"] = rmia(model.by_tree, np.array([each.by_tree for each in references]), inside)
     if len(np.unique(owners)) < len(owners):

@@ -9,16 +9,19 @@ from reticent.core import InputError, Message, PathLike
 from reticent.core.cluster import connected
 from reticent.core.randomness import generator
 from reticent.core.verbs import verb
-from reticent.learners.named import NAMED, model_list
+from reticent.learners.given import opened_models
+from reticent.learners.named import model_list, usual_names
 from reticent.learners.recipes import Recipe, without_warnings
 from reticent.membership.choosing import encoded, recipe_for
 from reticent.membership.comparison import differences, doubt_on_split
+from reticent.membership.defences import GROUP_SIZE, grouping
 from reticent.membership.footprint import Footprint
 from reticent.membership.options import AuditOptions, as_list
 from reticent.membership.predictions import audit_predictions
 from reticent.membership.report.audit import describe
 from reticent.membership.study import Study, read_study
 from reticent.membership.training import ReferenceModels, draw_references
+from reticent.membership.twins import doubt_on_recipe
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
 from reticent.tables.options import Names, ReadOptions
@@ -30,6 +33,9 @@ def audit(
     *,
     target: str,
     model: Any = None,
+    task: str | None = None,
+    sample_weight: str | None = None,
+    trust: Names = None,
     test: Any = None,
     predictions: Any = None,
     test_predictions: Any = None,
@@ -48,10 +54,10 @@ def audit(
     quiet: bool = False,
     **reading: Unpack[ReadOptions],
 ) -> Result:
-    """Measure whether someone could tell which rows a classifier was trained on.
+    """Measure whether someone could tell which rows a model was trained on.
 
-    `model` may also be a scikit-learn classifier, which is never changed, or a list of models. Predictions may be
-    arrays. The report is written whether `max_leak` is met or not.
+    `model` may also be a scikit-learn estimator or a booster, which is never changed, or a list of models. Predictions
+    may be arrays. The report is written whether `max_leak` is met or not.
 
     >>> reticent.audit("pupils.csv", target="result", model="naive-bayes", max_leak=0.3, seed=0).ok
     True
@@ -59,19 +65,29 @@ def audit(
     Raises:
         InputError: A table, a model or an option can't be used.
     """
-    options = AuditOptions.checked(locals())
-    models, rng = model_list(options.model), generator(options.seed)
+    return run_audit(AuditOptions.checked(locals()))
+
+
+def run_audit(options: AuditOptions, is_recipe_known: bool = False) -> Result:
+    """A plan knows how its own model was trained."""
+    given, rng = model_list(options.model), generator(options.seed)
     answers = [options.predictions, options.test_predictions, *as_list(options.reference_predictions)]
-    where = destination(None, options.report, options.overwrite, [options.table, options.test, *answers, *models])
+    where = destination(None, options.report, options.overwrite, [options.table, options.test, *answers, *given])
     with connected(options.scheduler, options.jobs) as cluster_warnings, without_warnings():
-        study = read_study(options)
+        models = opened_models(given, options.trust)
+        study = read_study(options, models)
         split, warnings = study.split(rng), [*cluster_warnings, *study.warnings]
         if options.predictions is not None:
             found = [audit_predictions(options, study, split)]
         else:
             halves, model_seed = draw_references(study, split, options, rng), int(rng.integers(2**31))
             recipes = _recipes(models, study, model_seed, warnings)
-            found = [each for recipe in recipes for each in _measured(recipe, halves, options.obfuscate, model_seed)]
+            found = []
+            for recipe in recipes:
+                found.append(_measured(recipe, halves, model_seed, is_recipe_known))
+                found += (
+                    [_obfuscated(recipe, found[-1], halves, options.obfuscate, model_seed)] if options.obfuscate else []
+                )
         if study.has_test_table:
             warnings += differences(study, split.members)
         if doubt := doubt_on_split(study, split.members):
@@ -84,9 +100,11 @@ def audit(
 
 def _recipes(models: list[Any], study: Study, seed: int, warnings: list[Message]) -> list[Recipe]:
     if not models:
-        models = [name for name in NAMED if name != "xgboost" or find_spec("xgboost")]
+        models = [name for name in usual_names(study.target) if name != "xgboost" or find_spec("xgboost")]
         if "xgboost" not in models:
             warnings.append(Message("xgboost_skipped"))
+        if study.target.weights is not None:
+            models.remove("knn")  # it takes no weights
     recipes: list[Recipe] = []
     for model in models:
         recipe = recipe_for(model, study, seed)
@@ -99,10 +117,16 @@ def _recipes(models: list[Any], study: Study, seed: int, warnings: list[Message]
     return recipes
 
 
-def _measured(recipe: Recipe, references: ReferenceModels, method: str | None, seed: int) -> list[Footprint]:
-    plain = references.measure(recipe)
-    if method is None:
-        return [plain]
+def _measured(recipe: Recipe, references: ReferenceModels, seed: int, is_recipe_known: bool) -> Footprint:
+    if size := getattr(recipe.fitted, GROUP_SIZE, None):
+        return references.measure(recipe, grouping(references.study, size, seed, references.options.jobs))
+    found = references.measure(recipe)
+    if recipe.fitted is not None and not is_recipe_known:
+        found.recipe_doubt = doubt_on_recipe(recipe, references.split.training)
+    return found
+
+
+def _obfuscated(recipe: Recipe, plain: Footprint, references: ReferenceModels, method: str, seed: int) -> Footprint:
     hidden = references.measure(encoded(recipe, method, seed))
     hidden.extra = {"obfuscates": plain.name, "vulnerability_change": None, "tradeoff": None}
     if (before := plain.performance.vulnerability) and (after := hidden.performance.vulnerability):
@@ -110,4 +134,4 @@ def _measured(recipe: Recipe, references: ReferenceModels, method: str | None, s
             "vulnerability_change": (before.value - after.value) / before.value,
             "tradeoff": before.value / after.value * hidden.performance.test_score / plain.performance.test_score,
         }
-    return [plain, hidden]
+    return hidden

@@ -13,7 +13,7 @@ from reticent.membership.answers import Signal
 from reticent.membership.attacks import all_scores, rmia
 from reticent.membership.rates import TAIL, Estimate, Rates, rates_of, strongest
 from reticent.membership.study import Split, Study
-from reticent.membership.vulnerability import Performance, performance
+from reticent.membership.vulnerability import Performance, performance, regression_performance
 
 _MOST_EXPOSED = 20
 _MOST_CLASSES = 50
@@ -24,7 +24,7 @@ class ModelAnswers:
     """The answers for the rows of a split."""
 
     beliefs: Floats
-    predicted: Ints
+    predicted: Ints  # the classes, which a regression leaves empty
     signal: Signal
     references: Sequence[Signal]
     inside: Mask  # whether each reference was trained on each row
@@ -44,12 +44,17 @@ class Footprint:
     stores_rows: bool = False
     stored_columns: Sequence[str] = ()  # those whose rare values are listed in the model
     doubt: Message | None = None  # why the figures can't be trusted
+    recipe_doubt: Message | None = None  # why the references may differ from the model, and so miss some of its leak
     extra: dict[str, Any] = field(default_factory=dict)  # further JSON keys
 
     @property
     def upper_leak(self) -> float | None:
         """What a limit is held against. None where the tests could have missed any amount."""
-        return self.rates.leak.high if self.rates.leak and self.references and not self.doubt else None
+        return self.rates.leak.high if self.rates.leak and self.references and not self.any_doubt else None
+
+    @property
+    def any_doubt(self) -> Message | None:
+        return self.doubt or self.recipe_doubt
 
     def as_object(self) -> dict[str, Any]:
         scores = self.performance
@@ -58,14 +63,18 @@ class Footprint:
             "train_score": scores.train_score,
             "test_score": scores.test_score,
             "accuracy": scores.accuracy,
+            "rmse": scores.rmse,
             **_estimate("vulnerability", scores.vulnerability),
             **_rates(self.rates),
             "tests": [{"name": name, **_rates(rates)} for name, rates in self.tests.items()],
-            "classes": [{"label": label, **_rates(rates)} for label, rates in self.classes.items()],
+            "classes": [
+                {"label": label, "recall": recall, **_rates(rates)}
+                for (label, rates), recall in zip(self.classes.items(), scores.recalls, strict=True)
+            ],
             "exposed_rows": [row + 1 for row in self.exposed],
             "references": self.references,
             "weak": not self.references,
-            "doubt": str(self.doubt) if self.doubt else None,
+            "doubt": str(self.any_doubt) if self.any_doubt else None,
             "stores_rows": self.stores_rows,
             "stored_columns": list(self.stored_columns),
             "interpretability": self.interpretability,
@@ -83,14 +92,18 @@ def footprint(name: str, answers: ModelAnswers, study: Study, split: Split, tail
 
     tests = rates_among(np.ones(len(codes), bool))
     classes: dict[str, Rates | None] = dict.fromkeys(study.target.classes)
-    for code in np.argsort(-np.bincount(codes), kind="stable")[:_MOST_CLASSES]:
+    for code in np.argsort(-np.bincount(codes), kind="stable")[: min(len(classes), _MOST_CLASSES)]:
         if len(set(members[codes == code])) == 2:
             classes[study.target.classes[code]] = strongest(list(rates_among(codes == code).values()))
     best = max(tests, key=lambda test: (leak.value if (leak := tests[test].leak) else 0, tests[test].auc.value))
     exposed = split.training[np.argsort(-scores[best][members], kind="stable")[:_MOST_EXPOSED]]
+    if study.target.values is None:
+        scored = performance(answers.beliefs, answers.predicted, codes, members, owners, study.minority)
+    else:
+        scored = regression_performance(answers.beliefs[:, 0], study.target.values[split.rows], members, owners)
     return Footprint(
         name=name,
-        performance=performance(answers.beliefs, answers.predicted, codes, members, owners, study.minority),
+        performance=scored,
         tests=tests,
         rates=strongest(list(tests.values())),
         classes=classes,

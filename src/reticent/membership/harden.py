@@ -7,12 +7,14 @@ from reticent.core import InputError, Message, PathLike, PromiseError
 from reticent.core.cluster import connected
 from reticent.core.randomness import generator
 from reticent.core.verbs import verb
+from reticent.learners.given import opened_models
 from reticent.learners.model_files import skops
 from reticent.learners.named import model_list
 from reticent.learners.recipes import without_warnings
 from reticent.membership.choosing import recipe_for
 from reticent.membership.comparison import differences, doubt_on_split
 from reticent.membership.defences import Candidate, candidate_series, with_rare_categories_pooled
+from reticent.membership.metrics import chosen_metric
 from reticent.membership.options import HardenOptions
 from reticent.membership.report.harden import describe
 from reticent.membership.search import DefenceSearch, confirm, round_trip
@@ -31,6 +33,11 @@ def harden(
     model: Any,
     max_leak: float,
     output: PathLike | None = None,
+    metric: Any = None,
+    positive: object = None,
+    task: str | None = None,
+    sample_weight: str | None = None,
+    trust: Names = None,
     test: Any = None,
     references: int | None = None,
     person: str | None = None,
@@ -44,11 +51,11 @@ def harden(
     quiet: bool = False,
     **reading: Unpack[ReadOptions],
 ) -> Result:
-    """Train the most accurate version of a model whose leak stays under a limit.
+    """Train the best version of a model whose leak stays under a limit.
 
     The search never sees the test rows. Its choice is saved, loaded again and audited on them with fresh references.
-    `model` may be a scikit-learn classifier or Pipeline, which is never changed. Without `output`, take the result's
-    `model` or call its `save`. The report is written whether a candidate qualifies or not.
+    `model` may be a scikit-learn estimator or a booster, which is never changed, and `metric` a scorer. Without
+    `output`, take the result's `model` or call its `save`. The report is written whether a candidate qualifies or not.
 
     >>> import polars as pl
     >>> rows = pl.DataFrame({"hours": range(1000), "result": ["fail"] * 500 + ["pass"] * 500})
@@ -68,7 +75,9 @@ def harden(
     inputs = [options.table, options.test, *models]
     where = destination(options.output, options.report, options.overwrite, inputs, is_model=True)
     with connected(options.scheduler, options.jobs) as cluster_warnings, without_warnings():
-        study = read_study(options)
+        models = opened_models(models, options.trust)
+        study = read_study(options, models)
+        study = replace(study, chosen_metric=chosen_metric(options.metric, options.positive, study.target))
         split, model_seed = study.split(rng), int(rng.integers(2**31))
         recipe = replace(recipe_for(models[0], study, model_seed), fitted=None)
         if recipe.template is None:
@@ -86,8 +95,7 @@ def harden(
             base = recipe
             if pooled := with_rare_categories_pooled(recipe):
                 base = search.evaluate(pooled).candidate.recipe
-            for series in candidate_series(base, study, model_seed, options.jobs):
-                search.bisect(series)
+            search.explore(base, lambda recipe: candidate_series(recipe, study, model_seed, options.jobs))
         final = confirm(search, split, recipe, rng)
         findings = describe(search, final, warnings + search.failures, options.output)
         if final.saved is None:

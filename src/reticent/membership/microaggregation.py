@@ -1,4 +1,4 @@
-"""Replace training rows by the typical row of a small group of like rows in the same class."""
+"""Replace training rows by the typical row of a small group of like rows in the same class, or band of amounts."""
 
 from typing import Any
 

@@ -10,7 +10,7 @@ from reticent.core import InputError, Message, Option, PathLike, Pending, check_
 from reticent.core.randomness import generator, secret_order
 from reticent.core.verbs import verb
 from reticent.learners.features import RowEncoder, column_specs, value_frame
-from reticent.learners.target import read_target
+from reticent.learners.target import need_target
 from reticent.membership.checks import encoding_checks
 from reticent.membership.encoder_files import encoder_bytes, load_encoder, over_raw_rows
 from reticent.membership.encoders import encoder_for, method_of
@@ -73,7 +73,7 @@ def obfuscate(
     if options.encoder:
         fitted, order = _saved(options.encoder, options.method, source, features), np.arange(len(source))
     else:
-        read_target(source, labels[0], least=1)
+        need_target(source, labels[0])
         guard(source, [name for name in features if name not in forced], _REMEDIES, "as bits")
         rng = generator(options.seed)
         fitted = fitted_encoder(source, features, options, int(rng.integers(2**31)))

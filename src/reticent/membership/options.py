@@ -5,17 +5,24 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import field_validator, model_validator
 
 from reticent.core import InputError
-from reticent.core.common import Drop, FormulaGuard, Jobs, Report, Scheduler, Seed, Target, output_option
-from reticent.core.forms import OUTPUT, Column, Columns, File, Form, Share, TablePlace, TableSource, Whole
+from reticent.core.common import Drop, FormulaGuard, Jobs, Report, Scheduler, Seed, Target, Task, output_option
+from reticent.core.forms import OUTPUT, Column, Columns, File, Form, Share, TablePlace, TableSource, Text, Texts, Whole
 from reticent.core.options import Options, option
 from reticent.tables.options import TableOptions
 
-_MODELS = "A skops file, or decision-tree, random-forest, xgboost, knn, sgd, adaboost, naive-bayes or logistic."
+NAMES = (
+    "decision-tree, random-forest, xgboost, knn, sgd, adaboost, naive-bayes, logistic, linear-svc, ridge, "
+    "gradient-boosting or erasable-forest"
+)
+_MODELS = f"A file of skops, LightGBM or XGBoost, or {NAMES}."
+_METRICS = "accuracy, roc-auc, average-precision, f1, recall, log-loss, rmse, r2, or a scorer of scikit-learn."
 _REFERENCES = "An even number of reference models. More find more. The default is 8, or 48 for one tree."
 _METHODS = "hamming gives one bit a feature, and lsh the sides of random planes."
 _MOST_BITS = 1024
 
-Models = Annotated[Any, Form("names, paths or classifiers", "NAME|FILE", from_shell=list, repeats=True)]
+Models = Annotated[Any, Form("names, paths or models", "NAME|FILE", from_shell=list, repeats=True)]
+SampleWeight = Annotated[Column | None, option("How much each row counts in training. It is no feature.")]
+Trust = Annotated[Texts, option("Further types that a skops file may hold. They can run code.", metavar="TYPE")]
 Encoding = Literal["hamming", "lsh"]
 
 
@@ -31,9 +38,11 @@ def _even(references: int | None) -> int | None:
 
 
 class TrainingOptions(TableOptions):
-    """What the verbs take that train classifiers."""
+    """What the verbs take that train and test models."""
 
     target: Target
+    task: Task = None
+    sample_weight: SampleWeight = None
     test: TableSource = option("Untouched rows to test on. Without them, a fifth of the table is held out.", None)
     person: Column | None = option("Whose row it is, so that a person stays on one side of every split.", None)
     drop: Columns = option("Columns that are no features.", None)
@@ -45,11 +54,12 @@ class TrainingOptions(TableOptions):
 
 
 class AuditOptions(TrainingOptions):
-    model: Models = option(f"{_MODELS} Several are compared. The default is all eight.", None)
+    model: Models = option(f"{_MODELS} Several are compared. The default is the usual ones.", None)
+    trust: Trust = None
     test: TableSource = option(
         "Rows that the model never saw, which a fitted one needs. The table is then exactly its training rows.", None
     )
-    predictions: TableSource = option("In place of {@model}: its probabilities for the table, a column a class.", None)
+    predictions: TableSource = option("In place of {@model}: its answers for the table, a column a class.", None)
     test_predictions: TableSource = option("The same for the rows of {@test}.", None)
     reference_predictions: Annotated[Any, Form("paths or frames", "FILE...", from_shell=list, repeats=True)] = option(
         "The same for each reference model, over both tables, with a column 'member'.", None
@@ -73,9 +83,14 @@ class AuditOptions(TrainingOptions):
 class HardenSection(Options):
     """What `harden` and a plan both take."""
 
-    model: Annotated[Any, Form("a name, a path or a classifier", "NAME|FILE")] = option(_MODELS)
+    model: Annotated[Any, Form("a name, a path or a model", "NAME|FILE")] = option(_MODELS)
     max_leak: Share = option("The most that the leak could be, as a share such as 0.05.")
+    metric: Text = option(f"What to keep high: {_METRICS}", None, metavar="NAME")
+    positive: Text = option(
+        "The class that {@metric} scores. The default is the rarer of two.", None, metavar="LABEL", takes_hyphen=True
+    )
     references: Whole | None = option(_REFERENCES, None, ge=2)
+    trust: Trust = None
 
     _even_references = field_validator("references")(_even)
 
@@ -103,7 +118,7 @@ class ObfuscateSection(EncodingOptions):
 
 
 class ObfuscateOptions(EncodingOptions, TableOptions):
-    target: Column | None = option("The column of classes, which is passed on unchanged.", None)
+    target: Column | None = option("The column to predict, which is passed on unchanged.", None)
     encoder: File | None = option("Apply a saved encoder, in place of {@method}. The rows keep their order.", None)
     drop: Drop = None
     keep: Columns = option("Pass these on unchanged.", None)

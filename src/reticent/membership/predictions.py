@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.stats import spearmanr
 
 from reticent.core import InputError, Label, Message, Option
 from reticent.core.arrays import Floats, Mask
@@ -27,11 +28,11 @@ def audit_predictions(options: AuditOptions, study: Study, split: Split) -> Foot
     first = _read(options.predictions, Option("predictions"), trained, "the table")
     second = _read(options.test_predictions, Option("test_predictions"), len(codes) - trained, Option("test"))
     beliefs = np.vstack([_beliefs(first, study.target), _beliefs(second, study.target)])
-    signal, signals, inside = signal_of(beliefs, codes), [], []
+    signal, signals, inside = signal_of(beliefs, study.target, split.rows), [], []
     for given in as_list(options.reference_predictions):
         table = _read(given, Option("reference_predictions"), len(codes), Message("table_followed_by_test"))
         inside.append(_membership(table))
-        signals.append(signal_of(_beliefs(table, study.target), codes))
+        signals.append(signal_of(_beliefs(table, study.target), study.target, split.rows))
         if len(set(inside[-1] == split.members)) == 1 or np.array_equal(signals[-1].own, signal.own):
             raise InputError("reference_is_audited_model", table=table.origin.name)
     if len(signals) == 1:
@@ -42,15 +43,19 @@ def audit_predictions(options: AuditOptions, study: Study, split: Split) -> Foot
         raise InputError("references_favour_one_table")
     answers = ModelAnswers(beliefs, beliefs.argmax(axis=1), signal, signals, masks)
     found = footprint(first.origin.name if first.origin.source else "predictions", answers, study, split)
-    found.doubt = _doubt_on_order(found, answers, codes) or doubt_on_training_rows(found, answers)
+    found.doubt = _doubt_on_order(found, answers, study.target) or doubt_on_training_rows(found, answers)
     return found
 
 
-def _doubt_on_order(found: Footprint, answers: ModelAnswers, codes: Any) -> Message | None:
+def _doubt_on_order(found: Footprint, answers: ModelAnswers, target: Target) -> Message | None:
     """Predictions in another order than the rows are no better than chance, and would show no leak."""
-    shares = np.bincount(codes, minlength=answers.beliefs.shape[1]) / len(codes)
-    chance = float(answers.beliefs.mean(axis=0) @ shares)
-    if answers.signal.own.mean() - chance > 3 * answers.signal.own.std() / np.sqrt(len(codes)):
+    beliefs, noise = answers.beliefs, 3 / np.sqrt(len(target.codes))
+    if target.values is None:
+        chance = beliefs.mean(axis=0) @ np.bincount(target.codes, minlength=beliefs.shape[1]) / len(beliefs)
+        is_better = answers.signal.own.mean() - chance > noise * answers.signal.own.std()
+    else:
+        is_better = np.ptp(beliefs) > 0 and spearmanr(beliefs[:, 0], target.values).statistic > noise
+    if is_better:
         return None
     return Message("predictions_no_better_than_chance", model=found.name)
 
@@ -75,6 +80,8 @@ def _read(given: Any, option: Option, rows: int, whose: Label) -> Table:
 
 
 def _beliefs(table: Table, target: Target) -> Floats:
+    if target.is_regression:
+        return _amounts(table)[:, None]
     count = len(target.classes)
     names = [name for name in table.names if name.casefold() != _MEMBER and not _numbers_the_rows(table, name)]
     by_class: dict[int, str] = {}
@@ -104,6 +111,25 @@ def _beliefs(table: Table, target: Target) -> Floats:
     raise InputError("unknown_prediction_columns", table=name, columns=table.names, classes=classes, layout=_LAYOUT)
 
 
+def _amounts(table: Table) -> Floats:
+    names = [name for name in table.names if name.casefold() != _MEMBER]
+    if len(names) > 1 and _numbers_the_rows(table, names[0]):
+        del names[0]
+    if len(names) != 1:
+        raise InputError("several_predicted_amounts", table=table.origin.name, columns=names)
+    values = _numbers(table, names[0])
+    if (odd := np.flatnonzero(~np.isfinite(values))).size:
+        row = int(odd[0])
+        raise InputError("not_an_amount", where=table.origin.where(row), value=table.text(names[0])[row])
+    return values
+
+
+def _numbers(table: Table, name: str) -> Floats:
+    column = table.column(name)
+    numbers = column.settled().values if column.is_ordered else column.text
+    return np.asarray(numbers.cast(pl.Float64, strict=False).to_numpy())
+
+
 def _numbers_the_rows(table: Table, name: str) -> bool:
     """As the index does that pandas writes by default."""
     column = table.column(name)
@@ -111,9 +137,7 @@ def _numbers_the_rows(table: Table, name: str) -> bool:
 
 
 def _probabilities(table: Table, name: str) -> Floats:
-    column = table.column(name)
-    numbers = column.settled().values if column.is_ordered else column.text
-    values = numbers.cast(pl.Float64, strict=False).to_numpy()
+    column, values = table.column(name), _numbers(table, name)
     if (odd := np.flatnonzero(~((values >= 0) & (values <= 1 + 1e-6)))).size:
         row = int(odd[0])
         raise InputError("not_a_probability", where=table.origin.where(row), value=column.text[row], column=name)

@@ -96,7 +96,7 @@ class Hardening(Protection[HardenSection]):
 
     @classmethod
     def resolved(cls, keys: dict[str, Any], folder: Path) -> dict[str, Any]:
-        if keys["model"].endswith(".skops"):
+        if Path(keys["model"]).suffix:
             return keys | {"model": folder / as_path("[harden] model", keys["model"])}
         return keys
 
@@ -124,10 +124,11 @@ class Hardening(Protection[HardenSection]):
         self.findings = findings_in(hardened)
 
     def unpack(self, evidence: Evidence) -> list[Check]:
+        from reticent.learners.given import trusted_types
         from reticent.learners.model_files import load_model
         from reticent.membership.released_rows import predictor
 
-        self.model = load_model(self.path)
+        self.model = load_model(self.path, trusted=trusted_types(self.options.trust))
         evidence.models.append(predictor(self.context, self.model))
         return []
 
@@ -175,13 +176,14 @@ class Hardening(Protection[HardenSection]):
 
 
 def _before_and_after(hardening: dict[str, Any], final: dict[str, Any]) -> Section:
-    rows = []
+    rows, is_regression = [], final["accuracy"] is None
     for name, entry in (("Unchanged", hardening["before"]), ("Hardened, from its final file", final)):
         leak = "not measured" if entry["leak"] is None else percent(entry["leak"])
-        rows.append([name, percent(entry["accuracy"]), f"{entry['auc']:.2f}", leak])
+        score = f"{entry['rmse']:,.4g}" if is_regression else percent(entry["accuracy"])
+        rows.append([name, score, f"{entry['auc']:.2f}", leak])
     method = (
         f"The model is {hardening['chosen']['name']}. It learned from four fifths of the decoded rows, and is scored "
         "on the rest. Its leak is the share of its training rows that a test finds at 1% false alarms."
     )
-    grid = Grid(["Model", "Accuracy", "The test's AUC", "Leak"], rows, (1, 2, 3))
+    grid = Grid(["Model", "RMSE" if is_regression else "Accuracy", "The test's AUC", "Leak"], rows, (1, 2, 3))
     return Section("The model, before and after", [method, grid])

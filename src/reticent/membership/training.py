@@ -1,12 +1,12 @@
 """Train a model and its reference models, and gather their answers. No reference outlives its answers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import BaseDecisionTree
 
 from reticent.core import Message
 from reticent.core.arrays import Ints, Mask
@@ -42,37 +42,39 @@ class ReferenceModels:
     tail: float
 
     def measure(self, recipe: Recipe, transform: RowTransform | None = None, reload: Reload | None = None) -> Footprint:
-        rows, codes = self.split.rows, self.study.target.codes
-        inside = self.inside[: self._references_for(recipe)]
+        rows, inside, metric = self.split.rows, self.inside[: self._references_for(recipe)], self.study.metric
         subsets = [self.split.training, *(rows[half] for half in inside)]
         transformed = [transform(recipe, subset) for subset in subsets] if transform else None
         asked = taken(recipe.rows, rows)
 
         def train(place: int) -> Any:
             model = _reference(recipe.template) if place else clone(recipe.template)
-            given = transformed[place] if transformed else taken(recipe.rows, subsets[place])
             with blaming(Message("training_on_subset_failed", model=recipe.name, rows=len(subsets[place]))):
-                return model.fit(given, recipe.labels[codes[subsets[place]]])
+                return recipe.trained(model, subsets[place], transformed[place] if transformed else None)
 
         def work(place: int) -> Any:
             with one_thread(), blaming(Message("predicting_failed", model=recipe.name)):
                 if place:
-                    return ask(train(place), asked, recipe.labels, codes[rows])[1]
-                model, queries = train(0) if recipe.fitted is None else recipe.fitted, asked
+                    return ask(train(place), asked, recipe, rows)[1]
+                model, every_row = train(0) if recipe.fitted is None else recipe.fitted, recipe.rows
                 if reload:
                     model, every_row = reload(model)
-                    queries = taken(every_row, rows)
-                beliefs, signal = ask(model, queries, recipe.labels, codes[rows])
-                return beliefs, predicted_codes(model, queries, recipe.labels), signal, model
+                queries, sides = taken(every_row, rows), (self.split.training, self.split.test)
+                beliefs, signal = ask(model, queries, recipe, rows)
+                predicted = rows[:0] if recipe.target.is_regression else predicted_codes(model, queries, recipe.labels)
+                scores = [metric.of(model, recipe, every_row, side) for side in sides] if metric.measure else None
+                return beliefs, predicted, signal, model, scores
 
         with one_thread_each():
             here = [work(0)] if reload and is_connected() else []  # its model must be the very one that is saved
             places = range(len(here), len(subsets))
             first, *references = here + spread(work, places, self.options.jobs, f"Training {recipe.name}")
-        beliefs, predicted, signal, model = first
+        beliefs, predicted, signal, model, scores = first
         lookup, stored_columns = lookup_scores(stored_values(model), self.study, recipe.columns, rows)
         answers = ModelAnswers(beliefs, predicted, signal, references, inside, lookup)
         found = footprint(recipe.name, answers, self.study, self.split, self.tail)
+        if scores:
+            found.performance = replace(found.performance, train_score=scores[0], test_score=scores[1])
         found.interpretability, found.stores_rows = recipe.interpretability, stores_rows(model)
         found.stored_columns = stored_columns if lookup is not None and found.tests["lookup"].auc.low > 0.5 else []
         if recipe.fitted is not None:
@@ -84,7 +86,7 @@ class ReferenceModels:
             return 0
         if self.options.references is not None:
             return self.options.references
-        is_tree = isinstance(last_step(recipe.template), DecisionTreeClassifier)
+        is_tree = isinstance(last_step(recipe.template), BaseDecisionTree)
         return _REFERENCES_FOR_A_TREE if is_tree else USUAL_REFERENCES
 
 

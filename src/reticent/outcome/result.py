@@ -73,7 +73,7 @@ class Result:
 
     @property
     def model(self) -> Any:
-        """The fitted pipeline that `harden` chose. None for other verbs. Changing it does not change `save`'s file."""
+        """The pipeline that `harden`, `train` or `forget` made, or None. Changing it does not change `save`'s file."""
         return None if self._model is None else self._model.loaded
 
     @property

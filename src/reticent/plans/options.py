@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from reticent.core.common import Task
 from reticent.core.forms import Column, Columns, File, TablePlace, Text, Whole
 from reticent.core.options import Options, option
 from reticent.tables.options import ReadingOptions
@@ -13,7 +14,8 @@ class TableSection(ReadingOptions):
     path: TablePlace | None = option("The table. Beside tables of events, it has a row for each person.", None)
     name: Text = option("Beside tables of events, its name in the share folder. The default is its file's.", None)
     release_as: Text = option("The release's format, as an extension.", "csv")
-    target: Column | None = option("The column of classes, for rules, a model and the cost in accuracy.", None)
+    target: Column | None = option("The column to predict, for rules, a model and the cost in accuracy.", None)
+    task: Task = None
     person: Column | None = option("Whose row it is, so that k counts people.", None)
     links: Columns = option(_LINKS, None)
 

@@ -294,3 +294,8 @@ def _are_codes(name: str, values: pl.Series) -> bool:
     lengths = sample.str.len_chars()
     is_one_length = lengths.n_unique() == 1 and 3 <= lengths[0] <= 10
     return is_one_length and bool(sample.str.contains("^[0-9]+$").all()) and bool(values.str.starts_with("0").any())
+
+
+def usual_gaps(is_ordered: bool) -> tuple[str, ...]:
+    """The marks that are read as gaps unless the user names others."""
+    return (*GAPS, *_GAPS_AMONG_NUMBERS, *_GAPS_AMONG_DATES) if is_ordered else GAPS

@@ -6,6 +6,7 @@ from reticent.core import Message, counted, joined, percent
 from reticent.core.findings import Axis, Block, Findings, Grid, Plot, Section, Tile, Trace
 from reticent.membership.checks import leak_check
 from reticent.membership.footprint import Footprint
+from reticent.membership.metrics import Metric
 from reticent.membership.rates import ALARMS
 from reticent.membership.report import parts as say
 from reticent.membership.study import Split, Study
@@ -26,7 +27,7 @@ def describe(
 ) -> Findings:
     found = sorted(found, key=lambda f: (-(f.rates.leak.value if f.rates.leak else 0), -f.rates.auc.value))
     worst, figures = found[0], say.split_figures(study, split)
-    base, score = figures["baseline"], say.score_name(study)
+    base, score = figures["baseline"], study.metric
     verdict, is_bad = _verdict(study, split, found)
     details = _details(study, figures["training_rows"], figures["test_rows"], worst)
     checks = [] if limit is None else [leak_check(found, limit)]
@@ -34,17 +35,23 @@ def describe(
         details.insert(0, verdict)
         verdict, is_bad = _verdict_on_limit(found, checks[0].required), not checks[0].passed
     caveats, serious = say.beyond_the_leak(found, limit)
-    doubts = list(dict.fromkeys(each.doubt for each in found if each.doubt))
+    if unlike := [each.name for each in found if each.recipe_doubt and each.references and not each.doubt]:
+        caveats.insert(0, f"The leak of {joined(unlike)} may be larger: its references were not trained as it was.")
+    doubts = list(dict.fromkeys(each.any_doubt for each in found if each.any_doubt))
     if weak := [each.name for each in found if not each.references]:
         doubts.append(Message("no_references", models=weak))
-    ranking = Grid(["Model", score, "Vulnerability", "AUC", "Leak"], list(map(_ranking_row, found)), (1, 2, 3, 4))
+    ranking = Grid(
+        ["Model", score.title, "Vulnerability", "AUC", "Leak"],
+        [_ranking_row(each, score) for each in found],
+        (1, 2, 3, 4),
+    )
     overview = Section("Models, the most revealing first", [ranking, say.score_meaning(study, base)], "models")
     obfuscation = _obfuscation(found, score, base)
     tiles = [
         Tile(f"Leak of {worst.name}" if len(found) > 1 else "Leak", _leak(worst)),
         Tile("AUC", f"{worst.rates.auc.value:.2f}"),
         Tile("Vulnerability", f"{ratio.value:.2f}" if (ratio := worst.performance.vulnerability) else "?"),
-        Tile(score, percent(worst.performance.test_score)),
+        Tile(score.title, score.shown(worst.performance.test_score)),
         Tile("Training rows", f"{figures['training_rows']:,}"),
     ]
     if worst.doubt:
@@ -60,7 +67,7 @@ def describe(
         checks=checks,
         checking="The limit is held against the upper end of each leak's 95% interval.",
         figures=figures | {"models": [each.as_object() for each in found]},
-        warnings=[*doubts, *serious, *warnings],
+        warnings=[*doubts, *serious, *(warning for warning in warnings if warning not in doubts)],
         reading=study.reading,
         limits=say.LIMITS,
         summary=[overview, *obfuscation] if len(found) > 1 else [overview, *_model_sections(study, found)],
@@ -76,11 +83,11 @@ def _leak(found: Footprint) -> str:
     return percent(found.rates.leak.value) if found.rates.leak else "?"
 
 
-def _ranking_row(found: Footprint) -> list[str]:
-    notes = {"(weak test)": not found.references, "(stores rows)": found.stores_rows, "(in doubt)": found.doubt}
+def _ranking_row(found: Footprint, metric: Metric) -> list[str]:
+    notes = {"(weak test)": not found.references, "(stores rows)": found.stores_rows, "(in doubt)": found.any_doubt}
     name = " ".join([found.name, *(note for note, applies in notes.items() if applies)])
     score, ratio = found.performance.test_score, found.performance.vulnerability
-    return [name, percent(score), say.number(ratio), say.number(found.rates.auc), say.share(found.rates.leak)]
+    return [name, metric.shown(score), say.number(ratio), say.number(found.rates.auc), say.share(found.rates.leak)]
 
 
 def _is_revealing(found: Footprint) -> bool:
@@ -106,6 +113,8 @@ def _verdict(study: Study, split: Split, found: list[Footprint]) -> tuple[str, b
         ), is_revealing
     if not all(each.references for each in found):
         return "Only the weak loss test could run. It found little, but it misses most leaks.", False
+    if any(each.recipe_doubt for each in found):
+        return "The tests found little, but they may have missed any amount. See the warnings.", False
     bound = f"The leak could be up to {percent(max(each.rates.leak.high for each in found if each.rates.leak))}."
     if (plainest := max(found, key=lambda each: each.rates.auc.low)).rates.auc.low > 0.55:
         return (
@@ -123,7 +132,7 @@ def _details(study: Study, training: int, test: int, worst: Footprint) -> list[s
     if worst.rates.leak and not worst.rates.strict_leak:
         details.append("There are too few test rows to measure at 0.1% false alarms, which takes 1,000.")
     if worst.references and not worst.doubt and _is_revealing(worst):
-        details.append("The command harden looks for the most accurate version of a model that leaks less.")
+        details.append("The command harden looks for the best version of a model that leaks less.")
     return details
 
 
@@ -137,7 +146,7 @@ def _verdict_on_limit(found: list[Footprint], limit: float) -> str:
     return f"Within the limit of {allowed}: the leak is at most {highest} by these tests."
 
 
-def _plots(found: list[Footprint], score: str) -> list[Block]:
+def _plots(found: list[Footprint], score: Metric) -> list[Block]:
     plain = [each for each in found if "obfuscates" not in each.extra]
     shown = (found if len(found) <= _MOST_IN_A_PLOT else plain)[:_MOST_IN_A_PLOT]
     curves = [(each.name, each.rates) for each in shown]
@@ -150,20 +159,27 @@ def _plots(found: list[Footprint], score: str) -> list[Block]:
             points.append(Trace(name, [ratio.value], [y], intervals=[(ratio.low, ratio.high)]))
     plots: list[Block] = [say.roc_plot(curves)]
     if points:
-        title = f"{score} against vulnerability"
-        plots.append(Plot(title, Axis("Vulnerability", is_share=False), Axis(f"{score} on unseen rows"), points))
+        title = f"{score.title} against vulnerability"
+        plots.append(
+            Plot(
+                title,
+                Axis("Vulnerability", is_share=False),
+                Axis(f"{score.title} on unseen rows", score.is_share),
+                points,
+            )
+        )
     return plots
 
 
-def _obfuscation(found: list[Footprint], score: str, base: float) -> list[Section]:
+def _obfuscation(found: list[Footprint], score: Metric, base: float) -> list[Section]:
     by_name, rows = {each.name: each for each in found}, []
     for after in (each for each in found if "obfuscates" in each.extra):
         before = by_name[after.extra["obfuscates"]]
         change, tradeoff = after.extra["vulnerability_change"], after.extra["tradeoff"]
         gains = ["undefined"] * 2 if change is None else [f"{change:.1%}", f"{tradeoff:.2f}"]
-        scores = f"{percent(before.performance.test_score)} to {percent(after.performance.test_score)}"
-        rows.append([after.name, *gains, scores, percent(base), f"{_leak(before)} to {_leak(after)}"])
-    grid = Grid(["Model", "Fall in vulnerability", "Trade-off", score, "Baseline", "Leak"], rows, (1, 2, 3, 4, 5))
+        scores = " to ".join(score.shown(each.performance.test_score) for each in (before, after))
+        rows.append([after.name, *gains, scores, score.shown(base), f"{_leak(before)} to {_leak(after)}"])
+    grid = Grid(["Model", "Fall in vulnerability", "Trade-off", score.title, "Baseline", "Leak"], rows, (1, 2, 3, 4, 5))
     return [Section("What obfuscation changes", [grid, _TRADEOFF], "obfuscation")] if rows else []
 
 
@@ -176,5 +192,11 @@ def _model_sections(study: Study, found: list[Footprint]) -> list[Section]:
             first = origin.place(each.exposed[0])
             where = f" Row {each.exposed[0] + 1} is {first}." if origin.lines is not None else ""
             blocks.append(f"The most exposed rows of {origin.name}, counting data rows from 1: {rows}.{where}")
-        sections.append(Section(f"{each.name}, test by test and class by class", blocks, f"model:{each.name}"))
+        sections.append(
+            Section(
+                f"{each.name}, test by test{' and class by class' if each.classes else ''}",
+                blocks,
+                f"model:{each.name}",
+            )
+        )
     return sections

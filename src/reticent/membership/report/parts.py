@@ -44,11 +44,11 @@ def number(estimate: Estimate | None) -> str:
     return "undefined" if estimate is None else f"{estimate.value:.2f} ({estimate.low:.2f} to {estimate.high:.2f})"
 
 
-def score_name(study: Study) -> str:
-    return "Accuracy" if study.minority is None else "Average precision"
-
-
 def score_meaning(study: Study, base: float) -> str:
+    if study.chosen_metric:
+        return f"For a model that knows nothing, the {study.metric.words} is {study.metric.shown(base)}."
+    if study.target.is_regression:
+        return "R² is the share of the target's variance that a model explains. Always naming the mean gives 0."
     if study.minority is None:
         return f"Always naming the commonest class has an accuracy of {percent(base)}."
     label = quoted(study.target.classes[study.minority])
@@ -64,9 +64,10 @@ def split_figures(study: Study, split: Split) -> dict[str, Any]:
         "training_rows": int(split.members.sum()),
         "test_rows": int((~split.members).sum()),
         "people": int(study.owners.max()) + 1 if study.person else None,
-        "metric": "accuracy" if study.minority is None else "average_precision",
+        "task": study.target.task,
+        "metric": study.metric.key,
         "minority_class": None if study.minority is None else study.target.classes[study.minority],
-        "baseline": baseline(study.target.codes[split.rows], split.members, study.minority),
+        "baseline": baseline(study.target, split, study.minority),
     }
 
 
@@ -122,7 +123,8 @@ def rates_grid(heading: str, rows: Sequence[tuple[str, Rates | None]]) -> Grid:
 
 def detail_grids(found: Footprint) -> list[Grid]:
     tests = [(TEST_NAMES[name], rates) for name, rates in found.tests.items()]
-    return [rates_grid("Test", tests), rates_grid("Class", list(found.classes.items())[:50])]
+    classes = [rates_grid("Class", list(found.classes.items())[:50])] if found.classes else []
+    return [rates_grid("Test", tests), *classes]
 
 
 def roc_plot(curves: Sequence[tuple[str, Rates]]) -> Plot:

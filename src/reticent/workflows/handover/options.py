@@ -18,7 +18,7 @@ class InitOptions(TableOptions):
         "One table, or one of people and others with their events.", is_positional=True, metavar="TABLE..."
     )
     output: File = option("The plan, as a .toml file.", heading=OUTPUT)
-    target: Column | None = option("The column of classes, for rules, a model and the cost in accuracy.", None)
+    target: Column | None = option("The column to predict, for rules, a model and the cost in accuracy.", None)
     person: Person = None
     drop: Drop = None
     keep: Keep = None

@@ -64,8 +64,8 @@ def describe(protections: Protections, draft: Draft, found: WholeCheck, accuracy
         doubts = found.assessment.doubts.all if found.assessment else []
         findings.remedy = " ".join(map(str, doubts)) or _LIMIT_REMEDY
     if accuracy:
-        label = f"Accuracy beneath the {unmeasured}" if unmeasured else "Accuracy"
-        findings.tiles.append(Tile(label, percent(accuracy["after"]), percent(accuracy["before"])))
+        label = _score_name(accuracy) + (f" beneath the {unmeasured}" if unmeasured else "")
+        findings.tiles.append(Tile(label, _score(accuracy, "after"), _score(accuracy, "before")))
     if not found.failed:
         claims = [claim for part in parts for claim in part.claims] or ["has its identifiers removed, and no more"]
         subject = next((part.subject for part in parts if part.subject), "The release of")
@@ -102,7 +102,8 @@ def _cost(accuracy: dict[str, Any] | None, target: str, unmeasured: str) -> Sect
     title = "The cost in accuracy"
     if not accuracy:
         return Section(
-            title, ["It was not measured. That takes a column of classes, as target under [table], and 50 rows."]
+            title,
+            ["It was not measured. That takes a column of classes or amounts, as target under [table], and 50 rows."],
         )
     method = (
         f"Gradient boosting predicts {target} for {accuracy['test_rows']:,} original rows that it was not trained on. "
@@ -111,6 +112,15 @@ def _cost(accuracy: dict[str, Any] | None, target: str, unmeasured: str) -> Sect
     )
     if unmeasured:
         method += f" A {unmeasured} is left out of this."
-    keys = {"The original": "before", "The release": "after", "Nothing: the commonest class": "baseline"}
-    rows = [[name, percent(accuracy[key])] for name, key in keys.items()]
-    return Section(title, [method, Grid(["Trained on", "Accuracy"], rows, (1,))])
+    guess = "the mean" if accuracy["metric"] == "r2" else "the commonest class"
+    keys = {"The original": "before", "The release": "after", f"Nothing: {guess}": "baseline"}
+    rows = [[name, _score(accuracy, key)] for name, key in keys.items()]
+    return Section(title, [method, Grid(["Trained on", _score_name(accuracy)], rows, (1,))])
+
+
+def _score_name(accuracy: dict[str, Any]) -> str:
+    return "Variance explained (R²)" if accuracy["metric"] == "r2" else "Accuracy"
+
+
+def _score(accuracy: dict[str, Any], key: str) -> str:
+    return f"{accuracy[key]:.1%}" if accuracy[key] < 0 else percent(accuracy[key])

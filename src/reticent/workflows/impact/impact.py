@@ -7,13 +7,14 @@ from reticent.core import InputError, Message, PathLike
 from reticent.core.cluster import connected
 from reticent.core.randomness import generator
 from reticent.core.verbs import verb
+from reticent.learners.given import opened_models
 from reticent.learners.recipes import one_thread_each, without_warnings
 from reticent.membership.options import as_list
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
 from reticent.tables.options import Names, ReadOptions
-from reticent.workflows.impact.classifiers import classifiers
 from reticent.workflows.impact.markers import ranked_markers, strongest
+from reticent.workflows.impact.models import study_models
 from reticent.workflows.impact.options import ImpactOptions
 from reticent.workflows.impact.released import released_scenario
 from reticent.workflows.impact.report import ImpactReport
@@ -29,6 +30,9 @@ def impact(
     target: str,
     positive: object = None,
     model: Any = None,
+    task: str | None = None,
+    sample_weight: str | None = None,
+    trust: Names = None,
     quasi: Names = None,
     k: int | Sequence[int] | None = None,
     prefer: Names = None,
@@ -54,10 +58,10 @@ def impact(
     quiet: bool = False,
     **reading: Unpack[ReadOptions],
 ) -> Result:
-    """Measure what erasing rows and anonymizing cost classifiers trained on a table.
+    """Measure what erasing rows and anonymizing cost models trained on a table.
 
     The values erased are those that tell most of `positive`, which of two classes is also the one scored. Without
-    `quasi`, anonymization is not studied. `model` may also be a scikit-learn classifier, or a list of models.
+    `quasi`, anonymization is not studied. `model` may also be a scikit-learn estimator, or a list of models.
 
     >>> result = reticent.impact("pupils.csv", target="result", model="logistic", quasi="hours", k=3, erasure=False)
     >>> [option["name"] for option in result.figures["options"]]
@@ -71,8 +75,9 @@ def impact(
     inputs = [options.table, options.test, options.released, options.ledger, options.key, *as_list(options.model)]
     where = destination(None, options.report, options.overwrite, inputs)
     with connected(options.scheduler, options.jobs) as cluster_warnings:
-        models = classifiers(options.model, model_seed := int(streams[0].integers(2**31)))
-        study = read_impact_study(options, streams[1])
+        given, model_seed = opened_models(options.model, options.trust), int(streams[0].integers(2**31))
+        study = read_impact_study(options, given, streams[1])
+        models = study_models(given, study.target, model_seed)
         with without_warnings(), one_thread_each():
             ranked = ranked_markers(study) if options.erasure else []
         markers, grouped = strongest(ranked), None

@@ -1,10 +1,10 @@
-"""The attribute values that count most for and against the outcome, by a logistic regression on the training rows."""
+"""The attribute values that count most for and against the outcome, by a linear model on the training rows."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from reticent.core import InputError
 from reticent.core.arrays import Ints, Mask
@@ -23,7 +23,7 @@ class Marker:
     column: str
     text: str
     rows: Mask  # of the whole table
-    weight: float = 0.0  # the change in log odds for one standard deviation
+    weight: float = 0.0  # the change for one standard deviation: in log odds, or in the target's deviations
 
 
 def ranked_markers(study: ImpactStudy) -> list[Marker]:
@@ -32,14 +32,18 @@ def ranked_markers(study: ImpactStudy) -> list[Marker]:
     least = max(LEAST_ROWS, _LEAST_SHARE * len(rows))
     markers = [m for name in study.features for m in _values(study.table.column(name), rows, least)]
     markers = [marker for marker in markers if least <= marker.rows[rows].sum() <= len(rows) - least]
-    outcome = study.target.codes[rows] == study.positive
+    outcome = study.interest[rows]
     if not markers or not outcome.any():
         raise InputError("no_common_value")
     held = np.column_stack([marker.rows[rows] for marker in markers]).astype(np.float32)
     # Lighter rows make the penalty stronger. Its own parameter has another name in each version of scikit-learn.
     weights = np.full(len(rows), _SHRINKING / len(rows))
-    model = LogisticRegression(max_iter=500).fit((held - held.mean(0)) / held.std(0), outcome, sample_weight=weights)
-    weighed = (replace(m, weight=float(w)) for m, w in zip(markers, model.coef_[0], strict=True))
+    if study.target.is_regression:
+        model, outcome = Ridge(), outcome / outcome.std()
+    else:
+        model = LogisticRegression(max_iter=500)
+    model.fit((held - held.mean(0)) / held.std(0), outcome, sample_weight=weights)
+    weighed = (replace(m, weight=float(w)) for m, w in zip(markers, model.coef_.ravel(), strict=True))
     return sorted(weighed, key=lambda marker: -marker.weight)
 
 

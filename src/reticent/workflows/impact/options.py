@@ -8,7 +8,7 @@ from reticent.core import InputError
 from reticent.core.common import Effort
 from reticent.core.forms import Column, Columns, File, Flag, TableSource, Text, Whole
 from reticent.core.options import option
-from reticent.membership.options import Models, TrainingOptions
+from reticent.membership.options import Models, TrainingOptions, Trust
 from reticent.people.options import Hierarchies, Method, Publish, ValuesOfK
 from reticent.tables.options import items
 
@@ -20,8 +20,9 @@ class ImpactOptions(TrainingOptions):
         "The outcome of interest. The default is the rarest class.", None, metavar="LABEL", takes_hyphen=True
     )
     model: Models = option(
-        "As for audit. The default is gradient-boosting, random-forest, logistic and linear-svc.", None
+        "As for audit. The default is gradient-boosting, random-forest, and logistic and linear-svc or ridge.", None
     )
+    trust: Trust = None
     released: TableSource = option("A release of this table to score. Its labels need {@hierarchies}.", None)
     max_rows: Whole = option("A larger table is sampled down to about this.", 50_000, ge=100)
     erasure: Flag = option("Erase rows with the most telling values, which takes most time.", True, heading=_ERASURE)

@@ -17,7 +17,7 @@ from reticent.tables.files import read_table
 from reticent.tables.table import Table, Taken
 from reticent.workflows.assessment.comparison import ComparisonRoles, compare, unsplit
 from reticent.workflows.assessment.risks.copies import copies_in, copy_warning
-from reticent.workflows.impact.scenarios import Rows, Scenario, labelled
+from reticent.workflows.impact.scenarios import Scenario, labelled
 from reticent.workflows.impact.study import ImpactStudy
 
 _REMEMBERED = 64  # values of a column
@@ -42,11 +42,12 @@ def released_scenario(study: ImpactStudy, given: Any, rng: np.random.Generator) 
         study.warnings.append(Message("release_lacks_features", columns=absent))
     about = {"kind": "released", "name": table.origin.name, "rows": len(table)}
     if study.has_test_table:
-        is_test = folds(rows.codes, np.arange(len(table)), 5, rng) == 0
+        strata = np.zeros(len(table), np.int64) if study.target.is_regression else rows.outcomes
+        is_test = folds(strata, np.arange(len(table)), 5, rng) == 0
     else:
         is_test = np.isin(np.arange(len(table)), _counterparts(study, table))
         study.warnings.append(Message("release_saw_test_rows"))
-    parts = Rows(rows.matrix[~is_test], rows.codes[~is_test]), Rows(rows.matrix[is_test], rows.codes[is_test])
+    parts = rows.taken(~is_test), rows.taken(is_test)
     return Scenario(about, lambda: parts, rows if study.has_test_table else None)
 
 
@@ -61,11 +62,13 @@ def _on_copies(study: ImpactStudy, table: Table) -> list[Message]:
 
 
 def _shared_columns(study: ImpactStudy, table: Table) -> Table:
-    ours = {names.key(name): name for name in (*study.features, study.target.name)}
+    needed = list(filter(None, [study.target.name, study.weight_column]))
+    ours = {names.key(name): name for name in (*study.features, *needed)}
     shared = {ours[names.key(name)]: name for name in table.names if names.key(name) in ours}
     shared |= {name: name for name in table.names if name in ours.values()}
-    if study.target.name not in shared or len(shared) < 2:
-        lacks = f"the column {quoted(study.target.name)}" if study.target.name not in shared else "every feature"
+    absent = [name for name in needed if name not in shared]
+    if absent or len(shared) == len(needed):
+        lacks = f"the column {quoted(absent[0])}" if absent else "every feature"
         raise InputError("release_lacks_columns", table=table.origin.name, what=lacks)
     return table.rebuilt(dict.fromkeys(shared.values(), Taken(np.arange(len(table))))).renamed(list(shared))
 

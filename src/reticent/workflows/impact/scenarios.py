@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from reticent.core import InputError, Message, Option, progress
-from reticent.core.arrays import Ints, Mask
+from reticent.core.arrays import Floats, Ints, Mask
 from reticent.core.findings import Findings
 from reticent.erasure.finding import find
 from reticent.erasure.ledger import open_ledger
+from reticent.learners.weights import read_weights
 from reticent.outcome.result import findings_in, release_in
 from reticent.people.anonymize import anonymize
+from reticent.tables.decoding import ends
 from reticent.tables.table import Table
 from reticent.workflows.impact.features import Matrix
 from reticent.workflows.impact.markers import Marker
@@ -28,7 +31,11 @@ PREFERRED = 0.88  # the weight of a preferred column. The others share the rest
 @dataclass(frozen=True)
 class Rows:
     matrix: Matrix
-    codes: Ints
+    outcomes: NDArray[Any]  # amounts, or the numbers of classes
+    weights: Floats | None = None
+
+    def taken(self, some: Mask | Ints) -> "Rows":
+        return Rows(self.matrix[some], self.outcomes[some], None if self.weights is None else self.weights[some])
 
 
 @dataclass(frozen=True)
@@ -41,8 +48,9 @@ class Scenario:
 
 
 def _remaining(study: ImpactStudy, gone: Mask) -> tuple[Rows, Mask]:
-    stays = ~gone[study.training]
-    return Rows(study.matrices[0][stays], study.target.codes[study.training[stays]]), ~gone[study.test]
+    weights = None if study.target.weights is None else study.target.weights[study.training]
+    whole = Rows(study.matrices[0], study.outcomes[study.training], weights)
+    return whole.taken(~gone[study.training]), ~gone[study.test]
 
 
 def baseline(study: ImpactStudy) -> Scenario:
@@ -83,14 +91,34 @@ def ledger_erasures(study: ImpactStudy, options: ImpactOptions, rng: np.random.G
 
 
 def labelled(study: ImpactStudy, table: Table) -> Rows:
-    """An altered table's rows. Its classes may be spelt as another format spells them."""
+    """An altered table's rows."""
+    outcomes = _amounts(study, table) if study.target.is_regression else _classes(study, table)
+    weights = read_weights(table, study.weight_column) if study.weight_column else None
+    return Rows(study.encoder.encode(table), outcomes, weights)
+
+
+def _amounts(study: ImpactStudy, table: Table) -> Floats:
+    """A range counts as its middle."""
+    cells = table.text(study.target.name)
+    low, high = ends(cells, study.table.column(study.target.name), study.hierarchies.get(study.target.name))
+    if unknown := cells.filter(np.isnan(low)).unique().sort().to_list():
+        raise _unknown_outcomes(study, table, unknown)
+    return low / 2 + high / 2
+
+
+def _unknown_outcomes(study: ImpactStudy, table: Table, texts: list[str]) -> InputError:
+    return InputError("unknown_released_labels", column=study.target.name, table=table.origin.name, labels=texts)
+
+
+def _classes(study: ImpactStudy, table: Table) -> Ints:
+    """They may be spelt as another format spells them."""
     labels = table.text(study.target.name)
     distinct = labels.unique().sort()
     own = dict(zip(study.table.text(study.target.name), study.target.codes.tolist(), strict=True))
     places = [own.get(text, (study.target.places([text]) or [-1])[0]) for text in distinct]
     if unknown := [text for text, place in zip(distinct, places, strict=True) if place < 0]:
-        raise InputError("unknown_released_labels", column=study.target.name, table=table.origin.name, labels=unknown)
-    return Rows(study.encoder.encode(table), labels.replace_strict(distinct, pl.Series(places)).to_numpy())
+        raise _unknown_outcomes(study, table, unknown)
+    return labels.replace_strict(distinct, pl.Series(places)).to_numpy()
 
 
 def anonymizations(

@@ -1,15 +1,18 @@
-"""The rows of an impact study: which of them are held out, and the matrices that the classifiers take."""
+"""The rows of an impact study: which of them are held out, and the matrices that the models take."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from reticent.core import InputError, Message, Option, suggestion
-from reticent.core.arrays import Ints
-from reticent.learners.target import Target
-from reticent.membership.study import Study, read_test_table, study_of
+from reticent.core import InputError, Message, Option
+from reticent.core.arrays import Floats, Ints
+from reticent.learners.given import OwnModel, task_of
+from reticent.membership.study import Study, read_test_table, study_of, weight_column, weighted
 from reticent.people.measures.exposure import combine
 from reticent.tables.files import read_table
 from reticent.tables.hierarchies import Hierarchy, hierarchy_files, read_hierarchy, unused_files_warnings
@@ -27,13 +30,28 @@ _LEAST_PEOPLE = 50
 class ImpactStudy(Study):
     quasi: list[str]
     preferred: list[str]
-    positive: int
+    positive: int  # the class of interest, which a regression ignores
+    weight_column: str | None
     training: Ints
     test: Ints
     hierarchies: dict[str, Hierarchy]
 
+    @property
+    def score_name(self) -> str:
+        return "R²" if self.target.is_regression else "F1"
+
+    @property
+    def outcomes(self) -> NDArray[Any]:
+        """Each row's amount, or the number of its class."""
+        return self.target.codes if self.target.values is None else self.target.values
+
+    @property
+    def interest(self) -> Floats:
+        """What the markers count for or against."""
+        return np.asarray(self.outcomes if self.target.is_regression else self.outcomes == self.positive, np.float64)
+
     def part(self, rows: Ints) -> Table:
-        used = {*self.features, self.target.name, self.person}
+        used = {*self.features, self.target.name, self.person, self.weight_column}
         part = self.table.rebuilt({name: Taken(rows) for name in self.table.names if name in used})
         kinds = {name: self.table.column(name).kind for name in self.quasi}  # fewer rows might read as another type
         return replace(part, reading=replace(part.reading, kinds={**part.reading.kinds, **kinds}))
@@ -51,23 +69,30 @@ class ImpactStudy(Study):
         return training, test
 
 
-def read_impact_study(options: ImpactOptions, rng: np.random.Generator) -> ImpactStudy:
+def read_impact_study(
+    options: ImpactOptions, models: Sequence[str | OwnModel], rng: np.random.Generator
+) -> ImpactStudy:
     source = read_table(options.table, options.reading)
-    roles = ("target", "person", "id", "quasi", "drop", "keep", "prefer")
+    roles = ("target", "person", "id", "quasi", "drop", "keep", "prefer", "sample_weight")
     found = {role: source.find_all(Option(role), getattr(options, role)) for role in roles}
     if len(found["target"]) != 1 or len(found["person"]) > 1 or len(found["id"]) > 1:
         raise InputError("several_columns_for_one_role")
     outcome, person = found["target"][0], next(iter(found["person"]), None)
     found["drop"] = [name for name in found["drop"] if name != person]
     need_one_role_each({Option(role): found[role] for role in ("target", "person", "quasi", "drop")})
+    need_one_role_each({Option(role): found[role] for role in ("sample_weight", "quasi")})
     if others := [name for name in found["prefer"] if name not in found["quasi"]]:
         raise InputError("preferred_is_not_quasi", column=others[0])
-    unused = {outcome, person, *found["id"], *found["drop"], *source.origin.index}
+    weight = weight_column(source, options, outcome)
+    unused = {outcome, person, weight, *found["id"], *found["drop"], *source.origin.index}
     undeclared = [name for name in source.names if name not in (*unused, *found["quasi"], *found["keep"])]
     naming = [name for name in undeclared if (sign := suspicion(source.column(name))) and sign.sign in DIRECT]
     names = [name for name in source.names if name not in (*unused, *naming)]
 
-    study = study_of(source, read_test_table(options), outcome, person, names, extra=found["id"])
+    other, extra = read_test_table(options), [*found["id"], *filter(None, [weight])]
+    task = task_of(models, options.task, source.column(outcome))
+    study = study_of(source, other, outcome, person, names, extra=extra, task=task)
+    study = weighted(study, source, other, weight)
     whole, warnings = study.table, study.warnings
     if (people := len(np.unique(study.owners[: len(source)]))) < _LEAST_PEOPLE:
         size = study.counted_people(people)
@@ -93,7 +118,8 @@ def read_impact_study(options: ImpactOptions, rng: np.random.Generator) -> Impac
         **vars(study),
         quasi=found["quasi"],
         preferred=found["prefer"],
-        positive=_positive(study.target, options.positive),
+        positive=study.target.positive(options.positive),
+        weight_column=weight,
         training=training,
         test=held,
         hierarchies=trees,
@@ -113,13 +139,3 @@ def _on_overlap(table: Table, names: list[str], training: Ints, held: Ints) -> l
     rows = combine([table.column(name).codes for name in names])
     share = float(np.isin(rows[held], rows[training]).mean())
     return [Message("test_rows_may_be_copies", share=share)] if share > 0.5 and rows.max() > len(rows) / 5 else []
-
-
-def _positive(target: Target, label: object) -> int:
-    if label is None:
-        sizes = np.bincount(target.codes)
-        return len(sizes) - 1 - int(sizes[::-1].argmin())
-    if not (places := target.places([label])):
-        advice = suggestion(str(label), target.classes)
-        raise InputError("unknown_positive", column=target.name, label=label, advice=advice)
-    return places[0]

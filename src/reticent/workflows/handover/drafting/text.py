@@ -130,7 +130,7 @@ def _main_lines(main: TableGuess, path: Path, has_events: bool) -> Iterator[str]
         yield f"{_line('name', main.name)}  # in the share folder"
     yield 'release_as = "csv"  # or parquet, xlsx and so on'
     target = (
-        f"{_line('target', main.target or '')}  # the column of classes: for rules, a model and the cost in accuracy"
+        f"{_line('target', main.target or '')}  # the column to predict: for rules, a model and the cost in accuracy"
     )
     yield _live_if(bool(main.target), target)
     yield from _person_lines(main)

@@ -1,7 +1,7 @@
-"""A release's folder appears whole or not at all, and never in place of one that holds keys."""
+"""The folder of a release or a model appears whole or not at all, and never in place of one that holds keys."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,9 +12,22 @@ from reticent.workflows.handover.files.manifest import MANIFEST
 from reticent.workflows.handover.files.record import RECORD
 from reticent.workflows.handover.files.sealed import unseal
 
+Strangers = Callable[[Path], list[str]]  # gives the files in a folder that no earlier run put there
 
-def need_free(folder: Path, overwrite: bool, inputs: Sequence[Path], beside: Collection[str] = ()) -> None:
-    """Only an empty folder, or an earlier release with nothing added, is ever replaced. `beside` may lie in that."""
+
+def _not_of_a_release(folder: Path) -> list[str]:
+    strangers = []
+    for kind, path in (("manifest", folder / "share" / MANIFEST), ("record", folder / "private" / RECORD)):
+        if path.parent.exists():
+            told, differing = unseal(kind, path) if path.is_file() else ({}, [""])
+            strangers += [f"{path.parent.name}/{name}" for name in differing if name not in told.get("files", ())]
+    return strangers
+
+
+def _need_free(
+    folder: Path, overwrite: bool, inputs: Sequence[Path], beside: Collection[str], strangers_in: Strangers
+) -> None:
+    """Only an empty folder, or an earlier one of its kind with nothing added, is replaced. `beside` may lie in that."""
     try:
         if shared := next((p for p in folder.resolve().parents if p.name == "share" and (p / MANIFEST).exists()), None):
             raise InputError("output_in_share_folder", folder=folder, share=shared)
@@ -29,10 +42,7 @@ def need_free(folder: Path, overwrite: bool, inputs: Sequence[Path], beside: Col
         if used := [path for path in inputs if path.resolve().is_relative_to(folder.resolve())]:
             raise InputError("folder_holds_input", folder=folder, path=used[0])
         strangers = sorted({path.name for path in folder.iterdir()} - {"share", "private", ".DS_Store", *beside})
-        for kind, path in (("manifest", folder / "share" / MANIFEST), ("record", folder / "private" / RECORD)):
-            if path.parent.exists():
-                told, differing = unseal(kind, path) if path.is_file() else ({}, [""])
-                strangers += [f"{path.parent.name}/{name}" for name in differing if name not in told.get("files", ())]
+        strangers += [name for name in strangers_in(folder) if name not in strangers]
     except OSError as error:
         raise InputError("unusable_output", option=Option("output"), path=folder, cause=error.strerror) from None
     if strangers:
@@ -40,17 +50,23 @@ def need_free(folder: Path, overwrite: bool, inputs: Sequence[Path], beside: Col
 
 
 @contextmanager
-def staged(folder: Path, overwrite: bool, inputs: Sequence[Path], beside: Collection[str] = ()) -> Iterator[Path]:
+def staged(
+    folder: Path,
+    overwrite: bool,
+    inputs: Sequence[Path],
+    beside: Collection[str] = (),
+    strangers_in: Strangers = _not_of_a_release,
+) -> Iterator[Path]:
     """A hidden folder beside the target, for its owner alone, that takes the target's name if all goes well."""
     real = Path(os.path.realpath(folder))
     recover(real.parent)
-    need_free(folder, overwrite, inputs, beside)
+    _need_free(folder, overwrite, inputs, beside, strangers_in)
     try:
         real.parent.mkdir(parents=True, exist_ok=True)
         with draft_of(real) as staging:
             staging.mkdir()
             yield staging
-            need_free(folder, overwrite, inputs, beside)
+            _need_free(folder, overwrite, inputs, beside, strangers_in)
             for part in (staging / "share", staging):
                 sync_folder(part)
             swap_in(staging, real)

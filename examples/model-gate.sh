@@ -1,0 +1,9 @@
+#!/bin/sh
+# A job for CI. It trains a model, and fails if an erased person trained it or if it gives away who did.
+# Keep the ledger's key among the CI's secrets, and publish model/share alone.
+set -eu
+
+reticent train train.csv --target "$TARGET" --id "$ID" --key erased.key --model "$MODEL" --seed 1 -o model --overwrite
+reticent forget model --ledger erased.ledger --key erased.key --check
+reticent audit train.csv --target "$TARGET" --person "$ID" --model model/share/model.skops --test test.csv \
+    --max-leak "$MAX_LEAK" --seed 1 --report audit.html --overwrite

@@ -1,0 +1,1 @@
+"""`train` and `forget`: models that know who trained them."""
