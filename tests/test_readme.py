@@ -31,7 +31,7 @@ def test_the_tutorial_and_the_examples_run(cli):
     run_commands("README", cli)
     assert smallest_group(read_rows("release.csv"), ["postcode", "birth_date", "sex", "education"]) >= 5
     shared = {}
-    for page in ("README", "models", "rules", "hiding", "clusters"):
+    for page in ("README", "models", "forgetting", "rules", "hiding", "clusters"):
         for example in re.findall(r"```python\n(.*?)```", PAGES[page], re.DOTALL):
             exec(example, shared)
     assert reticent.risk("release.parquet", quasi="postcode,birth_date,sex").figures["k"] >= 5

@@ -221,7 +221,7 @@ def test_bad_input_loses_nothing():
     Path("other/share/notes.txt").write_text("mine")
     fails("folder_holds_other_files", train, table, "other", overwrite=True)
     erase(table, *table["pupil"][1:], "P-0000")
-    fails("everyone_is_erased", reticent.forget, "v1", output="v2", **FILES)
+    fails("every_trainer_is_erased", reticent.forget, "v1", output="v2", **FILES)
 
 
 def test_a_forest_that_fails_to_forget_is_not_written(monkeypatch):

@@ -104,7 +104,7 @@ def _without(
     old: TrainedModel, erased: Erased, kept: Table | None, ledger: Ledger, options: ForgetOptions
 ) -> FittedModel:
     if len(erased.people) == len(old.roster.people):
-        raise InputError("everyone_is_erased", folder=options.folder)
+        raise InputError("every_trainer_is_erased", folder=options.folder)
     if old.forest is not None:
         progress.current().step("Forgetting")
         forest = restored_forest(old.forest, read_state(options.folder)).forget(erased.people.to_list())

@@ -6,7 +6,6 @@ from typing import Any
 
 from reticent.core import Message, Option, counted, listed, quoted
 from reticent.core.findings import Command, Facts, Findings, Section, Tile
-from reticent.core.words import command_path
 from reticent.erasure.ledger import Ledger
 from reticent.learners.inspection import stores_rows
 from reticent.workflows.forgetting.fitting import FittedModel
@@ -98,12 +97,9 @@ def describe_check(model: TrainedModel, erased: Erased, options: ForgetOptions) 
     ]
     findings.limits = ["This holds for that file alone, and not for earlier models.", _WHAT_FORGETTING_LEAVES[-1]]
     if count:
-        files = f"--ledger {command_path(options.ledger)} --key {command_path(options.key)}"
-        command = (
-            f"reticent forget {command_path(options.folder)} {files}{'' if model.forest else ' --table TABLE'} -o NEW"
-        )
-        findings.tone, findings.summary = "bad", [Section("To make it forget them", [Command(command)])]
-        findings.sections = lambda: findings.summary
+        table = "" if model.forest else f", and the training table in {Option('table')}"
+        findings.tone = "bad"
+        findings.details.append(f"To make it forget them, give a new folder in {Option('output')}{table}.")
     return findings
 
 
