@@ -41,6 +41,7 @@ benchmark: $(VENV)/.developer
 	$(BIN)/python benchmarks/learners.py
 	$(BIN)/python benchmarks/unlearning.py
 	$(BIN)/python benchmarks/hiding.py
+	$(BIN)/python benchmarks/scores.py
 	$(BIN)/python benchmarks/clusters.py
 	$(BIN)/python benchmarks/handover.py
 	$(BIN)/python benchmarks/related.py

@@ -1,6 +1,6 @@
 """disguise and restore: ten tables judged by a separate analyst, the paper's method, and a million rows.
 
-Name some of `decoys`, `single` and `scale` to run only those.
+Name some of `decoys`, `shuffle`, `single` and `scale` to run only those.
 """
 
 import filecmp
@@ -8,6 +8,8 @@ import shutil
 import sys
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import product
 from statistics import median
 
 import numpy as np
@@ -34,12 +36,13 @@ def load(path):
     return frame.drop(columns="class"), frame["class"].nunique()
 
 
-def judge(path):
+def judge(path, method):
     original, clusters = load(path)
     rows = []
     for _ in range(RUNS):
         keys, table = fresh(f"keys-{path.stem}"), original.assign(row=original.index)
-        result = reticent.disguise(table, columns=list(original), clusters=clusters, keys=keys, keep="row")
+        options = {"columns": list(original), "clusters": clusters, "method": method}
+        result = reticent.disguise(table, keys=keys, keep="row", **options)
         release, perturbed = (
             frame.set_index("row").sort_index()
             for frame in (result.table, reticent.restore(result.table, key=keys / "outer.key").table)
@@ -55,6 +58,7 @@ def judge(path):
                 analyst.more_clusters(original, release, clusters),
                 analyst.blocks(original, release, clusters, 2),
                 analyst.blocks(original, release, clusters, 3),
+                result.figures["determined"]["heat_map"],
                 result.figures["changed"],
                 result.figures["linked"],
             ]
@@ -62,15 +66,23 @@ def judge(path):
     return np.array(rows)
 
 
-def decoys():
+def on_ten_tables(method):
     headings = "Routine", "Worst of them", "Outer key", "Standardised", "Luck", "3k clusters", "2 blocks", "3 blocks"
-    print_header("Table", *headings, "Values moved", "Rows linked")
+    print_header("Table", *headings, "Heat map", "Values moved", "Rows linked")
     with ProcessPoolExecutor() as pool:
-        found = dict(zip([path.stem for path in TABLES], pool.map(judge, TABLES), strict=True))
+        found = dict(zip([path.stem for path in TABLES], pool.map(partial(judge, method=method), TABLES), strict=True))
     for name, rows in (found | {"All": np.vstack(list(found.values()))}).items():
         cells = np.median(rows, axis=0)
         cells[1] = rows[:, 1].max()
         print_row(name, *(f"{max(cell, 0):.2f}" for cell in cells))
+
+
+def decoys():
+    on_ten_tables("decoys")
+
+
+def shuffle():
+    on_ten_tables("shuffle")
 
 
 def single():
@@ -94,20 +106,24 @@ def single():
 
 
 def scale():
-    print_header("Rows by 8 columns", "disguise, s", "MB", "restore, s", "MB")
+    print_header("Method", "Rows by 8 columns", "disguise, s", "MB", "restore, s", "MB")
     source, release, back = WORK / "blobs.csv", WORK / "release.csv", WORK / "restored.csv"
-    for count in (250_000, 500_000, 1_000_000):
+    for method, count in product(("shuffle", "decoys"), (250_000, 1_000_000)):
         analyst.blobs(count, 8, 5).drop(columns="row").to_csv(source, index=False)
         keys = fresh("keys")
         command = [*RETICENT, "disguise", source, "--columns", "a,b,c,d,e,f,g,h", "--clusters", 5, "--keys", keys]
-        there = run([*command, "-o", release, "--overwrite"])
+        there = run([*command, "--method", method, "-o", release, "--overwrite"])
         again = run([*RETICENT, "restore", release, "--key", *keys.iterdir(), "-o", back, "--overwrite"])
         if not filecmp.cmp(source, back, shallow=False):
             sys.exit("The restored file differs.")
-        print_row(f"{count:,}", *(f"{figure:.0f}" for one in (there, again) for figure in (one.seconds, one.megabytes)))
+        print_row(
+            method,
+            f"{count:,}",
+            *(f"{figure:.0f}" for one in (there, again) for figure in (one.seconds, one.megabytes)),
+        )
 
 
 if __name__ == "__main__":
-    for part in (scale, decoys, single):
+    for part in (scale, decoys, shuffle, single):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

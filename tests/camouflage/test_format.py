@@ -10,6 +10,7 @@ import zlib
 from decimal import Decimal
 from pathlib import Path
 
+import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from support import ROOT, read_rows
@@ -17,17 +18,19 @@ from support import ROOT, read_rows
 import reticent
 
 FROZEN = ROOT / "tests" / "frozen" / "format-1.disguise"
+SHUFFLED = FROZEN.with_name("format-2.disguise")
 PASSPHRASE = "frozen sample"
 
 
-def test_the_frozen_release_restores(monkeypatch):
+@pytest.mark.parametrize("folder", [FROZEN, SHUFFLED])
+def test_the_frozen_release_restores(monkeypatch, folder):
     monkeypatch.setenv("RETICENT_PASSPHRASE", PASSPHRASE)
-    reticent.restore(FROZEN / "release.csv", key=[FROZEN / "outer.key", FROZEN / "inner.key"], output="back.csv")
-    assert Path("back.csv").read_bytes() == (FROZEN / "original.csv").read_bytes()
+    reticent.restore(folder / "release.csv", key=[folder / "outer.key", folder / "inner.key"], output="back.csv")
+    assert Path("back.csv").read_bytes() == (folder / "original.csv").read_bytes()
 
 
-def content(name):
-    stored = json.loads((FROZEN / name).read_text())
+def content(name, folder=FROZEN):
+    stored = json.loads((folder / name).read_text())
     if cost := stored.get("scrypt"):
         salt = bytes.fromhex(cost.pop("salt"))
         stored["seal"] = hashlib.scrypt(PASSPHRASE.encode(), salt=salt, **cost, dklen=32, maxmem=2**28).hex()
@@ -80,6 +83,27 @@ def test_the_manual_is_enough_to_restore_it():
             patch = re.sub(r"\\(.)", lambda found: found[1].replace("n", "\n"), patch)
             restored[row][column["name"]] = cell * (not patch.startswith("=")) + patch[1:]
     assert restored == read_rows(FROZEN / "original.csv")
+
+
+def test_the_manual_is_enough_to_undo_a_shuffle():
+    outer, inner = (content(name, SHUFFLED) for name in ("outer.key", "inner.key"))
+    release, original = read_rows(SHUFFLED / "release.csv"), read_rows(SHUFFLED / "original.csv")
+
+    def order(key, purpose):
+        return sorted(range(len(release)), key=numbers(key["secret"], purpose, len(release)).__getitem__)
+
+    assert outer["shuffled"] == ["a", "b"]
+    for name in outer["shuffled"]:
+        there, place = outer["order"].index(name), [column["name"] for column in inner["columns"]].index(name)
+        swaps = inner["columns"][place]["swaps"]
+        stored, size = base64.b64decode(swaps["blocks"]), swaps["bytes"]
+        blocks = [int.from_bytes(stored[at : at + size], "little") for at in range(0, len(stored), size)]
+        takers, givers = (
+            sorted(rows, key=blocks.__getitem__) for rows in (range(len(blocks)), order(inner, f"swaps {place}"))
+        )
+        giver, rows = dict(zip(takers, givers, strict=True)), order(inner, "rows")
+        expected = [original[giver[rows[row]]][name] for row in order(outer, f"shuffle {there}")]
+        assert [row[name] for row in release] == expected
 
 
 def test_the_outer_key_holds_nothing_of_the_inner():

@@ -37,7 +37,7 @@ ANY_CLUSTERS = {"clusters": 2, "keys": "keys", "max_ari": 1, "min_ari": 0, "deco
 
 @pytest.fixture(autouse=True)
 def without_the_determined_analyst(monkeypatch):
-    monkeypatch.setattr(report, "determined", lambda *_: {"more_clusters": 1.0})
+    monkeypatch.setattr(report, "determined", lambda *_: {"heat_map": 1.0})
 
 
 def awkward(seed):

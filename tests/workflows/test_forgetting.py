@@ -229,7 +229,7 @@ def test_a_forest_that_fails_to_forget_is_not_written(monkeypatch):
     train(table)
     erase(table, "P-0001")
     monkeypatch.setattr("reticent.learners.erasable.state.remove", lambda *arguments: None)
-    with pytest.raises(PromiseError, match="counts their rows alone"):
+    with pytest.raises(PromiseError, match="count no rows but"):
         reticent.forget("v1", output="v2", **FILES)
     assert not Path("v2").exists()
 
@@ -252,8 +252,8 @@ def test_the_job_for_ci_fails_on_an_erased_person_and_on_a_leak():
     table[1000:].to_csv("test.csv", index=False)
     left = erase("train.csv", "P-0001")
 
-    def job(model):
-        given = {"TARGET": "result", "ID": "pupil", "MODEL": model, "MAX_LEAK": "0.08"}
+    def job(model, limit="0.08"):
+        given = {"TARGET": "result", "ID": "pupil", "MODEL": model, "MAX_LEAK": limit}
         given["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         command = ["sh", ROOT / "examples" / "model-gate.sh"]
         done = subprocess.run(command, env=os.environ | given, capture_output=True, text=True)
@@ -264,4 +264,18 @@ def test_the_job_for_ci_fails_on_an_erased_person_and_on_a_leak():
     left.write_csv("train.csv")
     assert job("logistic")[0] == 0
     code, said = job("xgboost")
-    assert (code, "Over the limit" in said) == (1, True)
+    assert (code, "The audit has failed" in said) == (1, True)
+    assert json.loads(Path("audit.json").read_text())["checks"][0]["passed"] is False
+    code, said = job("knn", "1")
+    assert (code, "holds its training rows" in said) == (1, True)
+
+
+def test_train_warns_of_outcomes_that_single_someone_out():
+    def warned(table, target):
+        options = {"id": "pupil", "key": "erased.key", "model": "decision-tree", "output": "v1", "overwrite": True}
+        return reticent.train(table, target=target, **options).to_dict()["warning_ids"]
+
+    table = with_ids(pupils(200)).assign(mark=np.linspace(0, 10, 200))
+    assert warned(table, "result") == warned(table, "mark") == []
+    table.loc[7, ["result", "mark"]] = "expelled", 500
+    assert (warned(table, "result"), warned(table, "mark")) == (["rare_class_trained"], ["extreme_amount_trained"])

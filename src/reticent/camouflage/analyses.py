@@ -9,7 +9,6 @@ from scipy.cluster.hierarchy import linkage
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import adjusted_rand_score
 
 from reticent.core.arrays import Floats, Ints
 
@@ -124,7 +123,14 @@ def cut(merges: Floats, clusters: int) -> Ints:
 
 def ari(first: Ints, second: Ints) -> float:
     """The adjusted Rand index: 1 for the same clusters, and about 0 for unrelated ones."""
-    return float(adjusted_rand_score(first, second))
+    counts = contingency(first, second).astype(np.float64)
+    both, one, other, every = (
+        (sizes * (sizes - 1)).sum() for sizes in (counts, counts.sum(1), counts.sum(0), counts.sum())
+    )
+    if both == one == other:
+        return 1.0
+    by_chance = one * other / every
+    return float((both - by_chance) / ((one + other) / 2 - by_chance))
 
 
 def contingency(first: Ints, second: Ints) -> Ints:

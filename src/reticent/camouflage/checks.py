@@ -5,11 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from reticent.camouflage.analyses import CENTROID, PARTNER, ROUTINE, Analysis, FeatureMatrix, ari, rate_of_change
+from reticent.camouflage.analyses import (
+    CENTROID,
+    PARTNER,
+    ROUTINE,
+    Analysis,
+    FeatureMatrix,
+    ari,
+    rate_of_change,
+    sample_of,
+)
 from reticent.camouflage.decoys import recovered
 from reticent.camouflage.forms import exact_text
 from reticent.camouflage.key_files import KeyFile
-from reticent.camouflage.task import DisguiseTask
+from reticent.camouflage.task import DisguiseTask, as_numbers
 from reticent.camouflage.undoing import RecognisedRelease, original_rows, original_table, original_text, recognise
 from reticent.core import InputError, percent
 from reticent.core.arrays import Floats, Ints
@@ -17,6 +26,7 @@ from reticent.core.findings import Check, none_allowed
 from reticent.outcome.readback import Cells
 from reticent.tables.table import Table
 
+_COMPARED = 100_000  # rows
 _ROUND_TRIP = "Both keys give back every cell's text, and the order of rows and columns."
 
 
@@ -54,19 +64,41 @@ def evaluate(task: DisguiseTask, outer: KeyFile, inner: KeyFile, cells: Cells) -
     wrong += restored.names != task.table.names
 
     rows = original_rows(inner, len(task.table))
-    real = {name: _floats(cells.table, release.real[name].name)[rows] for name in task.real}
-    invalid = sum(_invalid_values(task, name, values, release) for name, values in real.items())
+    if task.options.method == "shuffle":
+        whole, real = _shuffled_values(task, release, rows)
+        invalid = sum(_lost_values(task.values(name), values) for name, values in real.items())
+        valid = "Each column has exactly the values that it had."
+    else:
+        real = {name: _floats(cells.table, release.real[name].name)[rows] for name in task.real}
+        names = [there for name, there in zip(cells, cells.table.names, strict=True) if name not in task.passed]
+        whole = FeatureMatrix.of((_floats(cells.table, name)[rows] for name in names), len(rows), len(names))
+        invalid = sum(_invalid_values(task, name, values, release) for name, values in real.items())
+        valid = "Values keep their column's range and decimals, and gaps stay gaps."
     changed = {name: _share_moved(task.values(name), values) for name, values in real.items()}
-    names = [there for name, there in zip(cells, cells.table.names, strict=True) if name not in task.passed]
-    whole = FeatureMatrix.of((_floats(cells.table, name)[rows] for name in names), len(rows), len(names))
     released = _phase(task, whole, ROUTINE)
     perturbed = _phase(task, FeatureMatrix.of(real.values(), len(rows), len(real)), PARTNER)
     checks = [
         *_clustering_checks(task, perturbed, released),
-        none_allowed("values", invalid, "Values keep their column's range and decimals, and gaps stay gaps."),
+        none_allowed("values", invalid, valid),
         none_allowed("restores", wrong, _ROUND_TRIP),
     ]
     return DisguiseEvaluation(checks, perturbed, released, changed, restored)
+
+
+def _shuffled_values(
+    task: DisguiseTask, release: RecognisedRelease, rows: Ints
+) -> tuple[FeatureMatrix, dict[str, Floats]]:
+    """As released, and after the outer key. The cells are spelt as the original's were, so they need its reader."""
+    found = {name: release.real[name] for name in task.real}
+    table = as_numbers(release.table, [column.name for column in found.values()])
+    seen = {name: table.column(column.name).values for name, column in found.items()}
+    whole = FeatureMatrix.of((values.to_numpy()[rows] for values in seen.values()), len(rows), len(seen))
+    return whole, {name: found[name].gather(values).to_numpy()[rows] for name, values in seen.items()}
+
+
+def _lost_values(before: Floats, after: Floats) -> int:
+    """A spreadsheet keeps 15 digits."""
+    return int((~np.isclose(np.sort(before), np.sort(after), rtol=1e-14, atol=0, equal_nan=True)).sum())
 
 
 def _floats(table: Table, name: str) -> Floats:
@@ -85,9 +117,11 @@ def _invalid_values(task: DisguiseTask, name: str, after: Floats, release: Recog
 
 def _share_moved(before: Floats, after: Floats) -> float:
     """A value that is still nearest to its old one, among the column's values, has not moved: rounding finds it."""
-    known = ~np.isnan(before)
-    values, own = np.unique(before[known], return_inverse=True)
-    return float(((values[:-1] / 2 + values[1:] / 2).searchsorted(after[known]) != own).mean())
+    values, rows = np.unique(before[~np.isnan(before)]), np.flatnonzero(~np.isnan(before))
+    rows = rows[sample_of(len(rows), _COMPARED, 0)]
+    return float(
+        ((values[:-1] / 2 + values[1:] / 2).searchsorted(after[rows]) != values.searchsorted(before[rows])).mean()
+    )
 
 
 def _phase(task: DisguiseTask, matrix: FeatureMatrix, analyses: list[Analysis]) -> PhaseClusters:
@@ -97,7 +131,7 @@ def _phase(task: DisguiseTask, matrix: FeatureMatrix, analyses: list[Analysis]) 
 
 def _clustering_checks(task: DisguiseTask, perturbed: PhaseClusters, released: PhaseClusters) -> list[Check]:
     limits = task.options
-    if limits.method == "decoys":
+    if limits.method != "single":
         most = max(recovered(task, analysis, released.labels[analysis]) for analysis in ROUTINE)
         least = min(ari(task.truth(analysis), perturbed.labels[analysis]) for analysis in PARTNER)
         misled = f"Six routine forms of k-means and Ward recover at most {limits.max_ari:g} of the clusters (ARI)."

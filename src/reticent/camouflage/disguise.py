@@ -117,6 +117,8 @@ def _need_free_folder(folder: Path) -> None:
 
 def _both_phases(task: DisguiseTask, secrets: KeySecrets) -> tuple[Perturbation, list[ScaledColumn], float | None]:
     rng = np.random.default_rng(keyed_numbers(secrets.outer, "decoys", 4))  # no decoy is ever drawn again
+    if task.options.method == "shuffle":
+        return strongest(task, secrets.inner), [], None
     if task.options.method == "decoys":
         perturbed = strongest(task, secrets.inner)
         return perturbed, best_decoys(task, perturbed.columns, rng), None
@@ -131,7 +133,7 @@ def _warnings(task: DisguiseTask, seen: Table, passphrases: dict[Layer, str]) ->
     index: Any = getattr(options.table, "index", None)
     if hasattr(index, "names") and (index.names != [None] or index.tolist() != list(range(len(index)))):
         yield Message("index_not_restored")
-    passed = [name for name in task.passed if there.get(name) != task.table.cells(name).dtype]
+    passed = [name for name in task.as_spelt if there.get(name) != task.table.cells(name).dtype]
     if names := losing_their_type(task.table, [*task.dropped, *passed]):
         yield Message("keys_lose_type", columns=names)
     if isinstance(options.output, Path) and os.path.realpath(options.output.parent) == os.path.realpath(options.keys):

@@ -18,7 +18,7 @@ from reticent.core import InputError, progress, read_bytes
 Layer = Literal["outer", "inner"]
 LAYERS: tuple[Layer, Layer] = ("outer", "inner")
 
-_FORMAT = 1
+_NEWEST_FORMAT = 2
 _KINDS: dict[str, Layer] = {f"reticent-{layer}-key": layer for layer in LAYERS}
 _COST = 2**17  # scrypt's N: 128 MB, and about a third of a second
 _SHARED = "RETICENT_PASSPHRASE"
@@ -30,6 +30,7 @@ class KeyFile:
     layer: Layer
     run: str  # the same in the two keys of one release
     content: dict[str, Any] = field(repr=False)
+    format: int = 1  # only the method shuffle needs 2
 
 
 def variable_for(layer: Layer) -> str:
@@ -55,7 +56,7 @@ def new_passphrase(layer: Layer, ask: bool) -> str:
 
 
 def sealed(key: KeyFile, passphrase: str) -> bytes:
-    stored: dict[str, Any] = {"format": _FORMAT, "kind": f"reticent-{key.layer}-key", "run": key.run}
+    stored: dict[str, Any] = {"format": key.format, "kind": f"reticent-{key.layer}-key", "run": key.run}
     if passphrase:
         stored["scrypt"] = {"salt": secrets.token_hex(16), "n": _COST, "r": 8, "p": 1}
     else:
@@ -78,7 +79,7 @@ def unsealed(data: bytes, path: Path, passphrase: str | None = None) -> KeyFile:
     try:
         stored = json.loads(data)
         layer = _KINDS[stored["kind"]]
-        if stored["format"] > _FORMAT:
+        if stored["format"] > _NEWEST_FORMAT:
             raise InputError("newer_format", path=path, kind="key", version=stored["format"])
         if "scrypt" in stored and passphrase is None:
             passphrase = _from_environment(layer) or progress.current().ask_secret(f"Passphrase for {path}: ")
@@ -86,7 +87,7 @@ def unsealed(data: bytes, path: Path, passphrase: str | None = None) -> KeyFile:
                 raise InputError("key_is_locked", path=path, variable=variable_for(layer))
         nonce, content = bytes.fromhex(stored["nonce"]), base64.b64decode(stored["content"], validate=True)
         packed = _cipher(stored, passphrase or "").decrypt(nonce, content, _bound(stored))
-        return KeyFile(path, layer, stored["run"], json.loads(zlib.decompress(packed)))
+        return KeyFile(path, layer, stored["run"], json.loads(zlib.decompress(packed)), stored["format"])
     except InputError:
         raise
     except InvalidTag:

@@ -7,10 +7,10 @@ from sklearn.neighbors import NearestNeighbors
 
 from reticent.camouflage.analyses import ROUTINE, FeatureMatrix, ari, contingency, cut, sample_of
 from reticent.camouflage.task import DisguiseTask
-from reticent.core.arrays import Ints
+from reticent.core.arrays import Floats, Ints
 from reticent.tables.column import Column
 
-MOST_BLOCKS = 4
+MOST_BLOCKS, _MOST_SQUARES = 4, 6
 _LINKED, _STUDIED, _JUDGED = 1000, 4000, 50_000  # rows
 _BINS_A_CLUSTER, _FOLDS = 4, 5
 _PLAIN = ROUTINE[:2]
@@ -44,14 +44,35 @@ def determined(task: DisguiseTask, released: FeatureMatrix) -> dict[str, float]:
         for labels in (cut(tree, count) for tree in trees):
             for block in {tuple(varied[labels == label]) for label in set(labels)} - scores.keys():
                 scores[block] = recovered_from(matrix.columns(np.array(block)))
-        by_count[count] = max(scores.values(), default=1.0)
+        by_count[count] = max(scores.values(), default=recovered_from(matrix))
+    for block in _heat_map_blocks(trees[0], varied) - scores.keys() if trees else ():
+        scores[block] = recovered_from(matrix.columns(np.array(block)))
     least_correlated = matrix.columns(varied[released.correlations().sum(axis=0).argsort()[: len(task.real)]])
     return {
         "more_clusters": more,
         "two_blocks": by_count[2],
         "more_blocks": by_count[MOST_BLOCKS],
         "least_correlated": recovered_from(least_correlated),
+        "heat_map": max(scores.values(), default=recovered_from(matrix)),
     }
+
+
+def _heat_map_blocks(tree: Floats, columns: Ints) -> set[tuple[int, ...]]:
+    """In a sorted heat map of correlations, decoys form bright squares. These are what is left as each is taken out."""
+    blocks: set[tuple[int, ...]] = set()
+    for count in range(2, min(_MOST_SQUARES, len(columns)) + 1):
+        labels = cut(tree, count)
+        by_size = sorted(set(labels), key=lambda label: -np.sum(labels == label))
+        blocks |= {tuple(columns[np.isin(labels, by_size[gone:])]) for gone in range(1, min(count, MOST_BLOCKS))}
+    return blocks
+
+
+def showing_alone(task: DisguiseTask) -> dict[str, float]:
+    """For each real column, the best ARI of k-means on it alone. A shuffle keeps all that one column shows."""
+    rows = sample_of(len(task.table), _STUDIED, task.seed)
+    matrix, truths = task.matrix.rows(rows), [task.truth(analysis)[rows] for analysis in _PLAIN]
+    alone = (task.labels(_PLAIN[0], matrix.columns(np.array([place]))) for place in range(len(task.real)))
+    return {name: max(ari(truth, labels) for truth in truths) for name, labels in zip(task.real, alone, strict=True)}
 
 
 def telling_columns(task: DisguiseTask) -> dict[str, float]:
@@ -60,7 +81,9 @@ def telling_columns(task: DisguiseTask) -> dict[str, float]:
     truths = [task.truth(analysis)[rows] for analysis in ROUTINE if analysis.view != "dropped"]
     bins = _BINS_A_CLUSTER * task.options.clusters
     clues = {name: _coarse(task.table.column(name), rows, bins) for name in task.passed}
-    clues |= {name: real.steps.gaps[rows].astype(np.int64) for name, real in task.real.items() if real.steps.gaps.any()}
+    if task.options.method != "shuffle":  # which moves the gaps too
+        gappy = {name: real.steps.gaps for name, real in task.real.items() if real.steps.gaps.any()}
+        clues |= {name: gaps[rows].astype(np.int64) for name, gaps in gappy.items()}
     return {
         name: max(max(ari(truth, values), ari(truth, _guessed(values, truth))) for truth in truths)
         for name, values in clues.items()

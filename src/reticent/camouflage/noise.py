@@ -25,7 +25,9 @@ def keyed_numbers(secret: bytes, purpose: str, count: int) -> Ints:
 
 
 def keyed_order(secret: bytes, purpose: str, count: int) -> Ints:
-    return np.argsort(keyed_numbers(secret, purpose, count), kind="stable")
+    numbers = keyed_numbers(secret, purpose, count)
+    order = np.argsort(numbers)  # far quicker than a stable sort, and the same unless two numbers are equal
+    return order if np.diff(numbers[order]).all() else np.argsort(numbers, kind="stable")
 
 
 def keyed_draws(secret: bytes, place: int, rows: int) -> Ints:

@@ -8,25 +8,31 @@ from reticent.core import InputError, Option
 from reticent.core.common import FormulaGuard, Keep, Report, output_option
 from reticent.core.forms import OUTPUT, Columns, Flag, Folder, Form, Number, Share, TablePlace, Texts, Whole
 from reticent.core.options import Options, option
-from reticent.tables.options import TableOptions
+from reticent.tables.options import TableOptions, items
 
-_DECOYS, _SINGLE = "For the method decoys", "For the method single"
+_LIMITS, _DECOYS, _SINGLE = "For the methods decoys and shuffle", "For the method decoys", "For the method single"
+_TAKEN_BY = {_LIMITS: ("decoys", "shuffle"), _DECOYS: ("decoys",), _SINGLE: ("single",)}
+_SHUFFLE = "decoys adds false columns. shuffle permutes each column by itself, and holds against more."
 
 
-class DisguiseSection(Options):
+class DisguisingOptions(Options):
     """What `disguise` and a plan both take."""
 
     columns: Columns = option("The columns of numbers whose clusters are the secret.")
     clusters: Whole = option("The number of clusters that an analyst would ask for.", ge=2, le=100)
-    max_ari: Share = option("The most that a routine analysis may recover.", 0.45, heading=_DECOYS)
-    min_ari: Share = option("The least that k-means must recover after the outer key.", 0.8, heading=_DECOYS)
+    max_ari: Share = option("The most that a routine analysis may recover.", 0.45, heading=_LIMITS)
+    min_ari: Share = option("The least that k-means must recover after the outer key.", 0.8, heading=_LIMITS)
     decoys: Whole | None = option(
         "The number of decoys. The default is three or more for each real column.", None, ge=1, le=5000, heading=_DECOYS
     )
 
 
-class DisguiseOptions(DisguiseSection, TableOptions):
-    method: Literal["decoys", "single"] = option("single is the paper's one noise column.", "decoys")
+class DisguiseSection(DisguisingOptions):
+    method: Literal["decoys", "shuffle"] = option(_SHUFFLE, "decoys")
+
+
+class DisguiseOptions(DisguisingOptions, TableOptions):
+    method: Literal["decoys", "single", "shuffle"] = option(f"{_SHUFFLE} single is the paper's.", "decoys")
     decoy_names: Texts = option("A name for each new column. The real columns then keep theirs.", None, metavar="NAMES")
     r: Number = option("The first strength, and the factor by which it shrinks.", 0.5, gt=0, le=1, heading=_SINGLE)
     q: Number | None = option(
@@ -50,10 +56,14 @@ class DisguiseOptions(DisguiseSection, TableOptions):
 
     @model_validator(mode="after")
     def _suits_the_method(self) -> Self:
-        other, heading = ("single", _SINGLE) if self.method == "decoys" else ("decoys", _DECOYS)
         for name, declared in self.declarations().items():
-            if declared.shown.heading == heading and self.given(name):
-                raise InputError("option_of_other_disguise", option=Option(name), method=Option("method", other))
+            takers = _TAKEN_BY.get(declared.shown.heading or "", (self.method,))
+            if self.method not in takers and self.given(name):
+                raise InputError("option_of_other_disguise", option=Option(name), method=Option("method", takers[0]))
+        if self.method == "shuffle" and items(self.decoy_names):
+            raise InputError(
+                "option_of_other_disguise", option=Option("decoy_names"), method=Option("method", "decoys")
+            )
         if self.method == "single" and self.tr2 >= (most := (self.clusters - 1) / self.clusters):
             raise InputError("tr2_out_of_reach", tr2=self.tr2, clusters=self.clusters, most=most, advised=0.8 * most)
         return self
@@ -61,7 +71,7 @@ class DisguiseOptions(DisguiseSection, TableOptions):
 
 class RestoreOptions(TableOptions):
     key: Annotated[Any, Form("a path, or a list of two", "FILE...", from_shell=list, repeats=True)] = option(
-        "outer.key removes the decoys. With inner.key as well, the original comes back."
+        "outer.key removes the decoys, or undoes the shuffle. With inner.key as well, the original comes back."
     )
     output: TablePlace | None = output_option("The file to write. Its extension picks the format.")
     report: Report = None

@@ -1,4 +1,4 @@
-"""A plan's [disguise]: some columns get false clusters, among decoys.
+"""A plan's [disguise]: some columns get false clusters, among decoys or by a shuffle.
 
 The work is imported late: SciPy and scikit-learn take a second, which a plan without a disguise should not pay.
 """
@@ -19,6 +19,7 @@ from reticent.plans.records import Draft, Evidence, ManifestPart, ReportPart, te
 from reticent.tables.table import Table
 
 _ALTERED = ("altered", "Altered numbers. Ask the sender before you analyse them.")
+_SHUFFLED = ("altered", "True values in other rows. Use this column by itself, and relate it to no other.")
 
 
 class Disguise(Protection[DisguiseSection]):
@@ -32,7 +33,8 @@ class Disguise(Protection[DisguiseSection]):
     def __init__(self, context: PlanContext) -> None:
         super().__init__(context)
         self.keys, self.seed = context.folder / "private" / "keys", self.plan.seed_for("disguise")
-        context.fates |= dict.fromkeys(self.options.columns, "Perturbed, among decoys")
+        fate = "Shuffled by itself" if self.options.method == "shuffle" else "Perturbed, among decoys"
+        context.fates |= dict.fromkeys(self.options.columns, fate)
 
     def validate(self) -> None:
         for name in self.options.columns:
@@ -73,7 +75,8 @@ class Disguise(Protection[DisguiseSection]):
         with threadpool_limits(1):
             checks = verify(task, outer, inner, Cells({ours.get(n, n): shared.text(n) for n in shared.names}, shared))
         rows = original_rows(inner, len(shared))
-        evidence.views.append({name: shared.text(release.real[name].name).gather(rows) for name in columns})
+        found = {name: release.real[name] for name in columns}
+        evidence.views.append({name: one.gather(shared.text(one.name)).gather(rows) for name, one in found.items()})
         evidence.cells = Cells(texts_of(beneath), beneath)
         return [replace(check, name=f"disguise:{check.name}") for check in checks if check.name != "restores"]
 
@@ -81,7 +84,8 @@ class Disguise(Protection[DisguiseSection]):
         return []  # only `unpack` sees the disguised table
 
     def manifest(self, names: Mapping[str, str]) -> ManifestPart:
-        return ManifestPart(columns={name: _ALTERED for name in names if name not in self.unchanged}, alters=True)
+        meaning = _SHUFFLED if self.options.method == "shuffle" else _ALTERED
+        return ManifestPart(columns={name: meaning for name in names if name not in self.unchanged}, alters=True)
 
     def report(self, draft: Draft, checked: Self, failed: set[str]) -> ReportPart:
         found = self.findings

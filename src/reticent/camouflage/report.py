@@ -9,7 +9,7 @@ import numpy as np
 from reticent.camouflage.analyses import K_MEANS, PARTNER, ROUTINE, Analysis, ari, matched, overlap, rate_of_change
 from reticent.camouflage.checks import DisguiseEvaluation, PhaseClusters
 from reticent.camouflage.decoys import recovered
-from reticent.camouflage.leaks import MOST_BLOCKS, determined, share_linked, telling_columns
+from reticent.camouflage.leaks import MOST_BLOCKS, determined, share_linked, showing_alone, telling_columns
 from reticent.camouflage.pictures import overlap_grid, scatter
 from reticent.camouflage.task import DisguiseTask
 from reticent.core import Message, Option, counted, listed, percent
@@ -17,7 +17,7 @@ from reticent.core.findings import Check, Findings, Grid, Section, Tile
 from reticent.tables.reading_summary import reading_summary, reading_warnings
 
 _TELLING, _GIANT, _UNSTEADY, _FEW_MOVED, _WEAK = 0.3, 0.9, 0.8, 0.5, 0.01
-_RESTARTS = 6
+_SHOWING, _RESTARTS = 0.5, 6
 _LIMITS = [
     "This misleads a routine analysis. It is neither encryption nor anonymity: the real columns are in the release, "
     "close to their true values.",
@@ -27,17 +27,29 @@ _LIMITS = [
     "Other methods and numbers of clusters were not checked. Two releases of one table give the real columns away.",
     "A lost inner key can't be made again. Keep the original, or a backup of both keys.",
 ]
+_SERVES = (
+    "The release serves for testing a pipeline and for statistics of one column, and for nothing else: whatever "
+    "relates a shuffled column to another is false."
+)
+_SHUFFLE_LIMITS = [
+    "Each column's values are all there, with their histogram, their extremes and any value that only one person has.",
+    "Columns that are functions of each other, such as minutes and their charge, can be paired again by sorting both.",
+    "With the outer key, whoever knows a person's values can find their row.",
+    _LIMITS[-1],
+]
 _DETERMINED = {
     "more_clusters": "Asking for three times the clusters, and merging them in the best way",
     "two_blocks": "Splitting the columns into two correlated blocks, and taking the better",
     "more_blocks": f"Splitting them into up to {MOST_BLOCKS} blocks, and taking the best",
     "least_correlated": "Keeping only the least correlated columns, as many as are real",
+    "heat_map": "Drawing a heat map of correlations, and taking the best block or what the blocks leave",
 }
 
 
 def describe(task: DisguiseTask, found: DisguiseEvaluation, made: dict[str, Any]) -> Findings:
     """`made` has the figures that only the making knows: the strength, the decoys, q and whether the bytes return."""
-    is_default = task.options.method == "decoys"
+    method = task.options.method
+    alone = showing_alone(task) if method == "shuffle" else {}
     truth, telling = task.truth(found.released.main), telling_columns(task)
     figures = {
         "rows": len(task.table),
@@ -53,14 +65,18 @@ def describe(task: DisguiseTask, found: DisguiseEvaluation, made: dict[str, Any]
         "disguised": list(task.real),
         "unprotected": task.passed,
         "telling": [name for name, score in telling.items() if score >= _TELLING],
+        "showing_alone": {
+            name: alone[name] for name in sorted(alone, key=lambda n: -alone[n]) if alone[name] >= _SHOWING
+        },
     }
+    is_weak = figures["telling"] or figures["showing_alone"] or figures["determined"]["heat_map"] > task.options.max_ari
     routine = max(entry["ari"] for entry in figures["released"]["analyses"] if entry["method"] != "centroid")
     return Findings(
         verb="disguise",
         title="Disguised table",
         subject=task.table.origin.name,
         verdict=_verdict(task, figures, routine),
-        tone="good" if is_default and not figures["telling"] else "neutral",
+        tone="neutral" if is_weak or method == "single" else "good",
         details=list(_details(task, figures)),
         tiles=_tiles(figures, routine),
         checks=found.checks,
@@ -71,8 +87,8 @@ def describe(task: DisguiseTask, found: DisguiseEvaluation, made: dict[str, Any]
         figures=figures,
         warnings=_warnings(task, found, figures, telling, routine),
         reading=reading_summary(task.table),
-        limits=_LIMITS,
-        summary=[] if is_default else [Section("Overlap of the clusters", _overlaps(task, found))],
+        limits=_SHUFFLE_LIMITS if method == "shuffle" else _LIMITS,
+        summary=[Section("Overlap of the clusters", _overlaps(task, found))] if method == "single" else [],
         sections=partial(_sections, task, found, figures),
     )
 
@@ -96,15 +112,27 @@ def _verdict(task: DisguiseTask, figures: dict[str, Any], routine: float) -> str
     if figures["method"] == "single":
         moved = percent(figures["released"]["rc"])
         return f"Centroid linkage of the {columns} moves {moved} of rows to another cluster."
+    if figures["method"] == "shuffle":
+        columns = counted(len(task.real), "shuffled column")
     verdict = f"A routine clustering of the {columns} agrees with the true clusters by at most {_score(routine)} of 1"
-    return verdict + (f", but {listed(figures['telling'], most=3)} can give them away." if figures["telling"] else ".")
+    telling, heat_map = [*figures["telling"], *figures["showing_alone"]], figures["determined"]["heat_map"]
+    verdict += f", but {listed(telling, most=3)} can give them away." if telling else "."
+    if figures["method"] == "decoys":
+        verdict += f" An analyst who draws a heat map of correlations gets {_score(heat_map)}"
+        verdict += f": {Option('method', 'shuffle')} holds against that." if heat_map > task.options.max_ari else "."
+    return verdict
 
 
 def _details(task: DisguiseTask, figures: dict[str, Any]) -> Iterator[str]:
     most, linked = _score(max(figures["determined"].values())), percent(figures["linked"])
-    yield f"A determined analyst recovers up to {most}, and {linked} of rows are nearest to their own original."
     original = "the original back, " + ("byte for byte" if figures["same_bytes"] else "cell for cell")
-    yield f"outer.key removes the decoys, for a partner. With inner.key as well, restore gives {original}."
+    if figures["method"] == "shuffle":
+        yield _SERVES
+        yield f"A determined analyst recovers up to {most}, even with a heat map."
+        yield f"outer.key undoes the shuffle, for a partner. With inner.key as well, restore gives {original}."
+    else:
+        yield f"A determined analyst recovers up to {most}, and {linked} of rows are nearest to their own original."
+        yield f"outer.key removes the decoys, for a partner. With inner.key as well, restore gives {original}."
     if task.passed:
         yield f"Passed on unchanged: {listed(task.passed)}."
     if task.dropped:
@@ -132,6 +160,8 @@ def _remedy(task: DisguiseTask, checks: list[Check], figures: dict[str, Any]) ->
         "rc_outer": f"Lower {Option('r')}, or raise {Option('tt')} or {Option('tr1')}.",
         "restores": "Write CSV or Parquet, which hold any cell.",
     }
+    if figures["method"] == "shuffle":
+        remedies["ari_released"] = "With so few rows, that can be luck. Run it again."
     advice = [remedies[check.name] for check in checks if not check.passed and check.name in remedies]
     if advice and figures["method"] == "single":
         advice.append("The noise is new in each run, so another may pass.")
@@ -152,6 +182,8 @@ def _warnings(
     for name in [name for name in figures["telling"] if name not in task.real]:
         advice = Message("drop_or_disguise_it" if task.table.column(name).kind == "number" else "drop_telling_column")
         warnings.append(Message("column_reveals_clusters", column=name, ari=telling[name], advice=advice))
+    if alone := figures["showing_alone"]:
+        warnings.append(Message("one_column_shows_clusters", columns=list(alone), ari=max(alone.values())))
     if figures["method"] == "single" and routine > task.options.max_ari:
         warnings.append(Message("one_noise_column_is_weak", ari=routine))
     still = [name for name, share in found.changed.items() if share < 0.1 and len(task.table.column(name).known) > 1]
@@ -162,7 +194,7 @@ def _warnings(
             warnings.append(Message("values_barely_moved", strength=figures["strength"]))
         if still:
             warnings.append(Message("columns_did_not_move", columns=still))
-    if figures["method"] == "decoys":
+    if figures["method"] != "single":
         runs = (K_MEANS.labels(task.matrix, task.options.clusters, task.seed + restart) for restart in range(_RESTARTS))
         if (worst := min(ari(task.truth(PARTNER[0]), labels) for labels in runs)) < _UNSTEADY:
             warnings.append(Message("unsteady_clusters", ari=max(worst, 0), starts=12 * task.options.clusters))
@@ -200,7 +232,8 @@ def _sections(task: DisguiseTask, found: DisguiseEvaluation, figures: dict[str, 
     )
     linked = (
         f"For {percent(figures['linked'])} of rows, the nearest original in the real columns is their own. Someone "
-        "who has the originals and finds the real columns can link those rows."
+        f"who has the originals and {'the outer key' if not figures['decoys'] else 'finds the real columns'} can link "
+        "those rows."
     )
     recoveries = [[_DETERMINED[name], _score(score)] for name, score in figures["determined"].items()]
     attacks = Grid(["A determined analyst, with k-means", "ARI"], recoveries, (1,))

@@ -9,7 +9,7 @@ from typing import Any, Unpack
 from reticent.camouflage.file_edits import as_it_was, is_original
 from reticent.camouflage.key_files import KeyFile, Layer, open_key_file
 from reticent.camouflage.options import RestoreOptions
-from reticent.camouflage.undoing import RecognisedRelease, original_table, original_text, recognise, without_decoys
+from reticent.camouflage.undoing import RecognisedRelease, original_table, original_text, recognise, without_outer_layer
 from reticent.core import InputError, Option, PathLike, as_path, counted, progress
 from reticent.core.findings import Check, Findings, Tile, collecting_file_warnings, none_allowed, warn_of_file
 from reticent.core.verbs import verb
@@ -33,7 +33,7 @@ def restore(
     quiet: bool = False,
     **reading: Unpack[ReadOptions],
 ) -> Result:
-    """Undo `disguise`. The outer key removes the decoys, and both keys give the original back.
+    """Undo `disguise`. The outer key removes the decoys or the shuffle, and both keys give the original back.
 
     The table is the release, and the keys may come in either order. A locked key takes its passphrase from the
     environment, or asks for it. Without `output`, take the result's `table` or call its `save`.
@@ -58,7 +58,7 @@ def restore(
     progress.current().step("Restoring")
     checks, file = [], inner.content["file"] if inner else {"edits": [], "digest": ""}
     if inner is None:
-        restored = without_decoys(found)
+        restored = without_outer_layer(found)
     else:
         texts = original_text(found, inner)
         wrong = sum(text_digest(texts[c["name"]]) != c["digest"] for c in inner.content["columns"])
@@ -117,6 +117,8 @@ def _describe(found: RecognisedRelease, restored: Table, inner: KeyFile | None, 
     level = "perturbed" if inner is None else "original"
     if inner is None:
         verdict = f"{counted(decoys, 'decoy column')} removed: the table has its real columns again."
+        if not decoys:
+            verdict = "The shuffle is undone: each row's values belong together again."
         details = [
             "The rows are still shuffled, and the values may be perturbed. The original takes the inner key too."
         ]

@@ -25,7 +25,7 @@ class StepCounts:
     counts: Ints  # 0 in a gap
     gaps: Flags
 
-    def __getitem__(self, rows: Ints) -> "StepCounts":
+    def __getitem__(self, rows: Ints | slice) -> "StepCounts":
         return StepCounts(self.counts[rows], self.gaps[rows])
 
 

@@ -43,6 +43,11 @@ class DisguiseTask:
     seed: int  # of the analyses
     _truths: dict[Analysis, Ints] = field(default_factory=dict)
 
+    @property
+    def as_spelt(self) -> list[str]:
+        """The columns whose very cells are released."""
+        return [*self.passed, *self.real] if self.options.method == "shuffle" else self.passed
+
     def values(self, name: str) -> Floats:
         return self.table.column(name).values.to_numpy()
 
@@ -71,7 +76,7 @@ def define_task(table: Table, options: DisguiseOptions) -> DisguiseTask:
     columns, drop, keep = roles.values()
     if not (real := [name for name in table.names if name in columns]):
         raise InputError("no_columns_to_disguise")
-    table = _as_numbers(table, real)
+    table = as_numbers(table, real)
     dropped = list(dict.fromkeys(drop + [name for name in table.origin.index if name not in (*real, *keep)]))
     passed = [name for name in table.names if name not in (*real, *dropped)]
     guard(table, [name for name in passed if name not in keep], {})
@@ -85,7 +90,7 @@ def define_task(table: Table, options: DisguiseOptions) -> DisguiseTask:
     return DisguiseTask(table, numbers, passed=passed, dropped=dropped, decoy_names=names, options=options, seed=seed)
 
 
-def _as_numbers(table: Table, names: list[str]) -> Table:
+def as_numbers(table: Table, names: list[str]) -> Table:
     """Naming a column says that it holds quantities, even if some are spelt 007 or have twenty digits."""
     if doubtful := [name for name in names if table.column(name).kind is not Kind.NUMBER]:
         kinds = dict.fromkeys(doubtful, Kind.NUMBER) | dict(table.reading.kinds)

@@ -10,9 +10,11 @@ import polars as pl
 from reticent.camouflage.forms import declared_in, holds, stored
 from reticent.camouflage.key_files import KeyFile
 from reticent.camouflage.noise import NoiseBlocks, keyed_draws, keyed_order
+from reticent.camouflage.shuffling import column_order, inverse, swapped_rows, unpacked
 from reticent.camouflage.steps import Scale, StepCounts, steps_digest
 from reticent.core import InputError, Message
 from reticent.core.arrays import Ints
+from reticent.core.parallel import by_column
 from reticent.tables.frames import PandasColumns
 from reticent.tables.options import EDITION, Reading
 from reticent.tables.spellings import patched, plain, text_digest
@@ -28,6 +30,11 @@ class ReleasedColumn:
     name: str  # there
     content: StepCounts | pl.Series  # its steps if it was perturbed, or else its plain text
     scale: Scale | None
+    places: Ints | None = None  # if it was shuffled: the place there of each row's value
+
+    def gather(self, cells: pl.Series) -> pl.Series:
+        """Its cells in the release, each back in its row."""
+        return cells if self.places is None else cells.gather(self.places)
 
 
 @dataclass(frozen=True)
@@ -46,19 +53,29 @@ def _digest(content: StepCounts | pl.Series) -> str:
 def recognise(table: Table, outer: KeyFile) -> RecognisedRelease:
     """Refuse any table but the one that the key was made for."""
     columns, rows, subject = outer.content["columns"], outer.content["rows"], table.origin.name
-    if table.names == outer.content["order"]:
+    if table.names == outer.content["order"] and "shuffled" not in outer.content:
         raise InputError("table_has_no_decoys", table=subject)
     names = _matched(table, [column["name"] for column in columns], outer.path)
     if len(table) != rows:
         raise InputError("disguised_rows_differ", table=subject, rows=len(table), key=outer.path, expected=rows)
-    real, edited = {}, []
-    for name, column in zip(names, columns, strict=True):
+
+    def read(place: int) -> ReleasedColumn | None:
+        name, column = names[place], columns[place]
         scale = column["scale"] and Scale(**column["scale"])
         content = scale.read(table.text(name)) if scale else plain(table.text(name))
         if content is None or column["digest"] != _digest(content):
+            return None
+        if column["was"] not in outer.content.get("shuffled", ()):
+            return ReleasedColumn(name, content, scale)
+        order = column_order(bytes.fromhex(outer.content["secret"]), place, rows)
+        return ReleasedColumn(name, content, scale, inverse(order))
+
+    real, edited = {}, []
+    for name, column, found in zip(names, columns, by_column(read, range(len(names)), rows), strict=True):
+        if found is None:
             edited.append(name)
         elif column["was"] is not None:
-            real[column["was"]] = ReleasedColumn(name, content, scale)
+            real[column["was"]] = found
     if 2 * len(edited) > len(names):
         raise InputError("key_of_other_table", key=outer.path, table=subject, edited=len(edited), columns=len(names))
     if edited:
@@ -81,32 +98,43 @@ def _matched(table: Table, wanted: list[str], key: Path) -> list[str]:
     return names
 
 
-def without_decoys(release: RecognisedRelease) -> Table:
-    """The real columns under their own names, with the values and the order of rows that the release has."""
-    every_row = Taken(np.arange(len(release.table)))
-    kept = release.table.rebuilt({found.name: every_row for found in release.real.values()})
-    return kept.renamed(list(release.real))
+def without_outer_layer(release: RecognisedRelease) -> Table:
+    """The real columns under their own names, as phase I left them."""
+    rows = np.arange(len(release.table))
+    taken = {found.name: Taken(rows if found.places is None else found.places) for found in release.real.values()}
+    return release.table.rebuilt(taken).renamed(list(release.real))
 
 
 def original_rows(inner: KeyFile, count: int) -> Ints:
     """The place in the release of each row of the original."""
-    return np.argsort(keyed_order(bytes.fromhex(inner.content["secret"]), "rows", count))
+    return inverse(keyed_order(bytes.fromhex(inner.content["secret"]), "rows", count))
+
+
+def _places(found: ReleasedColumn, inner: KeyFile, place: int, rows: Ints) -> Ints:
+    """Where the release has each original cell of the column at `place`."""
+    if found.places is None:
+        return rows
+    blocks = unpacked(inner.content["columns"][place]["swaps"])
+    return np.asarray(found.places[rows[inverse(swapped_rows(blocks, bytes.fromhex(inner.content["secret"]), place))]])
 
 
 def original_text(release: RecognisedRelease, inner: KeyFile) -> dict[str, pl.Series]:
-    count, secret = len(release.table), bytes.fromhex(inner.content["secret"])
-    rows, texts = original_rows(inner, count), {}
-    for place, column in enumerate(inner.content["columns"]):
-        found = release.real.get(column["name"])
+    count, secret, columns = len(release.table), bytes.fromhex(inner.content["secret"]), inner.content["columns"]
+    rows = original_rows(inner, count)
+
+    def text_of(place: int) -> pl.Series:
+        column, found = columns[place], release.real.get(columns[place]["name"])
         if found and isinstance(found.content, pl.Series):
-            base = found.content.gather(rows)
+            base = found.content.gather(_places(found, inner, place, rows))
         elif found and found.scale and isinstance(found.content, StepCounts):
             draws = keyed_draws(secret, place, count)
             base = found.scale.spell(NoiseBlocks(**column["blocks"]).turned(found.content[rows], draws, backwards=True))
         else:
             base = pl.repeat("", count, dtype=pl.String, eager=True)
-        texts[column["name"]] = patched(base, column["patches"])
-    return texts
+        return patched(base, column["patches"])
+
+    texts = by_column(text_of, range(len(columns)), count)
+    return {column["name"]: text for column, text in zip(columns, texts, strict=True)}
 
 
 def original_table(release: RecognisedRelease, inner: KeyFile, texts: dict[str, pl.Series]) -> Table:
@@ -114,13 +142,16 @@ def original_table(release: RecognisedRelease, inner: KeyFile, texts: dict[str, 
     source, file = release.table, inner.content["file"]
     rows, forms = original_rows(inner, len(source)), {c["name"]: c["form"] for c in inner.content["columns"]}
     cells, taken = {}, {}
-    for name, text in texts.items():
-        found = release.real.get(name)
-        there = source.cells(found.name).gather(rows) if found and file["is_typed"] and not found.scale else None
-        if found and there is not None and holds(there, text, forms[name]):
-            cells[name], taken[name] = there, found.name  # which keeps types that the key has no name for
-        else:
-            cells[name] = stored(text, forms[name]) if file["is_typed"] else text
+    for place, (name, text) in enumerate(texts.items()):
+        cells[name], found = text, release.real.get(name)
+        if not file["is_typed"]:
+            continue
+        if found and not found.scale:
+            places = _places(found, inner, place, rows)
+            if holds(there := source.cells(found.name).gather(places), text, forms[name]):
+                cells[name], taken[name] = there, (found.name, places)  # which keeps types that the key has no name for
+                continue
+        cells[name] = stored(text, forms[name])
     origin = Origin(
         source.origin.name,
         path=Path("table" + file["suffix"]) if file["suffix"] else None,
@@ -131,13 +162,15 @@ def original_table(release: RecognisedRelease, inner: KeyFile, texts: dict[str, 
     declared = {name: declared_in(form) for name, form in forms.items() if "declared" in form}
     is_first_edition = any("period_format" in form.get("declared", {}) for form in forms.values())
     table = Table(pl.DataFrame(cells), origin, Reading(edition=1 if is_first_edition else EDITION), declared)
-    return table if source.pandas is None else replace(table, pandas=_pandas(table, source.pandas, taken, rows, forms))
+    return table if source.pandas is None else replace(table, pandas=_pandas(table, source.pandas, taken, forms))
 
 
-def _pandas(table: Table, given: PandasColumns, taken: dict[str, str], rows: Ints, forms: Any) -> PandasColumns:
+def _pandas(table: Table, given: PandasColumns, taken: dict[str, tuple[str, Ints]], forms: Any) -> PandasColumns:
     frame = typed_frame(table)
-    held = PandasColumns({name: given.series[there] for name, there in taken.items()}, {})
-    series = dict(held.rebuilt({name: Taken(rows) if name in taken else frame[name] for name in table.names}).series)
+    held = PandasColumns({name: given.series[there] for name, (there, _) in taken.items()}, {})
+    series = dict(
+        held.rebuilt({name: Taken(taken[name][1]) if name in taken else frame[name] for name in table.names}).series
+    )
     for name, form in forms.items():
         if "pandas_type" in form and name not in taken:
             series[name] = series[name].astype(form["pandas_type"], errors="ignore")

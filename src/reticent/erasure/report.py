@@ -18,8 +18,8 @@ from reticent.tables.table import Table
 
 _LISTED = 50
 _REMINDERS = (
-    "Models trained earlier still hold these people: train them again. Removing rows from a k-anonymous release can "
-    "break k: make it again from the erased original."
+    "Models trained earlier still hold these people: make them forget, or train them again. Removing rows from a "
+    "k-anonymous release can break k: make it again from the erased original."
 )
 _STILL_IN_INPUT = (
     "The input still holds them, and so may backups and copies. Replace or delete those, and apply the ledger to any "

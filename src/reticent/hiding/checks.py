@@ -1,17 +1,20 @@
 """Check a release by retraining on it as it reads back. This shares the learners with the search, and nothing else."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from reticent.core import InputError, Message, PromiseError, joined, percent
-from reticent.core.arrays import Floats
+from reticent.core import InputError, joined, percent
+from reticent.core.arrays import Floats, Ints
 from reticent.core.findings import Check, none_allowed
-from reticent.hiding.edits import OriginalTable
+from reticent.hiding.scores.checks import ScoreStudy, score_checks, study_scores
+from reticent.hiding.scores.models import TITLES
 from reticent.hiding.sensitive import MOST_PREDICTED, SAME_OVERLAP, HidingGoal, SensitiveRule, columns_of, meeting
-from reticent.learners.dataset import Dataset, Feature, from_table, microseconds, table_column
+from reticent.hiding.task import HidingTask
+from reticent.learners.dataset import Dataset, Feature, from_table, microseconds
 from reticent.learners.matching import Condition
 from reticent.learners.rule import Rule
 from reticent.learners.target import loose
@@ -43,6 +46,7 @@ class HidingAssessment:
     exposures: list[RuleExposure]
     hiding: list[Check]  # of all three meanings, promised or not
     checks: list[Check]
+    scores: ScoreStudy | None  # of a release that is promised less, only if it passes
 
     @property
     def passes(self) -> bool:
@@ -63,20 +67,40 @@ def is_the_same(rule: Rule, secret: SensitiveRule, features: Sequence[Feature], 
     return bool((rows & secret.rows).sum() >= SAME_OVERLAP * (rows | secret.rows).sum())
 
 
-def assess(source: OriginalTable, goal: HidingGoal, frozen: dict[str, pl.Series], cells: Cells) -> HidingAssessment:
-    """`frozen` has the text that each frozen column must have."""
-    release = _in_original_terms(source, cells)
+def assess(task: HidingTask, frozen: dict[str, pl.Series], origins: Ints | None, cells: Cells) -> HidingAssessment:
+    """`frozen` has the text that each frozen column must have, and `origins` the original's row for each of these."""
+    source, goal = task.source, task.goal
+    release = source.in_own_terms(cells)
     exposures, model = exposures_in(_views(release, source.data, cells, source.target), [release], goal)
-    hiding = hiding_checks(goal, exposures)
+    hiding, scores = hiding_checks(goal, exposures), None
     checks = [check for check in hiding if goal.level == "prediction" or check.name == "rule"]
+    if goal.level == "score" or all(check.passed for check in checks):
+        scores = scores_of(task, release, origins)
+        checks = score_checks(scores.rules) if goal.level == "score" else checks
     if frozen:
         changed = sum(int((cells[name] != text).sum()) for name, text in frozen.items())
         checks.append(none_allowed("frozen", changed, "No cell of a frozen column has changed."))
-    return HidingAssessment(release, model, exposures, hiding=hiding, checks=checks)
+    if task.options.keep_shares:
+        checks.append(shares_check(source.data.labels, release.labels))
+    return HidingAssessment(release, model, exposures, hiding, checks, scores)
 
 
-def promised_checks(source: OriginalTable, goal: HidingGoal, frozen: dict[str, pl.Series], cells: Cells) -> list[Check]:
-    return assess(source, goal, frozen, cells).checks
+def promised_checks(task: HidingTask, frozen: dict[str, pl.Series], origins: Ints | None, cells: Cells) -> list[Check]:
+    return assess(task, frozen, origins, cells).checks
+
+
+def scores_of(task: HidingTask, release: Dataset, origins: Ints | None) -> ScoreStudy:
+    """Below the level "score" it is only reported, and a forest will do."""
+    is_promised = task.goal.level == "score"
+    models = list(TITLES) if is_promised else ["random-forest"]
+    return study_scores(
+        task.source.data, release, origins, task.goal.secrets, task.encoding, models=models, with_original=is_promised
+    )
+
+
+def shares_check(before: Ints, after: Ints) -> Check:
+    moved = (Counter(before.tolist()) - Counter(after.tolist())).total()
+    return none_allowed("shares", moved, "Each class has as many rows as in the original.")
 
 
 def exposures_in(
@@ -123,19 +147,6 @@ def hiding_checks(goal: HidingGoal, exposures: list[RuleExposure]) -> list[Check
         at_most("confidence", goal.max_confidence, max(each.strength.confidence for each in exposures)),
         at_most("lift", goal.max_lift, max(each.strength.lift for each in exposures)),
     ]
-
-
-def _in_original_terms(source: OriginalTable, cells: Cells) -> Dataset:
-    """Every cell's text must be one that its column holds in the original, and so it has that cell's value."""
-    original, columns = source.data, []
-    for name in source.names:
-        numbers = table_column(source.table, name, as_category=name == source.target)[1]
-        known = pl.DataFrame({"text": source.table.text(name), "value": numbers}).unique("text")
-        if not cells[name].is_in(known["text"].implode()).all():
-            raise PromiseError(Message("reads_back_with_new_values", column=name))
-        columns.append(cells[name].replace_strict(known["text"], known["value"]).to_numpy())
-    values = np.array(columns)[:, ~np.isnan(columns[-1])]
-    return Dataset(original.features, np.ascontiguousarray(values[:-1]), original.classes, values[-1].astype(np.int64))
 
 
 def _views(release: Dataset, original: Dataset, cells: Cells, target: str) -> Iterator[tuple[Dataset, Floats]]:

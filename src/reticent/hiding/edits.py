@@ -3,13 +3,15 @@
 On the way back to a table, each cell is taken from a row that holds its value, as spelt there.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
+from reticent.core import Message, PromiseError
 from reticent.core.arrays import Floats, Ints
-from reticent.learners.dataset import Dataset
+from reticent.learners.dataset import Dataset, table_column
 from reticent.tables.changes import Change
 from reticent.tables.table import Table, Taken
 
@@ -48,6 +50,21 @@ class OriginalTable:
 
     def made(self, cells: Floats) -> Table:
         return self._table({name: self._donors(column, cells[column]) for column, name in enumerate(self.names)})
+
+    def reread(self, edited: Table) -> Dataset:
+        """The labelled rows of a table in which each cell has a text that its column holds in the original."""
+        return self.in_own_terms({name: edited.text(name) for name in self.names})
+
+    def in_own_terms(self, texts: Mapping[str, pl.Series]) -> Dataset:
+        columns = []
+        for name in self.names:
+            numbers = table_column(self.table, name, as_category=name == self.target)[1]
+            known = pl.DataFrame({"text": self.table.text(name), "value": numbers}).unique("text")
+            if not texts[name].is_in(known["text"].implode()).all():
+                raise PromiseError(Message("reads_back_with_new_values", column=name))
+            columns.append(texts[name].replace_strict(known["text"], known["value"]).to_numpy())
+        cells = np.array(columns)
+        return as_dataset(self.data, np.ascontiguousarray(cells[:, ~np.isnan(cells[-1])]))
 
     def in_order(self, order: Ints) -> Ints:
         """The dataset's rows as they come in a shuffle of the table's."""

@@ -12,7 +12,7 @@ from reticent.core.jit import announcing_compiles
 from reticent.core.randomness import generator, secret_order
 from reticent.core.verbs import verb
 from reticent.hiding.checks import assess, promised_checks
-from reticent.hiding.edits import as_cells, changed_cells
+from reticent.hiding.edits import changed_cells
 from reticent.hiding.ldh import NodeGains, ldh
 from reticent.hiding.options import HideOptions
 from reticent.hiding.reconstruction import reconstructed
@@ -47,6 +47,7 @@ def hide(
     min_leaf: int | None = None,
     unpruned: bool = False,
     freeze: Names = None,
+    keep_shares: bool = False,
     drop: Names = None,
     keep: Names = None,
     effort: str = "normal",
@@ -62,7 +63,8 @@ def hide(
 
     The rows are shuffled, and the promises are checked by retraining before anything is written or returned. The
     level "rule" promises that the learner no longer yields a rule. "prediction" also promises that no learner in
-    `against` predicts its class there, and keeps to `max_confidence` and `max_lift`. A `rule` may also be a `Rule`.
+    `against` predicts its class there, and keeps to `max_confidence` and `max_lift`. "score" promises instead
+    that a forest, boosting and a logistic model score its rows as if it did not exist. A `rule` may also be a `Rule`.
     Names, ids and the like in `keep` are never edited. `effort` counts only for the methods "search" and "rebuild".
     Without `output`, take the result's `table` or call its `save`.
 
@@ -87,15 +89,16 @@ def hide(
         source = task.source
         order = secret_order(len(source.table), rng, _salt(task, given_learner))
         fixed = {name: source.table.text(name).gather(order) for name in task.frozen}
+        origins = None if options.makes_new_rows else source.in_order(order)
 
         for release, gains in _releases(task, order, rng):
             progress.current().step("Checking the result")
             seen = read_back(release, where.output, options.formula_guard)
-            outcome = HidingOutcome(task, assess(source, task.goal, fixed, seen.cells), gains)
+            outcome = HidingOutcome(task, assess(task, fixed, origins, seen.cells), gains, origins=origins)
             if outcome.assessment.passes:
                 break
         if not options.makes_new_rows:
-            outcome.changes, outcome.origins = changed_cells(source.table, release, order), source.in_order(order)
+            outcome.changes = changed_cells(source.table, release, order)
         findings = describe(outcome)
         findings.warnings += reading_warnings(source.table, source.names)
         if unlabelled := len(source.table) - len(source.rows):
@@ -110,7 +113,7 @@ def hide(
         if options.changes:
             beside.append(Pending(options.changes, changes_file(outcome.changes or []), private=True, replaces=True))
         where.deliver(findings, seen.content, beside=beside)
-    verify = partial(promised_checks, source, task.goal, fixed)
+    verify = partial(promised_checks, task, fixed, origins)
     return Result(findings, where.inputs, Release(release, verify, options.formula_guard))
 
 
@@ -119,6 +122,7 @@ def _salt(task: HidingTask, learner: Learner) -> bytes:
     options, rules = task.options, [secret.rule.text for secret in task.goal.secrets]
     choices = [task.source.names, rules, task.frozen, options.method, options.effort, learner]
     promises = [options.against, options.promised_level, options.max_confidence, options.max_lift]
+    promises += ["keep_shares"] if options.keep_shares else []
     return task.source.data.values.tobytes() + repr([*choices, *promises]).encode()
 
 
@@ -126,7 +130,7 @@ def _releases(task: HidingTask, order: Ints, rng: np.random.Generator) -> Iterat
     """The best first. The others are for the case that the output's format changes what a learner finds."""
     source, method, shuffle = task.source, task.options.method, task.source.in_order(order)
     if method == "search":
-        for cells in task.sanitized(as_cells(source.data)[:, shuffle], rng):
+        for cells in task.edits(shuffle, rng):
             yield source.edited(cells, order), []
     elif task.options.makes_new_rows:
         made = reconstructed(task, rng)
@@ -134,4 +138,4 @@ def _releases(task: HidingTask, order: Ints, rng: np.random.Generator) -> Iterat
             yield source.made(cells), []
     else:
         cells, gains = ldh(source.data, task.model, task.goal.secrets, task.is_free, method == "ldh-strong")
-        yield source.edited(cells[:, shuffle], order), gains
+        yield source.edited(task.with_shares_kept(cells[:, shuffle], rng), order), gains

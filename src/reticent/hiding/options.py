@@ -44,6 +44,7 @@ class HidingOptions(LearnerOptions):
         "The most that its confidence may be, as a multiple of its class's share.", 2.0, ge=0, heading=_HIDDEN
     )
     freeze: Columns = option("Never edit these. The target can be one.", None)
+    keep_shares: Flag = option("Relabel rows outside the rules too, so that each class keeps its share.", False)
     effort: Effort = option("More effort loses fewer other rules.", "normal", heading=_SEARCH)
 
     @property
@@ -61,6 +62,10 @@ class HidingOptions(LearnerOptions):
 
 class HideSection(HidingOptions):
     rules: Annotated[Any, Form("a list", "", (list,))] = option("The rules' texts.", ())
+    level: Literal["prediction", "score"] = option(
+        "prediction: no rule learner predicts its class. score: a forest, boosting and a logistic model don't see it.",
+        "prediction",
+    )
     rules_file: File | None = option("A file with a rule on each line.", None)
 
 
@@ -71,8 +76,9 @@ class HideOptions(HidingOptions, TableOptions):
         heading=_HIDDEN,
         metavar="ID|TEXT...",
     )
-    level: Literal["prediction", "rule"] | None = option(
-        "rule: the learner no longer yields it. prediction, the default for search: nor is its class predicted.",
+    level: Literal["prediction", "rule", "score"] | None = option(
+        "rule: the learner no longer yields it. prediction, the default for search: nor is its class predicted. "
+        "score: a forest, boosting and a logistic model score its rows as if it did not exist.",
         None,
         heading=_HIDDEN,
     )
@@ -99,6 +105,10 @@ class HideOptions(HidingOptions, TableOptions):
     def _need_rows_to_stay(self) -> Self:
         if self.makes_new_rows and (items(self.freeze) or self.changes):
             raise InputError("method_makes_new_rows", method=Option("method", self.method))
+        if self.makes_new_rows and self.keep_shares:
+            raise InputError("shares_need_edits", method=Option("method", self.method))
+        if self.level == "score" and self.method != "search":
+            raise InputError("score_has_own_method", method=Option("method", self.method))
         return self
 
 

@@ -21,7 +21,7 @@ def reconstructed(task: HidingTask, rng: np.random.Generator) -> Floats:
     """New rows by the task's method, in an order that tells nothing."""
     data, secrets, rules = task.source.data, task.goal.secrets, rules_of(task.model.branches())
     if task.options.method == "rebuild":
-        cells = reshuffled(data, rules, secrets, rng)
+        cells = reshuffled(data, rules, secrets, task.families, rng)
     else:
         kept = {rule for rule in rules if not any(is_part_of(rule, secret, data) for secret in secrets)}
         kept = {rule for rule in kept if not any(is_the_same(rule, s, data.features, data.values) for s in secrets)}
@@ -52,11 +52,16 @@ def natwichai(data: Dataset, rules: Sequence[Rule], kept: set[Rule], rng: np.ran
 
 
 def reshuffled(
-    data: Dataset, rules: Sequence[Rule], secrets: Sequence[SensitiveRule], rng: np.random.Generator
+    data: Dataset,
+    rules: Sequence[Rule],
+    secrets: Sequence[SensitiveRule],
+    families: Sequence[list[int]],
+    rng: np.random.Generator,
 ) -> Floats:
     """New rows for all rules but the secrets: each column is shuffled among one class's rows under the same rules.
 
     That keeps each column's counts by class at every node, so the kept rules' tests have the gains that they had.
+    The columns of a family stay together.
     """
     groups = data.labels.copy()
     for _, covered in _covers(data, rules):
@@ -64,7 +69,10 @@ def reshuffled(
         groups = np.unique(groups, return_inverse=True)[1] if groups.max() > 2**40 else groups
     rows = np.flatnonzero(~np.any([secret.rows for secret in secrets], axis=0))
     cells = as_cells(data)
-    return _joined([np.array([values[rows[np.lexsort((rng.random(len(rows)), groups[rows]))]] for values in cells])])
+    orders = np.array([rows[np.lexsort((rng.random(len(rows)), groups[rows]))] for _ in cells])
+    for family in families:
+        orders[family] = orders[family[0]]
+    return _joined([np.take_along_axis(cells, orders, axis=1)])
 
 
 def _covers(data: Dataset, rules: Sequence[Rule]) -> Iterator[tuple[Rule, Mask]]:

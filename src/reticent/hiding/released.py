@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reticent.hiding.checks import RuleExposure, exposures_in
+from reticent.core.arrays import Ints
+from reticent.hiding.checks import RuleExposure, exposures_in, scores_of
+from reticent.hiding.scores.checks import ScoreStudy
 from reticent.hiding.task import HidingTask
 from reticent.learners.dataset import Dataset, table_column
 from reticent.learners.target import loose
@@ -41,6 +43,12 @@ def exposures_after(task: HidingTask, decoded: list[Dataset]) -> list[RuleExposu
     """The worst of each rule, over the decodings."""
     labelled = [one.subset(np.flatnonzero(one.labels >= 0)) for one in decoded]
     return exposures_in([(one, task.source.data.values) for one in labelled], labelled, task.goal)[0]
+
+
+def scores_after(task: HidingTask, decoded: Dataset, sources: Ints) -> ScoreStudy:
+    """`sources` has the table's row for each decoded one."""
+    labelled = np.flatnonzero((decoded.labels >= 0) & np.isin(sources, task.source.rows))
+    return scores_of(task, decoded.subset(labelled), task.source.rows.searchsorted(sources[labelled]))
 
 
 def predicted_by(models: Sequence[Predictor], task: HidingTask) -> list[float]:

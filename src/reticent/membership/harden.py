@@ -20,6 +20,7 @@ from reticent.membership.report.harden import describe
 from reticent.membership.search import DefenceSearch, confirm, round_trip
 from reticent.membership.study import read_study
 from reticent.membership.training import draw_references
+from reticent.membership.twins import doubt_on_recipe
 from reticent.outcome.delivery import destination
 from reticent.outcome.result import Result
 from reticent.tables.options import Names, ReadOptions
@@ -79,7 +80,8 @@ def harden(
         study = read_study(options, models)
         study = replace(study, chosen_metric=chosen_metric(options.metric, options.positive, study.target))
         split, model_seed = study.split(rng), int(rng.integers(2**31))
-        recipe = replace(recipe_for(models[0], study, model_seed), fitted=None)
+        given = recipe_for(models[0], study, model_seed)
+        recipe = replace(given, fitted=None)
         if recipe.template is None:
             raise InputError("harden_needs_retraining", cause=recipe.notes[-1])
         round_trip(recipe.template)  # fail now, and not after the search
@@ -88,6 +90,8 @@ def harden(
             raise InputError(doubt)
         if study.has_test_table:
             warnings += differences(study, split.members)
+            if given.fitted is not None and doubt_on_recipe(given, split.training):
+                warnings.append(Message("retrained_model_differs", model=given.name))
 
         halves = draw_references(study, study.four_to_one(split.training, rng), options, rng)
         search = DefenceSearch(halves, float(options.max_leak))

@@ -7,6 +7,7 @@ import numpy as np
 
 from reticent.core import Message, Option, counted, listed, percent
 from reticent.hiding.report.figures import HidingOutcome
+from reticent.hiding.report.scores import shortfalls
 from reticent.hiding.sensitive import MOST_PREDICTED, columns_of, meeting
 from reticent.hiding.task import HidingTask
 from reticent.learners.trees.choice import TITLES
@@ -36,10 +37,16 @@ def failure(outcome: HidingOutcome) -> list[str | Message]:
     task = outcome.task
     edits = "" if outcome.changes is None else f", with {counted(len(outcome.changes), 'cell')} changed"
     failed = [each for each in leftovers(outcome) if task.goal.level == "prediction" or each.id == "rule_still_learned"]
+    if task.goal.level == "score" and outcome.assessment.scores:
+        failed = list(shortfalls(outcome.assessment.scores, [secret.rule.id for secret in task.goal.secrets]))
     return [f"The nearest attempt{edits}, falls short.", *failed, _advice(task)]
 
 
 def _advice(task: HidingTask) -> str:
+    if task.options.keep_shares:
+        return f"Try it without {Option('keep_shares')}."
+    if task.goal.level == "score":
+        return f"Try another seed, a wider rule, or {Option('level', 'prediction')}."
     if task.options.method not in ("search", "rebuild"):
         return f"Try {Option('method', 'search')}."
     tested = {column for secret in task.goal.secrets for column in columns_of(secret.rule.conditions)}
@@ -82,5 +89,6 @@ def caveats(outcome: HidingOutcome, figures: dict[str, Any]) -> Iterator[Message
         if after < before / 2 and before - after > 0.02:
             yield Message("class_share_fell", label=label, before=float(before), after=float(after))
     lost, was, now = figures["miss_cost"], figures["before"]["accuracy_outside"], figures["accuracy_outside"]
-    if lost > 0.75 or (was is not None and was - now > _HEAVY_FALL):
+    # The level "score" makes no effort to keep a tree, and one new root changes every rule.
+    if (lost > 0.75 and goal.level != "score") or (was is not None and was - now > _HEAVY_FALL):
         yield Message("hiding_cost_much", lost=lost, before=figures["before"]["accuracy"], after=figures["accuracy"])

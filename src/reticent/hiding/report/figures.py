@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -12,7 +13,9 @@ from reticent.hiding.checks import HidingAssessment, RuleExposure, is_the_same, 
 from reticent.hiding.edits import as_cells
 from reticent.hiding.gains import gain_ratios, usability
 from reticent.hiding.ldh import NodeGains
+from reticent.hiding.mismatches import Mismatch, mismatches
 from reticent.hiding.report.rules import agreement
+from reticent.hiding.report.scores import auc_figures, class_shares, score_figures
 from reticent.hiding.sensitive import SensitiveRule, is_part_of
 from reticent.hiding.task import HidingTask
 from reticent.learners.dataset import Dataset
@@ -28,6 +31,11 @@ class HidingOutcome:
     gains: list[NodeGains]
     changes: list[Change] | None = None  # None if the rows are new
     origins: Ints | None = None  # the original's row for each of the release's
+
+    @cached_property
+    def mismatches(self) -> list[Mismatch]:
+        source = self.task.source
+        return mismatches(source.data, self.assessment.release, self.task.dependencies, source.names)
 
 
 class RuleChanges:
@@ -85,9 +93,17 @@ def figures_of(outcome: HidingOutcome, rules: RuleChanges) -> dict[str, Any]:
             for node in outcome.gains
             for feature, was, now in zip(data.features, node.before, node.after, strict=True)
         ],
+        "class_shares": class_shares(data, seen.release),
+        "mismatches": [asdict(each) for each in outcome.mismatches],
+        "auc_outside": auc_figures(seen.scores) if seen.scores else [],
         "rules": [
-            {"id": secret.rule.id, **exposure_figures(one, data), "neighbours": _neighbours(secret, data, seen.release)}
-            for secret, one in zip(goal.secrets, seen.exposures, strict=True)
+            {
+                "id": secret.rule.id,
+                **exposure_figures(seen.exposures[place], data),
+                "neighbours": _neighbours(secret, data, seen.release),
+                **(score_figures(seen.scores.rules[place]) if seen.scores else {}),
+            }
+            for place, secret in enumerate(goal.secrets)
         ],
     }
 

@@ -7,9 +7,12 @@ import numpy as np
 from reticent.core import Message, Option, counted, joined, percent
 from reticent.core.findings import Block, Findings, Grid, Section, Tile
 from reticent.hiding.ldh import NodeGains
+from reticent.hiding.report import scores
 from reticent.hiding.report.caveats import caveats, failure, leftovers, regathered
 from reticent.hiding.report.comparison import marked_outline
 from reticent.hiding.report.figures import HidingOutcome, RuleChanges, figures_of
+from reticent.hiding.scores.checks import ScoreStudy
+from reticent.hiding.scores.models import TITLES as MODEL_TITLES
 from reticent.hiding.sensitive import HidingGoal
 from reticent.learners.dataset import Dataset
 from reticent.learners.trees.choice import TITLES
@@ -22,7 +25,7 @@ _REMEDY = "A format can lose types and the order of values, and so change what i
 _LIMITS = [
     "This holds only for the learners checked, with these settings. Another may still find the rule.",
     "A rule with one condition fewer may still point the same way. The table of neighbours shows how strongly.",
-    "A column that repeats another, as a year of birth does an age, can show the edits and carry the rule.",
+    "A column that nearly repeats another, as a year of birth does an age, can show the edits and carry the rule.",
     "Someone who has the original, or knows some of its rows, can find the edits, and so the rule.",
     "Hiding rules does not protect the people in the table.",
 ]
@@ -32,17 +35,24 @@ _MOST_GAINS = 15
 def describe(outcome: HidingOutcome) -> Findings:
     task, seen = outcome.task, outcome.assessment
     data, goal, rules = task.source.data, task.goal, RuleChanges(task, seen.model)
-    figures, traces = figures_of(outcome, rules), regathered(outcome)
+    figures, names = figures_of(outcome, rules), [secret.rule.id for secret in goal.secrets]
     details: list[str | Message]
     if seen.passes:
-        unpromised = [Message("not_promised_at_level", leftover=leftover) for leftover in leftovers(outcome)]
-        warnings = [*unpromised, *traces, *caveats(outcome, figures)]
-        verdict, details = _verdict(goal, rules.was_learned), [_alterations(figures)]
-        if unpromised or traces:
-            details.insert(0, "But a recipient may still find what it says. See the warnings.")
+        assert seen.scores
+        traces = _traces(outcome, seen.scores, names)
+        warnings = [*traces, *caveats(outcome, figures)]
+        if goal.level != "score" and not any(each.id == "rule_leaves_hole" for each in warnings):
+            warnings += scores.scars(seen.scores, names)
+        verdict = _verdict(goal, rules.was_learned, traces)
+        details = ["But a recipient may still find what it says. See the warnings."] if traces else []
+        details.append(scores.on_scores(seen.scores) if goal.level == "score" else scores.on_forest(seen.scores))
+        can_be_kept = not task.options.makes_new_rows and task.source.target not in task.frozen
+        details += [_alterations(figures), *scores.on_class_shares(figures["class_shares"], can_be_kept)]
+        is_gone = not traces and not any(scores.is_over(each) for rule in seen.scores.rules for each in rule.models)
     else:
         verdict, details, warnings = "The rules could not be hidden within the limits.", failure(outcome), []
-    is_gone = all(check.passed for check in seen.hiding) and not traces
+        is_gone = False
+    by_models = [scores.scores_section(seen.scores, names)] if seen.scores else []
     hidden = Section(
         "The hidden rules" if seen.passes else "The nearest attempt",
         [*(f"{s.rule.id}: {s.rule.text}" for s in goal.secrets), secrets_grid(figures["rules"], "id")],
@@ -55,13 +65,7 @@ def describe(outcome: HidingOutcome) -> Findings:
         verdict,
         tone="bad" if not seen.passes else "good" if is_gone else "neutral",
         details=details,
-        tiles=[
-            Tile("Cells changed", "all" if outcome.changes is None else f"{len(outcome.changes):,}"),
-            Tile("Other rules lost", f"{len(rules.lost):,} of {len(rules.others):,}"),
-            Tile("New rules", f"{len(rules.new):,}"),
-            Tile("Accuracy", percent(figures["accuracy"]), percent(figures["before"]["accuracy"])),
-            Tile("Kappa", f"{figures['kappa']:.3f}", f"{figures['before']['kappa']:.3f}"),
-        ],
+        tiles=_tiles(outcome, rules, figures),
         checks=seen.checks,
         checking=_CHECKING,
         remedy=_REMEDY,
@@ -69,9 +73,10 @@ def describe(outcome: HidingOutcome) -> Findings:
         warnings=warnings,
         reading=reading_summary(task.source.table),
         limits=_LIMITS,
-        summary=[hidden, *gains],
+        summary=[hidden, *(by_models if goal.level == "score" else []), *gains],
         sections=lambda: [
             hidden,
+            *by_models,
             Section("Their neighbours", _neighbour_blocks(figures["rules"])),
             Section("What it cost", _cost_blocks(figures)),
             *gains,
@@ -81,8 +86,34 @@ def describe(outcome: HidingOutcome) -> Findings:
     )
 
 
-def _verdict(goal: HidingGoal, was_learned: bool) -> str:
+def _tiles(outcome: HidingOutcome, rules: RuleChanges, figures: dict[str, Any]) -> list[Tile]:
+    changed = Tile("Cells changed", "all" if outcome.changes is None else f"{len(outcome.changes):,}")
+    if outcome.task.goal.level == "score":
+        aucs = [each for each in figures["auc_outside"] if each["after"] is not None]
+        return [changed, *(Tile(f"AUC outside, {a['model']}", f"{a['after']:.3f}", f"{a['before']:.3f}") for a in aucs)]
+    return [
+        changed,
+        Tile("Other rules lost", f"{len(rules.lost):,} of {len(rules.others):,}"),
+        Tile("New rules", f"{len(rules.new):,}"),
+        Tile("Accuracy", percent(figures["accuracy"]), percent(figures["before"]["accuracy"])),
+        Tile("Kappa", f"{figures['kappa']:.3f}", f"{figures['before']['kappa']:.3f}"),
+    ]
+
+
+def _traces(outcome: HidingOutcome, study: ScoreStudy, names: list[str]) -> list[Message]:
+    """What may give a rule away although every promise holds."""
+    level = outcome.task.goal.level
+    left = [Message("not_promised_at_level", level=Option("level", level), leftover=one) for one in leftovers(outcome)]
+    implied = scores.implied_rules(study, names) if level == "score" else ()
+    return [*implied, *left, *regathered(outcome), *scores.on_mismatches(outcome.mismatches)]
+
+
+def _verdict(goal: HidingGoal, was_learned: bool, traces: list[Message]) -> str:
     rules = "The rule is" if len(goal.secrets) == 1 else f"The {len(goal.secrets)} rules are"
+    if goal.level == "score" and any(each.id == "rule_follows_from_the_rest" for each in traces):
+        return "The rules' rows score as they would without the rules, but that is still high."
+    if goal.level == "score":
+        return f"{rules} hidden from {joined(list(MODEL_TITLES.values()))}."
     if goal.level == "prediction":
         return f"{rules} hidden from {joined([each.title for each in goal.against])}."
     if was_learned:

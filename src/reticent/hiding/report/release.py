@@ -7,8 +7,11 @@ from typing import Any
 from reticent.core import Message, counted, joined
 from reticent.core.findings import Section, Tile
 from reticent.hiding.checks import RuleExposure
+from reticent.hiding.mismatches import mismatches
+from reticent.hiding.report import scores
 from reticent.hiding.report.figures import exposure_figures
 from reticent.hiding.report.hide import secrets_grid
+from reticent.hiding.scores.checks import ScoreStudy
 from reticent.hiding.task import HidingTask
 from reticent.plans.context import PlanContext
 from reticent.plans.records import ReportPart
@@ -26,21 +29,35 @@ def for_owner(
     changes: list[Change],
     exposures: Sequence[RuleExposure],
     by_model: Sequence[float],
+    study: ScoreStudy | None,
 ) -> ReportPart:
     rules = [exposure_figures(exposure, task.source.data) for exposure in exposures]
     for rule, share in zip(rules, by_model, strict=False):  # there may be no model
         rule["predicted"]["model"] = share
     repairs = f", after {counted(context.repairs, 'repair')} of what the later steps undid" if context.repairs else ""
-    damage = _on_damage(context, changes)
+    source, names = task.source, [secret.rule.id for secret in task.goal.secrets]
+    edited = source.reread(context.edited(changes))
+    shares = scores.class_shares(source.data, edited)
+    warnings = _on_damage(context, changes)
+    warnings += scores.on_mismatches(mismatches(source.data, edited, task.dependencies, source.names))
+    details = [f"{counted(len(changes), 'cell')} changed to hide the rules{repairs}."]
+    sections = [_before_and_after(rules, changes)] if rules else []
+    if study:
+        for rule, exposure in zip(rules, study.rules, strict=True):
+            rule.update(scores.score_figures(exposure))
+        is_promised = task.goal.level == "score"
+        details.append(scores.on_scores(study) if is_promised else scores.on_forest(study))
+        warnings += scores.implied_rules(study, names) if is_promised else ()
+        sections.append(scores.scores_section(study, names))
     return ReportPart(
         claims=[f"hides {counted(len(rules), 'rule')}"],
-        is_good=not damage,
-        details=[f"{counted(len(changes), 'cell')} changed to hide the rules{repairs}."],
+        is_good=not warnings,
+        details=[*details, *scores.on_class_shares(shares, context.target not in task.frozen)],
         tiles=[Tile("Cells changed", f"{len(changes):,}")],
-        figures={"rules": rules},
-        warnings=damage,
+        figures={"rules": rules, "class_shares": shares},
+        warnings=warnings,
         limits=[_LIMIT],
-        sections=[_before_and_after(rules, changes)] if rules else [],
+        sections=sections,
     )
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reticent.core.arrays import Floats
+from reticent.hiding.dependencies import DependentColumns
 from reticent.hiding.edits import as_dataset, differing
 from reticent.hiding.sanitization.costs import cost_of
 from reticent.hiding.sensitive import MOST_PREDICTED, SAME_OVERLAP, HidingGoal, columns_of, is_part_of, meeting
@@ -65,6 +66,7 @@ class EditEvaluator:
     model: Model  # what the learner makes of the original
     goal: HidingGoal
     start: Floats  # the table before any edit
+    dependent: DependentColumns
     is_rebuilt: bool = False  # the rows are made up, so changing one costs nothing
     spent: float = 0.0
     _paths: dict[object, tuple[int, PathConditions, frozenset[Condition]]] = field(default_factory=dict)
@@ -95,6 +97,7 @@ class EditEvaluator:
 
     def attempt(self, cells: Floats) -> Attempt:
         """By the rule's own learner alone, which is enough to reject most edits."""
+        cells = self.dependent.mended(cells, self.start)
         goal, data = self.goal, as_dataset(self.original, cells)
         model = self._fit(goal.learner, data)
         keys, beliefs = self._keys(model), model.beliefs(self.original.values)

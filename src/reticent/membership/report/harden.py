@@ -132,16 +132,17 @@ def _add_success(findings: Findings, search: DefenceSearch, finals: list[Evaluat
 def _recalls(findings: Findings, study: Study, split: Split, before: Footprint, after: Footprint) -> Section:
     """It warns of the classes that the model now finds clearly less often, which one score can hide."""
     sizes, rows, fallen = np.bincount(study.target.codes[split.test], minlength=len(after.classes)), [], []
-    for label, size, was, now in zip(
-        after.classes, sizes, before.performance.recalls, after.performance.recalls, strict=True
-    ):
+    for place, (label, size) in enumerate(zip(after.classes, sizes, strict=True)):
+        was, now = before.performance.recalls[place], after.performance.recalls[place]
+        precisions = [each.performance.precisions[place] for each in (before, after)]
         if was is not None and now is not None:
-            rows.append([label, f"{size:,}", percent(was), percent(now)])
+            shown = " → ".join("-" if share is None else percent(share) for share in precisions)
+            rows.append([label, f"{size:,}", percent(was), percent(now), shown])
             if was - now >= max(_CLEAR_FALL, _LEAST_ROWS_LOST / size):
                 fallen.append(f"{quoted(label)} (from {percent(was)} to {percent(now)})")
     if fallen:
         findings.warnings.insert(0, Message("recall_fell", classes=fallen))
-    grid = Grid(["Class", "Test rows", "Before", "After"], rows[:_MOST_CLASSES], (1, 2, 3))
+    grid = Grid(["Class", "Test rows", "Before", "After", "Precision"], rows[:_MOST_CLASSES], (1, 2, 3, 4))
     return Section("Recall: the share of each class that the model finds", [grid])
 
 

@@ -71,7 +71,9 @@ def saved(model: Any, training: Training, roster: Roster, asked: pl.DataFrame | 
         strangers = set(state["ids"].astype(str)) ^ set(roster.people["person"])
         checks += [
             none_allowed("state", len(strangers), "The private state holds the people of the record, and no others"),
-            none_allowed("trees", miscounted_trees(loaded[-1], state), "Each shipped tree counts their rows alone"),
+            none_allowed(
+                "trees", miscounted_trees(loaded[-1], state), "The shipped trees count no rows but those people's"
+            ),
         ]
     return FittedModel(TrainedModel(training, roster, content, forest), SavedModel(content, loaded), state, checks)
 

@@ -20,6 +20,7 @@ _WHAT_FORGETTING_LEAVES = [
     "Whoever holds both the old model and the new one can compare them, and learn about the people who were erased.",
     "Old copies remain: the earlier folder, its backups, every model already shipped, and whatever was made from them.",
     "The new model may still predict an erased person well, from what it learned of other people.",
+    "The columns and their types stay as they were chosen at training, even if an erased row decided that.",
     "People are found by their ids. Rows of an erased person under another id stay in the model.",
 ]
 
@@ -115,7 +116,9 @@ def describe_forgetting(old: TrainedModel, new: TrainedModel, erased: Erased, op
     findings = _findings("Forgetting", verdict, old, erased, options)
     findings.figures |= _figures(new) | {"method": method, "earlier_sha256": old.sha256}
     if count:
-        how = "It is the very forest that the same seed gives" if old.forest else "It was fitted afresh,"
+        how = (
+            "It is the very forest that the same seed and column types give" if old.forest else "It was fitted afresh,"
+        )
         held = ", whose private folder still holds their rows" if old.forest else ""
         findings.details = [
             f"{how} without their rows ({findings.figures['erased_rows']:,} in all).",

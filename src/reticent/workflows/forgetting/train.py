@@ -4,14 +4,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
+import polars as pl
+
 from reticent.core import InputError, Message, Option, PathLike, check_targets, commit, suggestion
 from reticent.core.keys import Key, open_key
 from reticent.core.randomness import generator
 from reticent.core.verbs import verb
+from reticent.learners.features import LEAST_ROWS
 from reticent.learners.given import task_of
 from reticent.learners.model_files import skops
 from reticent.learners.named import KNOWN
-from reticent.learners.target import doubts_on_task, read_target
+from reticent.learners.target import Target, doubts_on_task, read_target
 from reticent.outcome.delivery import destination, need_promises_kept
 from reticent.outcome.result import Result
 from reticent.tables.files import read_table
@@ -24,7 +28,7 @@ from reticent.workflows.forgetting.fitting import fit_model
 from reticent.workflows.forgetting.folder import MODEL, Training, new_folder, write_model
 from reticent.workflows.forgetting.options import TrainOptions
 from reticent.workflows.forgetting.report import describe_training
-from reticent.workflows.forgetting.roster import can_hold_ids
+from reticent.workflows.forgetting.roster import can_hold_ids, owners_of
 
 
 @verb(TrainOptions)
@@ -103,13 +107,15 @@ def _training(source: Table, options: TrainOptions, key: Key) -> tuple[Training,
     warnings = [*reading_warnings(source, [*features, target]), *doubts_on_task(source.column(target), task)]
     if left_out := [name for name in signs if name not in (*dropped, weight)]:
         warnings.append(Message("identifiers_left_out", columns=left_out))
+    learned = read_target(source, target, least=1, task=task)
+    warnings += _on_unusual_outcomes(learned, owners_of(source, own_id, key))
     other_ids = [name for name, sign in signs.items() if sign is not Sign.TEXT and can_hold_ids(source, name, key)]
     read = source.reading
     meanings = {"missing": read.missing, "type": {name: kind.value for name, kind in read.kinds.items()}}
     training = Training(
         model=options.model,
         target=target,
-        task=read_target(source, target, least=1, task=task).task,
+        task=learned.task,
         ids=[own_id, *other_ids],
         features=features,
         sample_weight=weight,
@@ -118,3 +124,15 @@ def _training(source: Table, options: TrainOptions, key: Key) -> tuple[Training,
         columns=[],
     )
     return training, warnings
+
+
+def _on_unusual_outcomes(target: Target, owners: pl.Series) -> list[Message]:
+    """The leaves that hold a rare outcome box in its row, and a class's own mean or weights do much the same."""
+    if target.values is None:
+        people = pl.DataFrame({"code": target.codes, "owner": owners}).unique()["code"].to_numpy()
+        rare = [target.classes[code] for code in np.flatnonzero(np.bincount(people) < LEAST_ROWS)]
+        return [Message("rare_class_trained", classes=rare, least=LEAST_ROWS)] if rare else []
+    ordered = np.sort(target.values)
+    low, high = ordered[min(LEAST_ROWS, len(ordered)) - 1], ordered[-min(LEAST_ROWS, len(ordered))]
+    far = int(((ordered < 2 * low - high) | (ordered > 2 * high - low)).sum()) if low < high else 0
+    return [Message("extreme_amount_trained", rows=far, column=target.name)] if far else []

@@ -85,6 +85,7 @@ _OPTIONAL = """\
 # Hide rules about the target, as `reticent rules` prints them.
 # [hide]
 # rules = ["IF age > 40 AND job = cook THEN yes"]
+# level = "score"  # from forests and boosting. Without it, only from the rule learners
 # rules_file = "secret-rules.txt"  # or a rule a line, in a file of its own
 
 # Share a model too, trained on the release.
@@ -96,10 +97,11 @@ _OPTIONAL = """\
 # [obfuscate]
 # method = "hamming"
 
-# Or give some of them false clusters.
+# Or give some of them false clusters. A shuffle keeps only what each column says by itself.
 # [disguise]
 # columns = ["spend", "visits"]
 # clusters = 3
+# method = "shuffle"  # or "decoys", which a heat map sees through
 """
 
 
