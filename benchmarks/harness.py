@@ -13,6 +13,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 WORK = HERE / ".work"
+WORK.mkdir(exist_ok=True)
 DATA = Path(os.environ.get("RETICENT_DATA", HERE.parents[1] / "shared" / "data"))
 RETICENT = [sys.executable, "-m", "reticent"]
 # Each pins libraries that the others, or we, can't share.
@@ -49,7 +50,6 @@ def peer(name):
 
 def run(command, repeats=1, **environment):
     """The median time and the highest peak memory of the whole process, and its last output."""
-    WORK.mkdir(exist_ok=True)
     times, peaks, cpu = [], [], []
     for _ in range(repeats):
         start = time.perf_counter()

@@ -173,7 +173,7 @@ def test_a_wrong_key_is_refused_by_name(release):
     text = Path(BOTH[1]).read_text()
     Path("cut.key").write_text(text[:200])
     Path("flipped.key").write_text(text[:-40] + ("B" if text[-40] == "A" else "A") + text[-39:])
-    Path("newer.key").write_text(text.replace('"format": 1', '"format": 2'))
+    Path("newer.key").write_text(text.replace('"format": 1', '"format": 3'))
     for keys, message in [
         (["other/outer.key"], "other/outer.key is not the key of out.csv"),
         ([BOTH[0], "other/inner.key"], "other/inner.key and keys/outer.key come from different runs"),

@@ -10,6 +10,7 @@ from support import read_rows
 import reticent
 from reticent.camouflage import assembly
 from reticent.camouflage.analyses import ari
+from reticent.camouflage.noise import stable_order
 
 BLOBS = analyst.blobs(400, 4, 3)
 COLUMNS, KEYS = list("abcd"), ["keys/outer.key", "keys/inner.key"]
@@ -94,3 +95,9 @@ def test_our_adjusted_rand_index_is_scikit_learns():
     for size, first, second in rng.integers(1, 9, (200, 3)):
         labels = rng.integers(first, size=size**2), rng.integers(second, size=size**2)
         assert ari(*labels) == pytest.approx(adjusted_rand_score(*labels))
+
+
+@pytest.mark.parametrize("most", [5, 10**5, 2**63 - 1])
+def test_the_quick_order_is_the_stable_one(most):
+    numbers = np.random.default_rng(0).integers(most, size=1000)
+    assert stable_order(numbers).tolist() == sorted(range(1000), key=numbers.__getitem__)

@@ -1,19 +1,26 @@
 """The clusterings that an analyst would run, and how far two of them agree. Large tables are fitted on a sample."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
+from typing import TypeVar
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import ThreadpoolController
 
 from reticent.core.arrays import Floats, Ints
+from reticent.core.parallel import in_threads
 
-SAMPLES = {"k-means": 20_000, "ward": 3_000, "centroid": 3_000}
-_CHUNK, _WORK = 50_000, 20_000_000
+T = TypeVar("T")
+R = TypeVar("R")
+
+SAMPLES = {"k-means": 6_000, "ward": 2_000, "centroid": 3_000}
+_CHUNK, _WORK = 8192, 20_000_000
 
 
 @dataclass(frozen=True)
@@ -98,6 +105,23 @@ class Analysis:
 ROUTINE = [Analysis(method, view) for method in ("k-means", "ward") for view in ("released", "standardised", "dropped")]
 PARTNER = [Analysis("k-means", view, is_thorough=True) for view in ("released", "standardised")]
 K_MEANS, CENTROID = ROUTINE[0], Analysis("centroid")
+
+
+def each_on_a_thread(work: Callable[[T], R], pieces: Iterable[T]) -> list[R]:
+    """For small fits, which gain nothing from threads of their own."""
+    controller = _thread_pools()
+
+    def alone(piece: T) -> R:
+        with controller.limit(limits=1, user_api="openmp"):
+            return work(piece)
+
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the threads share these filters
+        return in_threads(alone, pieces, None)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def k_means_from(labels: Ints, matrix: FeatureMatrix, view: str) -> Ints:

@@ -12,6 +12,7 @@ from reticent.camouflage.analyses import (
     Analysis,
     FeatureMatrix,
     ari,
+    each_on_a_thread,
     rate_of_change,
     sample_of,
 )
@@ -23,6 +24,7 @@ from reticent.camouflage.undoing import RecognisedRelease, original_rows, origin
 from reticent.core import InputError, percent
 from reticent.core.arrays import Floats, Ints
 from reticent.core.findings import Check, none_allowed
+from reticent.core.parallel import by_column
 from reticent.outcome.readback import Cells
 from reticent.tables.table import Table
 
@@ -74,7 +76,8 @@ def evaluate(task: DisguiseTask, outer: KeyFile, inner: KeyFile, cells: Cells) -
         whole = FeatureMatrix.of((_floats(cells.table, name)[rows] for name in names), len(rows), len(names))
         invalid = sum(_invalid_values(task, name, values, release) for name, values in real.items())
         valid = "Values keep their column's range and decimals, and gaps stay gaps."
-    changed = {name: _share_moved(task.values(name), values) for name, values in real.items()}
+    moved = by_column(lambda name: _share_moved(task.values(name), real[name]), real, len(rows))
+    changed = dict(zip(real, moved, strict=True))
     released = _phase(task, whole, ROUTINE)
     perturbed = _phase(task, FeatureMatrix.of(real.values(), len(rows), len(real)), PARTNER)
     checks = [
@@ -90,8 +93,9 @@ def _shuffled_values(
 ) -> tuple[FeatureMatrix, dict[str, Floats]]:
     """As released, and after the outer key. The cells are spelt as the original's were, so they need its reader."""
     found = {name: release.real[name] for name in task.real}
-    table = as_numbers(release.table, [column.name for column in found.values()])
-    seen = {name: table.column(column.name).values for name, column in found.items()}
+    names = [column.name for column in found.values()]
+    table = as_numbers(release.table, names)
+    seen = dict(zip(found, by_column(lambda name: table.column(name).values, names, len(rows)), strict=True))
     whole = FeatureMatrix.of((values.to_numpy()[rows] for values in seen.values()), len(rows), len(seen))
     return whole, {name: found[name].gather(values).to_numpy()[rows] for name, values in seen.items()}
 
@@ -126,7 +130,10 @@ def _share_moved(before: Floats, after: Floats) -> float:
 
 def _phase(task: DisguiseTask, matrix: FeatureMatrix, analyses: list[Analysis]) -> PhaseClusters:
     main = CENTROID if task.options.method == "single" else analyses[0]
-    return PhaseClusters(matrix, {one: task.labels(one, matrix) for one in dict.fromkeys([*analyses, main])}, main)
+    asked = list(dict.fromkeys([*analyses, main]))
+    labels = each_on_a_thread(lambda one: task.labels(one, matrix), asked)
+    each_on_a_thread(task.truth, asked)
+    return PhaseClusters(matrix, dict(zip(asked, labels, strict=True)), main)
 
 
 def _clustering_checks(task: DisguiseTask, perturbed: PhaseClusters, released: PhaseClusters) -> list[Check]:

@@ -62,7 +62,7 @@ def sealed(key: KeyFile, passphrase: str) -> bytes:
     else:
         stored["seal"] = AESGCM.generate_key(256).hex()
     nonce = secrets.token_bytes(12)
-    packed = zlib.compress(json.dumps(key.content, default=str).encode(), 3)
+    packed = zlib.compress(json.dumps(key.content, default=str).encode(), 1)
     content = _cipher(stored, passphrase).encrypt(nonce, packed, _bound(stored))
     stored |= {"nonce": nonce.hex(), "content": base64.b64encode(content).decode()}
     return (json.dumps(stored, indent=2) + "\n").encode()

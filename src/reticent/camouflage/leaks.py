@@ -1,24 +1,27 @@
 """What still gets through a disguise: rows that link to their originals, determined analyses, and telling columns."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 from sklearn.neighbors import NearestNeighbors
 
-from reticent.camouflage.analyses import ROUTINE, FeatureMatrix, ari, contingency, cut, sample_of
+from reticent.camouflage.analyses import ROUTINE, FeatureMatrix, ari, contingency, cut, each_on_a_thread, sample_of
 from reticent.camouflage.task import DisguiseTask
 from reticent.core.arrays import Floats, Ints
 from reticent.tables.column import Column
 
 MOST_BLOCKS, _MOST_SQUARES = 4, 6
-_LINKED, _STUDIED, _JUDGED = 1000, 4000, 50_000  # rows
+_LINKED, _STUDIED, _JUDGED = 1000, 2500, 50_000  # rows
+_PAIRS = 10**8  # of rows, whose distance is taken
 _BINS_A_CLUSTER, _FOLDS = 4, 5
 _PLAIN = ROUTINE[:2]
 
 
 def share_linked(task: DisguiseTask, perturbed: FeatureMatrix) -> float:
     """The share of rows to which no original is nearer than their own, in the standardised real columns."""
-    rows = sample_of(len(perturbed), _LINKED, task.seed)
+    rows = sample_of(len(perturbed), min(_LINKED, max(_PAIRS // len(perturbed), 100)), task.seed)
     asked, originals = perturbed.points[rows], task.matrix.points
     nearest = NearestNeighbors(n_neighbors=1, algorithm="brute").fit(originals).kneighbors(asked)[1][:, 0]
     own, best = (((asked - originals[which]) ** 2).sum(axis=1) for which in (rows, nearest))
@@ -36,24 +39,28 @@ def determined(task: DisguiseTask, released: FeatureMatrix) -> dict[str, float]:
     def recovered_from(part: FeatureMatrix) -> float:
         return max(ari(truth, task.labels(analysis, part)) for analysis, truth in truths.items())
 
-    scores: dict[tuple[int, ...], float] = {}
-    by_count = {}
     distances = squareform(np.clip(1 - released.correlations(), 0, None), checks=False)
     trees = [linkage(distances, method) for method in ("average", "ward")] if len(varied) > 1 else []
-    for count in range(2, MOST_BLOCKS + 1):
-        for labels in (cut(tree, count) for tree in trees):
-            for block in {tuple(varied[labels == label]) for label in set(labels)} - scores.keys():
-                scores[block] = recovered_from(matrix.columns(np.array(block)))
-        by_count[count] = max(scores.values(), default=recovered_from(matrix))
-    for block in _heat_map_blocks(trees[0], varied) - scores.keys() if trees else ():
-        scores[block] = recovered_from(matrix.columns(np.array(block)))
+
+    def blocks(*counts: int) -> set[tuple[int, ...]]:
+        cuts = (cut(tree, count) for tree in trees for count in counts)
+        return {tuple(varied[labels == label]) for labels in cuts for label in set(labels)}
+
+    several = blocks(*range(2, MOST_BLOCKS + 1))
+    every = list(several | _heat_map_blocks(trees[0], varied)) if trees else []
+    found = each_on_a_thread(lambda block: recovered_from(matrix.columns(np.array(block))), every)
+    scores = dict(zip(every, found, strict=True))
+
+    def best(some: Iterable[tuple[int, ...]]) -> float:
+        return max(scores[block] for block in some) if trees else recovered_from(matrix)
+
     least_correlated = matrix.columns(varied[released.correlations().sum(axis=0).argsort()[: len(task.real)]])
     return {
         "more_clusters": more,
-        "two_blocks": by_count[2],
-        "more_blocks": by_count[MOST_BLOCKS],
+        "two_blocks": best(blocks(2)),
+        "more_blocks": best(several),
         "least_correlated": recovered_from(least_correlated),
-        "heat_map": max(scores.values(), default=recovered_from(matrix)),
+        "heat_map": best(every),
     }
 
 

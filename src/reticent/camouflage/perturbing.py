@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from reticent.camouflage.analyses import PARTNER, SAMPLES, FeatureMatrix, ari, k_means_from, sample_of
+from reticent.camouflage.analyses import PARTNER, SAMPLES, FeatureMatrix, ari, each_on_a_thread, k_means_from, sample_of
 from reticent.camouflage.noise import NoiseBlocks, blocks_for, keyed_draws
 from reticent.camouflage.shuffling import block_numbers, swapped_rows
 from reticent.camouflage.task import DisguiseTask, ScaledColumn, matrix_of
@@ -57,6 +57,7 @@ def _swapped(task: DisguiseTask, secret: bytes, strength: float, rows: Ints | sl
 def strongest(task: DisguiseTask, secret: bytes) -> Perturbation:
     """The first strength that keeps the clusters with a margin; failing that, the last one tried."""
     rows, failures = sample_of(len(task.table), SAMPLES["k-means"], task.seed), 0
+    each_on_a_thread(task.truth, PARTNER)
     on_sample = _sampler(task, secret, rows)
     for strength in _LADDER:
         progress.current().step(f"Perturbing at a strength of {strength:.3f}")
@@ -75,8 +76,8 @@ def _is_enough(task: DisguiseTask, score: float, view: str, with_margin: bool = 
 
 
 def _keeps(task: DisguiseTask, matrix: FeatureMatrix, with_margin: bool) -> bool:
-    scores = ((ari(task.truth(analysis), task.labels(analysis, matrix)), analysis.view) for analysis in PARTNER)
-    return all(_is_enough(task, score, view, with_margin) for score, view in scores)
+    scores = each_on_a_thread(lambda analysis: ari(task.truth(analysis), task.labels(analysis, matrix)), PARTNER)
+    return all(_is_enough(task, score, one.view, with_margin) for score, one in zip(scores, PARTNER, strict=True))
 
 
 def _sampler(task: DisguiseTask, secret: bytes, rows: Ints) -> Callable[[float], list[ScaledColumn]]:

@@ -6,7 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from reticent.camouflage.analyses import K_MEANS, PARTNER, ROUTINE, Analysis, ari, matched, overlap, rate_of_change
+from reticent.camouflage.analyses import (
+    K_MEANS,
+    PARTNER,
+    ROUTINE,
+    Analysis,
+    ari,
+    each_on_a_thread,
+    matched,
+    overlap,
+    rate_of_change,
+)
 from reticent.camouflage.checks import DisguiseEvaluation, PhaseClusters
 from reticent.camouflage.decoys import recovered
 from reticent.camouflage.leaks import MOST_BLOCKS, determined, share_linked, showing_alone, telling_columns
@@ -195,7 +205,8 @@ def _warnings(
         if still:
             warnings.append(Message("columns_did_not_move", columns=still))
     if figures["method"] != "single":
-        runs = (K_MEANS.labels(task.matrix, task.options.clusters, task.seed + restart) for restart in range(_RESTARTS))
+        seeds = range(task.seed, task.seed + _RESTARTS)
+        runs = each_on_a_thread(partial(K_MEANS.labels, task.matrix, task.options.clusters), seeds)
         if (worst := min(ari(task.truth(PARTNER[0]), labels) for labels in runs)) < _UNSTEADY:
             warnings.append(Message("unsteady_clusters", ari=max(worst, 0), starts=12 * task.options.clusters))
     return warnings

@@ -12,6 +12,7 @@ from reticent.camouflage.options import DisguiseOptions
 from reticent.camouflage.steps import DIGITS, SHORT_DIGITS, Scale, StepCounts, decimals_of, fit_steps, spelt_like
 from reticent.core import InputError, Message, Option
 from reticent.core.arrays import Floats, Ints
+from reticent.core.parallel import by_column
 from reticent.core.randomness import generator
 from reticent.tables.column import Column
 from reticent.tables.options import Kind, items
@@ -81,7 +82,8 @@ def define_task(table: Table, options: DisguiseOptions) -> DisguiseTask:
     passed = [name for name in table.names if name not in (*real, *dropped)]
     guard(table, [name for name in passed if name not in keep], {})
     names = _decoy_names(table, options)
-    numbers = {name: _scaled(table, table.column(name).settled()) for name in real}
+    scaled = by_column(lambda name: _scaled(table, table.column(name).settled()), real, len(table))
+    numbers = dict(zip(real, scaled, strict=True))
     sample = pl.DataFrame([column.steps.counts for column in numbers.values()], orient="col")
     least = 2 * options.clusters
     if sample.head(10_000).n_unique() < least and (rows := sample.n_unique()) < least:
@@ -92,7 +94,8 @@ def define_task(table: Table, options: DisguiseOptions) -> DisguiseTask:
 
 def as_numbers(table: Table, names: list[str]) -> Table:
     """Naming a column says that it holds quantities, even if some are spelt 007 or have twenty digits."""
-    if doubtful := [name for name in names if table.column(name).kind is not Kind.NUMBER]:
+    columns = by_column(table.column, names, len(table))
+    if doubtful := [column.name for column in columns if column.kind is not Kind.NUMBER]:
         kinds = dict.fromkeys(doubtful, Kind.NUMBER) | dict(table.reading.kinds)
         table = replace(table, reading=replace(table.reading, kinds=kinds))
     for name in doubtful:

@@ -11,12 +11,20 @@ import polars as pl
 # The reader's own list may grow. This one may not.
 _GAPS = ["?", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "Null", "NaN", "nan", "NaT", "\\N", "<NA>"]
 _WITH_EXPONENT = r"^-?[0-9](?:\.[0-9]{1,20})?[eE][+-]?[0-9]{1,3}$"
+_PLAIN_NUMBER = r"^-?[0-9]+(?:\.[0-9]*[1-9])?$"
 _PIECE = 200_000  # cells
 _ESCAPED, _ESCAPES = ["\\", "\n"], ["\\\\", "\\n"]
 
 
 def plain(text: pl.Series) -> pl.Series:
     """Without what line ends, a formula guard, or a format's own spelling of gaps, numbers and times can change."""
+    others = (~text.str.contains(_PLAIN_NUMBER)).arg_true()
+    if 2 * len(others) > len(text):
+        return _made_plain(text)
+    return text.clone().scatter(others, _made_plain(text.gather(others))).alias("cells")
+
+
+def _made_plain(text: pl.Series) -> pl.Series:
     cell = pl.col("cells").str.replace_all(r"\r+\n?", "\n").str.strip_chars_start(" \t\n'").str.strip_chars_end(" \t\n")
     cell = cell.replace(dict.fromkeys(_GAPS, "") | {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"})
     cells = text.to_frame("cells").select(cell).to_series()
@@ -28,7 +36,10 @@ def plain(text: pl.Series) -> pl.Series:
 
 
 def _lines(text: pl.Series) -> str:
-    return str(text.str.replace_many(_ESCAPED, _ESCAPES).str.join("\n").item())
+    lines = str(text.str.join("\n").item())
+    if "\\" in lines or lines.count("\n") >= text.count():
+        return str(text.str.replace_many(_ESCAPED, _ESCAPES).str.join("\n").item())
+    return lines
 
 
 def text_digest(text: pl.Series) -> str:

@@ -9,12 +9,11 @@ import numpy as np
 from reticent.core import Message, Option, joined, percent
 from reticent.core.findings import Block, Chart, Grid, Section
 from reticent.hiding.mismatches import Mismatch
-from reticent.hiding.scores.checks import MOST_SURPRISE, ModelExposure, ScoreExposure, ScoreStudy, Standing
+from reticent.hiding.scores.checks import IMPLIED, MOST_SURPRISE, ModelExposure, ScoreExposure, ScoreStudy, Standing
 from reticent.hiding.scores.models import TITLES
 from reticent.learners.dataset import Dataset
 
 _MOST_MISMATCHES = 3
-_IMPLIED = 0.5  # from which a model that never saw a rule's rows still names its class
 _NOTABLE = 0.05  # of a class's rows
 
 
@@ -78,7 +77,7 @@ def on_scores(study: ScoreStudy) -> str:
 
 def implied_rules(study: ScoreStudy, names: Sequence[str]) -> Iterator[Message]:
     for name, rule in zip(names, study.rules, strict=True):
-        if (best := max(rule.models, key=lambda each: each.released.score)).released.score > _IMPLIED:
+        if (best := max(rule.models, key=lambda each: each.released.score)).released.score > IMPLIED:
             scores = {"score": best.released.score, "without": best.without.score}
             yield Message("rule_follows_from_the_rest", rule=name, model=TITLES[best.model], **scores)
 

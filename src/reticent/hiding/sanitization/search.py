@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from reticent.core import progress
-from reticent.core.arrays import Floats, Mask
+from reticent.core.arrays import Floats, Ints, Mask
 from reticent.hiding.edits import differing
 from reticent.hiding.sanitization.editor import RuleEditor
 from reticent.hiding.sanitization.evaluation import Attempt, EditEvaluator
@@ -131,8 +131,12 @@ class SanitizationSearch:
                 current, idle = best, 0
         return best
 
+    def _edited(self, cells: Floats) -> Ints:
+        """Without the cells that only follow another column."""
+        return np.flatnonzero(differing(cells, self.evaluator.start) & self.is_free[:, None])
+
     def _undo(self, cells: Floats, count: int) -> None:
-        changed = np.flatnonzero(differing(cells, self.evaluator.start))
+        changed = self._edited(cells)
         chosen = self.rng.permutation(changed)[:count]
         cells.flat[chosen] = self.evaluator.start.flat[chosen]
 
@@ -141,7 +145,7 @@ class SanitizationSearch:
         best = self.passed[0]
         size = max(best.changed // 4, 1)
         while size:
-            changed, before = np.flatnonzero(differing(best.cells, self.evaluator.start)), best
+            changed, before = self._edited(best.cells), best
             runs = [changed[start : start + size] for start in range(0, len(changed), size)]
             for place in self.rng.permutation(len(runs)):
                 if not self._goes_on(until, "Taking back needless edits"):

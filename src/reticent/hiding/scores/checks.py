@@ -20,6 +20,7 @@ _FOLDS, _SEED = 4, 20_240_607
 _PULL_LEFT = 0.25  # of the rise in score that the rule gave
 _LEAST_ROOM, _RELATIVE_ROOM = 0.02, 0.15  # a forest is never quite sure of a region that it has not seen
 _TOP, _TOP_SHARE = 0.2, 0.4
+IMPLIED = 0.5  # from which a model that never saw a rule's rows still names its class
 MOST_SURPRISE = 2.6  # in standard deviations, which luck passes once in 200 times
 
 
@@ -47,6 +48,8 @@ class ModelExposure:
     @property
     def most_top_fifth(self) -> float:
         """Where a model knows nothing of the rule but ranks its rows high all the same, it may go on doing so."""
+        if self.without.score > IMPLIED:  # among rows that all score high, the order is chance
+            return 1.0
         return min(max(_TOP_SHARE + self._noise(_TOP_SHARE), self.without.top_fifth + self._noise(0.5)), 1.0)
 
     def _noise(self, share: float) -> float:
@@ -154,7 +157,7 @@ def _auc(beliefs: Floats, labels: Ints) -> float | None:
 def _least_expected(exposures: Sequence[ModelExposure], has_class: Mask) -> float:
     """An analyst expects the class's share elsewhere, unless the models give a reason for less, or all for more."""
     scores = [each.without.score for each in exposures]
-    return float(max(min(scores), min(has_class.mean(), np.median(scores)))) if len(has_class) else 0.0
+    return float(max(min(scores), min(has_class.mean(), np.mean(scores)))) if len(has_class) else 0.0
 
 
 def _shortfall(has_class: Mask, expected: float) -> float:

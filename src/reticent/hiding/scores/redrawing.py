@@ -59,7 +59,7 @@ def _is_prominent(scores: Floats, others: Floats) -> bool:
 def _fewest_plausible(scores: Floats, share: float, tail: float) -> int:
     """The fewest rows of the class that would surprise nobody who knows its share, or has one of the models."""
     size, means = scores.shape[1], scores.mean(axis=1)
-    expected = max(means.min(), min(share, np.median(means)))
+    expected = max(means.min(), min(share, means.mean()))
     return int(np.searchsorted(bdtr(np.arange(size + 1), size, min(expected, 1.0)), tail))
 
 
