@@ -101,3 +101,12 @@ def test_our_adjusted_rand_index_is_scikit_learns():
 def test_the_quick_order_is_the_stable_one(most):
     numbers = np.random.default_rng(0).integers(most, size=1000)
     assert stable_order(numbers).tolist() == sorted(range(1000), key=numbers.__getitem__)
+
+
+def test_segments_that_one_wide_column_carries_are_said_to_show():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(300, 4)), columns=COLUMNS).round(2)
+    table = table.assign(a=table["a"] + 50 * rng.integers(3, size=300), row=range(300))
+    result = shuffle(table, min_ari=0)
+    assert result.figures["from_centres"] > 0.9
+    assert "segments still show" in " ".join(str(result).split())

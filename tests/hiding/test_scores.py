@@ -7,7 +7,10 @@ from sklearn.ensemble import ExtraTreesClassifier, GradientBoostingClassifier
 
 import reticent
 from reticent.hiding import task
+from reticent.hiding.options import HideOptions
 from reticent.hiding.sanitization import search
+from reticent.hiding.scores.checks import reversed_step
+from reticent.tables.files import read_table
 
 RULE = "calls > 3 AND minutes <= 160 THEN yes"
 
@@ -106,7 +109,31 @@ def test_a_hole_fails(monkeypatch):
 def test_a_rule_that_the_other_rows_imply_is_not_called_hidden():
     result = hide(rule="minutes > 300 AND plan = a THEN yes")
     assert "rule_follows_from_the_rest" in result.to_dict()["warning_ids"]
-    assert "still high" in str(result)
+    assert "is not hidden" in str(result)
+    assert result.figures["rules"][0]["is_implied"]
+
+
+def test_a_plan_does_not_claim_an_implied_rule_and_verify_warns():
+    ROWS.assign(churn=np.where(ROWS["minutes"] > 250, "yes", "no")).to_csv("in.csv", index=False)
+    roles = "\n".join(f"{name} = 'other'" for name in ROWS)
+    Path("plan.toml").write_text(
+        f"format = 1\nseed = 1\n[table]\npath = 'in.csv'\ntarget = 'churn'\n[columns]\n{roles}\n"
+        "[hide]\nrules = ['minutes > 300 AND plan = a THEN yes']\nlevel = 'score'\n"
+    )
+    said = " ".join(str(reticent.release("plan.toml", output="out")).split())
+    assert "1 rule is not hidden" in said
+    assert "hides" not in said.partition("not hidden")[0]
+    assert "rule_follows_from_the_rest" in reticent.verify("out").to_dict()["warning_ids"]
+
+
+@pytest.mark.parametrize("beyond", [0.1, 0.7])
+def test_a_step_at_the_rules_border_is_found(beyond):
+    rows, rng = customers(1500, 2), np.random.default_rng(0)
+    chance = np.where((rows["calls"] > 3) & ~inside(rows), beyond, 0.1)
+    task_ = task.define_task(read_table(rows, {}), HideOptions(table=None, target="churn", rule=RULE))
+    release = task_.source.reread(read_table(rows.assign(churn=np.where(rng.random(1500) < chance, "yes", "no")), {}))
+    step = reversed_step(task_.goal.secrets[0], release)
+    assert (step and step[0]) == ("minutes <= 160" if beyond > 0.1 else None)
 
 
 def test_the_old_levels_keep_dependent_columns_together_and_point_to_the_new():
@@ -137,6 +164,7 @@ def test_a_mismatch_that_cannot_be_mended_is_reported(kept):
     ("options", "error"),
     [
         ({"freeze": "churn"}, "class_is_frozen"),
+        ({"max_confidence": 0.01}, "score_has_own_limits"),
         ({"method": "ldh"}, "score_has_own_method"),
         ({"level": None, "method": "rebuild", "keep_shares": True}, "shares_need_edits"),
     ],

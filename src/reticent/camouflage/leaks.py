@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import squareform
+from scipy.spatial.distance import cdist, squareform
 from sklearn.neighbors import NearestNeighbors
 
 from reticent.camouflage.analyses import ROUTINE, FeatureMatrix, ari, contingency, cut, each_on_a_thread, sample_of
@@ -72,6 +72,21 @@ def _heat_map_blocks(tree: Floats, columns: Ints) -> set[tuple[int, ...]]:
         by_size = sorted(set(labels), key=lambda label: -np.sum(labels == label))
         blocks |= {tuple(columns[np.isin(labels, by_size[gone:])]) for gone in range(1, min(count, MOST_BLOCKS))}
     return blocks
+
+
+def from_centres(task: DisguiseTask, released: FeatureMatrix) -> float:
+    """The best ARI of putting the true rows to the centres that k-means finds in a shuffled release.
+
+    The recipient has no true rows, but with such centres they know the segments, and can place anyone whom they meet.
+    """
+    rows, found = sample_of(len(released), _STUDIED, task.seed), []
+    shuffled = released.rows(rows)
+    for analysis in _PLAIN:
+        labels, weights = task.labels(analysis, shuffled), task.matrix.weights(analysis.view)
+        centres = np.stack([shuffled.points[labels == label].mean(axis=0) for label in np.unique(labels)])
+        nearest = cdist(task.matrix.points[rows] * weights, centres * weights).argmin(axis=1)
+        found.append(ari(task.truth(analysis)[rows], nearest))
+    return max(found)
 
 
 def showing_alone(task: DisguiseTask) -> dict[str, float]:

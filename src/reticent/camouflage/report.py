@@ -19,7 +19,14 @@ from reticent.camouflage.analyses import (
 )
 from reticent.camouflage.checks import DisguiseEvaluation, PhaseClusters
 from reticent.camouflage.decoys import recovered
-from reticent.camouflage.leaks import MOST_BLOCKS, determined, share_linked, showing_alone, telling_columns
+from reticent.camouflage.leaks import (
+    MOST_BLOCKS,
+    determined,
+    from_centres,
+    share_linked,
+    showing_alone,
+    telling_columns,
+)
 from reticent.camouflage.pictures import overlap_grid, scatter
 from reticent.camouflage.task import DisguiseTask
 from reticent.core import Message, Option, counted, listed, percent
@@ -72,6 +79,7 @@ def describe(task: DisguiseTask, found: DisguiseEvaluation, made: dict[str, Any]
         "released": _agreement(task, found.released),
         "linked": share_linked(task, found.perturbed.matrix),
         "determined": determined(task, found.released.matrix),
+        "from_centres": from_centres(task, found.released.matrix) if method == "shuffle" else None,
         "disguised": list(task.real),
         "unprotected": task.passed,
         "telling": [name for name, score in telling.items() if score >= _TELLING],
@@ -80,6 +88,7 @@ def describe(task: DisguiseTask, found: DisguiseEvaluation, made: dict[str, Any]
         },
     }
     is_weak = figures["telling"] or figures["showing_alone"] or figures["determined"]["heat_map"] > task.options.max_ari
+    is_weak = is_weak or (figures["from_centres"] or 0) >= _SHOWING
     routine = max(entry["ari"] for entry in figures["released"]["analyses"] if entry["method"] != "centroid")
     return Findings(
         verb="disguise",
@@ -127,6 +136,8 @@ def _verdict(task: DisguiseTask, figures: dict[str, Any], routine: float) -> str
     verdict = f"A routine clustering of the {columns} agrees with the true clusters by at most {_score(routine)} of 1"
     telling, heat_map = [*figures["telling"], *figures["showing_alone"]], figures["determined"]["heat_map"]
     verdict += f", but {listed(telling, most=3)} can give them away." if telling else "."
+    if (centres := figures["from_centres"] or 0) >= _SHOWING:
+        verdict += f" The segments still show: the release's centres sort the true rows with {_score(centres)}."
     if figures["method"] == "decoys":
         verdict += f" An analyst who draws a heat map of correlations gets {_score(heat_map)}"
         verdict += f": {Option('method', 'shuffle')} holds against that." if heat_map > task.options.max_ari else "."
@@ -138,7 +149,10 @@ def _details(task: DisguiseTask, figures: dict[str, Any]) -> Iterator[str]:
     original = "the original back, " + ("byte for byte" if figures["same_bytes"] else "cell for cell")
     if figures["method"] == "shuffle":
         yield _SERVES
-        yield f"A determined analyst recovers up to {most}, even with a heat map."
+        yield (
+            f"Of which rows belong together, a determined analyst recovers up to {most}, even with a heat map. "
+            f"Of where the segments lie, the release's own centres give {_score(figures['from_centres'])}."
+        )
         yield f"outer.key undoes the shuffle, for a partner. With inner.key as well, restore gives {original}."
     else:
         yield f"A determined analyst recovers up to {most}, and {linked} of rows are nearest to their own original."

@@ -107,6 +107,9 @@ class HideOptions(HidingOptions, TableOptions):
             raise InputError("method_makes_new_rows", method=Option("method", self.method))
         if self.makes_new_rows and self.keep_shares:
             raise InputError("shares_need_edits", method=Option("method", self.method))
+        for name in ("max_confidence", "max_lift"):
+            if self.level == "score" and getattr(self, name) != HidingOptions.model_fields[name].default:
+                raise InputError("score_has_own_limits", option=Option(name))
         if self.level == "score" and self.method != "search":
             raise InputError("score_has_own_method", method=Option("method", self.method))
         return self

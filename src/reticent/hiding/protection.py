@@ -16,6 +16,7 @@ from reticent.hiding.options import HideOptions, HideSection
 from reticent.hiding.relabelling import relabellings
 from reticent.hiding.released import decodings, exposures_after, predicted_by, scores_after
 from reticent.hiding.report.release import for_owner
+from reticent.hiding.report.scores import implied_rules
 from reticent.hiding.scores.checks import ScoreStudy, score_checks
 from reticent.hiding.sensitive import MOST_PREDICTED, SensitiveRule, ids_in
 from reticent.hiding.task import HidingTask, define_task, edited_in_place, made_whole
@@ -138,6 +139,7 @@ class RuleHiding(Protection[HideSection]):
         checks = hiding_checks(self.task.goal, exposures)
         if self.options.level == "score":
             checks = score_checks(self.scores.rules)
+            evidence.warnings += implied_rules(self.scores, [secret.rule.id for secret in self.task.goal.secrets])
         if self.options.keep_shares:
             checks.append(shares_check(self.task.source.data.labels, self.task.source.reread(evidence.edited).labels))
         checks = [replace(check, name=f"hide:{check.name}") for check in checks]

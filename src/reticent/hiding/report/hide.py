@@ -44,7 +44,7 @@ def describe(outcome: HidingOutcome) -> Findings:
         if goal.level != "score" and not any(each.id == "rule_leaves_hole" for each in warnings):
             warnings += scores.scars(seen.scores, names)
         verdict = _verdict(goal, rules.was_learned, traces)
-        details = ["But a recipient may still find what it says. See the warnings."] if traces else []
+        details = ["A recipient may still find what it says. See the warnings."] if traces else []
         details.append(scores.on_scores(seen.scores) if goal.level == "score" else scores.on_forest(seen.scores))
         can_be_kept = not task.options.makes_new_rows and task.source.target not in task.frozen
         details += [_alterations(figures), *scores.on_class_shares(figures["class_shares"], can_be_kept)]
@@ -54,7 +54,7 @@ def describe(outcome: HidingOutcome) -> Findings:
         is_gone = False
     by_models = [scores.scores_section(seen.scores, names)] if seen.scores else []
     hidden = Section(
-        "The hidden rules" if seen.passes else "The nearest attempt",
+        "The rules" if seen.passes else "The nearest attempt",
         [*(f"{s.rule.id}: {s.rule.text}" for s in goal.secrets), secrets_grid(figures["rules"], "id")],
     )
     gains = [_gain_section(node, data) for node in outcome.gains]
@@ -104,14 +104,15 @@ def _traces(outcome: HidingOutcome, study: ScoreStudy, names: list[str]) -> list
     """What may give a rule away although every promise holds."""
     level = outcome.task.goal.level
     left = [Message("not_promised_at_level", level=Option("level", level), leftover=one) for one in leftovers(outcome)]
-    implied = scores.implied_rules(study, names) if level == "score" else ()
-    return [*implied, *left, *regathered(outcome), *scores.on_mismatches(outcome.mismatches)]
+    of_scores = [*scores.implied_rules(study, names), *scores.steps(study, names)] if level == "score" else []
+    return [*of_scores, *left, *regathered(outcome), *scores.on_mismatches(outcome.mismatches)]
 
 
 def _verdict(goal: HidingGoal, was_learned: bool, traces: list[Message]) -> str:
     rules = "The rule is" if len(goal.secrets) == 1 else f"The {len(goal.secrets)} rules are"
     if goal.level == "score" and any(each.id == "rule_follows_from_the_rest" for each in traces):
-        return "The rules' rows score as they would without the rules, but that is still high."
+        which = "The rule" if len(goal.secrets) == 1 else "A rule"
+        return f"{which} is not hidden: its rows score as they would without it, and that is still high."
     if goal.level == "score":
         return f"{rules} hidden from {joined(list(MODEL_TITLES.values()))}."
     if goal.level == "prediction":

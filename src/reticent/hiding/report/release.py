@@ -47,10 +47,14 @@ def for_owner(
             rule.update(scores.score_figures(exposure))
         is_promised = task.goal.level == "score"
         details.append(scores.on_scores(study) if is_promised else scores.on_forest(study))
-        warnings += scores.implied_rules(study, names) if is_promised else ()
+        warnings += [*scores.implied_rules(study, names), *scores.steps(study, names)] if is_promised else []
         sections.append(scores.scores_section(study, names))
+    implied = sum(rule.is_implied for rule in study.rules) if study and task.goal.level == "score" else 0
     return ReportPart(
-        claims=[f"hides {counted(len(rules), 'rule')}"],
+        claims=[f"hides {counted(len(rules) - implied, 'rule')}"] if implied < len(rules) or not rules else [],
+        closing=f"{counted(implied, 'rule is', 'rules are')} not hidden, but implied by the other rows."
+        if implied
+        else "",
         is_good=not warnings,
         details=[*details, *scores.on_class_shares(shares, context.target not in task.frozen)],
         tiles=[Tile("Cells changed", f"{len(changes):,}")],

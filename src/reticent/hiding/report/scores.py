@@ -9,7 +9,7 @@ import numpy as np
 from reticent.core import Message, Option, joined, percent
 from reticent.core.findings import Block, Chart, Grid, Section
 from reticent.hiding.mismatches import Mismatch
-from reticent.hiding.scores.checks import IMPLIED, MOST_SURPRISE, ModelExposure, ScoreExposure, ScoreStudy, Standing
+from reticent.hiding.scores.checks import MOST_SURPRISE, ModelExposure, ScoreExposure, ScoreStudy, Standing
 from reticent.hiding.scores.models import TITLES
 from reticent.learners.dataset import Dataset
 
@@ -27,7 +27,7 @@ def score_figures(exposure: ScoreExposure) -> dict[str, Any]:
         }
         for each in exposure.models
     ]
-    return {"scores": scores, "density": exposure.density, "purity": exposure.purity}
+    return {"scores": scores, "density": exposure.density, "purity": exposure.purity, "is_implied": exposure.is_implied}
 
 
 def auc_figures(study: ScoreStudy) -> list[dict[str, Any]]:
@@ -41,7 +41,8 @@ def class_shares(original: Dataset, release: Dataset) -> list[dict[str, Any]]:
 
 
 def on_class_shares(shares: Sequence[dict[str, Any]], can_be_kept: bool) -> list[str]:
-    moved = sorted((each for each in shares if each["before"] != each["after"]), key=lambda each: each["before"])
+    moved = [each for each in shares if percent(each["before"]) != percent(each["after"])]
+    moved.sort(key=lambda each: each["before"])
     if not moved:
         return []
     changes = [f"{each['label']} from {percent(each['before'])} to {percent(each['after'])}" for each in moved]
@@ -77,9 +78,18 @@ def on_scores(study: ScoreStudy) -> str:
 
 def implied_rules(study: ScoreStudy, names: Sequence[str]) -> Iterator[Message]:
     for name, rule in zip(names, study.rules, strict=True):
-        if (best := max(rule.models, key=lambda each: each.released.score)).released.score > IMPLIED:
+        if rule.is_implied:
+            best = max(rule.models, key=lambda each: each.released.score)
             scores = {"score": best.released.score, "without": best.without.score}
             yield Message("rule_follows_from_the_rest", rule=name, model=TITLES[best.model], **scores)
+
+
+def steps(study: ScoreStudy, names: Sequence[str]) -> Iterator[Message]:
+    for name, rule in zip(names, study.rules, strict=True):
+        if rule.step:
+            yield Message(
+                "edit_leaves_step", rule=name, condition=rule.step[0], inside=rule.step[1], beyond=rule.step[2]
+            )
 
 
 def shortfalls(study: ScoreStudy, names: Sequence[str]) -> Iterator[Message]:

@@ -20,6 +20,7 @@ _FOLDS, _SEED = 4, 20_240_607
 _PULL_LEFT = 0.25  # of the rise in score that the rule gave
 _LEAST_ROOM, _RELATIVE_ROOM = 0.02, 0.15  # a forest is never quite sure of a region that it has not seen
 _TOP, _TOP_SHARE = 0.2, 0.4
+_CLEAR_STEP = 4  # in standard deviations. An analyst tries many borders, so it takes more than a scar
 IMPLIED = 0.5  # from which a model that never saw a rule's rows still names its class
 MOST_SURPRISE = 2.6  # in standard deviations, which luck passes once in 200 times
 
@@ -63,6 +64,12 @@ class ScoreExposure:
     models: list[ModelExposure]
     density: float  # below 0 for a hole, and above for a spike
     purity: float  # how far its class falls short of the least that an analyst would expect there
+    step: tuple[str, float, float] | None  # a condition across which the class jumps: its share inside, and beyond
+
+    @property
+    def is_implied(self) -> bool:
+        """By the other rows, so that no edit of its own can hide it."""
+        return any(each.released.score > IMPLIED for each in self.models)
 
 
 @dataclass(frozen=True)
@@ -131,7 +138,8 @@ def study_scores(
         expected = _least_expected(exposures, release.labels[is_outside] == secret.label)
         was, now = original.labels[secret.rows] == secret.label, release.labels[region] == secret.label
         purity = _shortfall(now, expected) if now.sum() < was.sum() else 0.0
-        rules.append(ScoreExposure(exposures, density_scar(secret, original, release), purity))
+        step = reversed_step(secret, release) if now.sum() < was.sum() else None
+        rules.append(ScoreExposure(exposures, density_scar(secret, original, release), purity, step))
     return ScoreStudy(rules, {model: (auc(model, "before"), auc(model, "released")) for model in models})
 
 
@@ -164,6 +172,20 @@ def _shortfall(has_class: Mask, expected: float) -> float:
     """The models are unsure of the expectation too, so a large region may fall a tenth short of it."""
     chance = bdtr(int(has_class.sum()), len(has_class), 0.9 * expected) if len(has_class) else 1.0
     return float(np.clip(-ndtri(chance), 0, 40))
+
+
+def reversed_step(secret: SensitiveRule, release: Dataset) -> tuple[str, float, float] | None:
+    """Where the class is now far rarer inside the rule than just across one condition, which a tree would split on."""
+    conditions, has_class, found = secret.rule.conditions, release.labels == secret.label, []
+    meets = np.array([meeting([one], release.features, release.values) for one in conditions])
+    inside = has_class[meets.all(axis=0)]
+    for condition, own in zip(conditions, meets, strict=True):
+        beyond = has_class[~own & (meets.sum(axis=0) == len(conditions) - 1)]
+        if len(inside) and beyond.any() and beyond.mean() > 2 * inside.mean():
+            both = np.concatenate([inside, beyond])
+            surprise = (beyond.mean() - inside.mean()) / np.sqrt(both.var() * (1 / len(inside) + 1 / len(beyond)))
+            found.append((surprise, str(condition), float(inside.mean()), float(beyond.mean())))
+    return max(found)[1:] if found and max(found)[0] > _CLEAR_STEP else None
 
 
 def density_scar(secret: SensitiveRule, original: Dataset, release: Dataset) -> float:
