@@ -54,6 +54,11 @@ def percent(share: float) -> str:
     return f"{100 * share:.1f}".removesuffix(".0") + "%"
 
 
+def small_percent(share: float) -> str:
+    """With three digits, however small it is."""
+    return f"{100 * share:.3g}%" if share >= 1e-6 else "under 0.0001%" if share else "0%"
+
+
 def argument(text: str) -> str:
     """As `quoted`, but whole, and safe to paste into a shell as one word."""
     return "'" + printable(text).replace("'", "'\\''") + "'"

@@ -181,14 +181,17 @@ def first_equals(coordinates: Sequence[NDArray[np.generic]]) -> Ints:
     return first.to_series().to_numpy().astype(np.int64)
 
 
+def summaries(units: Units, members: Ints, starts: Ints) -> Space:
+    """One for each run of `members` that begins at one of the `starts`."""
+    each = units.block(members, 0)
+    return each._replace(boxes=np.maximum.reduceat(each.boxes, starts), bits=np.bitwise_or.reduceat(each.bits, starts))
+
+
 def _by_owner(rows: Units, owners: Ints) -> Units:
     order = np.argsort(owners, kind="stable")
     counts = np.bincount(owners)
     starts = np.cumsum(counts) - counts
-    space = rows.space._replace(
-        boxes=np.maximum.reduceat(rows.block(order, 0).boxes, starts),
-        bits=np.bitwise_or.reduceat(rows.space.bits[order], starts),
-    )
+    space = summaries(rows, order, starts)
     lowest, highest = (extreme.reduceat(rows.kinds[order], starts) for extreme in (np.minimum, np.maximum))
     kinds = np.where(lowest == highest, lowest, len(owners) + np.arange(len(counts)))
     return Units(space, counts, kinds, rows.points[order[starts]], rows.point_weights)

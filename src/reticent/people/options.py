@@ -26,6 +26,7 @@ from reticent.core.forms import (
     Whole,
 )
 from reticent.core.options import Options, invalid_option, option
+from reticent.people.survey_options import PopulationFile, SampleProtectionOptions, SampleRiskOptions
 from reticent.tables.options import TableOptions, items
 
 _SENSITIVE, _NETWORK, _SEARCH, _DATES = "Sensitive columns", "Network", "Search", "Date shifting"
@@ -88,7 +89,7 @@ class DemandOptions(Options):
         return self
 
 
-class GroupingOptions(DemandOptions):
+class GroupingOptions(SampleProtectionOptions, DemandOptions):
     """What `anonymize` and a plan both take."""
 
     coarsen: ByColumn = option(
@@ -116,9 +117,16 @@ class GroupingOptions(DemandOptions):
             raise InputError("no_ranges_to_widen", other=other)
         return self
 
+    @model_validator(mode="after")
+    def _need_a_promise(self) -> Self:
+        if not any(map(self._has, ("k", "max_risk", "max_presence"))):
+            raise InputError("anonymize_needs_promise")
+        return self
+
 
 class AnonymizeSection(GroupingOptions):
-    k: Whole = option("The least number of rows, or of people, in a group.", ge=2)
+    k: Whole | None = option("The least number of rows, or of people, in a group.", None, ge=2)
+    population: PopulationFile = None
     keep: Columns = option("The quasi-identifiers whose identifying text may be shown.", None)
 
 
@@ -169,7 +177,9 @@ class JoinedSection(Options):
 
 class AnonymizeOptions(ShiftSection, GroupingOptions, TableOptions):
     quasi: Columns = option("What others could know of a person, such as age and postcode.")
-    k: ValuesOfK = option("The least number of rows, or of people, in a group. Several are compared, with no table.")
+    k: ValuesOfK | None = option(
+        "The least number of rows, or of people, in a group. Several are compared, with no table.", None
+    )
     output: TablePlace | None = option("The release. Its extension picks the format.", None, heading=OUTPUT)
     person: Person = None
     drop: Drop = None
@@ -198,9 +208,13 @@ class AnonymizeOptions(ShiftSection, GroupingOptions, TableOptions):
             raise InputError("alpha_without_edges")
         if self.edges is not None and self.person is not None:
             raise InputError("person_with_edges")
+        for asked in self.for_samples():
+            if self.scheduler is not None:
+                raise InputError("not_with_scheduler", option=asked)
+            self._refuse(asked.name, "edges", "a network's groups are formed by k and the sensitive demands alone")
         if self.edges is not None and self.split_ranges:
             raise InputError("split_ranges_with_edges")
-        if len(self.k) > 1 and self.output is not None:
+        if len(self.sizes) > 1 and self.output is not None:
             raise InputError("several_k_with_output")
         if items(self.shift_dates):
             if self.scheduler is not None:
@@ -216,7 +230,7 @@ class AnonymizeOptions(ShiftSection, GroupingOptions, TableOptions):
                 raise InputError("not_with_scheduler", option=Option("person" if self.edges is None else "edges"))
             if self.widen:
                 raise InputError("not_with_scheduler", option=Option("widen"))
-            if len(self.k) > 1:
+            if len(self.sizes) > 1:
                 raise InputError("not_with_scheduler", option="several k")
             if self.output is None:
                 raise InputError("scheduler_needs_output")
@@ -224,16 +238,21 @@ class AnonymizeOptions(ShiftSection, GroupingOptions, TableOptions):
                 raise InputError("not_with_scheduler", option="a database")
         return self
 
+    @property
+    def sizes(self) -> list[int]:
+        """The values of k. Without any, a group may be one person."""
+        return self.k or [1]
+
     def without_inputs(self) -> Self:
         """A copy that can be pickled and sent to workers."""
-        return self.model_copy(update={"table": None, "edges": None, "scheduler": None})
+        return self.model_copy(update={"table": None, "edges": None, "population": None, "scheduler": None})
 
     def check_for_shell(self) -> None:
-        if self.output is None and len(self.k) == 1:
+        if self.output is None and len(self.sizes) == 1:
             raise InputError("anonymize_needs_output")
 
 
-class RiskOptions(TableOptions):
+class RiskOptions(SampleRiskOptions, TableOptions):
     quasi: Columns = option("What others could know of a person. Leave it out for suggestions.", None)
     sensitive: Columns = option("Measure how far these can be read off a group.", None)
     person: Person = None
@@ -243,6 +262,7 @@ class RiskOptions(TableOptions):
     jobs: Whole | None = option("Local workers. The default, or 0, is one a core.", None, ge=0, heading=RUNNING)
     scheduler: Scheduler = None
     spill: Spill = None
+    output: TablePlace | None = option("A table of each row's risks, for the owner alone.", None, heading=OUTPUT)
     report: Report = None
 
     @model_validator(mode="after")
@@ -251,6 +271,8 @@ class RiskOptions(TableOptions):
             raise InputError("scheduler_needs_quasi")
         if self.scheduler is not None and self.safe_harbor:
             raise InputError("not_with_scheduler", option=Option("safe_harbor"))
+        if self.scheduler is not None and (asked := [*self.for_samples(), *self.given("output")]):
+            raise InputError("not_with_scheduler", option=asked[0])
         return self
 
 

@@ -14,7 +14,7 @@ from reticent.people.checks.disclosures import refuse_disclosures
 from reticent.people.checks.release import groups_in, verify
 from reticent.people.checks.share import count_in_share
 from reticent.people.checks.split import rejoined
-from reticent.people.generalisation.search import find_groups
+from reticent.people.generalisation.within_limits import groups_for
 from reticent.people.measures.exposure import Exposure
 from reticent.people.measures.sensitive import ValueDistribution
 from reticent.people.options import AnonymizeOptions, AnonymizeSection
@@ -39,7 +39,7 @@ class Anonymization(Protection[AnonymizeSection]):
 
     def __init__(self, context: PlanContext) -> None:
         super().__init__(context)
-        context.k, context.hierarchies, context.is_blurred = self.options.k, self._hierarchies, True
+        context.k, context.hierarchies, context.is_blurred = self.options.k or 0, self._hierarchies, True
         self.labels: Ints | None = None
         self._tasks: list[tuple[Table, Task]] = []
 
@@ -66,6 +66,8 @@ class Anonymization(Protection[AnonymizeSection]):
             raise InputError("kept_column_is_not_quasi", columns=strangers)
         if target and names.key(target) in map(names.key, self.options.coarsen or {}):
             raise InputError("target_is_coarsened", column=target)
+        if (household := self.options.household) and plan.columns[household] not in ("pseudonymize", "drop"):
+            raise InputError("household_has_wrong_role", column=household)
         task = self.task(self.context.table)
         guard_passed_columns(self.context.table, task.roles)
         refuse_disclosures(task)
@@ -78,7 +80,7 @@ class Anonymization(Protection[AnonymizeSection]):
         if given := self.context.given_groups:
             task, self.labels = replace(task, earlier_cells=given.earlier_cells), given.labels
         elif self.labels is None or not _still_meets(task, self.labels):
-            self.labels = find_groups(task, np.random.default_rng(self.plan.seed_for(f"groups {self.context.repairs}")))
+            self.labels = groups_for(task, np.random.default_rng(self.plan.seed_for(f"groups {self.context.repairs}")))
         order = np.random.default_rng(self.plan.seed_for("order"))
         made = published(task, self.labels, order, Path(self.plan.table_name))
         draft.table, draft.sources, draft.is_shuffled = made.release.table, made.sources, True
@@ -109,7 +111,11 @@ class Anonymization(Protection[AnonymizeSection]):
             values = [ValueDistribution(c, c.codes_of(cells[c.name]), groups, owners) for c in columns]
             evidence.share.figures["k"] = Exposure(groups, owners).k
             evidence.share.figures["sensitive"] = [each.figures(task.models) for each in values]
-        return [check for check in verify(task, evidence.sources, cells) if check.name not in ("identifiers", "rows")]
+        return [
+            check
+            for check in verify(task, evidence.sources, cells)
+            if check.name not in ("identifiers", "rows", "max_household")
+        ]
 
     @classmethod
     def check_share(cls, share: Share, table: Table) -> list[Check]:
@@ -119,7 +125,7 @@ class Anonymization(Protection[AnonymizeSection]):
         return for_recipient(self.task(self.context.table), self.options, names)
 
     def report(self, draft: Draft, checked: Self, failed: set[str]) -> ReportPart:
-        return for_owner(self.findings, self.context, draft)
+        return for_owner(self.findings, self.task(self.context.table), self.context, draft)
 
 
 def planned_task(context: PlanContext, table: Table) -> Task:

@@ -25,11 +25,15 @@ from reticent.people.columns.one_hot import one_hot_families
 from reticent.people.generalisation.balanced import balanced_rows
 from reticent.people.generalisation.cells import Groups, rows_holding
 from reticent.people.generalisation.lasting import lasting_rows
+from reticent.people.generalisation.presence import companions_for, reseated
 from reticent.people.generalisation.split import Parts, split_table
+from reticent.people.generalisation.surveyed import donors_by_level, redrawn_parts, spanned
 from reticent.people.generalisation.widening import widened
+from reticent.people.measures.exposure import combine, text_codes
 from reticent.people.network.masked import EDGES, GRAPHML, GROUPS, graphml, mask
 from reticent.people.report.anonymize import describe
 from reticent.people.report.network import add_network
+from reticent.people.surveys.pram import MATRIX_FILE, matrices_table
 from reticent.people.task import Task
 from reticent.tables.column import Column
 from reticent.tables.files import render
@@ -63,6 +67,11 @@ def published(task: Task, labels: Ints, rng: np.random.Generator, output: Place 
     made = generalised(task, labels, rng)
     sources, parts = made.sources, made.parts
     masked, network, files = None, None, {}
+    if task.survey:
+        parts = parts | redrawn_parts(task, made.sources, _alike(task, made))
+        if task.roles.randomised:
+            matrices = {name: (task.table.column(name), keep) for name, keep in task.roles.randomised.items()}
+            files[MATRIX_FILE] = render(matrices_table(matrices), Path("pram.csv"), formula_guard).content
     if task.graph:
         shown = task.table.rebuilt({name: parts[name] for name in task.roles.quasi})
         masked = mask(labels, task.graph.ends, sources, {n: shown.text(n) for n in shown.names}, task.table.names)
@@ -95,24 +104,46 @@ def published(task: Task, labels: Ints, rng: np.random.Generator, output: Place 
 
 
 def generalised(task: Task, labels: Ints, rng: np.random.Generator) -> Generalised:
-    groups, columns = Groups(labels), [task.table.column(name) for name in task.roles.quasi]
-    sources = secret_order(len(labels), rng, _fingerprint(task, labels))
+    groups, sources = Groups(labels), secret_order(len(labels), rng, _fingerprint(task, labels))
+    donors, companions = _donors(task, labels, rng) if task.form.alters else {}, None
+    if task.options.max_presence and donors:
+        donors, companions = reseated(task, labels, donors, rng)
+    elif task.options.max_presence:
+        companions = companions_for(task, labels, rng)
+    spans = dict(zip(task.roles.quasi, spanned(task, groups, companions), strict=True))
     if task.suppresses:
-        shared = {column.name: _shared_values(column, groups, sources) for column in columns}
+        shared = {name: _shared_values(task.table.column(name), *span, sources) for name, span in spans.items()}
         return Generalised(groups, sources, _parts(task, shared, sources), {})
-    placed = pl.Series(groups.labels[sources], dtype=pl.get_index_type())
     hierarchies, rows = task.hierarchies, len(labels)
-    cells = by_column(lambda column: groups.covering_cells(column, hierarchies.get(column.name)), columns, rows)
-    by_group = dict(zip(task.roles.quasi, cells, strict=True))
+    cells = by_column(
+        lambda name: spans[name][0].covering_cells(spans[name][1], hierarchies.get(name)), list(spans), rows
+    )
+    by_group = dict(zip(spans, cells, strict=True))
     if task.options.widen:  # whoever guesses the seed must not learn the steps
         by_group = widened(task, groups, by_group, np.random.default_rng(sources[:1000]))
-    covering = {name: cells.gather(placed) for name, cells in by_group.items()}
+    placed = {
+        parts: pl.Series(parts.labels[sources], dtype=pl.get_index_type()) for parts in {p for p, _ in spans.values()}
+    }
+    covering = {name: cells.gather(placed[spans[name][0]]) for name, cells in by_group.items()}
     if not task.form.alters:
         return Generalised(groups, sources, _parts(task, covering, sources), covering if task.split else {})
-    choose = _typical_rows if task.options.publish == "typical" else partial(balanced_rows, rng=rng)
-    donors = lasting_rows(task, labels, choose)
     values = {name: Taken(rows[sources], whole=False) for name, rows in donors.items()}
     return Generalised(groups, sources, _parts(task, values, sources), covering)
+
+
+def _alike(task: Task, made: Generalised) -> Ints:
+    """For each row of the input, a number that is equal for those with the same published cells."""
+    shown, alike = (
+        task.table.rebuilt({name: made.parts[name] for name in task.roles.quasi}),
+        np.zeros_like(made.sources),
+    )
+    alike[made.sources] = combine(text_codes(shown.text(name)) for name in shown.names)
+    return alike
+
+
+def _donors(task: Task, labels: Ints, rng: np.random.Generator) -> dict[str, Ints]:
+    choose = _typical_rows if task.options.publish == "typical" else partial(balanced_rows, rng=rng)
+    return (donors_by_level if task.household_quasi else lasting_rows)(task, labels, choose)
 
 
 def released_table(task: Task, made: Generalised, parts: Parts) -> Table:
@@ -124,8 +155,8 @@ def released_table(task: Task, made: Generalised, parts: Parts) -> Table:
     return table.with_ordered_categories(table.names if task.form.keeps_categories else list(task.roles.policies))
 
 
-def _shared_values(column: Column, groups: Groups, sources: Ints) -> Taken:
-    codes, placed = groups.shared_codes(column.codes), groups.labels[sources]
+def _shared_values(column: Column, groups: Groups, spanning: Column, sources: Ints) -> Taken:
+    codes, placed = groups.shared_codes(spanning.codes), groups.labels[sources]
     return Taken(rows_holding(column, codes)[placed], whole=False, gaps=codes[placed] < 0)
 
 
@@ -138,6 +169,8 @@ def _fingerprint(task: Task, labels: Ints) -> bytes:
     trees = [sorted(hierarchy.paths.values()) for hierarchy in task.hierarchies.values()]
     form = {"ranges": False, "typical": True}.get(task.options.publish, task.options.publish)  # as stored plans need
     choices = repr((task.k, form, places, trees, [p for one in roles.policies.values() for p in one.policies]))
+    if task.survey:
+        choices += repr((task.options.max_risk, task.options.max_presence, task.options.mean_weights, roles.randomised))
     return b"".join([*digests, choices.encode(), b"widened" if task.options.widen else b""])
 
 

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +10,8 @@ from reticent.core import Option, counted, percent
 from reticent.core.arrays import Ints
 from reticent.core.words import command_path
 from reticent.people.measures.exposure import Exposure, combine, text_codes
-from reticent.people.task import Roles
+from reticent.people.roles import Roles
+from reticent.people.surveys.recognising import SurveyColumns, survey_columns
 from reticent.tables import names
 from reticent.tables.cells import holds_published_cells
 from reticent.tables.column import Column
@@ -25,7 +26,8 @@ KNOWABLE = names.vocabulary(
     "relationship familienstand education educ degree school occupation job profession beruf workclass employment "
     "employer industry department country nationality citizenship native birthplace birth born yob city town "
     "village ort stadt county district region state province municipality borough language children childs height "
-    "hhsize hsize householdsize familysize famsize howold male female"
+    "hhsize hsize householdsize familysize famsize howold male female "
+    "urban rural urbrur commune parish canton prefecture governorate relat hhcivil civilstatus hhmembers hhrel"
 )
 _MOST_LABEL_WORDS = 6  # a longer question mentions a job or a school without asking for it
 
@@ -42,6 +44,7 @@ def suggest_roles(
     table: Table, person: str | None, dropped: Sequence[str], kept: Sequence[str], sensitive: Sequence[str] = ()
 ) -> list[Suggestion]:
     roles = {name: _role(table.column(name)) for name in table.names}
+    roles |= {found.column: found for found in _survey_roles(survey_columns(table))}
     for name in table.origin.index:
         roles[name] = Suggestion(name, "identifier", "it is the frame's index")
     given = [("drop", "identifier", dropped), ("keep", "other", kept), ("sensitive", "sensitive", sensitive)]
@@ -50,9 +53,19 @@ def suggest_roles(
     if not person and (guess := _likely_person(table, kept)):
         roles[guess] = Suggestion(guess, "person", "an id that repeats, so a person may have several rows")
     if all(found.role != "quasi" for found in roles.values()):
-        for name in [name for name in table.names if roles[name].role == "other" and name not in kept]:
+        spared = [*kept, *survey_columns(table).weights]
+        for name in [name for name in table.names if roles[name].role == "other" and name not in spared]:
             roles[name] = Suggestion(name, "quasi", "no column stands out, so any might be known")
     return list(roles.values())
+
+
+def _survey_roles(survey: SurveyColumns) -> Iterator[Suggestion]:
+    for name in survey.weights:
+        yield Suggestion(name, "other", "a sampling weight, which analyses need")
+    for name in survey.strata:
+        yield Suggestion(name, "identifier", "a stratum or a cluster of the sample, which tells where people live")
+    if survey.household:
+        yield Suggestion(survey.household, "identifier", "the household's id")
 
 
 def _role(column: Column) -> Suggestion:
@@ -125,6 +138,8 @@ def next_command(table: Table, suggestions: Sequence[Suggestion], given: Roles, 
         "person": next(iter(having("person")), None),
         "drop": having("identifier"),
         "keep": unguarded,
+        "sampling_weight": given.sampling_weight,
+        "household": given.household,
         "k": k,
         "sensitive": given.sensitive,
         "l": 2 if given.sensitive else None,

@@ -1,6 +1,7 @@
 """What the user asked of `anonymize` or `risk`, checked against the table before any work is done."""
 
 import math
+import secrets
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from reticent.core.parallel import by_column
 from reticent.people.columns.coarsen import coarsen, fitted, policy_warnings
 from reticent.people.columns.families import families_of
 from reticent.people.columns.hierarchies import hierarchies_for
-from reticent.people.columns.policies import Coarsening, coarsenings
+from reticent.people.columns.policies import coarsenings
 from reticent.people.forms import FORMS, ReleaseForm
 from reticent.people.measures.lookalikes import counting_warnings
 from reticent.people.measures.relations import a_row_for_each_person
@@ -24,6 +25,12 @@ from reticent.people.network.graph import Graph, read_graph
 from reticent.people.network.masked import free_name
 from reticent.people.options import AnonymizeOptions, RiskOptions
 from reticent.people.privacy.model import PrivacyModel
+from reticent.people.roles import Roles
+from reticent.people.survey_options import SampleOptions
+from reticent.people.surveys.design import Design
+from reticent.people.surveys.population import Population
+from reticent.people.surveys.pram import chances_of_keeping
+from reticent.people.surveys.survey import Survey, survey_of
 from reticent.tables import names
 from reticent.tables.column import Column
 from reticent.tables.hierarchies import (
@@ -46,21 +53,6 @@ _REMEDIES = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Roles:
-    quasi: list[str]
-    sensitive: list[str]  # among those passed on
-    person: str | None = None
-    tokenised: list[str] = field(default_factory=list)
-    dropped: list[str] = field(default_factory=list)
-    kept: list[str] = field(default_factory=list)  # passed on at the user's word
-    passed: list[str] = field(default_factory=list)  # all that are passed on without grouping, the kept among them
-    shifted: list[str] = field(default_factory=list)  # dates, among those passed on or grouped
-    policies: dict[str, Coarsening] = field(default_factory=dict)
-    node: str | None = None  # the id that the edges use; among those dropped
-    kept_quasi: list[str] = field(default_factory=list)  # whose real values may be shown, however identifying
-
-
-@dataclass(frozen=True, kw_only=True)
 class Task:
     original: Table
     table: Table  # after the policies
@@ -80,6 +72,32 @@ class Task:
     split: dict[str, tuple[str, str]] = field(default_factory=dict)  # the two columns for each range, if it is split
     earlier_cells: Mapping[str, pl.Series] = field(default_factory=dict)  # of each row, in a series. Null if it is new
     families: list[list[str]] = field(default_factory=list)  # the quasi-identifiers that one member must give together
+    survey: Survey | None = None  # if any option for samples is set
+
+    @property
+    def design(self) -> Design:
+        assert self.survey
+        return self.survey.design
+
+    @property
+    def population(self) -> Population:
+        population = self.survey and self.survey.population
+        assert population
+        return population
+
+    @property
+    def of_households(self) -> list[str]:
+        return self.survey.of_households if self.survey else []
+
+    @property
+    def household_quasi(self) -> list[str]:
+        return [name for name in self.roles.quasi if name in self.of_households]
+
+    @property
+    def untouched(self) -> list[str]:
+        """The passed columns that keep every cell."""
+        redrawn = [*self.roles.randomised, self.roles.sampling_weight if self.options.mean_weights else None]
+        return [name for name in self.roles.passed if name not in redrawn]
 
     @property
     def form(self) -> ReleaseForm:
@@ -128,6 +146,20 @@ def assign_roles(table: Table, options: AnonymizeOptions) -> Roles:
     shifted = table.find_all(Option("shift_dates"), options.shift_dates)
     need_apart(shift_dates=shifted, drop=dropped, pseudonymize=tokenised)
     need_apart(shift_dates=shifted, person=people)
+    weights, households = _survey_columns(table, options, quasi, people)
+    randomised = chances_of_keeping(table, options.pram)
+    for name in (name for name in randomised if name in quasi):
+        raise InputError("pram_of_quasi", column=name)
+    survey = {"sampling_weight": weights, "household": households, "pram": list(randomised)}
+    need_apart(**survey, sensitive=sensitive, shift_dates=shifted)
+    need_apart(pram=list(randomised), drop=dropped, pseudonymize=tokenised)
+    need_apart(pram=list(randomised), person=people)
+    need_apart(sampling_weight=weights, pseudonymize=tokenised)
+    need_apart(sampling_weight=weights, household=households, coarsen=list(policies))
+    need_apart(household=households, keep=kept)
+    if options.mean_weights and weights[0] in dropped:
+        raise InputError("weights_must_stay", column=weights[0])
+    tokenised += [name for name in households if name not in (*dropped, *tokenised)]
     declared = {*shifted, *policies, *sensitive, *quasi, *tokenised, *dropped, *kept}
     dropped += [name for name in dict.fromkeys([*people, *nodes, *table.origin.index]) if name not in declared]
     return Roles(
@@ -142,6 +174,9 @@ def assign_roles(table: Table, options: AnonymizeOptions) -> Roles:
         policies=policies,
         node=nodes[0] if nodes else None,
         kept_quasi=[name for name in keep if name in quasi],
+        sampling_weight=next(iter(weights), None),
+        household=next(iter(households), None),
+        randomised=randomised,
     )
 
 
@@ -153,7 +188,24 @@ def roles_for_risk(table: Table, options: RiskOptions) -> Roles:
     need_apart(quasi=quasi, person=people)
     need_apart(sensitive=sensitive, quasi=quasi, drop=dropped)
     need_apart(sensitive=sensitive, person=people)
-    return Roles(quasi=quasi, sensitive=sensitive, person=people[0] if people else None, dropped=dropped, kept=kept)
+    weights, households = _survey_columns(table, options, quasi, people)
+    return Roles(
+        quasi=quasi,
+        sensitive=sensitive,
+        person=people[0] if people else None,
+        dropped=dropped,
+        kept=kept,
+        sampling_weight=next(iter(weights), None),
+        household=next(iter(households), None),
+    )
+
+
+def _survey_columns(table: Table, options: SampleOptions, quasi: list[str], people: list[str]) -> list[list[str]]:
+    """That of the weights and that of the households, each in a list that may be empty."""
+    named = {option: getattr(options, option) for option in ("sampling_weight", "household")}
+    found = {option: [table.find(Option(option), name)] if name else [] for option, name in named.items()}
+    need_apart(quasi=quasi, person=people, **found)
+    return list(found.values())
 
 
 def _columns_in(table: Table, options: AnonymizeOptions | RiskOptions, *roles: str) -> list[list[str]]:
@@ -167,13 +219,13 @@ def need_apart(**columns: list[str]) -> None:
 
 def guard_passed_columns(table: Table, roles: Roles) -> None:
     """Stop at a column that looks identifying, and would be passed on without the user's word."""
-    declared = {*roles.policies, *roles.sensitive, *roles.kept, *roles.shifted}
+    declared = {*roles.policies, *roles.sensitive, *roles.kept, *roles.shifted, roles.sampling_weight}
     guard(table, [name for name in roles.passed if name not in declared], _REMEDIES)
 
 
 def define_task(original: Table, roles: Roles, options: AnonymizeOptions, key: Key | None = None) -> Task:
     """For the largest of the options' values of k. `key` is the options' own, if that has been opened already."""
-    k, models = options.k[-1], asked_models(options, has_columns=bool(roles.sensitive))
+    k, models = options.sizes[-1], asked_models(options, has_columns=bool(roles.sensitive))
     owners = None if roles.person is None else owners_of(original, roles.person)
     if owners is None and k > len(original):
         raise InputError("fewer_rows_than_k", k=k, table=original.origin.name, rows=len(original))
@@ -196,7 +248,19 @@ def define_task(original: Table, roles: Roles, options: AnonymizeOptions, key: K
     graph = read_graph(original, roles.node, options.edges) if roles.node else None
     task = bare_task(original, table, roles, options, owners, key)
     warnings += [w for name, one in roles.policies.items() for w in policy_warnings(table.column(name), one, owners)]
+    if options.for_samples():
+        survey = survey_of(table, roles, options, owners)
+        task = replace(task, survey=survey, families=_within_levels(task.families, survey.of_households))
+        warnings += survey.warnings
     return replace(task, graph=graph, warnings=[*task.warnings, *warnings])
+
+
+def _within_levels(families: list[list[str]], of_households: list[str]) -> list[list[str]]:
+    """A household's columns and a person's can't come from one member."""
+    halves = (
+        [name for name in family if (name in of_households) == side] for family in families for side in (True, False)
+    )
+    return [half for half in halves if len(half) > 1]
 
 
 def with_fitted_policies(
@@ -230,7 +294,7 @@ def bare_task(
         table=table,
         roles=roles,
         options=options.without_inputs(),
-        k=options.k[-1],
+        k=options.sizes[-1],
         hierarchies=hierarchies,
         weights=_weights(table, roles, options.weight),
         key=key or open_tasks_key(roles, options.key),
@@ -248,7 +312,7 @@ def part_of_task(task: Task, rows: Ints) -> Task:
     table = replace(task.table, pandas=None).rebuilt({column.name: Taken(rows) for column in columns})
     table = table.knowing([replace(column, text=column.text.gather(rows)) for column in columns])
     owners = None if task.owners is None else np.unique(task.owners[rows], return_inverse=True)[1]
-    return replace(task, table=table, owners=owners, is_part=True)
+    return replace(task, table=table, owners=owners, is_part=True, survey=None)
 
 
 def _split_names(table: Table, quasi: list[Column]) -> dict[str, tuple[str, str]]:
@@ -280,6 +344,8 @@ def _weights(table: Table, roles: Roles, given: Settings) -> dict[str, float]:
 
 def open_tasks_key(roles: Roles, given: Path | None) -> Key | None:
     if given is None:
+        if roles.tokenised == [roles.household]:  # its tokens need match nothing else, so the key is never saved
+            return Key(Path(), secrets.token_bytes(32))
         if roles.tokenised:
             raise InputError("pseudonyms_need_key")
         return None

@@ -8,7 +8,7 @@ import polars as pl
 
 from reticent.core import Message
 from reticent.core.arrays import Ints, Mask
-from reticent.core.findings import Answer, Check, Section, Tile
+from reticent.core.findings import Answer, Check, Grid, Section, Tile
 from reticent.outcome.readback import Cells
 from reticent.tables.changes import Change
 from reticent.tables.table import Table
@@ -105,6 +105,7 @@ class ManifestPart:
     promises: Sequence[str] = ()  # sentences for the README, in Markdown
     events: Mapping[str, EventsPart] = field(default_factory=dict)
     legend: str = ""  # how to read its cells
+    grids: Mapping[str, Grid] = field(default_factory=dict)  # for the codebook, by their titles
     alters: bool = False  # a cell can be untrue of its row. At the stage EDIT that goes without saying
 
 

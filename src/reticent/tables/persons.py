@@ -17,7 +17,7 @@ _MOST_VARYING = 0.05  # of the people, for a column to be a trait of theirs
 _SHARE_OF_A_LAYOUT = 0.25  # of the rows
 _NOT_PEOPLE = names.vocabulary(
     "order visit admission encounter product item store shop site hospital clinic ward doctor physician provider "
-    "school class session transaction invoice region branch department group category household row record hh hhid "
+    "school class session transaction invoice region branch department group category household row record hh hhid hid "
     "family famid dwelling cluster psu stratum center centre facility"
 )
 

@@ -114,6 +114,10 @@ def _linking_tokens(task: Task, released: Exposure) -> Iterator[Message]:
         yield Message("person_column_links_rows", shown=shown, column=roles.person)
     for column in map(task.table.column, roles.tokenised):
         found, ids = suspicion(column), column_ids(column).drop_nulls()
-        if column.name != roles.person and not (found and found.sign in DIRECT) and ids.n_unique() < len(ids):
+        if (
+            column.name not in (roles.person, roles.household)
+            and not (found and found.sign in DIRECT)
+            and ids.n_unique() < len(ids)
+        ):
             k = Exposure(combine([released.groups, column.codes]), released.owners).k
             yield Message("tokens_link_values", column=column.name, k=k)

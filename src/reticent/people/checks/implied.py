@@ -15,7 +15,8 @@ _MOST_WARNINGS = 3  # for one quasi-identifier
 
 def undoing_warnings(task: Task, blurred: Sequence[str]) -> Iterator[Message]:
     """`blurred` has the quasi-identifiers that lost detail."""
-    roles, passed = task.roles, task.roles.passed
+    roles = task.roles
+    passed = [name for name in task.untouched if name != roles.sampling_weight]  # weights have a test of their own
     if not passed or not (blurred or roles.policies):
         return
     rows = a_row_for_each_person(task.original, task.owners, [*roles.tokenised, *roles.dropped, *roles.kept])

@@ -13,6 +13,7 @@ from reticent.outcome.readback import Cells
 from reticent.people.checks.cells import Verdicts, judge, judge_ordinary, plain_values
 from reticent.people.checks.coarsening import coarsening_faults
 from reticent.people.checks.readable import readable_in
+from reticent.people.checks.survey import verify_survey
 from reticent.people.measures.exposure import combine, text_codes
 from reticent.people.measures.sensitive import ValueDistribution
 from reticent.people.task import Task
@@ -44,15 +45,17 @@ def verify(task: Task, sources: Ints, cells: Cells, verdicts: dict[str, Verdicts
     k = int(np.bincount((rows.unique() if roles.person else rows)["group"].to_numpy()).min())
     present = int(np.count_nonzero(np.bincount(sources)))
     is_whole = present == len(table) == len(groups)
-    checks = [k_check(task.k, k, in_people=bool(roles.person))]
+    checks = [k_check(task.k, k, in_people=bool(roles.person))] if task.k > 1 else []
+    if task.survey:
+        checks += verify_survey(task, sources, cells, groups.to_numpy())
     checks.append(Check("rows", len(table), present, is_whole, "Every row is there, once"))
     for column in map(table.column, roles.sensitive):
         values, _ = plain_values(cells[column.name], column)
         codes = values.replace_strict(column.known, pl.int_range(len(column.known), eager=True), default=-1)
         owners = people.rank("dense").to_numpy().astype(np.int64) if roles.person else None
         checks += ValueDistribution(column, codes.to_numpy(), groups.to_numpy(), owners).checks(task.models)
-    if task.form.alters:
-        checks += _members_values(task, sources, cells, groups)
+    if task.form.alters:  # under a limit on presence, a group may show the values of people in the population
+        checks += [] if task.options.max_presence else _members_values(task, sources, cells, groups.to_numpy())
     else:
         false = sum(one.false_cells for one in (verdicts or judged(task, sources, cells)).values())
         promise = "No range, set or label leaves out its true value"
@@ -74,7 +77,7 @@ def verify(task: Task, sources: Ints, cells: Cells, verdicts: dict[str, Verdicts
             left += _bad_tokens(column_ids(table.column(name)).gather(sources), cells[name])
         checks.append(none_allowed("identifiers", left, "No dropped column or pseudonymized value is left"))
     if roles.passed:
-        changed = sum(int((cells[name] != table.text(name).rechunk().gather(sources)).sum()) for name in roles.passed)
+        changed = sum(int((cells[name] != table.text(name).rechunk().gather(sources)).sum()) for name in task.untouched)
         checks.append(none_allowed("other_columns", changed, "No cell of the other columns has changed"))
     return checks
 
@@ -94,15 +97,17 @@ def groups_in(task: Task, cells: Cells) -> Ints:
     return np.asarray(cells.groups)
 
 
-def _members_values(task: Task, sources: Ints, cells: Cells, groups: pl.Series) -> list[Check]:
+def _members_values(task: Task, sources: Ints, cells: Cells, groups: Ints) -> list[Check]:
     is_own = {}
     for column in map(task.table.column, task.roles.quasi):
         shown, is_plain = plain_values(cells[column.name], column)
         is_own[column.name] = (shown.eq_missing(column.values.gather(sources)) & is_plain).to_numpy()
 
     def rows_without_donor(together: Sequence[str]) -> int:
-        donors = np.bincount(groups, np.logical_and.reduce([is_own[name] for name in together]))
-        return int((donors[groups] == 0).sum())
+        shared = task.household_quasi  # these come from any household that shows the same in them
+        parts = combine(text_codes(cells[name]) for name in shared) if together[0] in shared else groups
+        donors = np.bincount(parts, np.logical_and.reduce([is_own[name] for name in together]))
+        return int((donors[parts] == 0).sum())
 
     outside = sum(rows_without_donor([name]) for name in is_own)
     checks = [none_allowed("typical_values", outside, "No published value lies outside its group's true values")]

@@ -3,6 +3,7 @@
 from reticent.core import Message
 from reticent.core.findings import Check
 from reticent.people.checks.release import k_check
+from reticent.people.checks.survey import count_survey_in_share
 from reticent.people.measures.exposure import Exposure, combine, text_codes
 from reticent.people.measures.sensitive import ValueDistribution, asked_models
 from reticent.people.options import DemandOptions
@@ -27,4 +28,5 @@ def count_in_share(share: Share, table: Table) -> list[Check]:
     share.figures |= {"k": exposure.k if is_countable else None, "k_in_rows": int(exposure.rows.min())}
     share.figures["sensitive"] = [values.figures(models) for values in distributions]
     demands = [check for values in distributions for check in values.checks(models)]
-    return [k_check(k, exposure.k, in_people=owners is not None), *demands]
+    of_sample = count_survey_in_share(share, table, exposure.groups, owners) if "survey" in manifest else []
+    return [*([k_check(k, exposure.k, in_people=owners is not None)] if k > 1 else []), *of_sample, *demands]

@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 
 from reticent.core import InputError, Message, quoted
-from reticent.core.arrays import Ints
+from reticent.core.arrays import Ints, Mask
 from reticent.core.findings import Check
 from reticent.people.measures.exposure import combine
 from reticent.people.measures.lookalikes import folded
 from reticent.people.options import DemandOptions
 from reticent.people.privacy import MODELS
 from reticent.people.privacy.holders import Holders
-from reticent.people.privacy.model import PrivacyModel, Tally
+from reticent.people.privacy.model import ROUNDING, PrivacyModel, Tally
 from reticent.people.privacy.recursive import Recursive
 from reticent.tables.column import Column
 
@@ -96,6 +96,14 @@ class ValueDistribution:
         groups, values, counts = (column.to_numpy() for column in entries.sort("group", "code"))
         values = np.unique(values, return_inverse=True)[1]
         return Tally(groups, values, counts.astype(float), self.tallies[0].count, self.column.is_ordered)
+
+    def failing(self, models: Sequence[PrivacyModel]) -> Mask:
+        """For each group, whether it breaks a demand."""
+        fails = np.zeros(self.tallies[0].count, bool)
+        for model, tallies in self.demands(models):
+            for figures in map(model.measure, tallies):
+                fails |= figures < model.limit - ROUNDING if model.more_is_safer else figures > model.limit + ROUNDING
+        return fails
 
     def read_off(self) -> int:
         """The people in groups where everyone who has a known value has one and the same."""

@@ -20,6 +20,7 @@ from reticent.people.report.distributions import distribution
 from reticent.people.report.exposure import caveat_on_people, exposure_tiles, size_chart
 from reticent.people.report.sensitive import add_sensitive
 from reticent.people.report.suppression import add_suppression, suppression_in
+from reticent.people.report.survey import SurveyReport, survey_claims
 from reticent.people.task import Task
 from reticent.tables import names
 from reticent.tables.reading_summary import reading_summary
@@ -73,6 +74,8 @@ def describe(task: Task, verdicts: dict[str, Verdicts], sources: Ints, seen: Rea
         demands = joined([model.label for model in task.models])
         findings.verdict += f" {listed(roles.sensitive)} {'meets' if len(now) == 1 else 'meet'} {demands}."
         findings.sections = lambda: [section, *report.sections()]
+    if task.survey:
+        SurveyReport(task, findings, sources, seen.cells, before, after).add(blurred)
     warn_of_heavy_loss(findings, task.table, losses)
     return findings
 
@@ -83,6 +86,8 @@ def release_findings(task: Task, figures: dict[str, Any], checks: list[Check]) -
     one, many = ("person", "people") if task.roles.person else ("row", "rows")
     others = counted(k - 1, f"other {one}", f"other {many}")
     verdict = f"The release is {k}-anonymous: each {one} looks the same as at least {others} on {quasi}."
+    if claims := joined(survey_claims(task)):
+        verdict = f"{verdict} It {claims}." if task.k > 1 else f"The release {claims}, on {quasi}."
     return Findings(
         "anonymize", "Anonymization report", name, verdict, checks=checks, figures=figures, limits=_limits(task)
     )
@@ -122,7 +127,7 @@ class _AnonymizationReport:
         self.in_input_order = Exposure(unshuffled, task.owners)
         self.on_the_form: list[Section] = []
         self.readable = None if task.form.is_ordinary else readable_in(task, sources, cells, groups)
-        others = [*roles.tokenised, *roles.dropped, *roles.kept]
+        others = [name for name in (*roles.tokenised, *roles.dropped, *roles.kept) if name != roles.household]
         self.caveat = [] if roles.person else caveat_on_people(original, others, unshuffled)
 
     def sensitive(self, exposure: Exposure, rows: Ints) -> list[dict[str, Any]]:
@@ -145,7 +150,7 @@ class _AnonymizationReport:
             shares = [f"{quoted(name)} for {percent(rows / len(self.sources))}" for name, rows in private.items()]
             values = f"{joined(shares, most=4)} of rows"
             lines.append(Message("group_discloses_value", values=values, advice=Message("see_sensitive")))
-        if self.readable:
+        if self.readable and self.task.k > 1:
             lines.append(Message("people_can_be_read_off", people=self.readable))
         if roles.dropped:
             lines.append(f"Removed: {listed(roles.dropped)}.")
@@ -159,6 +164,7 @@ class _AnonymizationReport:
         people = f" of {counted(self.task.people, 'person', 'people')}" if roles.person else ""
         groups = counted(len(self.after.sizes), "group")
         which = "After trimming," if self.task.options.trim_dates else "All"
+        which = "The other" if self.task.options.max_household else which
         return [*lines, f"{which} {len(self.sources):,} rows{people} are kept, shuffled, in {groups}."]
 
     @cached_property
@@ -203,6 +209,8 @@ class _AnonymizationReport:
             elif name in roles.passed:
                 role = "Sensitive" if name in roles.sensitive else "Unprotected"
                 row = [role, policy.capitalize() or ("Shifted" if name in roles.shifted else UNCHANGED), "", ""]
+                if name not in task.untouched:
+                    row[1] = "Randomised" if name in roles.randomised else "The group's mean"
             else:
                 row = ["Identifier", "Keyed tokens", "", ""] if name in roles.tokenised else ["Removed", "", "", ""]
             rows.append([name, *row])
@@ -267,15 +275,17 @@ def _limits(task: Task) -> list[str]:
         "Only the quasi-identifiers are grouped. Someone who also knows an unprotected column may single a person out.",
         f"{task.form.presence} Whether a person is in the table at all is not hidden.",
     ]
+    if task.options.max_presence:
+        limits[-1] = task.form.presence
     if task.roles.sensitive:
         limits[0] = (
             "A sensitive value can still be guessed at its share of the group, and different values may mean much the "
             "same. Whoever knows another column of a row, even a sensitive one, can get past the group. Two releases "
             "of the same people can be combined, unless they are of one series."
         )
-    if task.roles.person is None and not task.graph:
+    if task.roles.person is None and not task.graph and task.k > 1:
         limits.append("k counts rows. If one person has several, a group holds fewer people than k.")
-    if task.roles.tokenised:
+    if task.roles.tokenised and task.options.key:
         limits.append(
             "Tokens link every file made with the same key, and whoever has the key can test whether a token is a "
             "given person's."

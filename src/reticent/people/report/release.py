@@ -10,18 +10,37 @@ from reticent.core.findings import Findings, Grid, Section
 from reticent.core.words import code_span
 from reticent.people.options import AnonymizeSection, DemandOptions
 from reticent.people.report.anonymize import UNCHANGED
+from reticent.people.report.survey import survey_claims, with_survey
 from reticent.people.task import Task
 from reticent.plans.context import PlanContext
 from reticent.plans.records import Draft, ManifestPart, ReportPart
 
-_TILES = ("k", "unique_rows", "loss", "suppressed", "read_off")
-_SECTIONS = ("risk", "sensitive", "columns", "suppressed", "counts", "distributions")
+_TILES = ("k", "unique_rows", "loss", "suppressed", "read_off", "weighted_risk", "expected", "presence")
+_SECTIONS = (
+    "weighted_risk",
+    "presence",
+    "households",
+    "pram",
+    "risk",
+    "sensitive",
+    "columns",
+    "suppressed",
+    "counts",
+    "distributions",
+)
 _ON_THE_CELLS = (
     "rows_not_people",
     "form_of_release",
     "mixing_weakens_relations",
     "columns_from_one_member",
     "cells_suppressed",
+    "sample_uniques_remain",
+    "weights_undo_promise",
+    "weights_are_means",
+    "cells_overlap",
+    "household_columns_stay",
+    "households_stand_out",
+    "column_randomised",
 )
 _EXPOSURES = ("passed_unprotected", "passed_with_sensitive", "group_discloses_value", "people_can_be_read_off")
 
@@ -41,10 +60,12 @@ def for_recipient(task: Task, options: AnonymizeSection, names: Mapping[str, str
     promises = [f"Each combination of the grouped columns is shared by {options.k} {unit} or more."]
     if task.suppresses:
         promises[0] += " A missing value matches only another missing value."
+    promises = promises if options.k else []
     for column in map(task.table.column, roles.sensitive):
         promises += [f"{model.promise(code_span(names[column.name]), column.is_ordered)}." for model in task.models]
     limits = {
-        name: value for name in ("k", *DemandOptions.model_fields) if (value := getattr(options, name)) is not None
+        "k": task.k,
+        **{name: value for name in DemandOptions.model_fields if (value := getattr(options, name)) is not None},
     }
     legend = form.legend
     if form.alters and roles.sensitive:
@@ -52,7 +73,7 @@ def for_recipient(task: Task, options: AnonymizeSection, names: Mapping[str, str
         legend += (
             f" The groups were made to mix {mixed}, so differences in that between kinds of people come out too small."
         )
-    return ManifestPart(
+    part = ManifestPart(
         limits=limits,
         columns=columns,
         types={name: task.table.column(name).kind.value for name in roles.sensitive},
@@ -61,14 +82,17 @@ def for_recipient(task: Task, options: AnonymizeSection, names: Mapping[str, str
         legend=legend.strip(),
         alters=form.alters,
     )
+    return with_survey(part, task, names) if task.survey else part
 
 
-def for_owner(grouping: Findings, context: PlanContext, draft: Draft) -> ReportPart:
+def for_owner(grouping: Findings, task: Task, context: PlanContext, draft: Draft) -> ReportPart:
     """`grouping` is what `anonymize` would report of these groups."""
-    claims = [f"is {context.k}-anonymous"]
+    claims = ([f"is {context.k}-anonymous"] if context.k else []) + survey_claims(task)
     if sensitive := context.plan.having("sensitive"):
         claims.append(f"keeps its demands on {listed(sensitive)}")
-    across = "k does not hold across releases of the same people: two releases can be combined"
+    across = (
+        f"{'k' if context.k else 'That'} does not hold across releases of the same people: two releases can be combined"
+    )
     if context.plan.having("pseudonymize"):
         across += ", and their tokens link them" if context.tokens_link else ", though their tokens differ"
     said = [detail for detail in grouping.details if isinstance(detail, Message)]
@@ -90,7 +114,7 @@ def for_owner(grouping: Findings, context: PlanContext, draft: Draft) -> ReportP
         tiles=[tile for tile in grouping.tiles if tile.id in _TILES],
         figures={"anonymize": grouping.figures},
         warnings=grouping.warnings,
-        limits=grouping.limits[:2],
+        limits=grouping.limits[: 2 + len(survey_claims(task))],
         treatments=treatments,
         sections=[replace(section, title=f"People: {section.title.lower()}") for section in shown],
     )

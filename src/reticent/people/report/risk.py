@@ -12,8 +12,8 @@ from reticent.people.measures.lookalikes import counting_warnings
 from reticent.people.measures.sensitive import ValueDistribution
 from reticent.people.report.exposure import caveat_on_people, exposure_tiles, size_chart
 from reticent.people.report.sensitive import add_sensitive
+from reticent.people.roles import Roles
 from reticent.people.suggest import Suggestion, generalised_columns, next_command
-from reticent.people.task import Roles
 from reticent.tables.column import Column
 from reticent.tables.identifying import suspicion
 from reticent.tables.options import ReadOptions
@@ -22,6 +22,13 @@ from reticent.tables.table import Table
 
 _USUAL_K = 5
 _MOST_BARS = 15
+_OF_SAMPLES = (  # null unless they are asked for
+    "expected_reidentifications",
+    "household_reidentifications",
+    "highest_individual_risk",
+    "population_uniques",
+    "suda_total",
+)
 _LIMITS = [
     "These figures hold for someone who knows only those columns, and knows that the person is in the table. "
     "Knowing more raises the risk.",
@@ -37,7 +44,10 @@ def risk_findings(table: Table, roles: Roles, figures: dict[str, Any], is_sugges
     if k == 1:
         exposed = f"{unique:,} of {counted(rows, 'row')} ({percent(unique / rows)})"
         verdict = f"{exposed} can be singled out by their quasi-identifiers."
-    findings = Findings("risk", "Re-identification risk", table.origin.name, verdict, figures=figures, limits=_LIMITS)
+    findings = Findings(
+        "risk", "Re-identification risk", table.origin.name, verdict, figures=figures, limits=list(_LIMITS)
+    )
+    figures |= dict.fromkeys(_OF_SAMPLES)
     findings.tiles = [Tile("People" if people else "Rows", f"{people or rows:,}", id="size"), *exposure_tiles(figures)]
     which = "The suggested" if is_suggested else "The"
     findings.details.append(f"{which} quasi-identifiers are {listed(roles.quasi, most=40)}.")
@@ -48,16 +58,24 @@ def risk_findings(table: Table, roles: Roles, figures: dict[str, Any], is_sugges
 
 
 def _other_shared_columns(table: Table, roles: Roles) -> list[str]:
-    return [name for name in table.names if name not in (*roles.quasi, *roles.dropped, roles.person)]
+    return [
+        name
+        for name in table.names
+        if name not in (*roles.quasi, *roles.dropped, roles.person, roles.sampling_weight, roles.household)
+    ]
 
 
-def describe_table(table: Table, roles: Roles, owners: Ints | None, is_suggested: bool) -> Findings:
-    quasi, sensitive = roles.quasi, roles.sensitive
-    written = [_written_codes(table.column(name)) for name in quasi]
-    # A release is counted on its raw text: its recipient can tell any two spellings apart.
+def counted_codes(table: Table, quasi: list[str]) -> list[Ints]:
+    """A release is counted on its raw text: its recipient can tell any two spellings apart."""
+    if generalised_columns(table, quasi):
+        return [_written_codes(table.column(name)) for name in quasi]
+    return [table.column(name).codes for name in quasi]
+
+
+def describe_table(table: Table, roles: Roles, codes: list[Ints], exposure: Exposure, is_suggested: bool) -> Findings:
+    quasi, sensitive, owners = roles.quasi, roles.sensitive, exposure.owners
     is_release = bool(generalised_columns(table, quasi))
-    codes = written if is_release else [table.column(name).codes for name in quasi]
-    exposure, as_written = Exposure(combine(codes), owners), Exposure(combine(written), owners)
+    as_written = Exposure(combine([_written_codes(table.column(name)) for name in quasi]), owners)
     columns, people = _risk_by_column(quasi, codes, owners), None if owners is None else int(owners.max()) + 1
     figures = {"rows": len(table), "people": people, **exposure.figures(), "quasi": quasi, "columns": columns}
     findings = risk_findings(table, roles, figures, is_suggested)
@@ -70,7 +88,9 @@ def describe_table(table: Table, roles: Roles, owners: Ints | None, is_suggested
     if as_written.k < exposure.k or as_written.unique_rows > exposure.unique_rows:
         findings.warnings.append(Message("spellings_split_groups", k=as_written.k, unique=as_written.unique_rows))
     if owners is None:
-        caveat = caveat_on_people(table, [name for name in table.names if name not in quasi], exposure.groups)
+        caveat = caveat_on_people(
+            table, [name for name in table.names if name not in (*quasi, roles.household)], exposure.groups
+        )
         findings.warnings += caveat
         if exposure.k > 1:
             findings.details[1:1] = caveat

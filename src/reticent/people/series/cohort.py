@@ -8,7 +8,7 @@ import polars as pl
 
 from reticent.core.arrays import Ints, Mask
 from reticent.people.measures.sensitive import ValueDistribution
-from reticent.people.privacy.model import ROUNDING, PrivacyModel
+from reticent.people.privacy.model import PrivacyModel
 from reticent.tables.column import Column
 
 
@@ -40,10 +40,6 @@ class Cohort:
         owners = self.owners[rows] if len(self.owners) > len(self) else None
         for column in self.sensitive:
             values = ValueDistribution(column, column.codes[rows], labels[self.owners[rows]], owners)
-            for model, tallies in values.demands(self.models):
-                for figures in map(model.measure, tallies):
-                    fails |= (
-                        figures < model.limit - ROUNDING if model.more_is_safer else figures > model.limit + ROUNDING
-                    )
+            fails |= values.failing(self.models)
         is_short[inside] = fails[labels[inside]]
         return is_short

@@ -14,7 +14,7 @@ from reticent.core.findings import Check, none_allowed
 from reticent.core.keys import Key, open_key
 from reticent.people.generalisation.search import find_groups
 from reticent.people.measures.sensitive import asked_models
-from reticent.people.options import DemandOptions, SeriesSection
+from reticent.people.options import AnonymizeSection, DemandOptions, SeriesSection
 from reticent.people.protection import planned_task
 from reticent.people.publishing import published
 from reticent.people.series.checks import Histories, check_histories
@@ -64,6 +64,8 @@ class ReleaseSeries(Protection[SeriesSection]):
         context, person, id = self.context, self.plan.table.person, self.options.id
         if "anonymize" not in self.plan.sections or not self.plan.having("quasi"):
             raise InputError("series_needs_groups")
+        for asked in AnonymizeSection.checked(self.plan["anonymize"]).for_samples():
+            raise InputError("survey_in_series", option=asked)
         if self.plan["anonymize"].get("widen"):
             raise InputError("series_cannot_widen")
         if (person and person != id) or self.plan.columns[id] not in ("drop", "pseudonymize", "keep"):

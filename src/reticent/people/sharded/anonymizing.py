@@ -20,6 +20,7 @@ from reticent.people.checks.release import k_check
 from reticent.people.measures.sensitive import ValueDistribution, need_reachable, part_of_whole
 from reticent.people.options import AnonymizeOptions
 from reticent.people.report.suppression import add_suppression
+from reticent.people.roles import Roles
 from reticent.people.sharded.column_types import common_types
 from reticent.people.sharded.counting import count_groups, worst_check
 from reticent.people.sharded.joining import join_parts, need_place
@@ -28,7 +29,7 @@ from reticent.people.sharded.routing import router_for
 from reticent.people.sharded.spill import discard, spill_folder
 from reticent.people.sharded.stages import Job, PartFormat, Routed
 from reticent.people.sharded.survey import columns_to_fit, pinned, survey
-from reticent.people.task import Roles, Task, assign_roles, bare_task, guard_passed_columns, with_fitted_policies
+from reticent.people.task import Task, assign_roles, bare_task, guard_passed_columns, with_fitted_policies
 from reticent.tables import pieces
 from reticent.tables.pieces import Source, open_source
 

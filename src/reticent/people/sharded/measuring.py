@@ -7,12 +7,13 @@ from pathlib import Path
 from reticent.core.cluster import connected, spread
 from reticent.core.findings import Findings
 from reticent.people.options import RiskOptions
+from reticent.people.roles import Roles
 from reticent.people.sharded.counting import count_groups, send_tallies
 from reticent.people.sharded.report import describe_risk
 from reticent.people.sharded.spill import SpillFile, spill_folder
 from reticent.people.sharded.survey import Survey, pinned, prepared, survey
 from reticent.people.suggest import generalised_columns
-from reticent.people.task import Roles, need_apart, roles_for_risk
+from reticent.people.task import need_apart, roles_for_risk
 from reticent.tables.pieces import Piece, Source, open_source
 
 

@@ -15,8 +15,9 @@ from reticent.people.report.anonymize import form_details, release_findings, war
 from reticent.people.report.exposure import exposure_tiles, size_chart
 from reticent.people.report.risk import risk_findings
 from reticent.people.report.sensitive import add_sensitive
+from reticent.people.roles import Roles
 from reticent.people.sharded.counting import EquivalenceClassCounts
-from reticent.people.task import Roles, Task
+from reticent.people.task import Task
 from reticent.tables.persons import repeating_people
 from reticent.tables.reading_summary import reading_warnings
 from reticent.tables.table import Table

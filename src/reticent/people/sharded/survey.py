@@ -13,7 +13,8 @@ from reticent.core.cluster import spread
 from reticent.core.findings import warn_of_file
 from reticent.people.columns.coarsen import coarsen, in_order
 from reticent.people.columns.policies import Coarsening
-from reticent.people.task import Roles, guard_passed_columns
+from reticent.people.roles import Roles
+from reticent.people.task import guard_passed_columns
 from reticent.tables.column import Column
 from reticent.tables.options import Kind
 from reticent.tables.pieces import Piece, Source

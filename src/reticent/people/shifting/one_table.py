@@ -13,12 +13,12 @@ from reticent.core.keys import Key
 from reticent.outcome.readback import Cells
 from reticent.people.options import ShiftSection
 from reticent.people.publishing import Published
+from reticent.people.roles import Roles
 from reticent.people.shifting.checks import DatePairs, check_shifts
 from reticent.people.shifting.moving import DatedTable, is_birth_date, need_shiftable
 from reticent.people.shifting.report import describe_shift
 from reticent.people.shifting.shifter import ShiftedDates, shift_dates
 from reticent.people.shifting.undoing import need_lasting_shift
-from reticent.people.task import Roles
 from reticent.tables.changes import without
 from reticent.tables.ids import column_ids
 from reticent.tables.persons import owners_of

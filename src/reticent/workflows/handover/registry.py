@@ -11,6 +11,7 @@ from reticent.people.events.protection import EventTables
 from reticent.people.protection import Anonymization
 from reticent.people.series.protection import ReleaseSeries
 from reticent.people.shifting.protection import DateShifting
+from reticent.people.withholding import LargeHouseholds
 from reticent.plans.options import AboutSection, TableSection, TokensSection
 from reticent.plans.plan import Plan
 from reticent.plans.protection import Protection
@@ -19,6 +20,7 @@ from reticent.workflows.assessment.options import AssessSection
 PROTECTIONS: list[type[Protection[Any]]] = [
     Erasure,
     DateShifting,
+    LargeHouseholds,
     ReleaseSeries,
     RuleHiding,
     Anonymization,

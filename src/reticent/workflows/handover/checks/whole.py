@@ -120,7 +120,7 @@ def check_whole(
     found.owners += chain(*protections.each(lambda protection: protection.check(evidence), unbound))
     if is_same:
         lost = abs(len(shared) - len(context.rows)) + abs(len(original) - len(context.rows) - record["erased"])
-        which = "erased or withheld" if "lineage" in record else "erased"
+        which = "erased or withheld" if "lineage" in record or "withheld_for_household" in record else "erased"
         found.owners.append(none_allowed("all_rows", lost, f"Every row that was not {which} is there, once"))
         if not lost:
             found.owners += check_against_original(protections, evidence)

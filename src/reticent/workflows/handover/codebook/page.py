@@ -1,20 +1,21 @@
 """The codebook as one page that needs no other file, no script and no network."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from reticent.core import printable
+from reticent.core.findings import Grid
 from reticent.workflows.handover.codebook.commands import reading_commands
 from reticent.workflows.handover.codebook.variables import Codebook
 
 _TYPES = {"integer": "Whole number", "number": "Number", "date": "Date", "datetime": "Date and time", "string": "Text"}
 
 
-def codebook_page(books: Sequence[Codebook], notes: Sequence[str]) -> bytes:
+def codebook_page(books: Sequence[Codebook], notes: Sequence[str], grids: Mapping[str, Grid]) -> bytes:
     """The table of people comes first. `notes` are our own sentences, in which backticks mark code."""
     environment = Environment(
         loader=PackageLoader("reticent", ""),
@@ -35,6 +36,7 @@ def codebook_page(books: Sequence[Codebook], notes: Sequence[str]) -> bytes:
             {name: escape(text) for name, text in reading_commands(book, variable).items()}
             for book, variable in zip(books, variables, strict=True)
         ],
+        grids=grids,
         types=_TYPES,
     )
     return page.encode()

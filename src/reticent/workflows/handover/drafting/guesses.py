@@ -7,6 +7,7 @@ from reticent.core import InputError, Message, Option, quoted, suggestion
 from reticent.people.events.ages import telling_ages
 from reticent.people.shifting.moving import are_partial, is_birth_date
 from reticent.people.suggest import Suggestion, suggest_roles
+from reticent.people.surveys.recognising import SurveyColumns, survey_columns
 from reticent.tables import names
 from reticent.tables.column import Column
 from reticent.tables.identifying import Sign, suspicion
@@ -29,6 +30,7 @@ class TableGuess:
     target: str | None = None
     links: list[str] = field(default_factory=list)
     doubts: list[Message] = field(default_factory=list)
+    survey: SurveyColumns = field(default_factory=SurveyColumns)
     orphans: int = 0  # rows of events without a person
 
 
@@ -44,7 +46,22 @@ def guess_one(table: Table, options: InitOptions) -> TableGuess:
     person = next((guess.column for guess in guesses if guess.role == "person"), None)
     repeating = [] if person else repeating_people(table, [name for name in table.names if name not in kept])
     doubts = [Message("id_repeats_in_draft", column=name) for name in repeating]
-    return TableGuess("", table, options.reading, roles, person, target, doubts=doubts)
+    survey = survey_columns(table)
+    if survey.household in (person, target, *kept):
+        survey = replace(survey, household=None)
+    roles = [role if role.column in (*dropped, *kept) else _in_survey(table, role, survey) for role in roles]
+    return TableGuess("", table, options.reading, roles, person, target, doubts=doubts, survey=survey)
+
+
+def _in_survey(table: Table, guess: Suggestion, survey: SurveyColumns) -> Suggestion:
+    name = guess.column
+    if name == survey.household:
+        return Suggestion(name, "pseudonymize", "the household's id. Drop it to hide who lives together")
+    if name in survey.strata and len(table.column(name).known) > 1:
+        return Suggestion(name, "drop", f"{guess.reason}. For standard errors, pseudonymize it")
+    if name in survey.weights and suspicion(table.column(name)):
+        return Suggestion(name, "keep", guess.reason)
+    return guess
 
 
 def _role(table: Table, guess: Suggestion, kept: list[str], target: str | None) -> Suggestion:

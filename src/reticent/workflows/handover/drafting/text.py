@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import tomli_w
 
-from reticent.core import Option, printable
+from reticent.core import InputError, Option, printable
 from reticent.core.addresses import Address
 from reticent.people.measures.exposure import combine
 from reticent.people.suggest import Suggestion
 from reticent.people.suggest_form import FormSuggestion, suggest_form
+from reticent.people.surveys.design import sampling_weights
 from reticent.plans.plan import FORMAT
 from reticent.tables.options import Kind, items, settings
 from reticent.tables.table import Table
@@ -86,6 +87,7 @@ _OPTIONAL = """\
 # [hide]
 # rules = ["IF age > 40 AND job = cook THEN yes"]
 # level = "score"  # from forests and boosting. Without it, only from the rule learners
+# keep_shares = true  # relabel other rows too, so that each class keeps its share
 # rules_file = "secret-rules.txt"  # or a rule a line, in a file of its own
 
 # Share a model too, trained on the release.
@@ -109,7 +111,7 @@ def plan_text(guesses: list[TableGuess], path: Path) -> tuple[str, FormSuggestio
     """The main table comes first. Also gives the form of its release."""
     main, *events = guesses
     form, promises = _promises(main.table, main.roles, main.person)
-    lines = [*_main_lines(main, path, bool(events)), *promises]
+    lines = [*_main_lines(main, path, bool(events)), *promises, *(_survey_lines(main) if promises else [])]
     if events:
         lines += ["", _EVENTS, *(line for each in events for line in _event_lines(each, path)), _JOINED]
     if any(role.role == "shift" for each in guesses for role in each.roles):
@@ -186,6 +188,24 @@ def _role_lines(roles: list[Suggestion]) -> Iterator[str]:
     lines = [_line(role.column, role.role) for role in roles]
     width = min(max(map(len, lines)), 40)
     yield from (f"{line:<{width}}  # {printable(role.reason)}" for line, role in zip(lines, roles, strict=True))
+
+
+def _survey_lines(main: TableGuess) -> Iterator[str]:
+    """For [anonymize]. A weight that can't be used is left as a comment, with the reason."""
+    if household := main.survey.household:
+        yield f"{_line('household', household)}  # the columns that its members share stay shared"
+        yield "# max_household = 9  # withhold the households with more people"
+    for weight in main.survey.weights[:1]:
+        try:
+            sampling_weights(main.table, weight)
+        except InputError as error:
+            yield f"# {printable(str(error))}\n# {printable(_line('sampling_weight', weight))}"
+        else:
+            yield f"{_line('sampling_weight', weight)}  # how many people each row stands for"
+        yield "# max_risk = 0.01  # the highest risk by those weights, beside k or in its place"
+        yield "# mean_weights = true  # publish each group's mean weight, where the weights tell a region"
+    if household or main.survey.weights:
+        yield '# pram = { column = 0.9 }  # keep each value of an "other" column with this chance, or else draw it anew'
 
 
 def _optional(roles: list[Suggestion], person: str | None) -> str:

@@ -63,7 +63,7 @@ def write_files(protections: Protections, draft: Draft) -> list[Message]:
         warnings += more
     shared = {
         NOTE: note(manifest, parts, is_edited).encode(),
-        CODEBOOK: codebook_page(books, notes),
+        CODEBOOK: codebook_page(books, notes, {title: grid for part in parts for title, grid in part.grids.items()}),
         DATA_PACKAGE: datapackage(books, "\n\n".join(notes)),
     }
     commit([Pending(share / name, content) for name, content in shared.items()], overwrite=True)
