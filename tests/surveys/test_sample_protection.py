@@ -216,3 +216,10 @@ def test_a_plan_limits_presence_and_verify_counts_it_again():
     assert "only_owner_checks_sample" in reticent.verify("out/share").to_dict()["warning_ids"]
     pd.concat([SAMPLE, *[SAMPLE[:1]] * 4000]).to_csv("people.csv", index=False)
     assert [check.name for check in reticent.verify("out").checks if not check.passed] == ["max_presence"]
+
+
+def test_a_blurred_size_that_the_token_gives_back_is_said_to_be_undone():
+    table = ROWS.assign(members=ROWS.groupby("hh")["hh"].transform("size"))
+    options = {"k": 5, "household": "hh", "quasi": [*QUASI, "members"]}
+    assert "does not hold for 'members'" in str(anonymize(table, **options))
+    assert "does not hold for" not in str(anonymize(table, drop="hh", **options))

@@ -13,7 +13,14 @@ from reticent.outcome.delivery import Release
 from reticent.outcome.readback import Cells
 from reticent.people.measures.exposure import Exposure
 from reticent.people.options import RiskOptions
-from reticent.people.report.sample_risk import ByRow, add_estimate, add_individual, add_population, add_special_uniques
+from reticent.people.report.sample_risk import (
+    ByRow,
+    add_estimate,
+    add_individual,
+    add_population,
+    add_special_uniques,
+    in_the_sample,
+)
 from reticent.people.roles import Roles
 from reticent.people.surveys.design import design_of, is_constant_within, weight_warnings
 from reticent.people.surveys.individual import sample_risk
@@ -47,6 +54,7 @@ def add_sample_measures(
     if with_gaps := [column.name for column in columns if column.codes.min() < 0]:
         findings.details.append(Message("gaps_match_only_gaps", columns=with_gaps))
     findings.limits.append("A gap matches only a gap. sdcMicro lets it match anything, which gives lower risks.")
+    findings.tiles = list(map(in_the_sample, findings.tiles))
     own, others = [section for section, _ in measures], findings.sections
     titles = {section.title for section in own}
     findings.sections = lambda: [*own, *(section for section in others() if section.title not in titles)]

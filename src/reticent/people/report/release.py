@@ -41,6 +41,7 @@ _ON_THE_CELLS = (
     "household_columns_stay",
     "households_stand_out",
     "column_randomised",
+    "token_tells_size",
 )
 _EXPOSURES = ("passed_unprotected", "passed_with_sensitive", "group_discloses_value", "people_can_be_read_off")
 

@@ -1,6 +1,7 @@
 """What `risk` adds for a sample: each measure's figures, its section, and its columns in the table by row."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -24,6 +25,11 @@ WEIGHTS_LIMIT = (
     "Risk from weights is an estimate. It takes the weights for the people whom each row stands for, and assumes an "
     "outsider who does not know who took part. One who does faces the sample's own groups."
 )
+
+
+def in_the_sample(tile: Tile) -> Tile:
+    """Beside risks in the population, the usual ones must say what they are."""
+    return replace(tile, label=f"{tile.label} in the sample") if tile.id in ("highest_risk", "average_risk") else tile
 
 
 def risk_chart(title: str, series: Mapping[str, Floats]) -> Chart:

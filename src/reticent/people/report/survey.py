@@ -14,14 +14,14 @@ from reticent.outcome.readback import Cells
 from reticent.people.checks.covered import presence_in
 from reticent.people.checks.telling_weights import columns_told_by_weights
 from reticent.people.measures.exposure import Exposure
-from reticent.people.report.sample_risk import WEIGHTS_LIMIT, risk_chart
+from reticent.people.report.sample_risk import WEIGHTS_LIMIT, in_the_sample, risk_chart
 from reticent.people.surveys.individual import sample_risk
 from reticent.people.surveys.pram import matrix_entry, transition_matrix
 from reticent.people.task import Task
 from reticent.plans.records import ManifestPart
 from reticent.tables.column import Column
 
-_MOST_SHOWN_VALUES = 12
+_MOST_SHOWN_VALUES, _MOSTLY = 12, 0.8
 _CORRECTION = (
     "Its counts are right on average, but its relations with other columns come out too weak. To correct a table, "
     "multiply its counts over the published values by the inverse of the transition matrix."
@@ -35,7 +35,7 @@ def survey_claims(task: Task) -> list[str]:
         whose = "household" if task.roles.household else "person"
         claims.append(f"keeps each {whose}'s risk within {small_percent(options.max_risk)}")
     if options.max_presence:
-        claims.append(f"keeps presence within {small_percent(options.max_presence)}")
+        claims.append(f"keeps each group's presence within {small_percent(options.max_presence)}")
     return claims
 
 
@@ -60,10 +60,12 @@ class SurveyReport:
             self._presence()
         if roles.household:
             self._households()
+            self._sizes(blurred)
         if roles.randomised:
             self._randomisation()
         if self.task.k == 1 and self.after.unique_rows:
             findings.details.insert(0, Message("sample_uniques_remain", rows=self.after.unique_rows))
+        findings.tiles = list(map(in_the_sample, findings.tiles))
         own, others = self.sections, findings.sections
         findings.sections = lambda: [*own, *others()]
 
@@ -173,6 +175,21 @@ class SurveyReport:
         )
         grid = Grid(["People", "Households", "Unique by make-up"], lines, (0, 1, 2))
         self.sections.append(Section("Households", [meaning, grid], id="households"))
+
+    def _sizes(self, blurred: Sequence[str]) -> None:
+        """Whoever counts a token's rows has the household's size, whatever its own column shows."""
+        task = self.task
+        assert task.design.households is not None
+        if task.roles.household in task.roles.dropped:
+            return
+        sizes = task.design.household_sizes[task.design.households]
+        columns = map(
+            task.original.column, [name for name in task.household_quasi if name in (*blurred, *task.roles.policies)]
+        )
+        for column in (each for each in columns if each.is_ordered):
+            if (column.values.to_physical() == pl.Series(sizes)).sum() > _MOSTLY * len(sizes):
+                self.findings.tone = "neutral"
+                self.findings.details.insert(0, Message("token_tells_size", column=column.name))
 
     def _randomisation(self) -> None:
         blocks: list[Block] = []
