@@ -197,7 +197,7 @@ def test_a_drafted_plan_protects_a_survey(release_as, more):
     owner, recipient = ({c.name for c in reticent.verify(folder).checks if c.passed} for folder in ("out", "out/share"))
     assert {"max_risk", "households", "max_household", "pram:roof"} <= owner
     assert {"households", "max_household"} <= recipient
-    assert ("max_risk" in recipient) == (not more)
+    assert "max_risk" in recipient
     assert "transition matrix of roof" in Path("out/share/codebook.html").read_text(encoding="utf-8")
     assert (
         json.loads(Path("out/share/manifest.json").read_text(encoding="utf-8"))["survey"]["pram"]["roof"]["keep"] == 0.8
@@ -223,3 +223,24 @@ def test_a_blurred_size_that_the_token_gives_back_is_said_to_be_undone():
     options = {"k": 5, "household": "hh", "quasi": [*QUASI, "members"]}
     assert "does not hold for 'members'" in str(anonymize(table, **options))
     assert "does not hold for" not in str(anonymize(table, drop="hh", **options))
+
+
+@pytest.mark.parametrize("k", [None, 3])
+def test_the_ends_of_ranges_do_not_point_at_those_who_took_part(k):
+    rng = np.random.default_rng(0)
+    born = pd.Timestamp("1950-01-01") + pd.to_timedelta(rng.permutation(20_000)[:3000], "D")
+    people = pd.DataFrame({"born": born.strftime("%d/%m/%Y"), "job": [*rng.choice(["a", "b"], 2990), *"cdefghijkl"]})
+    sample = people[9::10].reset_index(drop=True)
+    release = reticent.anonymize(
+        sample, quasi="born,job", k=k, population=people, max_presence=0.2, seed=0, effort="fast"
+    ).table
+    ends = set(release["born"].str.extractall(r"(\d{4}-\d\d-\d\d)")[0])
+    assert len(ends) > 40
+    assert len(ends & set(born[9::10].strftime("%Y-%m-%d"))) < 0.2 * len(ends)
+    assert not release["job"].str.contains("l").any()
+
+
+def test_a_column_that_tells_a_households_size_is_found_without_its_id():
+    table = ROWS.assign(share=100 / ROWS.groupby("hh")["hh"].transform("size"))
+    warned = [anonymize(each, k=2, household="hh", drop="hh").to_dict()["warning_ids"] for each in (table, ROWS)]
+    assert ["columns_tell_size" in ids for ids in warned] == [True, False]

@@ -40,6 +40,8 @@ class Anonymization(Protection[AnonymizeSection]):
     def __init__(self, context: PlanContext) -> None:
         super().__init__(context)
         context.k, context.hierarchies, context.is_blurred = self.options.k or 0, self._hierarchies, True
+        if self.options.sampling_weight in self.plan.having("other", "keep"):
+            context.sampling_weight = self.options.sampling_weight
         self.labels: Ints | None = None
         self._tasks: list[tuple[Table, Task]] = []
 

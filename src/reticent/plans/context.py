@@ -49,6 +49,7 @@ class PlanContext:
     fates: dict[str, str] = field(default_factory=dict)  # what becomes of a recoded column, for the report
     hierarchies: Callable[[], dict[str, Hierarchy]] = dict  # to decode the labels in the cells
     given_groups: GivenGroups | None = None  # in place of a search
+    sampling_weight: str | None = None  # among the released columns
     loss: float = 0.0  # of the latest grouping
     k: int = 0  # a value that fewer rows have is hidden by the groups
     record: dict[str, Any] = field(default_factory=dict)  # entries for the owner's record, which its `check` gets back

@@ -10,6 +10,7 @@ import polars as pl
 from reticent.core.arrays import Ints
 from reticent.people.generalisation.cells import Groups, rows_holding
 from reticent.people.generalisation.presence import Companions, with_codes
+from reticent.people.generalisation.unnamed import without_telling_values
 from reticent.people.measures.exposure import combine
 from reticent.people.surveys.design import first_places
 from reticent.people.surveys.pram import randomised_codes
@@ -33,7 +34,8 @@ def spanned(task: Task, groups: Groups, companions: Companions | None) -> list[t
     columns = list(map(task.table.column, task.roles.quasi))
     if companions:
         wider = Groups(np.concatenate([groups.labels, companions.labels]))
-        return [(wider, with_codes(c, np.concatenate([c.codes, companions.codes[c.name]]))) for c in columns]
+        columns = [with_codes(c, np.concatenate([c.codes, companions.codes[c.name]])) for c in columns]
+        return [(wider, c) if task.form.is_ordinary else without_telling_values(task, wider, c) for c in columns]
     if not task.household_quasi:
         return [(groups, column) for column in columns]
     strata = Groups(_strata(task, groups.labels))
@@ -57,7 +59,7 @@ def donors_by_level(task: Task, labels: Ints, choose: Callable[[Task, Ints], dic
     return donors
 
 
-def redrawn_parts(task: Task, sources: Ints, labels: Ints) -> dict[str, Taken | pl.Series]:
+def redrawn_parts(task: Task, sources: Ints, alike: Ints) -> dict[str, Taken | pl.Series]:
     """The randomised columns and the mean weights. The draws are as secret as the order of the rows."""
     parts: dict[str, Taken | pl.Series] = {}
     for name, keep in task.roles.randomised.items():
@@ -68,7 +70,6 @@ def redrawn_parts(task: Task, sources: Ints, labels: Ints) -> dict[str, Taken | 
         parts[name] = Taken(rows_holding(column, codes)[sources], whole=False)
     if task.options.mean_weights:
         name = str(task.roles.sampling_weight)
-        alike = _strata(task, labels) if name in task.of_households else labels
         means = np.bincount(alike, task.design.weights) / np.bincount(alike)
         text = pl.Series([np.format_float_positional(m, 12, fractional=False, trim="-") for m in means]).gather(
             alike[sources]

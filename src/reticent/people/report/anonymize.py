@@ -150,7 +150,7 @@ class _AnonymizationReport:
             shares = [f"{quoted(name)} for {percent(rows / len(self.sources))}" for name, rows in private.items()]
             values = f"{joined(shares, most=4)} of rows"
             lines.append(Message("group_discloses_value", values=values, advice=Message("see_sensitive")))
-        if self.readable and self.task.k > 1:
+        if self.readable and self.task.k > 1 and not self.task.options.max_presence:
             lines.append(Message("people_can_be_read_off", people=self.readable))
         if roles.dropped:
             lines.append(f"Removed: {listed(roles.dropped)}.")
@@ -276,7 +276,7 @@ def _limits(task: Task) -> list[str]:
         f"{task.form.presence} Whether a person is in the table at all is not hidden.",
     ]
     if task.options.max_presence:
-        limits[-1] = task.form.presence
+        del limits[-1]
     if task.roles.sensitive:
         limits[0] = (
             "A sensitive value can still be guessed at its share of the group, and different values may mean much the "

@@ -43,6 +43,10 @@ _ON_THE_CELLS = (
     "column_randomised",
     "token_tells_size",
 )
+_WITHIN_THE_SAMPLE = (
+    "The tests here assume an outsider who knows that a person took part. The plan's limit is against one who does "
+    "not, so the risks on this page are higher than it."
+)
 _EXPOSURES = ("passed_unprotected", "passed_with_sensitive", "group_discloses_value", "people_can_be_read_off")
 
 
@@ -91,9 +95,8 @@ def for_owner(grouping: Findings, task: Task, context: PlanContext, draft: Draft
     claims = ([f"is {context.k}-anonymous"] if context.k else []) + survey_claims(task)
     if sensitive := context.plan.having("sensitive"):
         claims.append(f"keeps its demands on {listed(sensitive)}")
-    across = (
-        f"{'k' if context.k else 'That'} does not hold across releases of the same people: two releases can be combined"
-    )
+    promise = "k" if context.k else "The promise"
+    across = f"{promise} does not hold across releases of the same people: two releases can be combined"
     if context.plan.having("pseudonymize"):
         across += ", and their tokens link them" if context.tokens_link else ", though their tokens differ"
     said = [detail for detail in grouping.details if isinstance(detail, Message)]
@@ -117,6 +120,7 @@ def for_owner(grouping: Findings, task: Task, context: PlanContext, draft: Draft
         warnings=grouping.warnings,
         limits=grouping.limits[: 2 + len(survey_claims(task))],
         treatments=treatments,
+        unprotected=[_WITHIN_THE_SAMPLE] if survey_claims(task) else [],
         sections=[replace(section, title=f"People: {section.title.lower()}") for section in shown],
     )
 

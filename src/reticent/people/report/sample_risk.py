@@ -58,7 +58,7 @@ def add_individual(findings: Findings, risk: SampleRisk, design: Design, is_weig
         findings.tiles.append(Tile("Expected, through households", f"{risk.household.sum():,.1f}"))
         findings.verdict += (
             f" Finding one member gives away a whole household, which makes {risk.household.sum():,.1f} expected "
-            f"re-identifications, and a highest risk of {small_percent(risk.highest)}."
+            f"re-identifications, and a highest household risk of {small_percent(risk.highest)}."
         )
         series["Household"], by_row["household_risk"] = risk.household, risk.household[design.people]
         if not is_weighted:
@@ -180,7 +180,7 @@ def add_estimate(findings: Findings, estimate: UniquesEstimate) -> Section:
         why = "Zayatz's, as Pitman's model does not fit. For so small a sample it tends to be too high"
     if estimate.pitman is None:
         findings.warnings.append(Message("pitman_does_not_fit"))
-    findings.details.append(f"That estimate is {why}.")
+    findings.details.append(f"The estimate of population uniques is {why}.")
     findings.limits.append("Estimates of population uniques assume a simple random sample, and can be far off.")
     lines = [
         ["Pitman", "No fit" if estimate.pitman is None else percent(estimate.pitman)],

@@ -7,14 +7,16 @@ import numpy as np
 import polars as pl
 
 from reticent.core import Message, Option, counted, percent, quoted
-from reticent.core.arrays import Ints
+from reticent.core.arrays import Ints, sums
 from reticent.core.findings import Block, Findings, Grid, Section, Tile
 from reticent.core.words import code_span, small_percent
 from reticent.outcome.readback import Cells
 from reticent.people.checks.covered import presence_in
 from reticent.people.checks.telling_weights import columns_told_by_weights
 from reticent.people.measures.exposure import Exposure
+from reticent.people.measures.relations import determines, least_surprise_among
 from reticent.people.report.sample_risk import WEIGHTS_LIMIT, in_the_sample, risk_chart
+from reticent.people.surveys.design import first_places
 from reticent.people.surveys.individual import sample_risk
 from reticent.people.surveys.pram import matrix_entry, transition_matrix
 from reticent.people.task import Task
@@ -55,7 +57,6 @@ class SurveyReport:
         roles, findings = self.task.roles, self.findings
         if roles.sampling_weight:
             self._risk()
-            self._weights(blurred)
         if self.task.options.max_presence:
             self._presence()
         if roles.household:
@@ -65,6 +66,8 @@ class SurveyReport:
             self._randomisation()
         if self.task.k == 1 and self.after.unique_rows:
             findings.details.insert(0, Message("sample_uniques_remain", rows=self.after.unique_rows))
+        if roles.sampling_weight:
+            self._weights(blurred)
         findings.tiles = list(map(in_the_sample, findings.tiles))
         own, others = self.sections, findings.sections
         findings.sections = lambda: [*own, *others()]
@@ -81,7 +84,12 @@ class SurveyReport:
         expected = [f"{series[name].sum():,.1f}" for name in ("After", "Before")]
         findings.tiles[:0] = [
             Tile(f"Highest {whose} risk", small_percent(now.highest), small_percent(was.highest), id="weighted_risk"),
-            Tile("Expected re-identifications", expected[0], expected[1], id="expected"),
+            Tile(
+                "Expected re-identifications" if now.household is None else "Expected, through households",
+                expected[0],
+                expected[1],
+                id="expected",
+            ),
         ]
         findings.limits.insert(0 if self.task.options.max_risk else -1, WEIGHTS_LIMIT)
         meaning = (
@@ -103,7 +111,12 @@ class SurveyReport:
             )
             findings.details.insert(0, Message("weights_undo_promise", columns=list(told)))
         if self.task.options.mean_weights:
-            findings.details.append(Message("weights_are_means", column=name))
+            weights, groups = self.task.design.weights[self.sources], self.after.groups
+            means = (sums(groups, weights) / self.after.rows)[groups]
+            lost = float((weights - means).var() / weights.var()) if np.ptp(weights) else 0.0
+            findings.details.append(Message("weights_are_means", column=name, lost=lost))
+            if self.after.unique_rows and np.ptp(weights):
+                findings.warnings.append(Message("lone_rows_keep_weights", rows=self.after.unique_rows))
 
     def _presence(self) -> None:
         population, findings = self.task.population, self.findings
@@ -180,9 +193,16 @@ class SurveyReport:
         """Whoever counts a token's rows has the household's size, whatever its own column shows."""
         task = self.task
         assert task.design.households is not None
-        if task.roles.household in task.roles.dropped:
-            return
         sizes = task.design.household_sizes[task.design.households]
+        if task.roles.household in task.roles.dropped:
+            heads, surprise = first_places(task.design.households), least_surprise_among(len(task.untouched))
+            if telling := [
+                n
+                for n in task.untouched
+                if np.ptp(sizes) and determines(task.table.column(n).codes[heads], sizes[heads], surprise)
+            ]:
+                self.findings.warnings.append(Message("columns_tell_size", columns=telling))
+            return
         columns = map(
             task.original.column, [name for name in task.household_quasi if name in (*blurred, *task.roles.policies)]
         )
@@ -250,12 +270,11 @@ def with_survey(part: ManifestPart, task: Task, names: Mapping[str, str]) -> Man
         legend.append(
             f"{code_span(names[name])} is randomised. {_CORRECTION} That is in the codebook and the manifest."
         )
-    has_true_totals = not options.mean_weights or roles.sampling_weight not in task.of_households
     told = {
         "sampling_weight": weight,
         "household": household,
         "of_households": [names[name] for name in task.of_households if name in names],
-        "is_risk_countable": bool(weight and has_true_totals and (household or not roles.household)),
+        "is_risk_countable": bool(weight and (household or not roles.household)),
         "pram": {names[name]: matrix_entry(*given) for name, given in matrices.items()},
     }
     return replace(

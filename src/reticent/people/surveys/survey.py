@@ -31,7 +31,7 @@ def survey_of(table: Table, roles: Roles, options: AnonymizeOptions, owners: Int
         need_categories(table.column(name))
     constant = []
     if design.households is not None and design.household_sizes.max() > 1:
-        changing = dict.fromkeys([*roles.quasi, *roles.randomised, *filter(None, [roles.sampling_weight])])
+        changing = [*roles.quasi, *roles.randomised]
         constant = [name for name in changing if is_constant_within(design.households, table.column(name).codes)]
     if options.max_risk:
         least = sample_risk(np.zeros(len(table), np.int64), design).highest

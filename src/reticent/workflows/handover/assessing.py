@@ -20,9 +20,13 @@ from reticent.workflows.assessment.usefulness.formulas import parsed
 MOST_COLUMNS = 200  # beside the quasi-identifiers and the sensitive ones
 
 
+def _section(context: PlanContext) -> AssessSection:
+    return AssessSection.checked({"sampling_weight": context.sampling_weight, **context.plan["assess"]})
+
+
 def assessed_columns(context: PlanContext) -> list[str]:
     """Tokens and bits are left out. Of a very wide table so are the last of the other columns."""
-    plan, section = context.plan, AssessSection.checked(context.plan["assess"])
+    plan, section = context.plan, _section(context)
     formulas = [parsed(text, context.table) for text in items(section.regress)]
     asked = {section.sampling_weight, *(name for each in formulas for name in (each.outcome, *each.predictors))}
     others = [name for name in plan.having(*UNGROUPED) if name not in context.replaced]
@@ -43,7 +47,7 @@ def need_assessable(context: PlanContext) -> None:
 
 def assess_release(context: PlanContext, evidence: Evidence) -> Assessment:
     """A disguise has been taken off the evidence, since it is no protection of people."""
-    plan, section = context.plan, AssessSection.checked(context.plan["assess"])
+    plan, section = context.plan, _section(context)
     cells = pl.DataFrame({name: evidence.cells[name] for name in assessed_columns(context)})
     released = Table(cells, Origin("the release", is_typed=False), Reading(missing=context.table.reading.missing))
     quasi, sensitive = plan.having("quasi"), plan.having("sensitive")
