@@ -142,7 +142,7 @@ def test_each_new_promise_can_fail(monkeypatch):
 
     monkeypatch.setattr(publishing, "balanced_rows", first_members)
     assert failed(linked(), quasi="age,town,region,code", keep="row", publish="balanced", k=30) == {"combinations"}
-    monkeypatch.setattr(publishing, "balanced_rows", lambda task, labels, _: dict.fromkeys(task.roles.quasi, labels))
+    monkeypatch.setattr(publishing, "balanced_rows", lambda task, labels, rng: dict.fromkeys(task.roles.quasi, labels))
     assert failed(people(), publish="balanced") == {"typical_values"}
     shared = publishing._shared_values
     monkeypatch.setattr(publishing, "_shared_values", lambda *given: replace(shared(*given), gaps=None))

@@ -97,8 +97,9 @@ def test_a_whole_plan_keeps_every_promise_and_shares_no_secret():
     assert {stat.S_IMODE(path.stat().st_mode) for path in Path("out/private").iterdir()} == {0o600}
     titles = re.findall("<h2>(.*?)</h2>", Path("out/private/report.html").read_text())
     assert titles[-1] == "Record and approval"
-    assert titles[-5:-1] == [
+    assert titles[-6:-1] == [
         "Rules, before and after",
+        "What an analyst&#39;s models learn",
         "The model, before and after",
         "The cost in accuracy",
         "What this does not cover",
@@ -115,7 +116,7 @@ def test_a_whole_plan_keeps_every_promise_and_shares_no_secret():
 
 
 def test_a_rule_that_comes_back_is_repaired_or_stops_the_release(monkeypatch):
-    monkeypatch.setattr(hiding, "edited_in_place", lambda task, *_: task.source.table)
+    monkeypatch.setattr(hiding, "edited_in_place", lambda task, *_: iter([task.source.table]))
     result = reticent.release(plan(HIDE + ANONYMIZE), output="out", seed=1)
     assert result.figures["repairs"] > 0
     assert any("Hiding moved the share" in warning for warning in result.warnings)
@@ -129,7 +130,7 @@ def test_a_rule_that_comes_back_is_repaired_or_stops_the_release(monkeypatch):
 def test_a_model_that_predicts_the_rule_is_not_shared(monkeypatch):
     monkeypatch.setattr(hiding, "_MOST_REPAIRS", 0)
     monkeypatch.setattr("reticent.workflows.handover.making.pipeline._ATTEMPTS", 1)
-    monkeypatch.setattr(hiding, "edited_in_place", lambda task, *_: task.source.table)
+    monkeypatch.setattr(hiding, "edited_in_place", lambda task, *_: iter([task.source.table]))
     sections = HIDE + "[harden]\nmodel = 'decision-tree'\nmax_leak = 1\nreferences = 2\n"
     with pytest.raises(PromiseError) as error:
         reticent.release(plan(sections, age="other", job="other", buys="other"), output="out", seed=1)
@@ -275,7 +276,11 @@ def test_a_folder_is_replaced_whole_or_not_at_all_and_never_with_keys(monkeypatc
     reticent.release(plan(count=60, id="drop"), output="out")
     Path("mine").mkdir()
     Path("mine/thesis.txt").touch()
-    for folder, message in (("keyed", "never replaced"), ("mine", "no release put there"), (".", "never replaced")):
+    for folder, message in (
+        ("keyed", "never replaced"),
+        ("mine", "no run of this command put there"),
+        (".", "never replaced"),
+    ):
         with pytest.raises(InputError, match=message):
             reticent.release("plan.toml", output=folder, overwrite=True)
     with pytest.raises(InputError, match="already exists"):

@@ -24,7 +24,7 @@ _SHARE = 0.3  # of the proposals, those that are carried out in a round
 _CAREFUL_ROUNDS = 60  # after these, groups only merge, and many at a time, so the search must end
 
 
-class Standing(NamedTuple):
+class GroupStates(NamedTuple):
     """An entry for each group. `members` has the units by group, the one that a group would give up first."""
 
     members: Ints
@@ -103,7 +103,7 @@ def within_limit(
 
 def _standing(
     units: Units, labels: Ints, limit: RiskLimit, ties: Floats, falls_short: Callable[[Ints], Mask] | None
-) -> tuple[Space, Standing, Floats]:
+) -> tuple[Space, GroupStates, Floats]:
     """Also gives the groups' summaries, and each household's hazard."""
     people, totals = np.bincount(labels), sums(labels, limit.weights)
     hazards, homes = hazards_of(people, totals), limit.households
@@ -116,7 +116,11 @@ def _standing(
     slack = np.minimum.reduceat((room / np.bincount(homes)[homes])[members], starts)
     is_short = falls_short(labels) if falls_short else np.zeros(len(people), bool)
     rows = sums(labels, units.rows)
-    return space, Standing(members, starts, people, totals, rows, hazards, costs, needy, excess, slack, is_short), loads
+    return (
+        space,
+        GroupStates(members, starts, people, totals, rows, hazards, costs, needy, excess, slack, is_short),
+        loads,
+    )
 
 
 def _blocks(units: Units, firsts: Ints, strata: Ints, is_wanting: Mask, rng: np.random.Generator) -> list[Ints]:
@@ -144,7 +148,14 @@ class _Loads:
 
 
 def _carried_out(
-    labels: Ints, standing: Standing, found: Proposals, proposers: Ints, loads: _Loads, *, least: int, is_careful: bool
+    labels: Ints,
+    standing: GroupStates,
+    found: Proposals,
+    proposers: Ints,
+    loads: _Loads,
+    *,
+    least: int,
+    is_careful: bool,
 ) -> Ints:
     """A group takes part in one step, except that it may give up several units."""
     labels, totals, weights = labels.copy(), standing.totals.copy(), loads.limit.weights
@@ -209,7 +220,7 @@ def _fill_costs(space: Space, costs: Floats) -> None:
 
 
 @helper
-def _relief(standing: Standing, group: int, hazard: float) -> float:
+def _relief(standing: GroupStates, group: int, hazard: float) -> float:
     """In members who would be brought within the limit."""
     relief = 1.0 if standing.is_short[group] else 0.0
     if standing.needy[group]:
@@ -220,7 +231,7 @@ def _relief(standing: Standing, group: int, hazard: float) -> float:
 
 
 @kernel
-def _propose(space: Space, standing: Standing, weights: Floats, block: Ints, least: int, found: Proposals) -> None:
+def _propose(space: Space, standing: GroupStates, weights: Floats, block: Ints, least: int, found: Proposals) -> None:
     space, standing = borrowed((space, standing))
     people, totals, rows, costs = standing.people, standing.totals, standing.rows, standing.costs
     for group in block:

@@ -30,7 +30,7 @@ from reticent.people.survey_options import SampleOptions
 from reticent.people.surveys.design import Design
 from reticent.people.surveys.population import Population
 from reticent.people.surveys.pram import chances_of_keeping
-from reticent.people.surveys.survey import Survey, survey_of
+from reticent.people.surveys.survey import SampleSurvey, survey_of
 from reticent.tables import names
 from reticent.tables.column import Column
 from reticent.tables.hierarchies import (
@@ -72,7 +72,7 @@ class Task:
     split: dict[str, tuple[str, str]] = field(default_factory=dict)  # the two columns for each range, if it is split
     earlier_cells: Mapping[str, pl.Series] = field(default_factory=dict)  # of each row, in a series. Null if it is new
     families: list[list[str]] = field(default_factory=list)  # the quasi-identifiers that one member must give together
-    survey: Survey | None = None  # if any option for samples is set
+    survey: SampleSurvey | None = None  # if any option for samples is set
 
     @property
     def design(self) -> Design:

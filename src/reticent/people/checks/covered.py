@@ -16,7 +16,7 @@ from reticent.tables.column import Column, places_in
 
 
 @dataclass(frozen=True)
-class Presence:
+class CoveredShares:
     by_group: Floats  # its people over those of the population that its cells cover
     by_kind: Floats  # the sum of that over the groups that cover it
 
@@ -46,7 +46,7 @@ class _Spans:
 _EVERYTHING = np.array([[-np.inf], [np.inf]])
 
 
-def presence_in(task: Task, cells: Mapping[str, pl.Series], released: Exposure) -> Presence:
+def presence_in(task: Task, cells: Mapping[str, pl.Series], released: Exposure) -> CoveredShares:
     population, firsts = task.population, first_places(released.groups)
     columns = [
         _spans(task, task.table.column(name), cells[name].gather(firsts), population) for name in task.roles.quasi
@@ -60,7 +60,7 @@ def presence_in(task: Task, cells: Mapping[str, pl.Series], released: Exposure) 
         size = released.sizes[group]
         by_group[group] = size / max(population.counts[kinds].sum(), size)
         by_kind[kinds] += by_group[group]
-    return Presence(by_group, by_kind)
+    return CoveredShares(by_group, by_kind)
 
 
 def _spans(task: Task, column: Column, cells: pl.Series, population: Population) -> _Spans:

@@ -17,14 +17,14 @@ from reticent.tables.table import Table
 
 
 @dataclass(frozen=True)
-class Survey:
+class SampleSurvey:
     design: Design
     of_households: list[str]  # the released columns that are the same for all members of a household
     population: Population | None
     warnings: list[Message]
 
 
-def survey_of(table: Table, roles: Roles, options: AnonymizeOptions, owners: Ints | None) -> Survey:
+def survey_of(table: Table, roles: Roles, options: AnonymizeOptions, owners: Ints | None) -> SampleSurvey:
     """`table` is as the policies leave it."""
     design, population = design_of(table, roles.sampling_weight, roles.household, owners), None
     for name in roles.randomised:
@@ -45,4 +45,4 @@ def survey_of(table: Table, roles: Roles, options: AnonymizeOptions, owners: Int
         population = matched(source, count, columns, owners, roles.policies, options.hierarchies)
         if (fraction := population.sampled.sum() / population.counts.sum()) > options.max_presence:
             raise InputError("presence_out_of_reach", limit=options.max_presence, least=f"{fraction:.3g}")
-    return Survey(design, constant, population, weight_warnings(roles.sampling_weight, design))
+    return SampleSurvey(design, constant, population, weight_warnings(roles.sampling_weight, design))

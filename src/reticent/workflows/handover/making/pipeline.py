@@ -29,7 +29,7 @@ from reticent.workflows.handover.making.writing import write_files
 from reticent.workflows.handover.protections import Protections, in_the_plans_words
 from reticent.workflows.handover.report import describe
 
-_ATTEMPTS = 3
+_ATTEMPTS = 5
 
 
 @dataclass(frozen=True)
