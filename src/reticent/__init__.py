@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from reticent.workflows.handover.release import release as release
     from reticent.workflows.handover.verify import verify as verify
     from reticent.workflows.impact.impact import impact as impact
+    from reticent.workflows.synthesize import synthesize as synthesize
 
 __version__ = VERSION
 
@@ -61,6 +62,7 @@ _HOMES = {
     "restore": "camouflage.restore",
     "risk": "people.risk",
     "rules": "hiding.rules",
+    "synthesize": "workflows.synthesize",
     "train": "workflows.forgetting.train",
 }
 __all__ = sorted(_HOMES)

@@ -9,6 +9,10 @@ VERBS = {
     "impact": ("See what erasing and anonymizing cost a model.", "workflows.impact.options:ImpactOptions"),
     "risk": ("See who can be singled out in a table.", "people.options:RiskOptions"),
     "anonymize": ("Make a table k-anonymous, and check it before it is written.", "people.options:AnonymizeOptions"),
+    "synthesize": (
+        "Make a differentially private table, whose rows are nobody's.",
+        "synthesis.options:SynthesizeOptions",
+    ),
     "hierarchy": ("Draft a hierarchy file for a column, to edit.", "people.options:HierarchyOptions"),
     "erase": ("Remove the people who asked to be forgotten, and keep them out.", "erasure.options:EraseOptions"),
     "audit": ("See whether a model gives away who trained it.", "membership.options:AuditOptions"),

@@ -5,11 +5,12 @@ from functools import partial
 from typing import Any, Unpack
 
 from reticent.core import InputError, Option, PathLike, check_targets, commit, progress
+from reticent.core.locks import locked
 from reticent.core.verbs import verb
 from reticent.erasure.checks import nobody_present, verify
 from reticent.erasure.finding import find, rows_left_behind
 from reticent.erasure.hashing import hashes, with_hashes
-from reticent.erasure.ledger import locked, open_ledger, parsed
+from reticent.erasure.ledger import open_ledger, parsed
 from reticent.erasure.options import EraseOptions
 from reticent.erasure.prefixes import tails_of
 from reticent.erasure.report import Receipt
@@ -59,7 +60,7 @@ def erase(
     column = source.find(Option("id"), options.id)
     ids, warnings = read_subjects(options.subjects, source, column)
     is_recording = options.subjects is not None and not options.check
-    with locked(options.ledger) if is_recording else nullcontext():
+    with locked(Option("ledger"), options.ledger) if is_recording else nullcontext():
         progress.current().step("Finding the people")
         before = open_ledger(options.ledger, options.key, may_be_new=is_recording)
         asked = with_hashes(ids, before.key, SUBJECTS)

@@ -2,15 +2,12 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from reticent.core import InputError, Option, Pending, check_targets, progress, read_bytes
+from reticent.core import InputError, Option, Pending, check_targets, read_bytes
 from reticent.core.keys import Key, open_key
 from reticent.tables import names
 
@@ -100,24 +97,3 @@ def parsed(content: bytes, path: Path, key: Key) -> Ledger:
     if not is_whole:
         raise InputError("ledger_edited", path=path)
     return ledger
-
-
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Keep other runs from this ledger. The system lifts the lock if the process dies."""
-    real = Path(os.path.realpath(path))
-    if not real.parent.is_dir():
-        raise InputError("no_output_folder", option=Option("ledger"), path=path, folder=path.parent)
-    lock = FileLock(real.with_name(f".{real.name}.lock"))
-    try:
-        try:
-            lock.acquire(timeout=2)
-        except Timeout:
-            progress.current().notice(f"Waiting for another run that is using {path}.")
-            lock.acquire()
-    except OSError as error:
-        raise InputError("ledger_not_lockable", path=path, cause=error.strerror) from None
-    try:
-        yield
-    finally:
-        lock.release()

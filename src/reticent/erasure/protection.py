@@ -92,7 +92,7 @@ class Erasure(Protection[EraseSection]):
         later = [batch for batch in added if batch.date >= evidence.record["made"]]
         present = since = evidence.share.figures["erased_since"] = sum(len(batch.people) for batch in later)
         if evidence.is_original:
-            present = int((self.erased.rows | self.erased.renamed)[evidence.originals].sum())
+            present = int((self.erased.rows | self.erased.renamed)[evidence.used].sum())
             self.doubts = self.erased.doubts
             self.doubts = [*self.doubts, *mentions_in_events(self.context, self.erased.rows, evidence)]
             evidence.warnings += [*self.doubts, *self.erased.notes]

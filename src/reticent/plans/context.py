@@ -1,5 +1,6 @@
 """A plan together with its table: what every protection starts from, in `release` and in `verify` alike."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -63,6 +64,7 @@ class PlanContext:
             for name, table in self.event_originals.items()
         }
         self._people: dict[str, Ints] = {}
+        self.real = self  # as it was before any other rows stood in
 
     @property
     def tables(self) -> list[PlannedTable]:
@@ -90,6 +92,16 @@ class PlanContext:
         self.rows = rows
         for name in ("table", "features", "owners", "is_held"):
             vars(self).pop(name, None)
+
+    def stand_in(self, table: Table) -> None:
+        """Go on with these rows, which are nobody's. `rows` then numbers them, and not the original's."""
+        self.real = copy.copy(self)
+        self.select(np.arange(len(table)))
+        vars(self)["table"] = table
+
+    @property
+    def is_synthetic(self) -> bool:
+        return self.real is not self
 
     @cached_property
     def table(self) -> Table:

@@ -20,10 +20,11 @@ class Stage(IntEnum):
     """When a protection is applied, and what it may do to the draft then."""
 
     SELECT = 1  # leave rows of the original out of `sources`
-    EDIT = 2  # add to `changes`
-    GROUP = 3  # generalise and shuffle the rows. Without such a protection they are only shuffled
-    RECODE = 4  # put other columns in the place of some
-    ATTACH = 5  # add a file to the share folder
+    REPLACE = 2  # once, put new rows in the place of the context's table, with its `stand_in`
+    EDIT = 3  # add to `changes`
+    GROUP = 4  # generalise and shuffle the rows. Without such a protection they are only shuffled
+    RECODE = 5  # put other columns in the place of some
+    ATTACH = 6  # add a file to the share folder
 
 
 class Protection(ABC, Generic[S]):
@@ -33,6 +34,7 @@ class Protection(ABC, Generic[S]):
     section_options: ClassVar[type[Options]]
     stage: ClassVar[Stage]
     roles: ClassVar[tuple[str, ...]] = ()  # those under [columns] that mean nothing without it
+    tolerates: ClassVar[tuple[str, ...]] = ()  # the roles of another section that are protected by this one too
     needs_target: ClassVar[bool] = False
     needs_key: ClassVar[bool] = False  # the one under [tokens]
     continues: ClassVar[bool] = False  # its releases can follow one another, and the context has the earlier ones
@@ -76,6 +78,9 @@ class Protection(ABC, Generic[S]):
 
         `verify` must arrive at the same, so it passes the owner's `record`. `release` passes None.
         """
+
+    def resume(self) -> None:
+        """At the stage REPLACE, for `verify`: put the rows that `apply` made in place again, from a private file."""
 
     @classmethod
     def resolved(cls, keys: dict[str, Any], folder: Path) -> dict[str, Any]:

@@ -69,6 +69,7 @@ class Evidence:
     share: Share
     record: dict[str, Any]
     originals: Ints  # the original's row in each place
+    used: Ints  # the original's rows that went in. They are `originals`, unless those number synthetic rows
     is_held: Mask
     changes: list[Change]
     cells: Cells  # under our names. `unpack` takes the recodings off, and `check` gets them in our spelling

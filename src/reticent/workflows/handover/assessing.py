@@ -1,5 +1,6 @@
 """Assess a release's final files, as `assess` would."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -55,9 +56,12 @@ def assess_release(context: PlanContext, evidence: Evidence) -> Assessment:
         sensitive = [context.target]
     roles = ComparisonRoles(quasi=quasi, sensitive=sensitive, person=plan.table.person)
     hierarchies = context.hierarchies()
+    sources = None if context.is_synthetic else evidence.sources
     comparison = compare(
-        context.table, released, roles, _holdout(plan), lambda c: hierarchies.get(c.name), evidence.sources
+        context.real.table, released, roles, _holdout(plan), lambda c: hierarchies.get(c.name), sources
     )
+    if context.is_synthetic:  # a likeness between rows is no tie
+        comparison = replace(comparison, alignment=None)
     return measure(comparison, section, plan.seed_for("assessment"), context.jobs)
 
 

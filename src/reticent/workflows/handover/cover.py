@@ -17,6 +17,9 @@ from reticent.workflows.assessment.report.usefulness import usefulness_sections
 from reticent.workflows.handover.files.sealed import file_digest, hashes_in
 
 _BY_ROLE = {"drop": "Removed", "pseudonymize": "Replaced by keyed tokens"}
+_SYNTHETIC = (
+    "What holds for many people is kept on purpose. Each further release of the same people spends more epsilon."
+)
 _ACROSS = "Two releases of the same people can be combined, and then give away more."
 
 
@@ -53,6 +56,8 @@ def _treatments(context: PlanContext, draft: Draft, parts: Sequence[ReportPart])
 
 
 def _unprotected(found: Assessment, context: PlanContext, parts: Sequence[ReportPart]) -> list[str]:
+    if context.is_synthetic:
+        return [_SYNTHETIC]
     sentences, shared = [], context.plan.having("quasi", "sensitive", *UNGROUPED)
     passed = context.plan.having("sensitive", "other", "keep")
     if passed := [name for name in passed if len(context.table.column(name).lexicon) > 1]:

@@ -21,6 +21,9 @@ class Protections:
         asked = [kind for kind in registry.PROTECTIONS if kind.is_asked(context.plan)]
         self.all = [kind(context) for kind in sorted(asked, key=lambda kind: kind.stage)]
 
+    def renew(self, after: Stage) -> None:
+        self.all = [type(each)(self.context) if each.stage > after else each for each in self.all]
+
     def at(self, *stages: Stage) -> list[Protection[Any]]:
         return [protection for protection in self.all if protection.stage in stages]
 

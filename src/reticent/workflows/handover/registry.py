@@ -15,6 +15,7 @@ from reticent.people.withholding import LargeHouseholds
 from reticent.plans.options import AboutSection, TableSection, TokensSection
 from reticent.plans.plan import Plan
 from reticent.plans.protection import Protection
+from reticent.synthesis.protection import Synthesis
 from reticent.workflows.assessment.options import AssessSection
 
 PROTECTIONS: list[type[Protection[Any]]] = [
@@ -22,6 +23,7 @@ PROTECTIONS: list[type[Protection[Any]]] = [
     DateShifting,
     LargeHouseholds,
     ReleaseSeries,
+    Synthesis,
     RuleHiding,
     Anonymization,
     Obfuscation,

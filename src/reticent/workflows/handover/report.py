@@ -42,7 +42,7 @@ def describe(protections: Protections, draft: Draft, found: WholeCheck, accuracy
         figures |= part.figures
     unmeasured = joined([part.unmeasured for part in parts if part.unmeasured])
     sections = [section for part in parts for section in part.sections]
-    sections.append(_cost(accuracy, context.target, unmeasured))
+    sections.append(_cost(accuracy, context.target, unmeasured, "synthesized" if context.is_synthetic else "grouped"))
     findings = Findings(
         "release",
         "Release report",
@@ -91,14 +91,14 @@ def _parts(protections: Protections, draft: Draft, found: WholeCheck) -> list[Re
 
     context = protections.context
     parts = protections.each(part_of, protections.people_first)
-    if not protections.at(Stage.GROUP):
+    if not protections.at(Stage.GROUP, Stage.REPLACE):
         warnings = reading_warnings(context.original, [], context.plan.having("other", "keep"))
         warnings = [warning.as_worded_now() for warning in warnings]
         parts.insert(0, ReportPart(is_good=False, details=[_NOT_GROUPED], warnings=warnings))
     return parts
 
 
-def _cost(accuracy: dict[str, Any] | None, target: str, unmeasured: str) -> Section:
+def _cost(accuracy: dict[str, Any] | None, target: str, unmeasured: str, treated: str) -> Section:
     title = "The cost in accuracy"
     if not accuracy:
         return Section(
@@ -107,7 +107,7 @@ def _cost(accuracy: dict[str, Any] | None, target: str, unmeasured: str) -> Sect
         )
     method = (
         f"Gradient boosting predicts {target} for {accuracy['test_rows']:,} original rows that it was not trained on. "
-        f"The difference is good to about {100 * accuracy['margin']:.1f} points. The held-out rows were grouped with "
+        f"The difference is good to about {100 * accuracy['margin']:.1f} points. The held-out rows were {treated} with "
         "the others; reticent impact measures more strictly."
     )
     if unmeasured:

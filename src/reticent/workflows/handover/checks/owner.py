@@ -54,9 +54,10 @@ def _identifiers(context: PlanContext, evidence: Evidence) -> Check:
 
 
 def _passed_on(context: PlanContext, evidence: Evidence) -> Check:
-    passed = [name for name in context.plan.having(*UNGROUPED) if name not in context.replaced]
+    passed = [name for name in context.plan.having("quasi", "sensitive", *UNGROUPED) if name not in context.replaced]
     changed = sum(int((evidence.cells[n] != evidence.edited.text(n).gather(evidence.sources)).sum()) for n in passed)
-    return none_allowed("other_columns", changed, "No cell of the other columns has changed")
+    promise = "Every cell is as it was drawn" if context.is_synthetic else "No cell of the other columns has changed"
+    return none_allowed("other_columns", changed, promise)
 
 
 def _in_our_spelling(context: PlanContext, evidence: Evidence, expected: Table) -> Cells:
@@ -65,9 +66,9 @@ def _in_our_spelling(context: PlanContext, evidence: Evidence, expected: Table) 
     marks = ["", "?", *(gap for known in seen.table.declared.values() for gap in known.gaps)]
     for name, text in seen.items():
         role = context.plan.columns.get(name)
-        if role == "quasi":
+        if role == "quasi" and not context.is_synthetic:
             cells[name] = respelt_alike(text, expected.column(name))
-        elif role in ("sensitive", *UNGROUPED):
+        elif role in ("quasi", "sensitive", *UNGROUPED):
             own = expected.text(name).gather(evidence.sources)
             is_missing_code = own.is_in(expected.column(name).declared.gaps)
             cells[name] = own.zip_with((plain(own) == plain(text)) | (is_missing_code & text.is_in(marks)), text)

@@ -27,7 +27,15 @@ from reticent.workflows.handover.checks.share import check_share
 from reticent.workflows.handover.files.lineage import earlier_releases
 from reticent.workflows.handover.files.manifest import MANIFEST
 from reticent.workflows.handover.files.plan_file import read_plan
-from reticent.workflows.handover.files.record import CHANGES, PLAN, RECORD, read_event_rows, read_rows_file
+from reticent.workflows.handover.files.record import (
+    CHANGES,
+    PLAN,
+    RECORD,
+    USED_ROWS,
+    read_event_rows,
+    read_row_numbers,
+    read_rows_file,
+)
 from reticent.workflows.handover.files.sealed import digest, unseal
 from reticent.workflows.handover.files.sources import Sources, planned_places, read_sources, replacements
 from reticent.workflows.handover.protections import Protections
@@ -94,7 +102,8 @@ def check_whole(
         _on_todays_reading(found, plan, table, original)
 
     originals, is_held = read_rows_file(private)
-    rows, features = np.unique(originals), record.get("features")
+    used = read_row_numbers(private / USED_ROWS) if (private / USED_ROWS).is_file() else originals
+    rows, features = np.unique(used), record.get("features")
     context = PlanContext(plan, original, rows, folder, given.get("jobs"), features, event_originals=sources.events)
     context.earlier = _earlier(found, folder, record) if earlier is None else earlier
     protections = Protections(context, outside_plan=given)
@@ -103,6 +112,7 @@ def check_whole(
         share=found.share,
         record=record,
         originals=originals,
+        used=used,
         is_held=is_held,
         changes=read_changes(read_bytes(private / CHANGES)),
         cells=_cells(shared, record["columns"], original),
@@ -119,9 +129,11 @@ def check_whole(
     unbound = [protection for protection in protections.all if not protection.needs_original]
     found.owners += chain(*protections.each(lambda protection: protection.check(evidence), unbound))
     if is_same:
-        lost = abs(len(shared) - len(context.rows)) + abs(len(original) - len(context.rows) - record["erased"])
+        protections.each(lambda protection: protection.resume())
+        lost = abs(len(shared) - len(context.rows)) + abs(len(original) - len(rows) - record["erased"])
         which = "erased or withheld" if "lineage" in record or "withheld_for_household" in record else "erased"
-        found.owners.append(none_allowed("all_rows", lost, f"Every row that was not {which} is there, once"))
+        rows_meant = "synthetic row" if context.is_synthetic else f"row that was not {which}"
+        found.owners.append(none_allowed("all_rows", lost, f"Every {rows_meant} is there, once"))
         if not lost:
             found.owners += check_against_original(protections, evidence)
         if not found.failed and (is_assessed or plan["assess"].keys() & LimitOptions.model_fields.keys()):

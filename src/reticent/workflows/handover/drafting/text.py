@@ -83,6 +83,12 @@ _OPTIONAL = """\
 # [tokens]
 # key = "tokens.key"
 
+# In place of [anonymize]: share synthetic rows, which are nobody's. Each release spends its epsilon anew.
+# [synthesize]
+# epsilon = 1
+# budget = "privacy.budget"  # counts what is spent, and refuses to pass total_epsilon
+# total_epsilon = 3
+
 # Hide rules about the target, as `reticent rules` prints them.
 # [hide]
 # rules = ["IF age > 40 AND job = cook THEN yes"]

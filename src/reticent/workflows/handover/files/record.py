@@ -10,7 +10,7 @@ from reticent.core.arrays import Ints, Mask
 from reticent.workflows.handover.files.sealed import hashes_in, seal
 
 RECORD, PLAN, ROWS, CHANGES, REPORT = "record.json", "plan.toml", "rows.csv", "changes.csv", "report.html"
-TOKEN_KEY = "tokens.key"
+TOKEN_KEY, USED_ROWS = "tokens.key", "used-rows.csv"
 
 
 def rows_file(originals: Ints, is_held: Mask) -> bytes:
@@ -31,7 +31,11 @@ def event_rows_file(rows: Ints) -> bytes:
 
 
 def read_event_rows(private: Path, events: str) -> Ints:
-    return (pl.read_csv(read_bytes(private / event_rows_name(events)))["row"] - 1).to_numpy()
+    return read_row_numbers(private / event_rows_name(events))
+
+
+def read_row_numbers(path: Path) -> Ints:
+    return (pl.read_csv(read_bytes(path))["row"] - 1).to_numpy()
 
 
 def owners_file(path: Path, content: bytes) -> Pending:

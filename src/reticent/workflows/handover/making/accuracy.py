@@ -25,7 +25,10 @@ def accuracy_of(context: PlanContext, draft: Draft) -> dict[str, Any] | None:
     """On the original's held-out rows. None if the plan has no target that could be predicted."""
     if not context.target or not context.features or draft.plain is None:
         return None
-    column, sources = context.table.column(context.target), draft.sources
+    is_synthetic, sources, context = context.is_synthetic, draft.sources, context.real
+    column = context.table.column(context.target)
+    if is_synthetic:
+        sources = np.random.default_rng(0).permutation(len(context.table))
     usable = (column.codes[sources] >= 0) & (np.arange(len(sources)) < _MOST_ROWS)
     training, test = usable & ~context.is_held[sources], usable & context.is_held[sources]
     task, has_many = context.plan.table.task, len(column.known) > _MOST_CLASSES
@@ -35,24 +38,28 @@ def accuracy_of(context: PlanContext, draft: Draft) -> dict[str, Any] | None:
     progress.current().step("Measuring the cost in accuracy")
     whole = Features(context.table, context.features, sources[training], context.hierarchies())
     raw = asked = whole.encode(_rows(context.table, sources[usable]))
-    released = whole.encode(_rows(draft.plain, usable.nonzero()[0]))
+    shown = np.arange(min(len(draft.plain), _MOST_ROWS)) if is_synthetic else usable.nonzero()[0]
+    released = whole.encode(_rows(draft.plain, shown))
     if context.replaced:
         asked = whole.encode(_rows(context.table, sources[usable], context.replaced))
+    if draft.encoder and is_synthetic:
+        return None
     if draft.encoder:
         bits = draft.encoder.transform(context.table)[sources[usable]].astype(np.float32)
         released, asked = np.hstack([released, bits]), np.hstack([asked, bits])
     if not asked.shape[1]:
         return None
     truth, learns, tests = column.codes[sources[usable]], training[usable], test[usable]
-    cells = draft.plain.text(context.target).filter(usable)
+    cells = draft.plain.text(context.target).gather(shown)
+    teaches = np.ones(len(shown), bool) if is_synthetic else learns
     if is_regression:
         truth, labels = column.known.to_numpy()[truth], middles(context, cells, column)
-        learns = learns & ~np.isnan(labels)
+        teaches = teaches & ~np.isnan(labels)
         model = seeded(REGRESSORS["gradient-boosting"](), 0)
     else:
-        codes = dict(zip(column.text, column.codes.tolist(), strict=True))
-        labels, model = np.array([codes[text] for text in cells]), seeded(AnyLabels(PAPERS["gradient-boosting"]()), 0)
-    if not learns.any() or (is_regression and not np.ptp(truth[tests])):
+        labels, model = np.array(column.codes_of(cells)), seeded(AnyLabels(PAPERS["gradient-boosting"]()), 0)
+        teaches = teaches & (labels >= 0)
+    if not teaches.any() or not learns.any() or (is_regression and not np.ptp(truth[tests])):
         return None
 
     def merits(answers: Any) -> Floats:
@@ -63,7 +70,7 @@ def accuracy_of(context: PlanContext, draft: Draft) -> dict[str, Any] | None:
 
     with without_warnings(), one_thread():
         before = merits(predictions(model, Rows(raw[learns], truth[learns]), [raw[tests]])[0])
-        after = merits(predictions(model, Rows(released[learns], labels[learns]), [asked[tests]])[0])
+        after = merits(predictions(model, Rows(released[teaches], labels[teaches]), [asked[tests]])[0])
     guess = truth[learns].mean() if is_regression else np.bincount(truth[learns]).argmax()
     return {
         "metric": "r2" if is_regression else "accuracy",

@@ -23,13 +23,14 @@ def need_consistent(plan: Plan) -> None:
     target, person = plan.table.target, plan.table.person
     if not plan.has_role("quasi", "sensitive", *UNGROUPED):
         raise InputError("nothing_to_release")
+    tolerated = {role for kind in registry.PROTECTIONS if kind.is_asked(plan) for role in kind.tolerates}
     for kind in registry.PROTECTIONS:
         if kind.is_asked(plan):
             for other in sorted(kind.conflicts.keys() & plan.sections.keys()):
                 raise InputError("sections_conflict", section=kind.section, other=other, reason=kind.conflicts[other])
             if kind.needs_target and not target:
                 raise InputError("section_needs_target", section=kind.section)
-        elif unprotected := plan.having(*kind.roles):
+        elif unprotected := plan.having(*set(kind.roles) - tolerated):
             role = plan.columns[unprotected[0]]
             raise InputError("role_needs_section", section=kind.section, role=role, columns=plan.having(role))
     if "tokens" in plan.sections and not needs_key(plan):
@@ -63,6 +64,14 @@ def prepare(protections: Protections) -> None:
     protections.each(lambda protection: protection.validate(), protections.all[len(selecting) :])
     guarded = {name for protection in protections.all for name in protection.guarded_columns()}
     guard(context.table, [name for name in context.plan.having("other") if name not in guarded], {})
+
+
+def replace_rows(protections: Protections) -> None:
+    """Once all that could be refused has been, since new rows may be paid for. The later steps then start afresh."""
+    if replacing := protections.at(Stage.REPLACE):
+        context = protections.context
+        protections.each(lambda protection: protection.apply(Draft(context.table, context.rows)), replacing)
+        protections.renew(after=Stage.REPLACE)
 
 
 def drafted(protections: Protections) -> Draft:

@@ -24,7 +24,7 @@ from reticent.workflows.handover.files.plan_file import fitted
 from reticent.workflows.handover.files.record import REPORT, TOKEN_KEY, owners_file, write_record
 from reticent.workflows.handover.files.sources import Sources, need_one_row_each, read_sources, with_sources
 from reticent.workflows.handover.making.accuracy import accuracy_of
-from reticent.workflows.handover.making.drafting import drafted, need_consistent, needs_key, prepare
+from reticent.workflows.handover.making.drafting import drafted, need_consistent, needs_key, prepare, replace_rows
 from reticent.workflows.handover.making.writing import write_files
 from reticent.workflows.handover.protections import Protections, in_the_plans_words
 from reticent.workflows.handover.report import describe
@@ -62,6 +62,7 @@ def make(
             protections, sources = Protections(context), Sources(context.original, context.event_originals)
             prepare(protections)
             need_assessable(context)
+            replace_rows(protections)
             for _ in range(_ATTEMPTS):
                 draft = drafted(protections)
                 warnings = write_files(protections, draft)

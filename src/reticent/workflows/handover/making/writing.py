@@ -31,6 +31,7 @@ from reticent.workflows.handover.files.record import (
     CHANGES,
     PLAN,
     ROWS,
+    USED_ROWS,
     event_rows_file,
     event_rows_name,
     owners_file,
@@ -73,13 +74,15 @@ def write_files(protections: Protections, draft: Draft) -> list[Message]:
         ROWS: rows_file(context.rows[draft.sources], context.is_held[draft.sources]),
         CHANGES: changes_file(draft.changes),
     }
+    if context.is_synthetic:
+        owners[USED_ROWS] = event_rows_file(context.real.rows)
     owners |= {event_rows_name(name): event_rows_file(events.rows) for name, events in draft.events.items()}
     owners_files = [owners_file(private / name, content) for name, content in owners.items()]
     commit([Pending(share / MANIFEST, sealed), *owners_files], overwrite=True)
     draft.record = {
         "made": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         "original": context.original.digest,
-        "erased": len(context.original) - len(context.rows),
+        "erased": len(context.original) - len(context.real.rows),
         "ledger_dates": [],
         "columns": draft.table.names,
         "reader": EDITION,
