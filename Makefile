@@ -31,6 +31,7 @@ benchmark: $(VENV)/.developer
 	$(BIN)/python benchmarks/adult.py
 	$(BIN)/python benchmarks/surveys.py
 	$(BIN)/python benchmarks/samples.py
+	$(BIN)/python benchmarks/synthetic.py
 	$(BIN)/python benchmarks/forms.py
 	$(BIN)/python benchmarks/assessing.py
 	$(BIN)/python benchmarks/sensitive.py

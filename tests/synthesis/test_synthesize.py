@@ -199,7 +199,8 @@ def plan(more=""):
 
 def test_a_plan_erases_then_synthesizes_and_trains_on_that():
     path = plan(
-        "[erase]\nid = 'id'\nledger = 'l.ledger'\nkey = 'l.key'\n[harden]\nmodel = 'logistic'\nmax_leak = 0.5\nreferences = 2"
+        "[erase]\nid = 'id'\nledger = 'l.ledger'\nkey = 'l.key'\n"
+        "[harden]\nmodel = 'logistic'\nmax_leak = 0.5\nreferences = 2"
     )
     erase = {"id": "id", "ledger": "l.ledger", "key": "l.key"}
     reticent.erase("in.csv", subjects=["P1000"], **erase)

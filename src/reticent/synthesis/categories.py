@@ -1,5 +1,7 @@
 """The categories of a column: those of the schema, or those that enough rows have to pass a noisy threshold."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -8,7 +10,7 @@ from reticent.synthesis.domain import Allowance, Domain, denoised, gap_mass
 from reticent.synthesis.schema import PublicDomain
 from reticent.tables.column import pick
 
-KNOWN_COST = 0.8  # of the allowance, for a histogram over public cells
+KNOWN_COST, UNKNOWN_COST = 0.8, 2.0  # in allowances: a histogram over public cells, and a search for common ones
 _LEAST_SHARE = 1 / 5000
 
 
@@ -27,7 +29,9 @@ def category_domain(values: pl.Series, public: PublicDomain, allowance: Allowanc
         )
         sigma, nothing = noisy.sigma, np.append(np.ones(len(known)), 0)
     else:
-        found, sigma = allowance.common("values", values.fill_null(""), _LEAST_SHARE)
+        found, sigma = replace(allowance, rho=UNKNOWN_COST * allowance.rho).common(
+            "values", values.fill_null(""), _LEAST_SHARE
+        )
         gaps = found.pop("", 0) * (public.gaps is not False)
         known, masses = pl.Series(list(found), dtype=pl.String), np.array([*found.values(), gaps], np.float64)
         cells, nothing = _cells(values, known), np.ones(1)

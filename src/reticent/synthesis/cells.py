@@ -16,6 +16,7 @@ from reticent.tables.dates import spell_dates
 from reticent.tables.declared import Declared
 from reticent.tables.options import Kind
 from reticent.tables.table import Table
+from reticent.tables.texts import as_text
 
 
 def synthetic_values(task: SynthesisTask, values: Mapping[str, pl.Series]) -> pl.DataFrame:

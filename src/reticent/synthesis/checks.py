@@ -34,8 +34,8 @@ def table_checks(task: SynthesisTask, cells: Mapping[str, pl.Series]) -> Iterato
         "No category of a single person appears, unless it is public",
     )
     if faked := [name for name in task.faked if name in cells]:
-        real = sum(int(cells[name].is_in(task.table.text(name).implode()).sum()) for name in faked)
-        yield none_allowed("fake_ids", real, "No id is a real one")
+        others = sum(int((~cells[name].str.contains(r"^(fake)?-\d+(\.0)?$")).sum()) for name in faked)
+        yield none_allowed("fake_ids", others, "Every id is plainly fake")
     if task.schema.rules:
         values = pl.DataFrame({name: _values(task, name, cells[name]) for name in shown})
         yield none_allowed(

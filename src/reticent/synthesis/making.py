@@ -29,7 +29,7 @@ from reticent.core import InputError, progress
 from reticent.core.arrays import Ints
 from reticent.core.jit import announcing_compiles
 from reticent.synthesis.aim import first_sigma, learned_model
-from reticent.synthesis.categories import KNOWN_COST, category_domain
+from reticent.synthesis.categories import KNOWN_COST, UNKNOWN_COST, category_domain
 from reticent.synthesis.domain import Allowance, Domain, binned, bins_of, drawn_values, one_way
 from reticent.synthesis.fitting import Model
 from reticent.synthesis.junction_tree import Bins
@@ -116,7 +116,7 @@ def _allowance(task: SynthesisTask, accountant: Accountant, rows: float) -> Allo
 def _most_cost(public: PublicDomain, is_ordered: bool) -> float:
     """In allowances."""
     if public.values or not is_ordered:
-        return KNOWN_COST if public.values else 1
+        return KNOWN_COST if public.values else UNKNOWN_COST
     return SPIKE_COST + PRECISION_COST + (KNOWN_COST if public.min is not None else (1 + MOST_ZOOMS) * ZOOM_COST)
 
 

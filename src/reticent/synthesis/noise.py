@@ -36,6 +36,15 @@ def epsilon_of(rho: float, delta: float) -> float:
     return float(dp.c.make_zCDP_to_approxDP(stand_in).map(1.0).epsilon(delta))
 
 
+@cache
+def _rho_for(epsilon: float, delta: float) -> float:
+    return float(
+        opendp().binary_search(
+            lambda rho: epsilon_of(rho * _ROUNDING, delta) <= epsilon, bounds=(1e-14, float(epsilon))
+        )
+    )
+
+
 @dataclass(frozen=True)
 class Charge:
     purpose: str
@@ -57,10 +66,7 @@ class Accountant:
             _FOR_THRESHOLDS * delta,
             (1 - _FOR_THRESHOLDS) * delta / _ROUNDING,
         )
-        epsilon = min(epsilon, MOST_EPSILON)
-        self.rho: float = opendp().binary_search(
-            lambda rho: epsilon_of(rho * _ROUNDING, self._conversion_delta) <= epsilon, bounds=(1e-14, float(epsilon))
-        )
+        self.rho = _rho_for(min(epsilon, MOST_EPSILON), self._conversion_delta)
         self.charges: list[Charge] = []
         self.rows_each = 1  # the most rows by which two neighbouring tables differ
 

@@ -117,9 +117,14 @@ def _occupied(noisy: NoisyCounts, clear: float, usual: Ints) -> tuple[int, int, 
 
 
 def _finer(edges: Floats, counts: Floats, sigma: float) -> Floats:
-    """Each cell is cut into as many as its rows can fill above the noise."""
+    """Each cell is cut into as many as its rows can fill above the noise. A tail's rows lie near its inner end."""
+    if edges[-1] - edges[0] <= _MOST_CELLS:
+        return np.arange(edges[0], edges[-1] + 1)
     pieces = (counts / max(CLEAR * sigma, counts.sum() / _MOST_CELLS)).clip(1, _MOST_CELLS).round().astype(int)
     cuts = [np.linspace(low, high, count + 1) for low, high, count in zip(edges[:-1], edges[1:], pieces, strict=True)]
+    if len(counts) > 1:
+        for inner, outer, count in ((edges[1], edges[0], pieces[0]), (edges[-2], edges[-1], pieces[-1])):
+            cuts += [inner + (outer - inner) * np.array([0.125, 0.25, 0.5])] if count < 4 else []
     return np.unique(np.rint(np.concatenate(cuts)))
 
 

@@ -92,7 +92,11 @@ class Synthesis(Protection[SynthesizeSection]):
         from reticent.synthesis.checks import spending_checks, table_checks
 
         task, spent = self.task, evidence.record["synthesis"]
-        cells = {name: text for name, text in evidence.cells.items() if name not in self.context.fates}
+        cells = {
+            name: text
+            for name, text in evidence.cells.items()
+            if name not in (*self.context.fates, *self.plan.having("pseudonymize"))
+        }
         return [*spending_checks(task, spent["epsilon"], spent["delta"]), *table_checks(task, cells)]
 
     def manifest(self, names: Mapping[str, str]) -> ManifestPart:

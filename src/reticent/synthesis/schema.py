@@ -1,5 +1,6 @@
 """What the owner declares to be public: the columns' values and bounds, and the rules that every row obeys."""
 
+import re
 import tomllib
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -16,6 +17,7 @@ from reticent.tables.options import Kind
 from reticent.tables.table import Table
 
 _FORMAT, _MOST_BYTES = 1, 4 * 2**20
+_READS_A_FILE = re.compile(r"(?i)read_(csv|parquet|ipc|json)")  # the table functions of Polars
 Bound = FiniteFloat | datetime | date | None
 
 
@@ -94,6 +96,8 @@ def obeying(values: pl.DataFrame, rules: list[str]) -> Mask:
     """Each rule is a condition in SQL. As in a database's CHECK, a row passes where a gap leaves it undecided."""
     passes = pl.repeat(True, values.height, eager=True)
     for rule in rules:
+        if _READS_A_FILE.search(rule):
+            raise InputError("invalid_schema_rule", rule=rule, cause="it may not read other tables")
         try:
             holds = values.with_columns(pl.sql_expr(rule).alias("\0rule"))["\0rule"]
         except pl.exceptions.PolarsError as error:
