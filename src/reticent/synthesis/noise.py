@@ -107,7 +107,7 @@ class Accountant:
             middle = (least + most) // 2
             least, most = (least, middle) if above(middle).map(distance)[1] <= delta else (middle + 1, most)
         self._charge(Charge(purpose, *above(most).map(distance)))
-        return dict(sorted(above(most)(dict(counts)).items())) if counts else {}
+        return dict(sorted(above(most)(dict(counts)).items()))
 
     def best(self, purpose: str, scores: Ints, rho: float) -> int:
         """The exponential mechanism. A row may change each score by 1 at most."""
