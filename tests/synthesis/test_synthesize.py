@@ -160,6 +160,28 @@ def test_a_tiny_table_gives_noise_and_says_so(rows):
     assert "synthesis_is_noise" in result.to_dict()["warning_ids"]
 
 
+def test_one_persons_time_of_day_does_not_show_and_disordered_dates_are_said_to():
+    table = ROWS.select("hired", left=pl.col("hired") + timedelta(2)).cast(pl.String)
+    table[0, "hired"] = "2015-05-05 13:14:15"
+    table[0, "left"] = "2015-05-06"
+    table.write_csv("in.csv")
+    result = synthesize("in.csv", output="out.csv")
+    assert pl.read_csv("out.csv", try_parse_dates=True).dtypes == [pl.Date, pl.Date]
+    assert "dates_out_of_order" in result.to_dict()["warning_ids"]
+    Path("schema.toml").write_text("""rules = ['"left" - hired <= 10']""")
+    with pytest.raises(reticent.InputError, match="INTERVAL"):
+        synthesize("in.csv", schema="schema.toml")
+
+
+def test_values_stay_within_their_type_and_may_be_huge():
+    rng = np.random.default_rng(0)
+    table = pl.DataFrame({"small": rng.uniform(-9.99, 9.99, 3000).round(2), "huge": rng.lognormal(size=3000) * 1e20})
+    table = table.with_columns(pl.col("small").cast(pl.Decimal(3, 2)), wait=pl.duration(seconds=pl.int_range(3000)))
+    made = synthesize(table, keep="huge,wait").table
+    assert (made.schema, made["small"].null_count()) == (table.schema, 0)
+    assert made["huge"].median() == pytest.approx(1e20, rel=0.3)
+
+
 def test_the_junction_tree_is_exact():
     rng, sizes = np.random.default_rng(0), [2, 3, 4, 2, 3]
     cliques = [*((column,) for column in range(5)), (0, 1), (1, 2), (0, 2, 3), (3, 4), (1, 4)]

@@ -13,7 +13,7 @@ import numpy as np
 from reticent.core import progress
 from reticent.core.arrays import Floats, Ints
 from reticent.synthesis.counting import cross_counts
-from reticent.synthesis.fitting import Marginal, Model, fitted, reconciled
+from reticent.synthesis.fitting import GraphicalModel, Marginal, fitted, reconciled
 from reticent.synthesis.junction_tree import Bins, Clique, JunctionTree
 from reticent.synthesis.noise import Accountant
 
@@ -36,9 +36,9 @@ def first_sigma(accountant: Accountant, columns: int) -> float:
 
 def learned_model(
     bins: Bins, one_way: Sequence[Marginal], rows: float, accountant: Accountant, rng: np.random.Generator
-) -> Model:
+) -> GraphicalModel:
     """`bins` is private, with a column in each line. `one_way` and `rows` are paid for. It spends all that is left."""
-    search = _Search(bins, one_way, rows, accountant, rng)
+    search = _Rounds(bins, one_way, rows, accountant, rng)
     total, step = accountant.left, _first_step(accountant, len(one_way))
     while accountant.left > 1e-6 * total:
         progress.current().step("Measuring the table with noise", 1 - accountant.left / total)
@@ -52,7 +52,7 @@ def learned_model(
     return search.model
 
 
-class _Search:
+class _Rounds:
     def __init__(
         self, bins: Bins, one_way: Sequence[Marginal], rows: float, accountant: Accountant, rng: np.random.Generator
     ) -> None:
@@ -60,7 +60,7 @@ class _Search:
         self.sizes, self.marginals = [len(marginal.counts) for marginal in one_way], list(one_way)
         self.expected = {m.clique: m.counts / m.counts.sum() for m in one_way}
         start = {clique: np.log(shares) for clique, shares in self.expected.items()}
-        self.model = Model(JunctionTree(self.sizes, start), start)
+        self.model = GraphicalModel(JunctionTree(self.sizes, start), start)
         self._true: dict[Clique, Ints] = {}
 
     def candidates(self, sigma: float, spent: float) -> list[Clique]:
@@ -102,7 +102,7 @@ class _Search:
         noisy = self.accountant.counts("marginals", self._true_counts([clique]).reshape(shape), rho)
         self.marginals.append(Marginal(clique, noisy.counts, noisy.sigma))
         potentials = {clique: np.zeros(shape)} | self.model.potentials
-        self.model = Model(JunctionTree(self.sizes, potentials, self.model.tree.order), potentials)
+        self.model = GraphicalModel(JunctionTree(self.sizes, potentials, self.model.tree.order), potentials)
         before = self.model.marginals()[clique]
         self.expected.setdefault(clique, before)
         self.refit(_STEPS)

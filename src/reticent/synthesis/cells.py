@@ -12,7 +12,6 @@ import polars as pl
 
 from reticent.synthesis.task import SynthesisTask
 from reticent.tables.column import Column
-from reticent.tables.dates import spell_dates
 from reticent.tables.declared import Declared
 from reticent.tables.options import Kind
 from reticent.tables.table import Table
@@ -62,6 +61,9 @@ def _stored(real: Table, column: Column, values: pl.Series) -> pl.Series:
         if dtype.is_integer():
             ends = pl.select(dtype.min().alias("low"), dtype.max().alias("high")).cast(pl.Float64).row(0)  # type: ignore[attr-defined]
             values = values.round().clip(np.nextafter(ends[0], 0).round(), np.nextafter(ends[1], 0).round())
+        if isinstance(dtype, pl.Decimal):
+            most = 10.0 ** (dtype.precision - dtype.scale) * (1 - 1e-14) - 10.0**-dtype.scale
+            values = values.clip(-most, most)
         return values.cast(dtype, strict=False)
     if column.kind is Kind.DATE and isinstance(dtype, pl.Date | pl.Datetime):
         return (values.dt.replace_time_zone("UTC") if getattr(dtype, "time_zone", None) else values).cast(dtype)
@@ -69,7 +71,9 @@ def _stored(real: Table, column: Column, values: pl.Series) -> pl.Series:
     if column.kind is Kind.NUMBER:
         text = as_text(values).replace("", None).str.replace(".", column.notation.decimal, literal=True)
     elif column.kind is Kind.DATE:
-        text = spell_dates(values, column.precision)
+        text = as_text(values).replace("", None)
+    if not text.count() and not isinstance(dtype, pl.Enum | pl.Object):
+        return pl.repeat(None, len(text), dtype=dtype, eager=True)
     if isinstance(dtype, pl.Enum):
         present = text.drop_nulls().unique().sort().to_list()
         return text.cast(

@@ -26,7 +26,7 @@ class Marginal:
 
 
 @dataclass(frozen=True)
-class Model:
+class GraphicalModel:
     tree: JunctionTree
     potentials: dict[Clique, Floats]
 
@@ -66,8 +66,8 @@ def reconciled(marginals: Sequence[Marginal]) -> tuple[float, list[Marginal]]:
 
 
 def fitted(
-    start: Model, marginals: Sequence[Marginal], expected: Mapping[Clique, Floats], rows: float, steps: int
-) -> Model:
+    start: GraphicalModel, marginals: Sequence[Marginal], expected: Mapping[Clique, Floats], rows: float, steps: int
+) -> GraphicalModel:
     """`marginals` agree with each other. `expected` has their shares as the model had them before measuring."""
     from scipy import optimize
 
@@ -99,4 +99,4 @@ def fitted(
 
     options = {"maxiter": steps, "maxfun": 2 * steps, "ftol": 1e-9, "gtol": 0}
     found = optimize.minimize(objective, flat(start.potentials) / scales, jac=True, method="L-BFGS-B", options=options)
-    return Model(tree, unflat(found.x * scales))
+    return GraphicalModel(tree, unflat(found.x * scales))

@@ -31,7 +31,7 @@ from reticent.core.jit import announcing_compiles
 from reticent.synthesis.aim import first_sigma, learned_model
 from reticent.synthesis.categories import KNOWN_COST, UNKNOWN_COST, category_domain
 from reticent.synthesis.domain import Allowance, Domain, binned, bins_of, drawn_values, one_way
-from reticent.synthesis.fitting import Model
+from reticent.synthesis.fitting import GraphicalModel
 from reticent.synthesis.junction_tree import Bins
 from reticent.synthesis.noise import Accountant
 from reticent.synthesis.numbers import MOST_ZOOMS, PRECISION_COST, SPIKE_COST, ZOOM_COST, number_domain
@@ -54,7 +54,7 @@ class Synthetic:
 
     values: dict[str, pl.Series]
     accountant: Accountant
-    model: Model
+    model: GraphicalModel
     domains: dict[str, Domain]
     noisy_rows: float
     sigma: float  # about the noise on a marginal's counts
@@ -125,17 +125,13 @@ def _domain(task: SynthesisTask, name: str, used: Ints, allowance: Allowance) ->
     values = column.values.gather(used)
     if public.values or not column.is_ordered:
         return category_domain(values, public, allowance)
-    is_whole = task.table.cells(name).dtype.is_integer()
-    return number_domain(
-        values,
-        date_scales(column.precision) if column.kind is Kind.DATE else number_scales(is_whole),
-        public,
-        allowance,
-    )
+    stored = task.table.cells(name).dtype
+    scales = date_scales(stored == pl.Date) if column.kind is Kind.DATE else number_scales(stored.is_integer())
+    return number_domain(values, scales, public, allowance)
 
 
 def _drawn(
-    model: Model, domains: Mapping[str, Domain], rules: Sequence[str], rows: int, rng: np.random.Generator
+    model: GraphicalModel, domains: Mapping[str, Domain], rules: Sequence[str], rows: int, rng: np.random.Generator
 ) -> tuple[dict[str, pl.Series], float]:
     """Rows that break a rule are drawn again. Also gives the share that did not."""
     conditionals, kept, count = model.conditionals(), list[pl.DataFrame](), max(rows, _LEAST_DRAWN) if rules else rows

@@ -51,8 +51,8 @@ class Synthesis(Protection[SynthesizeSection]):
         if self.options.max_rows and not self.plan.table.person:
             raise InputError("synthesis_option_needs", option=Option("max_rows"), other=Option("person"))
         task = self.task
-        if task.schema.rules and self.plan.sections.keys() & {"obfuscate", "disguise"}:
-            raise InputError("synthesis_in_plan", what="both a schema's rules and recoded columns")
+        if task.schema.rules and self.plan.sections.keys() & {"obfuscate", "disguise", "hide"}:
+            raise InputError("later_step_breaks_rules")
 
     def guarded_columns(self) -> list[str]:
         return self.plan.having("other")
@@ -113,7 +113,7 @@ class Synthesis(Protection[SynthesizeSection]):
             },
             promises=[f"{promise} {in_plain_words(epsilon, unit_of(task))} No check of the files can confirm that."],
             legend=(
-                "No row is a real one. Counts over one, two and some sets of three columns are near the real ones. "
+                "No row is a real one. It follows the real table's counts over single columns, and over some pairs. "
                 "Rare values are missing, weak relations are too weak, and standard errors leave the noise out."
             ),
             alters=True,

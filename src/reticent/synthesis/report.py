@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice, permutations
 
 from reticent.core import Message, Option, counted, joined, listed, percent
 from reticent.core.findings import Grid, Section, Tile
@@ -11,6 +12,7 @@ from reticent.synthesis.budget import Balance
 from reticent.synthesis.making import Synthetic
 from reticent.synthesis.noise import MOST_EPSILON
 from reticent.synthesis.task import SynthesisTask
+from reticent.tables.options import Kind
 from reticent.tables.persons import repeating_people
 
 _TIMES = " \N{MULTIPLICATION SIGN} "
@@ -114,7 +116,7 @@ def _details(task: SynthesisTask, made: Synthetic, balance: Balance | None) -> I
     if task.schema.rules:
         yield f"{percent(made.obeyed)} of the drawn rows obeyed the schema's rules, and the others were drawn again."
     if balance:
-        yield f"Of the budget's {balance.total_epsilon:g}, {counted(balance.runs, 'run')} took {balance.epsilon:g}."
+        yield f"The budget allows an epsilon of {balance.total_epsilon:g}, and {balance.epsilon:g} is now spent."
     else:
         yield f"Each further run spends as much again. {Option('budget')} keeps count."
 
@@ -138,9 +140,22 @@ def _warnings(task: SynthesisTask, made: Synthetic, balance: Balance | None) -> 
             yield Message("synthesis_counts_rows", column=name, option=Option("person", name))
     elif balance and not balance.counts_people:
         yield Message("budget_counts_rows")
+    if task.coded_gaps:
+        yield Message("gap_codes_not_kept", columns=task.coded_gaps)
+    if made.obeyed < 0.5:
+        yield Message("rules_reject_most", share=made.obeyed)
+    yield from islice(_disordered_dates(task, made), 3)
     lost = {name: _share_unseen(task, made, name) for name in task.columns if name not in guessed}
     if heavy := [f"{percent(share)} of the rows in {listed([name])}" for name, share in lost.items() if share > 0.05]:
         yield Message("values_not_synthesized", shares=heavy)
+
+
+def _disordered_dates(task: SynthesisTask, made: Synthetic) -> Iterator[Message]:
+    dates = [column for column in map(task.table.column, task.columns) if column.kind is Kind.DATE]
+    for first, second in permutations(dates, 2):
+        share = int((made.values[second.name] < made.values[first.name]).sum()) / len(made.values[first.name])
+        if share > 0.01 and not (second.values < first.values).any():
+            yield Message("dates_out_of_order", first=first.name, second=second.name, share=share)
 
 
 def _share_unseen(task: SynthesisTask, made: Synthetic, name: str) -> float:

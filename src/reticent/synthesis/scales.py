@@ -6,8 +6,7 @@ from datetime import date, datetime
 import numpy as np
 import polars as pl
 
-from reticent.core.arrays import Floats
-from reticent.tables.dates import Precision
+from reticent.core.arrays import Floats, Mask
 
 _MOST_DOUBLINGS = 110
 
@@ -23,13 +22,17 @@ class NumberScale:
                 -(2.0**_MOST_DOUBLINGS), 2.0**_MOST_DOUBLINGS
             )
 
+    def holds(self, values: pl.Series) -> Mask:
+        steps = self.steps(values)
+        return np.asarray(np.abs(steps - np.rint(steps)) <= 1e-14 * np.abs(steps))
+
     def values(self, steps: Floats) -> pl.Series:
         numbers = steps / 10.0**self.decimals if self.decimals > 0 else steps * 10.0**-self.decimals
         return pl.Series(numbers + 0.0, nan_to_null=True)
 
     def widest_edges(self) -> Floats:
         """A cell for 0, and one for each doubling on either side."""
-        powers = 2.0 ** np.arange(min(_MOST_DOUBLINGS, 50 + 4 * max(self.decimals, 0)))
+        powers = 2.0 ** np.arange(_MOST_DOUBLINGS)
         return np.concatenate([1 - powers[:0:-1], [0], powers])
 
     def usual_range(self) -> Floats:
@@ -41,12 +44,11 @@ class DateScale:
     unit: str  # one of NumPy's
 
     def steps(self, values: pl.Series) -> Floats:
-        moments = values.cast(pl.Datetime("us")).to_numpy()
-        if self.unit in ("M", "D"):
-            steps = moments.astype(f"datetime64[{self.unit}]").astype(np.int64).astype(np.float64)
-        else:
-            steps = (moments - np.datetime64("1970-01-01")) / np.timedelta64(1, self.unit)  # type: ignore[call-overload]
+        steps = values.cast(pl.Datetime("us")).to_numpy().astype(f"datetime64[{self.unit}]").astype(np.int64)
         return np.where(values.is_null(), np.nan, steps)
+
+    def holds(self, values: pl.Series) -> Mask:
+        return (self.values(self.steps(values)) == values.dt.truncate("1s")).to_numpy()
 
     def values(self, steps: Floats) -> pl.Series:
         moments = np.nan_to_num(steps).astype(np.int64).astype(f"datetime64[{self.unit}]").astype("datetime64[us]")
@@ -67,5 +69,5 @@ def number_scales(is_whole: bool) -> list[Scale]:
     return [NumberScale(decimals) for decimals in (-3, -2, -1, 0, *(() if is_whole else (*range(1, 10), 15)))]
 
 
-def date_scales(precision: Precision) -> list[Scale]:
-    return [DateScale(unit) for unit in {"month": "M", "day": "D"}.get(precision, "hms")]
+def date_scales(is_whole: bool) -> list[Scale]:
+    return [DateScale(unit) for unit in ("MD" if is_whole else "MDhms")]

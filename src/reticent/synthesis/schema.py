@@ -73,6 +73,9 @@ def read_schema(path: Path | None, table: Table, columns: list[str]) -> Schema:
     blank = pl.DataFrame({name: table.column(name).known.clear(1) for name in columns})
     for rule in given.rules:
         obeying(blank, [rule])
+        dates = {name for name in pl.sql_expr(rule).meta.root_names() if table.column(name).kind is Kind.DATE}
+        if len(dates) > 1 and "-" in re.sub("'.*?'|\".*?\"", "", rule) and "interval" not in rule.lower():
+            raise InputError("invalid_schema_rule", rule=rule, cause="write a span of time as INTERVAL '10 days'")
     return Schema(domains, given.rules)
 
 

@@ -26,6 +26,7 @@ class SynthesisTask:
     owners: Ints | None
     schema: Schema
     options: SynthesizeSection
+    coded_gaps: list[str]  # the columns whose reasons for a gap were in use
 
     def public(self, name: str) -> PublicDomain:
         """A type of true and false has no other values."""
@@ -52,9 +53,10 @@ def synthesis_task(
     unknown = [name for name in columns if name not in kept and not schema.of(name).values]
     naming = [name for name in unknown if (found := suspicion(table.column(name))) and found.sign in DIRECT]
     guard(table, naming, dict.fromkeys(DIRECT, Message("fake_or_drop_it")), "as their common values")
+    coded = [name for name in columns if (gaps := table.declared_for(name).gaps) and table.text(name).is_in(gaps).any()]
     table = table.without_gap_codes()
     for name in columns:
         table.column(name).settled()
     return SynthesisTask(
-        table, columns, list(faked), person, owners_of(table, person) if person else None, schema, options
+        table, columns, list(faked), person, owners_of(table, person) if person else None, schema, options, coded
     )

@@ -26,10 +26,6 @@ from reticent.tables.reading_summary import reading_summary, reading_warnings
 from reticent.tables.roles import need_one_role_each
 from reticent.tables.table import Table
 
-_BESIDE_THE_PROMISE = (
-    "These tests see only the two tables. Where they can't tell, the promise above still holds: a synthetic row that "
-    "is unique, or equals somebody's, is no sign that they took part."
-)
 _CHECKING = (
     "No test of a table can show that it is private. That rests on how it was made: OpenDP drew all the noise, and "
     "gave the cost of each measurement. The other promises were tested on the table as it reads back."
@@ -141,9 +137,8 @@ def _assessed(task: SynthesisTask, synthetic: Table, findings: Findings) -> list
     comparison = compare(task.table, released, ComparisonRoles(person=task.person))
     found = measure(replace(comparison, alignment=None), AssessSection(), seed=0, jobs=None)
     findings.figures["assess"] = figures_of(found)
-    asked = questions(found)
     return [
-        replace(asked, blocks=[_BESIDE_THE_PROMISE, *asked.blocks]),
+        questions(found, is_private=True),
         *usefulness_sections(found),
         *risk_sections(found),
     ]

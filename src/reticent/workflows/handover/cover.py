@@ -33,11 +33,13 @@ def add_assessment(
     when_joined = [Section("What the recipient can do with the tables joined", answers)] if answers else []
     scope = f", with {context.plan.table_name} on its own" if answers else ""
     findings.cover += when_joined
-    findings.cover += first_page(found, _treatments(context, draft, parts), _unprotected(found, context, parts), scope)
+    findings.cover += first_page(
+        found, _treatments(context, draft, parts), _unprotected(found, context, parts), scope, context.is_synthetic
+    )
     findings.closing = [to_sign(_hashes(context), about.approver or "")]
     if findings.tone == "good" and any(answer.word == YES for answer in risk_answers(found).values()):
         findings.tone = "neutral"
-    findings.summary = [*when_joined, questions(found, scope)]
+    findings.summary = [*when_joined, questions(found, scope, context.is_synthetic)]
     findings.figures["assess"] = figures_of(found)
     findings.warnings += [warning.as_worded_now() for warning in found.warnings]
     sections = [*risk_sections(found), *usefulness_sections(found), *findings.sections()]

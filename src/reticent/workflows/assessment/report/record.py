@@ -12,15 +12,25 @@ from reticent.workflows.assessment.report.figures import people_in
 
 EVIDENCE = "A low figure is evidence, not proof: an outsider may know more, or try harder."
 LAW = "These are measurements. Whether the release may lawfully be shared is a separate judgement."
+_BESIDE_THE_PROMISE = (
+    "These tests see only the two tables. Where they can't tell, the promise above still holds: a synthetic row that "
+    "is unique, or equals somebody's, is no sign that they took part."
+)
 _MOST_NAMED, _MOST_TREATMENTS, _MOST_DOUBTS = 14, 8, 3
 
 
-def questions(found: Assessment, scope: str = "") -> Section:
-    return Section(f"What the recipient can do{scope}", [*risk_answers(found).values(), usefulness_answer(found)])
+def questions(found: Assessment, scope: str = "", is_private: bool = False) -> Section:
+    """`is_private` is for a synthetic table that we made."""
+    answers = [*risk_answers(found).values(), usefulness_answer(found)]
+    return Section(f"What the recipient can do{scope}", [_BESIDE_THE_PROMISE, *answers] if is_private else answers)
 
 
 def first_page(
-    found: Assessment, treatments: Mapping[str, str], unprotected: Sequence[str], scope: str = ""
+    found: Assessment,
+    treatments: Mapping[str, str],
+    unprotected: Sequence[str],
+    scope: str = "",
+    is_private: bool = False,
 ) -> list[Section]:
     """`treatments` says what was done to each column. `scope` ends the titles of what holds for a part alone."""
     by_treatment: dict[str, list[str]] = {}
@@ -35,8 +45,8 @@ def first_page(
     doubts = [str(doubt) for doubt in found.doubts.all[:_MOST_DOUBTS]]
     return [
         *([Section("Why the figures below may be too low", doubts)] if doubts else []),
-        questions(found, scope),
-        _people_and_risk(found, scope),
+        questions(found, scope, is_private),
+        *([] if is_private else [_people_and_risk(found, scope)]),
         Section("What was done to each column", [columns]),
         Section("What is not protected", [" ".join([*unprotected, EVIDENCE, LAW])]),
     ]
