@@ -25,8 +25,16 @@ SLOW = (
     "plain_kernels",
     "categories",
     "real_models",
+    "tutorial",
+    "handover",
+    "forgetting",
+    "series",
+    "related_tables",
+    "analysable_releases",
+    "regression",
+    "scores",
 )
-LONGEST = ("readme", "handover", "series", "related_tables", "sharded", "against_weka")
+LONGEST = ("tutorial", "handover", "series", "forgetting", "sharded", "against_weka", "hide", "anonymize", "audit")
 
 
 @pytest.hookimpl(tryfirst=True)

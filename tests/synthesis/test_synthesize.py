@@ -1,7 +1,8 @@
-"""The noise can't be seeded. A large epsilon and wide margins keep these tests from failing by chance."""
+"""OpenDP's noise can't be seeded, so here NumPy draws it at the same scales. test_privacy.py has the real noise."""
 
 import json
 from datetime import date, timedelta
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
@@ -12,10 +13,37 @@ import pyreadstat
 import pytest
 
 import reticent
+from reticent.synthesis import noise
 from reticent.synthesis.counting import cross_counts
 from reticent.synthesis.junction_tree import JunctionTree
 
 pytestmark = pytest.mark.usefixtures("without_charts")
+
+
+@pytest.fixture(autouse=True)
+def seeded_noise(monkeypatch):
+    rng, real = np.random.default_rng(0), noise.opendp()
+
+    def gaussian(data, scale):
+        return np.rint(rng.normal(data, scale)).tolist()
+
+    def threshold(data, scale, least):
+        noisy = {key: round(rng.normal(count, scale)) for key, count in sorted(data.items())}
+        return {key: count for key, count in noisy.items() if count >= least}
+
+    def noisy_max(scores, _, scale):
+        return rng.gumbel(scores, scale).argmax()
+
+    def stand_in(make, draw, domain, metric, *more):
+        measurement = make(domain, metric, *more)
+        if str(domain).startswith("AtomDomain"):  # it is only priced
+            return measurement
+        drawing = partial(lambda data: draw(data, *more))
+        drawing.map = measurement.map
+        return drawing
+
+    for name, draw in (("gaussian", gaussian), ("gaussian_threshold", threshold), ("noisy_max", noisy_max)):
+        monkeypatch.setattr(real.m, f"make_{name}", partial(stand_in, getattr(real.m, f"make_{name}"), draw))
 
 
 def staff(count=4000):

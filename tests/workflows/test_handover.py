@@ -343,7 +343,7 @@ def test_a_drafted_plan_runs_as_it_is_and_with_its_comments_made_live(cli):
     Path("plans/live.toml").write_text(
         re.sub(r"(?m)^# (\[\w+\]$|(?!rules_file)\w+ = )", r"\1", text).replace('person = ""', "")
     )
-    assert len(read_plan(Path("plans/live.toml")).sections) == 11
+    assert len(read_plan(Path("plans/live.toml")).sections) == 12
 
 
 def test_a_release_of_format_1_verifies_and_its_plan_runs():

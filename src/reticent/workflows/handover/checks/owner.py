@@ -54,7 +54,8 @@ def _identifiers(context: PlanContext, evidence: Evidence) -> Check:
 
 
 def _passed_on(context: PlanContext, evidence: Evidence) -> Check:
-    passed = [name for name in context.plan.having("quasi", "sensitive", *UNGROUPED) if name not in context.replaced]
+    roles = ("quasi", "sensitive", *UNGROUPED) if context.is_synthetic else UNGROUPED
+    passed = [name for name in context.plan.having(*roles) if name not in context.replaced]
     changed = sum(int((evidence.cells[n] != evidence.edited.text(n).gather(evidence.sources)).sum()) for n in passed)
     promise = "Every cell is as it was drawn" if context.is_synthetic else "No cell of the other columns has changed"
     return none_allowed("other_columns", changed, promise)
