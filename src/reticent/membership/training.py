@@ -46,6 +46,7 @@ class ReferenceModels:
         subsets = [self.split.training, *(rows[half] for half in inside)]
         transformed = [transform(recipe, subset) for subset in subsets] if transform else None
         asked = taken(recipe.rows, rows)
+        sides = self.split.training, self.split.test  # `work` goes to workers, and `self` holds their client
 
         def train(place: int) -> Any:
             model = _reference(recipe.template) if place else clone(recipe.template)
@@ -59,7 +60,7 @@ class ReferenceModels:
                 model, every_row = train(0) if recipe.fitted is None else recipe.fitted, recipe.rows
                 if reload:
                     model, every_row = reload(model)
-                queries, sides = taken(every_row, rows), (self.split.training, self.split.test)
+                queries = taken(every_row, rows)
                 beliefs, signal = ask(model, queries, recipe, rows)
                 predicted = rows[:0] if recipe.target.is_regression else predicted_codes(model, queries, recipe.labels)
                 scores = [metric.of(model, recipe, every_row, side) for side in sides] if metric.measure else None

@@ -83,7 +83,7 @@ _OPTIONAL = """\
 # [tokens]
 # key = "tokens.key"
 
-# In place of [anonymize]: share synthetic rows, which are nobody's. Each release spends its epsilon anew.
+# In place of anonymizing, share synthetic rows, which are nobody's. Each release spends its epsilon anew.
 # [synthesize]
 # epsilon = 1
 # budget = "privacy.budget"  # counts what is spent, and refuses to pass total_epsilon
