@@ -1,7 +1,7 @@
 """The options of `synthesize`, and the keys of a plan's [synthesize]."""
 
 import warnings
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import model_validator
 
@@ -15,6 +15,10 @@ _PRIVACY = "Privacy"
 
 # The name is that of a method which pydantic has deprecated, and which nothing here calls.
 warnings.filterwarnings("ignore", 'Field name "schema"', UserWarning)
+
+SchemaPath = Annotated[
+    File | None, option("Public values and bounds of the columns, and rules for every row, in TOML.")
+]
 
 
 class SynthesizeSection(Options):
@@ -37,9 +41,7 @@ class SynthesizeSection(Options):
     total_epsilon: Number | None = option(
         "What a new ledger allows in all. The default is this run's epsilon.", None, ge=0.001, heading=_PRIVACY
     )
-    schema: File | None = option(  # type: ignore[assignment]
-        "Public values and bounds of the columns, and rules for every row, in TOML.", None
-    )
+    schema: SchemaPath = None  # type: ignore[assignment]
     rows: Whole | None = option(
         "How many to make. The default is the table's number, with noise.", None, ge=1, le=10_000_000
     )
@@ -55,6 +57,7 @@ class SynthesizeSection(Options):
 class SynthesizeOptions(SynthesizeSection, TableOptions):
     output: TablePlace | None = output_option("The synthetic table. Its extension picks the format.")
     person: Column | None = option("Whose row it is, so that the promise is for people. It gets fake ids.", None)
+    schema: SchemaPath = None  # type: ignore[assignment]  # or an older pydantic would inherit its own method
     drop: Drop = None
     keep: Columns = option("Synthesize these although they look identifying.", None)
     seed: Whole | None = option("It does not fix the noise, so no run can be repeated.", None, ge=0, heading=RUNNING)
