@@ -22,6 +22,11 @@ def validated_columns(estimator: Any, X: Any, reset: bool) -> dict[str, Any]:
 
     if hasattr(X, "collect"):
         raise InputError("x_is_lazy")
+    if isinstance(X, pl.DataFrame) and all(X.shape):  # scikit-learn 1.7 does not see its columns' names
+        import pandas
+
+        validate_data(estimator, pandas.DataFrame(columns=X.columns), reset=reset, skip_check_array=True)
+        return frame_columns(X)
     if hasattr(X, "columns") and all(X.shape):
         return frame_columns(validate_data(estimator, X, reset=reset, skip_check_array=True))
     if isinstance(X, list) and np.asarray(X, object).ndim == 2 and np.asarray(X).dtype.kind == "U":
