@@ -4,27 +4,18 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import groupby
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from reticent._version import VERSION
-from reticent.core import printable
 from reticent.core.findings import Block, Check, Findings, Twig
 from reticent.reports.charts import svg
+from reticent.reports.templates import template
 
 _SHADES = ("#cfe8ec", "#fbdcc4", "#dcd3ee", "#d5ebcf", "#f6e8b1", "#f5d0e0", "#cddcf5", "#dfe2e6")
 
 
 def page(findings: Findings) -> str:
-    environment = Environment(
-        loader=PackageLoader("reticent.reports", ""),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
-    return environment.get_template("page.html").render(
+    return template("reports/page.html").render(
         findings=findings,
         today=date.today().isoformat(),
         runs=_runs,

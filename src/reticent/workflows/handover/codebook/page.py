@@ -4,11 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from reticent.core import printable
 from reticent.core.findings import Grid
+from reticent.reports.templates import template
 from reticent.workflows.handover.codebook.commands import reading_commands
 from reticent.workflows.handover.codebook.variables import Codebook
 
@@ -17,19 +16,11 @@ _TYPES = {"integer": "Whole number", "number": "Number", "date": "Date", "dateti
 
 def codebook_page(books: Sequence[Codebook], notes: Sequence[str], grids: Mapping[str, Grid]) -> bytes:
     """The table of people comes first. `notes` are our own sentences, in which backticks mark code."""
-    environment = Environment(
-        loader=PackageLoader("reticent", ""),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
     stems = [
         re.sub(r"\W", "_", PurePath(book.manifest["table"].removesuffix(".gz")).stem, flags=re.ASCII) for book in books
     ]
     variables = [f"table_{stem}" for stem in stems] if len(books) > 1 else ["release"]
-    page = environment.get_template("workflows/handover/codebook/codebook.html").render(
+    page = template("workflows/handover/codebook/codebook.html").render(
         books=books,
         notes=[Markup(re.sub("`(.+?)`", r"<code>\1</code>", str(escape(note)))) for note in notes],
         commands=[
