@@ -5,7 +5,7 @@ import numba
 import numpy as np
 import pytest
 
-from reticent.core import progress
+from reticent.core import jit, progress
 from reticent.core.jit import announcing_compiles, borrowed, helper
 from reticent.core.parallel import in_threads
 
@@ -19,11 +19,21 @@ def fresh_kernel():
 
 
 @pytest.mark.parametrize("quiet", [False, True])
-def test_only_a_first_compile_is_announced(capsys, quiet):
+def test_only_a_first_compile_is_announced(capsys, monkeypatch, quiet):
+    monkeypatch.setattr(jit._Announcer, "has_spoken", False)
     double = fresh_kernel()
     for expected in (0 if quiet else 1, 0):
         with progress.quiet_if(quiet), announcing_compiles():
             assert in_threads(double, [1, 2], jobs=2) == [2, 4]
+        assert capsys.readouterr().err.count("Compiling") == expected
+
+
+def test_several_compiles_are_announced_once_and_a_quiet_one_does_not_count(capsys, monkeypatch):
+    monkeypatch.setattr(jit._Announcer, "has_spoken", False)
+    double = fresh_kernel()
+    for value, quiet, expected in [(1, True, 0), (1.5, False, 1), (1j, False, 0)]:  # each type compiles anew
+        with progress.quiet_if(quiet), announcing_compiles():
+            assert double(value) == 2 * value
         assert capsys.readouterr().err.count("Compiling") == expected
 
 

@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -24,7 +23,6 @@ T = TypeVar("T")
 # Numba does not document `no_cfunc_wrapper` and `no_cpython_wrapper`. They only save time in the first compile.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 CALLBACKS: dict[int, Callable[..., Any]] = {}  # by address
-_is_announcing = ContextVar("announcing", default=False)
 
 
 def _cached(decorator: Callable[..., Any], function: Callable[..., Any]) -> Any:
@@ -131,13 +129,15 @@ def warming_up() -> Iterator[None]:
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
+    has_spoken = False  # shared by all, since one run can compile in many blocks
+
     def __init__(self) -> None:
-        self.say: Callable[[str], None] | None = progress.current().notice
+        self.progress = progress.current()
 
     def on_start(self, _: object) -> None:
-        say, self.say = self.say, None
-        if say:
-            say("Compiling for this machine. This takes some seconds, on the first run only.")
+        if not self.progress.quiet and not _Announcer.has_spoken:
+            _Announcer.has_spoken = True
+            self.progress.notice("Compiling for this machine. This takes some seconds, on the first run only.")
 
     def on_end(self, _: object) -> None:
         pass
@@ -145,13 +145,6 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
 @contextmanager
 def announcing_compiles() -> Iterator[None]:
-    """Tell the user, once, if anything has to be compiled inside this block or those within it."""
-    if _is_announcing.get():
+    """Tell the user if anything has to be compiled inside this block, but only once in a process."""
+    with event.install_listener("numba:compile", _Announcer()):
         yield
-        return
-    token = _is_announcing.set(True)
-    try:
-        with event.install_listener("numba:compile", _Announcer()):
-            yield
-    finally:
-        _is_announcing.reset(token)
